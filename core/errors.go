@@ -1,0 +1,67 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is the stable name of a kind of failure. It crosses RPC and HTTP
+// unchanged, and is itself an error: test for one with errors.Is.
+type Code string
+
+func (c Code) Error() string { return string(c) }
+
+// The kinds of failure. After any of them but ErrOutcomeUnknown, a write was not applied.
+const (
+	ErrInvalid         Code = "invalid_request"
+	ErrUnauthenticated Code = "unauthenticated"
+	ErrForbidden       Code = "forbidden"
+	ErrNotFound        Code = "not_found"
+	ErrKeyReused       Code = "idempotency_key_reused"
+	ErrVersionMismatch Code = "version_mismatch"
+	ErrTooLarge        Code = "too_large"
+	ErrFull            Code = "capacity_exceeded"
+	ErrBadContent      Code = "invalid_content"
+	ErrOverloaded      Code = "overloaded"
+	ErrUnavailable     Code = "unavailable"
+	ErrOutcomeUnknown  Code = "outcome_unknown"
+	ErrInternal        Code = "internal"
+
+	// ErrCorrupt marks stored data as damaged. When opening an engine fails with
+	// it, a replicated node erases the engine's folder and rebuilds it.
+	ErrCorrupt Code = "corrupt"
+	// ErrNewerFormat marks data that a later release wrote.
+	ErrNewerFormat Code = "newer_format"
+)
+
+// Error is a failure with a message for people. Line and Column count from 1,
+// and are set when the failure has a place in a document's text.
+type Error struct {
+	Code    Code
+	Message string
+	Line    int
+	Column  int
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.Code }
+
+// Errorf returns an Error of the given kind.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// AsError describes any error as an Error, and nil as nil.
+// One of no known kind becomes ErrInternal.
+func AsError(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	described := &Error{Code: ErrInternal, Message: err.Error()}
+	errors.As(err, &described.Code)
+	if placed, ok := errors.AsType[*Error](err); ok {
+		described.Line, described.Column = placed.Line, placed.Column
+	}
+	return described
+}

@@ -1,0 +1,3 @@
+module github.com/keelson-config/keelson
+
+go 1.26
