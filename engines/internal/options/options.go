@@ -1,0 +1,57 @@
+// Package options reads an engine's settings. Start with Parse.
+package options
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+// Setters maps each option that an engine knows to the function that stores it.
+type Setters map[string]func(text string) error
+
+// Parse hands each given option to its setter, and refuses one that has none.
+func Parse(engine string, given map[string]string, known Setters) error {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		set, ok := known[name]
+		if !ok {
+			return core.Errorf(core.ErrInvalid, "engine %s has no option %q; its options are: %s",
+				engine, name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		}
+		if err := set(given[name]); err != nil {
+			return core.Errorf(core.ErrInvalid, "option %s of engine %s is %q: %v", name, engine, given[name], err)
+		}
+	}
+	return nil
+}
+
+// Size stores a positive number of bytes, written like 4096, 500kB or 256MiB.
+func Size(target *int) func(string) error {
+	return func(text string) error {
+		size, err := humanize.ParseBytes(text)
+		if err != nil || size == 0 || size > math.MaxInt {
+			return errors.New("write a size above zero, such as 256MiB")
+		}
+		*target = int(size)
+		return nil
+	}
+}
+
+// Count stores a whole number that is not negative.
+func Count(target *int) func(string) error {
+	return func(text string) error {
+		count, err := strconv.Atoi(text)
+		if err != nil || count < 0 {
+			return errors.New("write a whole number, 0 or more")
+		}
+		*target = count
+		return nil
+	}
+}

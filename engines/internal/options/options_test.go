@@ -1,0 +1,40 @@
+package options_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/engines/internal/options"
+)
+
+func parse(given map[string]string) (size, count int, err error) {
+	size, count = 1, 2
+	err = options.Parse("demo", given, options.Setters{"size": options.Size(&size), "count": options.Count(&count)})
+	return size, count, err
+}
+
+func TestGivenOptionsReplaceDefaults(t *testing.T) {
+	size, count, err := parse(map[string]string{"size": "256MiB"})
+	if err != nil || size != 256<<20 || count != 2 {
+		t.Fatalf("got %d, %d, %v", size, count, err)
+	}
+}
+
+func TestRefusalsSayWhatToWrite(t *testing.T) {
+	for _, refused := range []struct{ name, value, cure string }{
+		{"sise", "1", "count, size"},
+		{"size", "0", "256MiB"},
+		{"size", "-4", "256MiB"},
+		{"size", "12EiB", "256MiB"},
+		{"size", "plenty", "256MiB"},
+		{"count", "-1", "whole number"},
+		{"count", "1.5", "whole number"},
+	} {
+		_, _, err := parse(map[string]string{refused.name: refused.value})
+		if !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), refused.cure) {
+			t.Errorf("%s=%s: got %v", refused.name, refused.value, err)
+		}
+	}
+}

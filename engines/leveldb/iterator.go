@@ -1,0 +1,19 @@
+package leveldb
+
+import leveldbiterator "github.com/syndtr/goleveldb/leveldb/iterator"
+
+// iterator needs no snapshot: goleveldb's own sees the moment it was made.
+type iterator struct {
+	leveldbiterator.Iterator
+	prefixLen int
+	dir       string
+}
+
+func (i *iterator) Key() []byte { return i.Iterator.Key()[i.prefixLen:] }
+
+func (i *iterator) Err() error { return translate(i.dir, i.Error()) }
+
+func (i *iterator) Close() error {
+	i.Release()
+	return nil
+}
