@@ -1,0 +1,65 @@
+package enginetest
+
+import (
+	"maps"
+	"strings"
+)
+
+func (t *trial) reopenAndExpectAll() {
+	t.close()
+	during("after Close and another Open", func() {
+		t.open()
+		t.expectAll()
+	})
+}
+
+func checkReopen(t *trial) {
+	traits := t.engine.Traits()
+	t.write(put("a", "synced", "1"), put("a", "deleted", "2"), put("b", "empty", ""))
+	t.sync()
+	t.write(put("a", "unsynced", "3"), remove("a", "deleted"))
+	t.reopenAndExpectAll()
+	t.write(put("a", "synced", "replaced"), put("c", "new", "4"))
+	t.reopenAndExpectAll()
+	if now := t.engine.Traits(); now != traits {
+		failf("Traits were %+v, and are %+v after reopening with the same settings", traits, now)
+	}
+}
+
+func checkDestroy(t *trial) {
+	t.write(put("a", "k", "v"), put("config_version", "k", "v"))
+	t.sync()
+	t.destroy()
+	during("after Destroy and another Open", func() {
+		t.open()
+		t.expectAll()
+		t.write(put("a", "new", "v"))
+		t.expectAll()
+	})
+}
+
+func checkSeparateCopies(t *trial) {
+	t.write(put("a", "k", "first engine"), put("a", "only-first", "v"))
+	err := runTrial(t.ctx, t.target, func(second *trial) {
+		second.expectScan("a", "", "")
+		second.write(put("a", "k", "second engine"))
+		second.expectAll()
+		t.expectAll()
+	})
+	if err != nil {
+		failf("with a second engine open in another folder, %w", err)
+	}
+	during("after an engine in another folder was destroyed", t.expectAll)
+}
+
+func checkUnknownOption(t *trial) {
+	const unknown = "no-such-option"
+	t.destroy()
+	t.target.Options = maps.Collect(maps.All(t.target.Options))
+	t.target.Options[unknown] = "1"
+	if err := t.tryOpen(); err == nil {
+		failf("Open accepted the option %s", unknown)
+	} else if !strings.Contains(err.Error(), unknown) {
+		failf("Open refused the option %s without naming it: %w", unknown, err)
+	}
+}
