@@ -32,7 +32,8 @@ const PluginPrefix = "plugin:"
 var registry = struct {
 	sync.RWMutex
 	providers map[string]Provider
-}{providers: map[string]Provider{}}
+	absent    map[string]string
+}{providers: map[string]Provider{}, absent: map[string]string{}}
 
 // Register links an engine in, usually from its package's init function.
 // It panics if the name is taken.
@@ -43,6 +44,21 @@ func Register(provider Provider) {
 		panic("core: engine registered twice: " + provider.Name)
 	}
 	registry.providers[provider.Name] = provider
+}
+
+// RegisterAbsent records how to get an engine that this build leaves out.
+// Lookup says so when it finds no plugin of that name either.
+func RegisterAbsent(name, cure string) {
+	registry.Lock()
+	defer registry.Unlock()
+	registry.absent[name] = cure
+}
+
+// AbsentEngines maps each name given to RegisterAbsent to its cure.
+func AbsentEngines() map[string]string {
+	registry.RLock()
+	defer registry.RUnlock()
+	return maps.Clone(registry.absent)
 }
 
 // LinkedEngines returns the registered names in order.
@@ -74,5 +90,9 @@ func Lookup(name string, plugins PluginFinder) (Provider, error) {
 			known = append(known, PluginPrefix+plugin)
 		}
 	}
-	return Provider{}, Errorf(ErrNotFound, "no engine %q%s; available engines: %s", name, searched, strings.Join(known, ", "))
+	cure, absent := AbsentEngines()[bare]
+	if absent {
+		cure = ". " + cure
+	}
+	return Provider{}, Errorf(ErrNotFound, "no engine %q%s; available engines: %s%s", name, searched, strings.Join(known, ", "), cure)
 }
