@@ -1,0 +1,124 @@
+//go:build rocksdb
+
+package rocksdb
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/linxGnu/grocksdb"
+)
+
+// sharedFamily is the family that RocksDB always has.
+const sharedFamily = "default"
+
+// families knows where each bucket lives: in its own family if it has one, else
+// in the shared one. Keys carry their bucket's name in both, so one layout serves.
+type families struct {
+	shared *grocksdb.ColumnFamilyHandle
+
+	// mu guards own against the one writer, which alone uses the fields after it.
+	mu  sync.RWMutex
+	own map[string]*grocksdb.ColumnFamilyHandle
+	// room is how many more namespaces may get a family.
+	room int
+	// lodgers were found in the shared family while there was room. They stay there.
+	lodgers map[string]bool
+}
+
+func openFamilies(dir string, options *grocksdb.Options, limit int) (*grocksdb.DB, *families, error) {
+	names := []string{sharedFamily}
+	if _, err := os.Stat(filepath.Join(dir, "CURRENT")); !errors.Is(err, fs.ErrNotExist) {
+		if names, err = grocksdb.ListColumnFamilies(options, dir); err != nil {
+			return nil, nil, err
+		}
+	}
+	db, handles, err := grocksdb.OpenDbColumnFamilies(options, dir, names, slices.Repeat([]*grocksdb.Options{options}, len(names)))
+	if err != nil {
+		return nil, nil, err
+	}
+
+	opened := &families{own: map[string]*grocksdb.ColumnFamilyHandle{}, room: limit, lodgers: map[string]bool{}}
+	for i, name := range names {
+		if name == sharedFamily {
+			opened.shared = handles[i]
+		} else {
+			opened.add(bucketName(name), handles[i])
+		}
+	}
+	return db, opened, nil
+}
+
+// familyName escapes what RocksDB's OPTIONS file cannot hold, and the name it reserves.
+func familyName(bucket string) string {
+	if bucket == sharedFamily {
+		return "%64efault"
+	}
+	return url.QueryEscape(bucket)
+}
+
+func bucketName(family string) string {
+	bucket, err := url.QueryUnescape(family)
+	if err != nil {
+		return family // Some other program made it.
+	}
+	return bucket
+}
+
+// isReserved tells the manager's own buckets, which are few and the busiest, from namespaces.
+func isReserved(bucket string) bool {
+	return bucket == "config_version" || strings.HasPrefix(bucket, ".")
+}
+
+func (f *families) add(bucket string, family *grocksdb.ColumnFamilyHandle) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.own[bucket] = family
+	if !isReserved(bucket) {
+		f.room--
+	}
+}
+
+func (f *families) of(bucket string) *grocksdb.ColumnFamilyHandle {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if family, ok := f.own[bucket]; ok {
+		return family
+	}
+	return f.shared
+}
+
+func (f *families) all() []*grocksdb.ColumnFamilyHandle {
+	return append(slices.Collect(maps.Values(f.own)), f.shared)
+}
+
+// settle gives a bucket a family if it is due one. A bucket that has keys in the
+// shared family is not, or raising the limit would hide those keys.
+func (e *engine) settle(bucket string) error {
+	f := e.families
+	if f.own[bucket] != nil || f.lodgers[bucket] || f.room <= 0 && !isReserved(bucket) {
+		return nil
+	}
+	keys := e.scan(bucket, nil, nil)
+	defer keys.Close()
+	if keys.Next() {
+		f.lodgers[bucket] = true
+		return nil
+	}
+	if err := keys.Err(); err != nil {
+		return err
+	}
+	family, err := e.db.CreateColumnFamily(e.tuning.db, familyName(bucket))
+	if err != nil {
+		return translate(e.dir, err)
+	}
+	f.add(bucket, family)
+	return nil
+}
