@@ -8,6 +8,8 @@ require (
 	github.com/google/btree v1.1.3
 	github.com/linxGnu/grocksdb v1.7.14
 	github.com/syndtr/goleveldb v1.0.1-0.20220721030215-126854af5e6d
+	go.yaml.in/yaml/v3 v3.0.6
+	golang.org/x/text v0.41.0
 )
 
 require (

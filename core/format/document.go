@@ -1,0 +1,186 @@
+package format
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/keelson-config/keelson/core/format/internal/syntax"
+	"github.com/keelson-config/keelson/core/format/internal/tree"
+)
+
+// Document is a parsed text. It is immutable, and safe for concurrent use.
+type Document struct {
+	format   Format
+	text     string
+	body     syntax.Text // text without its byte-order mark; offsets count from here
+	warnings []string
+	parts    []part
+	spare    int // what is left of the budget for the flat view
+
+	// editor is nil after an edit in place, which leaves the offsets in parts behind.
+	editor syntax.Editor
+
+	flatOnce sync.Once
+	flatView *flatView
+}
+
+// flatView is the leaves that stand in a document when no profile is asked for.
+type flatView struct {
+	leaves []tree.Leaf
+	index  map[string]int
+
+	// repeated holds the keys that are written more than once.
+	repeated map[string]bool
+	// shifts is how far edits in place have moved each leaf; nil if there were none.
+	shifts []int
+}
+
+// Entry is a flat key and its value.
+type Entry struct{ Key, Value string }
+
+// Check gives the verdict and the warnings of Parse.
+func Check(f Format, text string) (warnings []string, err error) {
+	d, err := Parse(f, text)
+	if err != nil {
+		return nil, err
+	}
+	return d.warnings, nil
+}
+
+// Parse reads text, which must be UTF-8. Every error is an *Error.
+func Parse(f Format, text string) (*Document, error) {
+	d := &Document{format: f, text: text, body: syntax.Text(strings.TrimPrefix(text, "\ufeff"))}
+	if err := checkUTF8(string(d.body)); err != nil {
+		return nil, err
+	}
+	if f == Text {
+		return d, nil
+	}
+	dialect := dialects[f]
+	if dialect == nil {
+		return nil, unknownFormat(string(f))
+	}
+	if at := strings.IndexByte(string(d.body), 0); at >= 0 {
+		return nil, d.body.Errorf(at, "the text has a zero byte, as UTF-16 without a byte-order mark does; %s", charsetCure)
+	}
+	roots, editor, err := dialect.Parse(string(d.body))
+	if err != nil {
+		return nil, err
+	}
+	d.editor = editor
+	meter := tree.Meter{Budget: tree.Budget(len(d.body))}
+	for _, root := range roots {
+		if overrun, at := meter.Measure(root); overrun != tree.WithinLimits {
+			return nil, d.body.Overrun(overrun, at)
+		}
+	}
+	d.spare = meter.Budget
+	if err := d.readParts(roots); err != nil {
+		return nil, err
+	}
+	// Only these can have a key twice. The others are flattened when first read.
+	if meter.Compound || f == Properties {
+		d.flatOnce.Do(func() { d.flatView = d.flatten(d.warnOfRepeat) })
+	}
+	return d, nil
+}
+
+// Text returns the text as it was written.
+func (d *Document) Text() string { return d.text }
+
+// Format returns the format that the text was read in.
+func (d *Document) Format() Format { return d.format }
+
+// Warnings lists what is legal in the text but probably a mistake.
+func (d *Document) Warnings() []string { return slices.Clone(d.warnings) }
+
+// Entries lists every scalar under its flat key, each key once, in the order of
+// the text. Null is the empty string. An empty list or map has no entry, and
+// nor has a YAML part that waits for a profile.
+func (d *Document) Entries() []Entry { return entriesOf(d.flat().leaves) }
+
+func entriesOf(leaves []tree.Leaf) []Entry {
+	entries := make([]Entry, 0, len(leaves))
+	for _, leaf := range leaves {
+		if leaf.Node != nil && leaf.Node.IsScalar() {
+			entries = append(entries, Entry{leaf.Key, leaf.Node.Value()})
+		}
+	}
+	return entries
+}
+
+// Get returns the value that Entries has for key.
+func (d *Document) Get(key string) (string, bool) {
+	if n := d.flat().find(key); n != nil && n.IsScalar() {
+		return n.Value(), true
+	}
+	return "", false
+}
+
+func (v *flatView) find(key string) *tree.Node {
+	if i, ok := v.index[key]; ok {
+		return v.leaves[i].Node
+	}
+	return nil
+}
+
+func (d *Document) flat() *flatView {
+	d.flatOnce.Do(func() { d.flatView = d.flatten(func(string, *tree.Node, *tree.Node) {}) })
+	return d.flatView
+}
+
+// flatten calls onRepeat for each key that one part has twice.
+func (d *Document) flatten(onRepeat func(key string, first, second *tree.Node)) *flatView {
+	layers := d.layers(nil)
+	if len(layers) == 1 {
+		return newFlatView(layers[0], onRepeat)
+	}
+	for _, layer := range layers {
+		newFlatView(layer, onRepeat)
+	}
+	v := &flatView{leaves: tree.Overlay(layers).Leaves, index: make(map[string]int)}
+	for i, leaf := range v.leaves {
+		v.index[leaf.Key] = i
+	}
+	return v
+}
+
+func newFlatView(layer tree.Layer, onRepeat func(key string, first, second *tree.Node)) *flatView {
+	v := &flatView{leaves: make([]tree.Leaf, 0, len(layer.Leaves)), index: make(map[string]int, len(layer.Leaves))}
+	for _, place := range layer.Leaves {
+		if i, ok := v.index[place.Key]; ok {
+			onRepeat(place.Key, v.leaves[i].Node, place.Node)
+			if v.repeated == nil {
+				v.repeated = make(map[string]bool)
+			}
+			v.leaves[i].Node, v.repeated[place.Key] = place.Node, true
+			continue
+		}
+		leaf := tree.Leaf{Key: place.Key, Node: place.Node, Spelling: place.Parent}
+		if layer.Flat {
+			leaf.Spelling = nil
+		}
+		v.index[place.Key] = len(v.leaves)
+		v.leaves = append(v.leaves, leaf)
+	}
+	return v
+}
+
+func (d *Document) warnOfRepeat(key string, first, second *tree.Node) {
+	d.warn(func() string {
+		return fmt.Sprintf("the key %q is on line %d and again on line %d; the last one wins",
+			key, d.body.Line(first.Head), d.body.Line(second.Head))
+	})
+}
+
+// warn takes a function because finding a line takes a pass over the text.
+func (d *Document) warn(message func() string) {
+	const most = 20
+	if len(d.warnings) < most {
+		d.warnings = append(d.warnings, message())
+	} else if len(d.warnings) == most {
+		d.warnings = append(d.warnings, "further warnings are left out")
+	}
+}

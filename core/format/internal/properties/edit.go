@@ -1,0 +1,74 @@
+package properties
+
+import (
+	"strings"
+
+	"github.com/keelson-config/keelson/core/format/internal/syntax"
+	"github.com/keelson-config/keelson/core/format/internal/tree"
+)
+
+type editor struct {
+	syntax.Text
+	root *tree.Node
+}
+
+func (e editor) Replace(at *tree.Place, value *tree.Node) ([]syntax.Splice, error) {
+	old, text := at.Node, escape(value.Text, "")
+	// After a key with no separator, the value could join the key or pass for the separator.
+	if !old.Isolated && (old.Text == "" || text == "" || isSeparator(text[0])) {
+		text = "=" + text
+	}
+	return syntax.Put(old.Start, old.End, text), nil
+}
+
+func (e editor) Insert(_ *tree.Place, child *tree.Node) ([]syntax.Splice, error) {
+	separator := "="
+	if count := len(e.root.Children); count > 0 {
+		last := e.root.Children[count-1]
+		for _, spaced := range []string{" = ", ": "} {
+			if strings.HasSuffix(string(e.Text[last.Head:last.Start]), spaced) {
+				separator = spaced
+			}
+		}
+	}
+	text := line(child.Name, separator, child.Text)
+	// A last line that ends in a backslash would swallow the new one.
+	if trimmed := strings.TrimRight(string(e.Text), " \t\f\r\n"); strings.HasSuffix(trimmed, `\`) {
+		text = "\n" + text
+	}
+	return e.AddAt(len(e.Text), text), nil
+}
+
+func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
+	return e.RemoveLines(at.Node.Head, at.Node.End), nil
+}
+
+func respell(_, next *tree.Node) string { return escape(next.Text, "") }
+
+func render(root *tree.Node) (string, error) {
+	var out strings.Builder
+	for _, leaf := range tree.Flatten(root) {
+		if leaf.Node.IsScalar() {
+			out.WriteString(line(leaf.Key, "=", leaf.Node.Value()))
+			out.WriteByte('\n')
+		}
+	}
+	return out.String(), nil
+}
+
+func line(key, separator, value string) string {
+	return escape(key, " =:#!") + separator + escape(value, "")
+}
+
+// escape also puts a backslash before each of special, and before a leading space.
+func escape(text, special string) string {
+	var out strings.Builder
+	out.Grow(len(text))
+	for i, r := range text {
+		if i == 0 && r == ' ' || strings.ContainsRune(special, r) {
+			out.WriteByte('\\')
+		}
+		syntax.WriteEscaped(&out, r)
+	}
+	return out.String()
+}

@@ -1,0 +1,124 @@
+// Package tree is the data model that every format shares: typed nodes, their
+// flat keys, and the rules that merge them. It knows no syntax.
+package tree
+
+import "strings"
+
+// Kind is the type of a value.
+type Kind uint8
+
+// The kinds of value.
+const (
+	Null Kind = iota
+	Bool
+	Number
+	String
+	List
+	Map
+)
+
+func (k Kind) String() string {
+	return [...]string{"null", "boolean", "number", "string", "list", "map"}[k]
+}
+
+// Style is the way in which a value was written.
+type Style uint8
+
+// The styles. A node that was not read from a text is Unwritten.
+const (
+	Unwritten    Style = iota
+	Plain              // a scalar without quotes
+	SingleQuoted       // 'text'
+	DoubleQuoted       // "text"
+	Block              // a value laid out in lines
+	Bracketed          // a collection in [] or {}
+)
+
+// Node is a value. Nodes are shared, so none is changed once its parser returns.
+type Node struct {
+	Name     string  // its key in the parent map
+	Text     string  // a scalar's text; a Number's is a JSON number
+	Children []*Node // a map's members or a list's items, in order
+
+	// Head is the offset of the key or list marker. Start and End bound the value.
+	Head, Start, End int
+
+	Kind  Kind
+	Style Style
+
+	// Alias marks a reference to a value written elsewhere, and Inherited a
+	// member that its map takes from another map.
+	Alias, Inherited bool
+
+	// Isolated marks a one-line scalar that no other value depends on, and
+	// whose reading depends on nothing outside its own line.
+	Isolated bool
+}
+
+// IsScalar reports whether n is neither a list nor a map.
+func (n *Node) IsScalar() bool { return n.Kind < List }
+
+// Value is a scalar's text in the flat view, where null is the empty string.
+func (n *Node) Value() string {
+	switch n.Kind {
+	case Bool:
+		return strings.ToLower(n.Text)
+	case Number, String:
+		return n.Text
+	default:
+		return ""
+	}
+}
+
+// Named returns a shallow copy of n under another name.
+func (n *Node) Named(name string) *Node {
+	named := *n
+	named.Name = name
+	return &named
+}
+
+// Equal reports whether a and b hold the same values, types and names, in the same order.
+func Equal(a, b *Node) bool {
+	if a.Kind != b.Kind || a.Value() != b.Value() || len(a.Children) != len(b.Children) {
+		return false
+	}
+	for i, child := range a.Children {
+		if child.Name != b.Children[i].Name || !Equal(child, b.Children[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// Swap returns root with next in the place of old, copying only old's ancestors.
+func Swap(root, old, next *Node) *Node {
+	if root == old {
+		return next
+	}
+	for i, child := range root.Children {
+		if swapped := Swap(child, old, next); swapped != child {
+			copied := *root
+			copied.Children = append([]*Node(nil), root.Children...)
+			copied.Children[i] = swapped
+			return &copied
+		}
+	}
+	return root
+}
+
+// Arena allocates nodes in batches. Its zero value is ready to use.
+type Arena struct {
+	free []Node
+	made int
+}
+
+// New returns a pointer to a copy of n.
+func (a *Arena) New(n Node) *Node {
+	if len(a.free) == 0 {
+		a.free = make([]Node, min(8+a.made/2, 256))
+	}
+	node := &a.free[0]
+	*node, a.free = n, a.free[1:]
+	a.made++
+	return node
+}

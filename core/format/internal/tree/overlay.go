@@ -1,0 +1,240 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Layer is one input of Overlay.
+type Layer struct {
+	Leaves []Place
+	Flat   bool // a table of flat keys, each of which replaces only itself
+}
+
+// Fate is what became of one leaf of one layer.
+type Fate struct {
+	*Place
+	Layer int
+
+	// By is the layer that replaced or deleted the leaf, or -1 if it stands.
+	By int
+
+	heir *claim
+}
+
+// claim is what a layer wrote at one flat key: the fates from first to last.
+type claim struct {
+	first, last int
+	kind        Kind
+	flat        bool
+	placed      bool
+}
+
+// Overlaid is the outcome of Overlay.
+type Overlaid struct {
+	// Leaves are those that stand, in the order in which their keys first
+	// appeared. A null among them has deleted what lay under it.
+	Leaves []Leaf
+	// Winners holds the index in Fates of each of Leaves.
+	Winners []int
+	// Fates has every leaf of every layer, in order.
+	Fates []Fate
+}
+
+// Overlay merges layers. Maps merge, anything else is replaced whole by a
+// later layer, and all spellings of a flat key are one key.
+//
+// It works from the last layer back, so that a leaf is judged once, against
+// all that was written after it, however many layers there are.
+func Overlay(layers []Layer) *Overlaid {
+	total := 0
+	for _, layer := range layers {
+		total += len(layer.Leaves)
+	}
+	o := overlay{
+		layers: layers,
+		fates:  make([]Fate, total),
+		leaves: make(map[string]*claim, total),
+		shapes: make(map[string]*claim),
+		wholes: make(map[string]*claim),
+	}
+	claims := make([]claim, total)
+	for i, layer := range slices.Backward(layers) {
+		total -= len(layer.Leaves)
+		o.scalars = nil
+		for j := range slices.Backward(layer.Leaves) {
+			leaf, at := &layer.Leaves[j], total+j
+			fate := Fate{Place: leaf, Layer: i, By: -1, heir: o.heirOf(leaf, i)}
+			claims[at] = claim{first: at, last: at, kind: leaf.Node.Kind, flat: layer.Flat}
+			if fate.heir == nil {
+				o.leaves[leaf.Key] = &claims[at]
+			} else {
+				fate.By = o.fates[fate.heir.first].Layer
+			}
+			o.fates[at] = fate
+		}
+		if !layer.Flat && i > 0 {
+			o.claimShapes(claims[total : total+len(layer.Leaves)])
+		}
+	}
+	return o.collect()
+}
+
+type overlay struct {
+	layers  []Layer
+	fates   []Fate
+	leaves  map[string]*claim // the leaves that stand
+	shapes  map[string]*claim // the lists and maps of later layers
+	wholes  map[string]*claim // what later layers wrote that is not a map
+	scalars map[string]bool   // the keys of the scalars of the layer in hand, once needed
+}
+
+// InList reports whether some ancestor of p is a list.
+func (p *Place) InList() bool {
+	for p = p.Parent; p != nil; p = p.Parent {
+		if p.Node.Kind == List {
+			return true
+		}
+	}
+	return false
+}
+
+// claimShapes records the structure of a layer, given the claims of its leaves.
+func (o *overlay) claimShapes(leaves []claim) {
+	open := make(map[*Place]*claim)
+	for i := range leaves {
+		leaf := o.fates[leaves[i].first].Place
+		o.record(leaf.Key, &leaves[i])
+		for p := leaf.Parent; p.Parent != nil; p = p.Parent {
+			if open[p] == nil {
+				open[p] = &claim{first: leaves[i].first, kind: p.Node.Kind}
+				o.record(p.Key, open[p])
+			}
+			open[p].last = leaves[i].last
+		}
+	}
+}
+
+func (o *overlay) record(key string, c *claim) {
+	if c.kind >= List {
+		o.shapes[key] = c
+	}
+	if c.kind != Map {
+		o.wholes[key] = c
+	}
+}
+
+// heirOf finds what a later layer wrote in the place of leaf, if anything.
+func (o *overlay) heirOf(leaf *Place, layer int) *claim {
+	if len(o.wholes)+len(o.shapes) > 0 {
+		for i := range len(leaf.Key) {
+			if isStep(leaf.Key[i]) {
+				if c := o.replacedAt(leaf, i, layer); c != nil {
+					return c
+				}
+			}
+		}
+	}
+	if c := o.leaves[leaf.Key]; c != nil {
+		return c
+	}
+	return cmp.Or(o.shapes[leaf.Key], o.wholes[leaf.Key])
+}
+
+// replacedAt finds what replaced the ancestor of leaf whose flat key has the given length.
+func (o *overlay) replacedAt(leaf *Place, length, layer int) *claim {
+	key := leaf.Key[:length]
+	whole := o.wholes[key]
+	_, _, isItem := LeadingIndex(leaf.Key[length:])
+	if whole == nil && !isItem {
+		return nil
+	}
+	for p := leaf.Parent; p.Parent != nil; p = p.Parent {
+		if len(p.Key) == length {
+			if whole == nil && p.Node.Kind == List {
+				return o.shapes[key]
+			}
+			return whole
+		}
+	}
+	// The key is dotted here. It is no part of a value that its own layer has
+	// beside it, as log.app.db is no part of log.app.
+	if whole == nil {
+		whole = o.shapes[key]
+	}
+	if whole == nil || o.hasScalar(layer, key) {
+		return nil
+	}
+	if isItem || o.layers[layer].Flat || whole.kind == Null {
+		return whole
+	}
+	return nil
+}
+
+func (o *overlay) hasScalar(layer int, key string) bool {
+	if o.scalars == nil {
+		o.scalars = make(map[string]bool)
+		for _, leaf := range o.layers[layer].Leaves {
+			o.scalars[leaf.Key] = leaf.Node.IsScalar()
+		}
+	}
+	return o.scalars[key]
+}
+
+// collect lists the leaves that stand, each in the position of the first that it replaced.
+func (o *overlay) collect() *Overlaid {
+	out := &Overlaid{Fates: o.fates, Leaves: make([]Leaf, 0, len(o.leaves)), Winners: make([]int, 0, len(o.leaves))}
+	position := make([]int, len(o.fates)) // in out.Leaves, counting from 1
+	place := func(i int) {
+		if fate := &o.fates[i]; fate.heir == nil && position[i] == 0 {
+			out.Leaves = append(out.Leaves, Leaf{Key: fate.Key, Node: fate.Node, Spelling: o.spelling(fate)})
+			out.Winners = append(out.Winners, i)
+			position[i] = len(out.Leaves)
+		}
+	}
+	for i := range o.fates {
+		fate := &o.fates[i]
+		place(i)
+		if fate.heir == nil {
+			continue
+		}
+		if !fate.heir.placed {
+			fate.heir.placed = true
+			for j := fate.heir.first; j <= fate.heir.last; j++ {
+				place(j)
+			}
+		}
+		if at := position[fate.heir.first]; at > 0 && out.Leaves[at-1].Key == fate.Key && !o.layers[fate.Layer].Flat {
+			inherit(&out.Leaves[at-1], fate.Place, fate.heir.flat)
+		}
+	}
+	return out
+}
+
+func (o *overlay) spelling(fate *Fate) *Place {
+	if o.layers[fate.Layer].Flat {
+		return nil
+	}
+	return fate.Parent
+}
+
+// inherit gives a leaf the spelling of one that it replaced, if that is the
+// more nested. A flat key has no type of its own, and takes that too.
+func inherit(leaf *Leaf, replaced *Place, flat bool) {
+	if leaf.Spelling == nil || depth(replaced.Parent) > depth(leaf.Spelling) {
+		leaf.Spelling = replaced.Parent
+	}
+	if flat && replaced.Node.Kind != Null && replaced.Node.IsScalar() {
+		if typed := Successor(replaced.Node, leaf.Node.Text); typed.Kind == replaced.Node.Kind {
+			leaf.Node = typed
+		}
+	}
+}
+
+func depth(p *Place) int {
+	levels := 0
+	for ; p != nil; p = p.Parent {
+		levels++
+	}
+	return levels
+}

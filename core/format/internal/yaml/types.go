@@ -1,0 +1,87 @@
+package yaml
+
+import (
+	"strings"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+
+	"github.com/keelson-config/keelson/core/format/internal/tree"
+)
+
+func styleOf(y *yamlv3.Node) tree.Style {
+	switch {
+	case y.Style&yamlv3.DoubleQuotedStyle != 0:
+		return tree.DoubleQuoted
+	case y.Style&yamlv3.SingleQuotedStyle != 0:
+		return tree.SingleQuoted
+	case y.Style&(yamlv3.LiteralStyle|yamlv3.FoldedStyle) != 0:
+		return tree.Block
+	default:
+		return tree.Plain
+	}
+}
+
+// plainKind is the type of a scalar that has no quotes and no tag.
+func plainKind(text string) tree.Kind {
+	switch text {
+	case "", "~", "null", "Null", "NULL":
+		return tree.Null
+	case "True", "TRUE", "False", "FALSE":
+		return tree.Bool
+	default:
+		return tree.PlainKind(text)
+	}
+}
+
+// applyTag gives a scalar the type that its tag asks for. A number or boolean
+// that JSON spells differently stays a plain string, as it does without a tag.
+func (r *reader) applyTag(n *tree.Node, tag string) error {
+	n.Kind = tree.String
+	switch tag {
+	case "!!str", "!!binary":
+		if n.Style == tree.Plain {
+			n.Style = tree.Unwritten
+		}
+	case "!!int", "!!float":
+		if tree.IsNumber(n.Text) {
+			n.Kind = tree.Number
+		}
+	case "!!bool":
+		if plainKind(n.Text) == tree.Bool {
+			n.Kind = tree.Bool
+		}
+	case "!!null":
+		if n.Kind = plainKind(n.Text); n.Kind != tree.Null {
+			return r.Errorf(n.Start, "a value that is tagged !!null must be empty; remove the tag or the value")
+		}
+	case "!!timestamp", "!!merge":
+	default:
+		return r.unknownTag(n.Start)
+	}
+	return nil
+}
+
+func (r *reader) unknownTag(at int) error {
+	return r.Errorf(at, "this tag is not one of YAML's standard tags; remove it, or put a value that starts with ! in quotes")
+}
+
+// looksTyped reports whether some YAML reader, of version 1.1 or 1.2, might
+// take text without quotes for something other than a string.
+func looksTyped(text string) bool {
+	if len(text) <= len("false") {
+		switch strings.ToLower(text) {
+		case "", "~", "null", "true", "false", "y", "n", "yes", "no", "on", "off", "=", "<<", ".inf", "-.inf", "+.inf", ".nan":
+			return true
+		}
+	}
+	if !strings.ContainsAny(text[:1], "0123456789+-.") || strings.Count(text, ".") > 1 {
+		return false
+	}
+	digits := "0123456789_+-.:eE"
+	if unsigned := strings.ToLower(strings.TrimLeft(text, "+-")); len(unsigned) > 2 && unsigned[0] == '0' && strings.Contains("xob", unsigned[1:2]) {
+		digits += "xXoOabcdfABCDF"
+	} else if len(text) > 4 && text[4] == '-' {
+		digits += "tTZ "
+	}
+	return strings.Trim(text, digits) == ""
+}

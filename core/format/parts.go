@@ -1,0 +1,88 @@
+package format
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/keelson-config/keelson/core/format/internal/profile"
+	"github.com/keelson-config/keelson/core/format/internal/tree"
+)
+
+const (
+	activationKey       = "spring.config.activate.on-profile"
+	legacyActivationKey = "spring.profiles"
+)
+
+// part is a whole document or, in YAML, what stands between two --- lines.
+type part struct {
+	root *tree.Node
+	when profile.Condition // nil if the part always counts
+}
+
+func (d *Document) readParts(roots []*tree.Node) error {
+	d.parts = make([]part, len(roots))
+	for i, root := range roots {
+		d.parts[i].root = root
+		if d.format != YAML {
+			continue
+		}
+		if len(roots) > 1 && root.Kind == tree.List {
+			return d.body.Errorf(root.Start, "a list cannot merge with the other parts of the document; put it under a key")
+		}
+		if err := d.readCondition(&d.parts[i]); err != nil {
+			return err
+		}
+		if legacy := spellings(root, legacyActivationKey); len(roots) > 1 && len(legacy) > 0 && legacy[0].Node.Kind != tree.Map {
+			d.warn(func() string {
+				return fmt.Sprintf("%s on line %d does not limit its part to a profile; write %s",
+					legacyActivationKey, d.body.Line(legacy[0].Node.Head), activationKey)
+			})
+		}
+	}
+	return nil
+}
+
+func (d *Document) readCondition(p *part) error {
+	for _, place := range spellings(p.root, activationKey) {
+		items := []*tree.Node{place.Node}
+		if place.Node.Kind == tree.List {
+			items = place.Node.Children
+		}
+		expressions := make([]string, len(items))
+		for i, item := range items {
+			expressions[i] = item.Value()
+		}
+		var ok bool
+		if p.when, ok = profile.Parse(strings.Join(expressions, ",")); !ok {
+			return d.body.Errorf(place.Node.Head, "%s takes profile names joined by commas, !, & or |; "+
+				"use parentheses to mix & with |", activationKey)
+		}
+	}
+	return nil
+}
+
+// spellings lists the places under root that have the given flat key.
+func spellings(root *tree.Node, key string) []*tree.Place {
+	trail := (&tree.Place{Node: root}).Trail(key)
+	return slices.DeleteFunc(trail, func(p *tree.Place) bool { return p.Key != key })
+}
+
+// layers flattens the parts that count when the given profiles are asked for.
+// With nil profiles, only those without a condition do.
+func (d *Document) layers(profiles []string) []tree.Layer {
+	var layers []tree.Layer
+	for _, p := range d.parts {
+		if p.when != nil && (profiles == nil || !p.when(profiles)) {
+			continue
+		}
+		leaves := tree.Flatten(p.root)
+		if p.when != nil {
+			leaves = slices.DeleteFunc(leaves, func(leaf tree.Place) bool {
+				return leaf.Key == activationKey || tree.IsUnder(leaf.Key, activationKey)
+			})
+		}
+		layers = append(layers, tree.Layer{Leaves: leaves, Flat: d.format == Properties})
+	}
+	return layers
+}
