@@ -12,7 +12,9 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	t.Skip("rocksdb, linked: needs librocksdb-dev and -tags rocksdb")
+	for _, form := range []string{"rocksdb", "plugin:rocksdb"} {
+		t.Run(form, func(t *testing.T) { t.Skip(form, "needs librocksdb-dev and -tags rocksdb") })
+	}
 }
 
 func TestLookupSaysHowToGetRocksDB(t *testing.T) {

@@ -1,0 +1,151 @@
+//go:build linux
+
+package plugins_test
+
+import (
+	"bufio"
+	"context"
+	"log/slog"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/plugins"
+)
+
+// openImpatiently starts the puppet at leisure, and then lets its calls time out soon.
+func openImpatiently(t *testing.T) core.Engine {
+	engine := mustOpen(t, puppetHost(t), core.EngineConfig{})
+	plugins.SetTimeout(engine, 200*time.Millisecond)
+	return engine
+}
+
+func TestCrashFailsEveryCall(t *testing.T) {
+	for name, call := range calls {
+		t.Run(name, func(t *testing.T) {
+			engine := mustOpen(t, puppetHost(t), core.EngineConfig{Logger: slog.New(slog.DiscardHandler)})
+			expectError(t, call(t, engine, "panic out of luck"), lostCode(name), "plugin puppet")
+			for _, later := range calls {
+				expectError(t, later(t, engine, "b"), core.ErrUnavailable)
+			}
+			expectError(t, engine.Sync(t.Context()), core.ErrUnavailable)
+			expectError(t, engine.Close(), core.ErrUnavailable, "exit status 2", "panic: out of luck")
+		})
+	}
+}
+
+func TestHungCallTimesOut(t *testing.T) {
+	for name, call := range calls {
+		t.Run(name, func(t *testing.T) {
+			engine := openImpatiently(t)
+			expectError(t, call(t, engine, "hang"), lostCode(name), "did not answer", "keelson.plugins.timeout")
+			expectGone(t, pidOf(engine))
+		})
+	}
+}
+
+func stop(t *testing.T, pid int) {
+	must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	eventually(t, "the plugin's stop", func() bool { return everyThreadIsIn(pid, 'T') })
+}
+
+func TestStoppedPluginTimesOut(t *testing.T) {
+	for name, call := range calls {
+		t.Run(name, func(t *testing.T) {
+			engine := openImpatiently(t)
+			stop(t, pidOf(engine))
+			expectError(t, call(t, engine, "b"), lostCode(name), "did not answer")
+		})
+	}
+	t.Run("Close", func(t *testing.T) {
+		engine := openImpatiently(t)
+		stop(t, pidOf(engine))
+		expectError(t, engine.Close(), core.ErrUnavailable, "did not answer Close")
+		expectGone(t, pidOf(engine))
+	})
+}
+
+func TestSilentProgramTimesOut(t *testing.T) {
+	host := hostOf(t, "read line")
+	host.Timeout = 50 * time.Millisecond
+	_, err := providerOf(t, host).Open(t.Context(), core.EngineConfig{})
+	expectError(t, err, core.ErrUnavailable, "did not start", "timeout")
+}
+
+func TestOpenEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	_, err := providerOf(t, puppetHost(t)).Open(ctx, core.EngineConfig{Options: map[string]string{"open": "hang"}})
+	expectError(t, err, context.DeadlineExceeded)
+}
+
+func TestCancelledReadLeavesThePluginRunning(t *testing.T) {
+	engine := mustOpen(t, puppetHost(t), core.EngineConfig{})
+	ctx, cancel := context.WithCancel(t.Context())
+	iterator, err := engine.Scan(ctx, "later hang", nil, nil)
+	must(t, err)
+	defer iterator.Close()
+	cancel()
+	for iterator.Next() {
+	}
+	expectError(t, iterator.Err(), context.Canceled)
+	must(t, calls["Write"](t, engine, "b"))
+	engine.(interface{ Kill() }).Kill() // Its scan still hangs, and Close would wait for that.
+}
+
+func TestCloseEndsAProgramThatLingers(t *testing.T) {
+	engine := mustOpen(t, hostOf(t, runPuppet(t)+"; exec /bin/sleep 600"), core.EngineConfig{})
+	must(t, engine.Close())
+	expectGone(t, pidOf(engine))
+}
+
+// startHost runs a host in a process group of its own, as a shell runs a job.
+func startHost(t *testing.T, script string) (host *exec.Cmd, pluginPID int, output *bufio.Scanner) {
+	sockets, err := os.MkdirTemp("", "")
+	must(t, err)
+	t.Cleanup(func() { os.RemoveAll(sockets) })
+	host = exec.CommandContext(t.Context(), os.Args[0])
+	host.Env = []string{hostVariable + "=" + programOf(hostOf(t, script)), "TMPDIR=" + sockets}
+	host.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	stdout, err := host.StdoutPipe()
+	must(t, err)
+	must(t, host.Start())
+	t.Cleanup(func() { _ = host.Wait() })
+
+	output = bufio.NewScanner(stdout)
+	output.Scan()
+	pluginPID, err = strconv.Atoi(output.Text())
+	must(t, err)
+	return host, pluginPID, output
+}
+
+func TestNoPluginOutlivesAKilledHost(t *testing.T) {
+	t.Run("under a wrapper", func(t *testing.T) {
+		// The parent-death signal reaches only the shell, so this is up to standard input.
+		host, pid, _ := startHost(t, runPuppet(t)+"; exit")
+		must(t, host.Process.Kill())
+		expectGone(t, pid)
+	})
+	t.Run("stopped", func(t *testing.T) {
+		host, pid, _ := startHost(t, "exec "+runPuppet(t))
+		stop(t, pid)
+		must(t, host.Process.Kill())
+		expectGone(t, pid)
+	})
+}
+
+func TestCtrlCReachesOnlyTheHost(t *testing.T) {
+	host, pid, output := startHost(t, "exec "+runPuppet(t))
+	if group, err := syscall.Getpgid(pid); err != nil || group == host.Process.Pid {
+		t.Fatalf("the plugin is in the host's process group (%v)", err)
+	}
+	must(t, syscall.Kill(-host.Process.Pid, syscall.SIGINT))
+	if output.Scan(); output.Text() != "closed: <nil>" {
+		t.Errorf("the host said %q", output.Text())
+	}
+	expectGone(t, pid)
+}

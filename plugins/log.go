@@ -1,0 +1,133 @@
+package plugins
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// maxLineBytes bounds what a plugin that prints no newline can make the host hold.
+	maxLineBytes = 16 << 10
+	// keptLines of plain output are quoted when a plugin dies.
+	keptLines = 3
+)
+
+// logRelay puts a plugin's output in the host's log, without the password of its URL.
+type logRelay struct {
+	logger  *slog.Logger
+	secrets *strings.Replacer
+
+	mu   sync.Mutex
+	last []string
+	// panicked keeps a Go panic's message from being pushed out of last by its stack trace.
+	panicked bool
+}
+
+func newLogRelay(logger *slog.Logger, databaseURL string) *logRelay {
+	var replacements []string
+	if parsed, err := url.Parse(databaseURL); err != nil || parsed.Host == "" && strings.ContainsAny(databaseURL, "@=") {
+		replacements = []string{databaseURL, "xxxxx"} // The password may be anywhere in it.
+	} else if password, _ := parsed.User.Password(); password != "" {
+		replacements = []string{databaseURL, parsed.Redacted(), password, "xxxxx"}
+	}
+	return &logRelay{logger: logger, secrets: strings.NewReplacer(replacements...)}
+}
+
+func (r *logRelay) redact(text string) string { return r.secrets.Replace(text) }
+
+func (r *logRelay) relay(line []byte) {
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	decoder.UseNumber()
+	_ = decoder.Decode(&fields) // Any other line leaves fields empty.
+	message, structured := fields[slog.MessageKey].(string)
+	if !structured {
+		r.relayPlain(r.redact(strings.TrimSpace(string(line))))
+		return
+	}
+
+	var level slog.Level
+	if name, ok := fields[slog.LevelKey].(string); ok {
+		_ = level.UnmarshalText([]byte(name)) // An unknown level stays INFO.
+	}
+	delete(fields, slog.MessageKey)
+	delete(fields, slog.LevelKey)
+	delete(fields, slog.TimeKey)
+	r.logger.LogAttrs(context.Background(), level, r.redact(message), r.attributes(fields)...)
+}
+
+func (r *logRelay) attributes(fields map[string]any) []slog.Attr {
+	var attributes []slog.Attr
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		attribute := slog.Any(key, fields[key])
+		switch value := fields[key].(type) {
+		case string:
+			attribute = slog.String(key, r.redact(value))
+		case map[string]any:
+			attribute = slog.GroupAttrs(key, r.attributes(value)...)
+		case []any:
+			attribute = slog.String(key, r.redact(attribute.Value.String()))
+		}
+		attributes = append(attributes, attribute)
+	}
+	return attributes
+}
+
+func (r *logRelay) relayPlain(text string) {
+	if text == "" {
+		return
+	}
+	r.logger.Warn(text)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.panicked:
+	case strings.HasPrefix(text, "panic: "), strings.HasPrefix(text, "fatal error: "):
+		r.last, r.panicked = []string{text}, true
+	default:
+		r.last = append(r.last[max(0, len(r.last)+1-keptLines):], text)
+	}
+}
+
+// lastWords is a clause to end an error with: a traceback's end, or the loader's complaint.
+func (r *logRelay) lastWords() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.last) == 0 {
+		return ""
+	}
+	return "; it last printed: " + strings.Join(r.last, " / ")
+}
+
+// lineWriter cuts one of a plugin's output streams into lines.
+type lineWriter struct {
+	log      *logRelay
+	line     []byte
+	skipLine bool
+}
+
+func (r *logRelay) writer() *lineWriter { return &lineWriter{log: r} }
+
+func (w *lineWriter) Write(data []byte) (int, error) {
+	for part := range bytes.Lines(data) {
+		w.line = append(w.line, part[:min(len(part), maxLineBytes-len(w.line))]...)
+		if part[len(part)-1] == '\n' {
+			w.flush()
+		}
+	}
+	return len(data), nil
+}
+
+func (w *lineWriter) flush() {
+	if !w.skipLine {
+		w.log.relay(w.line)
+	}
+	w.line, w.skipLine = w.line[:0], false
+}
