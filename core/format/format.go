@@ -11,8 +11,11 @@ import (
 	"path"
 	"strings"
 
+	"github.com/keelson-config/keelson/core/format/internal/hocon"
+	"github.com/keelson-config/keelson/core/format/internal/json"
 	"github.com/keelson-config/keelson/core/format/internal/properties"
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
+	"github.com/keelson-config/keelson/core/format/internal/toml"
 	"github.com/keelson-config/keelson/core/format/internal/tree"
 	"github.com/keelson-config/keelson/core/format/internal/yaml"
 )
@@ -44,6 +47,9 @@ var ErrNoKey = errors.New("no such key")
 var dialects = map[Format]*syntax.Dialect{
 	Properties: &properties.Dialect,
 	YAML:       &yaml.Dialect,
+	HOCON:      &hocon.Dialect,
+	JSON:       &json.Dialect,
+	TOML:       &toml.Dialect,
 }
 
 var suffixes = map[string]Format{

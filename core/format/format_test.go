@@ -8,7 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-var parsedFormats = []format.Format{format.Properties, format.YAML}
+var parsedFormats = []format.Format{format.Properties, format.YAML, format.HOCON, format.JSON, format.TOML}
 
 func TestForName(t *testing.T) {
 	for name, want := range map[string]format.Format{

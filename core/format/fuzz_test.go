@@ -12,6 +12,9 @@ import (
 
 func FuzzProperties(f *testing.F) { fuzzFormat(f, format.Properties, propertiesReads, propertiesEdits) }
 func FuzzYAML(f *testing.F)       { fuzzFormat(f, format.YAML, yamlReads, yamlEdits) }
+func FuzzHOCON(f *testing.F)      { fuzzFormat(f, format.HOCON, hoconReads, hoconEdits) }
+func FuzzJSON(f *testing.F)       { fuzzFormat(f, format.JSON, jsonReads, jsonEdits) }
+func FuzzTOML(f *testing.F)       { fuzzFormat(f, format.TOML, tomlReads, tomlEdits) }
 
 // fuzzFormat parses a text and, if it is valid, edits the given key and some of its own.
 func fuzzFormat(f *testing.F, in format.Format, reads []readCase, edits []editCase) {

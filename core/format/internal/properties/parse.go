@@ -15,7 +15,7 @@ var Dialect = syntax.Dialect{Parse: parse, Render: render, Probe: "k=", Respell:
 func parse(text string) ([]*tree.Node, syntax.Editor, error) {
 	s := scanner{Text: syntax.Text(text)}
 	root := &tree.Node{Kind: tree.Map, End: len(text)}
-	var arena tree.Arena
+	var arena tree.Arena[tree.Node]
 	for {
 		s.skipBlanks()
 		switch c := s.At(s.at); {

@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/keelson-config/keelson/core/format/internal/tree"
+)
 
 // Span is the bytes from Start to End.
 type Span struct{ Start, End int }
@@ -13,6 +17,8 @@ type Brackets struct {
 
 	// Skip passes the space and comments between tokens.
 	Skip func(at int) int
+	// LinesPart means that a line break parts entries as a comma does.
+	LinesPart bool
 }
 
 // IsMultiline reports whether the last entry starts a line.
@@ -25,6 +31,8 @@ func (b Brackets) Append(entry string) []Splice {
 	if len(b.Entries) == 0 {
 		if b.Skip(b.Start+1) != b.End-1 {
 			entry += ", "
+		} else if b.StartsLine(b.End - 1) {
+			return b.AddAt(b.LineStart(b.End-1), Indented(entry, b.Indent(b.End-1)+"  "))
 		}
 		return Put(b.Start+1, b.Start+1, entry)
 	}
@@ -32,11 +40,12 @@ func (b Brackets) Append(entry string) []Splice {
 	if !b.IsMultiline() {
 		return Put(last.End, last.End, ", "+entry)
 	}
-	indent := b.Indent(last.Start)
-	entry = indent + strings.ReplaceAll(entry, "\n", "\n"+indent)
+	entry = Indented(entry, b.Indent(last.Start))
 	end, splices := last.End, Put(last.End, last.End, ",")
 	if comma := b.Skip(last.End); b.At(comma) == ',' {
 		end, splices, entry = comma+1, nil, entry+","
+	} else if b.LinesPart {
+		splices = nil
 	}
 	if b.EndsLine(end) {
 		end = b.LineEnd(end)
@@ -44,33 +53,57 @@ func (b Brackets) Append(entry string) []Splice {
 	return append(splices, Splice{end, end, b.Lines("\n" + entry)})
 }
 
-// Remove takes out the entry that starts at the given offset, and one comma.
-func (b Brackets) Remove(start int) []Splice {
-	var splices []Splice
-	for i, entry := range b.Entries {
-		if entry.Start != start {
-			continue
-		}
-		if comma := b.Skip(entry.End); b.At(comma) == ',' {
-			if comma == b.SkipBlanks(entry.End) {
-				return b.Cut(Span{start, comma + 1})
-			}
-			splices = Put(comma, comma+1, "")
-		} else if i > 0 {
-			if comma := b.Skip(b.Entries[i-1].End); b.At(comma) == ',' && b.Skip(comma+1) == start {
-				if b.SkipBlanks(comma+1) == start {
-					return Put(comma, entry.End, "")
-				}
-				splices = Put(comma, comma+1, "")
-			}
-		}
-		return append(splices, b.Cut(entry)...)
-	}
-	return nil
+// Indented puts indent before each of lines.
+func Indented(lines, indent string) string {
+	return indent + strings.ReplaceAll(lines, "\n", "\n"+indent)
 }
 
-// Cut removes an entry: with its lines and their comment if it has them to itself.
-func (t Text) Cut(entry Span) []Splice {
+// Spans lists the entries that are the children of n, without those that it inherits.
+func Spans(n *tree.Node) []Span {
+	spans := make([]Span, 0, len(n.Children))
+	for _, child := range n.Children {
+		if !child.Inherited {
+			spans = append(spans, Span{child.Head, child.End})
+		}
+	}
+	return spans
+}
+
+// Remove takes out the entries that start at the given offsets, which ascend.
+func (b Brackets) Remove(starts ...int) []Splice {
+	var splices []Splice
+	for i, entry := range b.Entries {
+		if len(starts) > 0 && entry.Start == starts[0] {
+			splices, starts = append(splices, b.remove(i)...), starts[1:]
+		}
+	}
+	return splices
+}
+
+// remove takes out an entry with the comma after it or, failing that, the one before it.
+func (b Brackets) remove(i int) []Splice {
+	entry := b.Entries[i]
+	if comma := b.Skip(entry.End); b.At(comma) == ',' {
+		if comma == b.SkipBlanks(entry.End) {
+			return b.cut(Span{entry.Start, comma + 1})
+		}
+		return append(b.cut(entry), Splice{comma, comma + 1, ""})
+	}
+	if i > 0 {
+		if comma := b.Skip(b.Entries[i-1].End); b.At(comma) == ',' && b.Skip(comma+1) == entry.Start {
+			if b.SkipBlanks(comma+1) == entry.Start {
+				return Put(comma, entry.End, "")
+			}
+			if !b.LinesPart {
+				return append(b.cut(entry), Splice{comma, comma + 1, ""})
+			}
+		}
+	}
+	return b.cut(entry)
+}
+
+// cut removes an entry: with its lines and their comment if it has them to itself.
+func (t Text) cut(entry Span) []Splice {
 	if t.StartsLine(entry.Start) && t.EndsLine(entry.End) {
 		return t.RemoveLines(entry.Start, entry.End)
 	}

@@ -73,3 +73,46 @@ func UnicodeEscape(text string) (r rune, length int) {
 
 // BadUnicodeEscape explains why UnicodeEscape failed.
 const BadUnicodeEscape = `\u needs four hexadecimal digits, and a surrogate needs its pair; write \\ for a backslash`
+
+// Unquote reads the JSON string that starts at the given offset, and returns its end.
+func (t Text) Unquote(open int) (value string, end int, err error) {
+	var out strings.Builder
+	start := open + 1
+	for at := start; ; {
+		switch c := t.At(at); {
+		case c == '"' && start == open+1:
+			return string(t[start:at]), at + 1, nil
+		case c == '"':
+			out.WriteString(string(t[start:at]))
+			return out.String(), at + 1, nil
+		case at == len(t) || IsBreak(c):
+			return "", 0, t.Errorf(open, `these quotes are not closed on their line; close them, and write \n for a line break`)
+		case c < ' ':
+			return "", 0, t.Errorf(at, `a control character is inside quotes; write it as an escape, such as \t`)
+		case c != '\\':
+			at++
+		default:
+			r, length, err := t.escape(at)
+			if err != nil {
+				return "", 0, err
+			}
+			out.WriteString(string(t[start:at]))
+			out.WriteRune(r)
+			at += length
+			start = at
+		}
+	}
+}
+
+func (t Text) escape(at int) (r rune, length int, err error) {
+	if i := strings.IndexByte(`"\/bfnrt`, t.At(at+1)); i >= 0 {
+		return rune("\"\\/\b\f\n\r\t"[i]), 2, nil
+	}
+	if t.At(at+1) != 'u' {
+		return 0, 0, t.Errorf(at, `unknown escape; write \\ for a backslash`)
+	}
+	if r, length = UnicodeEscape(string(t[at:])); length == 0 {
+		return 0, 0, t.Errorf(at, "%s", BadUnicodeEscape)
+	}
+	return r, length, nil
+}

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -28,6 +29,18 @@ func separator(atRoot bool, name string) string {
 func (p *Place) Child(i int) *Place {
 	child := p.Node.Children[i]
 	return &Place{Key: string(p.appendStep([]byte(p.Key), i)), Node: child, Parent: p}
+}
+
+// With returns a copy of the node of p in which next stands at a place below p.
+func (p *Place) With(at *Place, next *Node) *Node {
+	next = next.Named(at.Node.Name)
+	for ; at != p; at = at.Parent {
+		parent := *at.Parent.Node
+		parent.Children = slices.Clone(parent.Children)
+		parent.Children[slices.Index(parent.Children, at.Node)] = next
+		next = &parent
+	}
+	return next
 }
 
 // appendStep appends what the i-th child adds to the flat key of p.

@@ -80,7 +80,7 @@ type nester struct {
 	root   *Place
 	places map[string]*Place // by flat key; nil where a scalar stands
 	cuts   []cut
-	arena  Arena
+	arena  Arena[Node]
 }
 
 // add places a leaf. The Head of a new node is the rank of the leaf that made it.

@@ -2,7 +2,10 @@
 // flat keys, and the rules that merge them. It knows no syntax.
 package tree
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Kind is the type of a value.
 type Kind uint8
@@ -77,6 +80,13 @@ func (n *Node) Named(name string) *Node {
 	return &named
 }
 
+// Plus returns a copy of n with one more child.
+func (n *Node) Plus(child *Node) *Node {
+	grown := *n
+	grown.Children = append(slices.Clip(n.Children), child)
+	return &grown
+}
+
 // Equal reports whether a and b hold the same values, types and names, in the same order.
 func Equal(a, b *Node) bool {
 	if a.Kind != b.Kind || a.Value() != b.Value() || len(a.Children) != len(b.Children) {
@@ -98,7 +108,7 @@ func Swap(root, old, next *Node) *Node {
 	for i, child := range root.Children {
 		if swapped := Swap(child, old, next); swapped != child {
 			copied := *root
-			copied.Children = append([]*Node(nil), root.Children...)
+			copied.Children = slices.Clone(root.Children)
 			copied.Children[i] = swapped
 			return &copied
 		}
@@ -106,16 +116,16 @@ func Swap(root, old, next *Node) *Node {
 	return root
 }
 
-// Arena allocates nodes in batches. Its zero value is ready to use.
-type Arena struct {
-	free []Node
+// Arena allocates values in batches. Its zero value is ready to use.
+type Arena[T any] struct {
+	free []T
 	made int
 }
 
 // New returns a pointer to a copy of n.
-func (a *Arena) New(n Node) *Node {
+func (a *Arena[T]) New(n T) *T {
 	if len(a.free) == 0 {
-		a.free = make([]Node, min(8+a.made/2, 256))
+		a.free = make([]T, min(4+a.made/2, 256))
 	}
 	node := &a.free[0]
 	*node, a.free = n, a.free[1:]

@@ -1,7 +1,6 @@
 package yaml
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
@@ -113,7 +112,7 @@ func (e editor) replaceBlock(at *tree.Place, properties string, header int, valu
 func (e editor) Insert(into *tree.Place, child *tree.Node) ([]syntax.Splice, error) {
 	n := into.Node
 	added := &tree.Node{Kind: n.Kind, Children: []*tree.Node{child}}
-	grown := &tree.Node{Kind: n.Kind, Name: n.Name, Children: append(slices.Clip(n.Children), child)}
+	grown := n.Plus(child)
 	if shared := firstShared(into); shared != nil {
 		return e.override(shared, into, grown)
 	}
@@ -192,13 +191,7 @@ func firstShared(p *tree.Place) (shared *tree.Place) {
 
 // override gives shared a value of its own, in which next stands in the place of at.
 func (e editor) override(shared, at *tree.Place, next *tree.Node) ([]syntax.Splice, error) {
-	next = next.Named(at.Node.Name)
-	for p := at; p != shared; p = p.Parent {
-		parent := *p.Parent.Node
-		parent.Children = slices.Clone(parent.Children)
-		parent.Children[slices.Index(parent.Children, p.Node)] = next
-		next = &parent
-	}
+	next = shared.With(at, next)
 	old := shared.Node
 	if old.Inherited {
 		return e.Insert(shared.Parent, next)
@@ -224,12 +217,8 @@ func inFlow(p *tree.Place) bool { return p.Node.Style == tree.Bracketed }
 // brackets describes a flow collection. It fails for the map in [a: 1], which has none.
 func (e editor) brackets(n *tree.Node) (syntax.Brackets, bool) {
 	_, open := e.keptProperties(n, n)
-	b := syntax.Brackets{Text: e.Text, Span: syntax.Span{Start: open, End: n.End}, Skip: (&locator{Text: e.Text}).skip}
-	for _, child := range n.Children {
-		if !child.Inherited {
-			b.Entries = append(b.Entries, syntax.Span{Start: child.Head, End: child.End})
-		}
-	}
+	b := syntax.Brackets{Text: e.Text, Span: syntax.Span{Start: open, End: n.End}, Entries: syntax.Spans(n)}
+	b.Skip = (&locator{Text: e.Text}).skip
 	return b, n.Kind == tree.List || e.At(open) == '{'
 }
 

@@ -62,7 +62,7 @@ func decode(source io.Reader) ([]*yamlv3.Node, error) {
 // after its colon or dash.
 type reader struct {
 	locator
-	arena    tree.Arena
+	arena    tree.Arena[tree.Node]
 	anchored map[*yamlv3.Node]*tree.Node
 	budget   int // bounds the members that merge keys copy
 }

@@ -1,0 +1,69 @@
+package json
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/keelson-config/keelson/core/format/internal/syntax"
+	"github.com/keelson-config/keelson/core/format/internal/tree"
+)
+
+const defaultUnit = "  "
+
+func newWriter(unit string) *syntax.Writer {
+	key := func(name string) string { return syntax.Quote(name) + ": " }
+	return &syntax.Writer{Key: key, Scalar: syntax.Literal, Unit: unit}
+}
+
+func render(root *tree.Node) (string, error) {
+	w := newWriter(defaultUnit)
+	w.Value(root, "")
+	w.WriteByte('\n')
+	return w.String(), nil
+}
+
+type editor struct{ syntax.Text }
+
+func (e editor) Replace(at *tree.Place, value *tree.Node) ([]syntax.Splice, error) {
+	w := newWriter(e.unit(at.Parent.Node))
+	w.Value(value, e.Indent(at.Node.Head))
+	return syntax.Put(at.Node.Start, at.Node.End, e.Lines(w.String())), nil
+}
+
+func (e editor) Insert(into *tree.Place, child *tree.Node) ([]syntax.Splice, error) {
+	n := into.Node
+	switch {
+	case len(n.Children) > 0:
+		w := newWriter(e.unit(n))
+		w.Entry(n.Kind, child, "")
+		return e.brackets(n).Append(w.String()), nil
+	case into.Parent != nil:
+		return e.Replace(into, n.Plus(child))
+	}
+	text, err := render(n.Plus(child))
+	if text = strings.TrimSuffix(text, "\n"); n.Style == tree.Unwritten {
+		return e.AddAt(len(e.Text), text), err
+	}
+	return syntax.Put(n.Start, n.End, e.Lines(text)), err
+}
+
+func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
+	parent := at.Parent.Node
+	if len(parent.Children) == 1 {
+		return syntax.Put(parent.Start+1, parent.End-1, ""), nil
+	}
+	return e.brackets(parent).Remove(at.Node.Head), nil
+}
+
+func (e editor) brackets(n *tree.Node) syntax.Brackets {
+	return syntax.Brackets{Text: e.Text, Span: syntax.Span{Start: n.Start, End: n.End}, Entries: syntax.Spans(n), Skip: e.SkipSpace}
+}
+
+// unit is how far the entries of n are indented, or nothing if they share a line.
+func (e editor) unit(n *tree.Node) string {
+	last := n.Children[len(n.Children)-1].Head
+	if !e.StartsLine(last) {
+		return ""
+	}
+	return cmp.Or(strings.TrimPrefix(e.Indent(last), e.Indent(n.Start)), defaultUnit)
+}
