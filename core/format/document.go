@@ -127,13 +127,17 @@ func (v *flatView) find(key string) *tree.Node {
 }
 
 func (d *Document) flat() *flatView {
-	d.flatOnce.Do(func() { d.flatView = d.flatten(func(string, *tree.Node, *tree.Node) {}) })
+	d.flatOnce.Do(func() { d.flatView = d.flatten(ignoreRepeat) })
 	return d.flatView
 }
 
-// flatten calls onRepeat for each key that one part has twice.
-func (d *Document) flatten(onRepeat func(key string, first, second *tree.Node)) *flatView {
-	layers := d.layers(nil)
+func ignoreRepeat(string, *tree.Node, *tree.Node) {}
+
+// repeatFunc hears of each key that one part has twice.
+type repeatFunc func(key string, first, second *tree.Node)
+
+func (d *Document) flatten(onRepeat repeatFunc) *flatView {
+	layers := d.layers(always)
 	if len(layers) == 1 {
 		return newFlatView(layers[0], onRepeat)
 	}
@@ -147,7 +151,7 @@ func (d *Document) flatten(onRepeat func(key string, first, second *tree.Node)) 
 	return v
 }
 
-func newFlatView(layer tree.Layer, onRepeat func(key string, first, second *tree.Node)) *flatView {
+func newFlatView(layer tree.Layer, onRepeat repeatFunc) *flatView {
 	v := &flatView{leaves: make([]tree.Leaf, 0, len(layer.Leaves)), index: make(map[string]int, len(layer.Leaves))}
 	for _, place := range layer.Leaves {
 		if i, ok := v.index[place.Key]; ok {

@@ -106,10 +106,7 @@ func FromEntries(f Format, entries []Entry) (string, error) {
 	if f != Properties {
 		root = tree.Nest(leaves)
 	}
-	text, err := dialects[f].Render(root)
-	if err != nil {
-		return "", err
-	}
+	text := dialects[f].Render(root)
 	d, err := Parse(f, text)
 	if err != nil {
 		return "", err
@@ -195,8 +192,8 @@ func (d *Document) add(key string, value *tree.Node) ([]syntax.Splice, error) {
 		}
 	}
 	if into == nil {
-		text, err := dialects[d.format].Render(tree.Nest([]tree.Leaf{{Key: key, Node: value}}))
-		return d.body.AddAt(len(d.body), "---\n"+strings.TrimSuffix(text, "\n")), err
+		text := dialects[d.format].Render(tree.Nest([]tree.Leaf{{Key: key, Node: value}}))
+		return d.body.AddAt(len(d.body), "---\n"+strings.TrimSuffix(text, "\n")), nil
 	}
 	return d.addInto(into, key, value)
 }

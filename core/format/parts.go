@@ -68,12 +68,19 @@ func spellings(root *tree.Node, key string) []*tree.Place {
 	return slices.DeleteFunc(trail, func(p *tree.Place) bool { return p.Key != key })
 }
 
-// layers flattens the parts that count when the given profiles are asked for.
-// With nil profiles, only those without a condition do.
-func (d *Document) layers(profiles []string) []tree.Layer {
+// always picks the parts that have no condition.
+func always(p part) bool { return p.when == nil }
+
+// asking picks the parts that count when the given profiles are asked for.
+func asking(profiles []string) func(part) bool {
+	return func(p part) bool { return p.when == nil || p.when(profiles) }
+}
+
+// layers flattens the parts that count, without their conditions.
+func (d *Document) layers(counts func(part) bool) []tree.Layer {
 	var layers []tree.Layer
 	for _, p := range d.parts {
-		if p.when != nil && (profiles == nil || !p.when(profiles)) {
+		if !counts(p) {
 			continue
 		}
 		leaves := tree.Flatten(p.root)

@@ -26,10 +26,10 @@ func inlineValue(n *tree.Node) string {
 }
 
 // render takes a map.
-func render(root *tree.Node) (string, error) {
+func render(root *tree.Node) string {
 	w := newWriter("")
 	writeFields(w, root, "")
-	return w.String(), nil
+	return w.String()
 }
 
 func writeFields(w *syntax.Writer, n *tree.Node, indent string) {

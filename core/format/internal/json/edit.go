@@ -15,11 +15,18 @@ func newWriter(unit string) *syntax.Writer {
 	return &syntax.Writer{Key: key, Scalar: syntax.Literal, Unit: unit}
 }
 
-func render(root *tree.Node) (string, error) {
+func render(root *tree.Node) string {
 	w := newWriter(defaultUnit)
 	w.Value(root, "")
 	w.WriteByte('\n')
-	return w.String(), nil
+	return w.String()
+}
+
+// Compact writes a tree with no space between its tokens.
+func Compact(root *tree.Node) string {
+	w := syntax.Writer{Key: func(name string) string { return syntax.Quote(name) + ":" }, Scalar: syntax.Literal, Tight: true}
+	w.Value(root, "")
+	return w.String()
 }
 
 type editor struct{ syntax.Text }
@@ -40,11 +47,11 @@ func (e editor) Insert(into *tree.Place, child *tree.Node) ([]syntax.Splice, err
 	case into.Parent != nil:
 		return e.Replace(into, n.Plus(child))
 	}
-	text, err := render(n.Plus(child))
-	if text = strings.TrimSuffix(text, "\n"); n.Style == tree.Unwritten {
-		return e.AddAt(len(e.Text), text), err
+	text := strings.TrimSuffix(render(n.Plus(child)), "\n")
+	if n.Style == tree.Unwritten {
+		return e.AddAt(len(e.Text), text), nil
 	}
-	return syntax.Put(n.Start, n.End, e.Lines(text)), err
+	return syntax.Put(n.Start, n.End, e.Lines(text)), nil
 }
 
 func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {

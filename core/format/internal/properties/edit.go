@@ -45,7 +45,7 @@ func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 
 func respell(_, next *tree.Node) string { return escape(next.Text, "") }
 
-func render(root *tree.Node) (string, error) {
+func render(root *tree.Node) string {
 	var out strings.Builder
 	for _, leaf := range tree.Flatten(root) {
 		if leaf.Node.IsScalar() {
@@ -53,7 +53,7 @@ func render(root *tree.Node) (string, error) {
 			out.WriteByte('\n')
 		}
 	}
-	return out.String(), nil
+	return out.String()
 }
 
 func line(key, separator, value string) string {

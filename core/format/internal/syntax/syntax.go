@@ -17,7 +17,7 @@ type Dialect struct {
 	Parse func(text string) ([]*tree.Node, Editor, error)
 
 	// Render writes a tree as a new text.
-	Render func(root *tree.Node) (string, error)
+	Render func(root *tree.Node) string
 
 	// Probe starts a document of one key, up to its value. An isolated scalar
 	// reads after Probe as it does in its own document.

@@ -13,6 +13,7 @@ type Writer struct {
 	Key    func(name string) string // a name, with what parts it from its value
 	Scalar func(n *tree.Node) string
 	Unit   string // one level of indentation; if empty, all stays on one line
+	Tight  bool   // no space after a comma
 }
 
 // Value writes n, from a line that has the given indentation.
@@ -33,7 +34,7 @@ func (w *Writer) Value(n *tree.Node, indent string) {
 		if w.Unit != "" {
 			w.WriteByte('\n')
 			w.WriteString(inner)
-		} else if i > 0 {
+		} else if i > 0 && !w.Tight {
 			w.WriteByte(' ')
 		}
 		w.Entry(n.Kind, child, inner)

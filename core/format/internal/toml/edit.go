@@ -34,10 +34,10 @@ func entry(member *tree.Node) string {
 }
 
 // render takes a map without nulls, which TOML does not have.
-func render(root *tree.Node) (string, error) {
+func render(root *tree.Node) string {
 	var out strings.Builder
 	writeTable(&out, root, "")
-	return out.String(), nil
+	return out.String()
 }
 
 // writeTable keeps the order of members, so only the maps after its last value get headers.

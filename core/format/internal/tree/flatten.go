@@ -122,7 +122,7 @@ func (m *Meter) measure(n *Node, keyLength, depth int) (Overrun, int) {
 	for _, child := range n.Children {
 		levels := Levels(child.Name)
 		m.Compound = m.Compound || levels > 1
-		length := keyLength + len(child.Name) + 1
+		length := keyLength + max(len(child.Name)+1, len("[0]"))
 		m.Budget -= perNode + length + len(child.Text)
 		switch {
 		case depth+levels > MaxDepth:

@@ -7,7 +7,7 @@ import (
 	"github.com/keelson-config/keelson/core/format/internal/tree"
 )
 
-func render(root *tree.Node) (string, error) {
+func render(root *tree.Node) string {
 	w := writer{unit: "  "}
 	if len(root.Children) == 0 {
 		w.inline(root, false)
@@ -15,7 +15,7 @@ func render(root *tree.Node) (string, error) {
 		w.entries(root, "")
 	}
 	w.WriteByte('\n')
-	return w.String(), nil
+	return w.String()
 }
 
 type writer struct {
