@@ -3,6 +3,7 @@ package enginetest_test
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -107,7 +108,10 @@ func TestSeedRepeatsAFailure(t *testing.T) {
 }
 
 func TestHungEngineFails(t *testing.T) {
-	hangs := core.Provider{Open: func(context.Context, core.EngineConfig) (core.Engine, error) {
+	dir := make(chan string, 1)
+	defer func() { os.RemoveAll(<-dir) }() // The suite cannot clean up after a call that is still running.
+	hangs := core.Provider{Open: func(_ context.Context, config core.EngineConfig) (core.Engine, error) {
+		dir <- config.Dir
 		<-t.Context().Done()
 		return nil, t.Context().Err()
 	}}
