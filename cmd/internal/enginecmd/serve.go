@@ -1,0 +1,36 @@
+package enginecmd
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/plugins"
+)
+
+const serveName = "serve-as-plugin"
+
+// serveCommand puts a linked engine in a process of its own, which the crash check can kill.
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    serveName + " NAME",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, arguments []string) error {
+			provider, err := core.Lookup(arguments[0], nil)
+			if err == nil {
+				plugins.Serve(provider)
+			}
+			return err
+		},
+	}
+}
+
+// servedBySelf returns a provider that runs this binary's serveCommand, which is a sibling of command.
+func servedBySelf(command *cobra.Command, host *plugins.Host, name string) (core.Provider, error) {
+	self, err := os.Executable()
+	path := strings.Fields(command.Parent().CommandPath())[1:]
+	return host.Command(name, self, append(path, serveName, name)...), err
+}
