@@ -1,11 +1,16 @@
 package format_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"github.com/keelson-config/keelson/core/format"
 )
@@ -26,12 +31,11 @@ func fuzzFormat(f *testing.F, in format.Format, reads []readCase, edits []editCa
 	}
 	f.Fuzz(func(t *testing.T, text, key, value string) {
 		d, err := format.Parse(in, text)
+		checkVerdict(t, in, text, err)
 		if err != nil {
-			if fault := wantError(t, err, ""); fault.Line == 0 {
-				t.Fatalf("no line in %v", err)
-			}
 			return
 		}
+		checkRenders(t, d.Tree())
 		keys := []string{key}
 		for _, entry := range d.Entries()[:min(4, len(d.Entries()))] {
 			keys = append(keys, entry.Key)
@@ -43,6 +47,30 @@ func fuzzFormat(f *testing.F, in format.Format, reads []readCase, edits []editCa
 			}
 		}
 	})
+}
+
+// ownRules matches the errors for texts that are refused although a library reads them.
+var ownRules = regexp.MustCompile(`100 levels|expands|UTF-8|pair|again on line|to start the document`)
+
+// checkVerdict compares the verdict on a text with that of a library, where we have a parser or rules of our own.
+func checkVerdict(t *testing.T, f format.Format, text string, err error) {
+	t.Helper()
+	if fault := (*format.Error)(nil); err != nil && (!errors.As(err, &fault) || fault.Line == 0) {
+		t.Fatalf("%q: no line in %v", text, err)
+	}
+	raw := []byte(strings.TrimPrefix(text, "\ufeff"))
+	switch f {
+	case format.JSON:
+		valid := json.Valid(raw) || len(bytes.Trim(raw, " \t\r\n")) == 0
+		if valid != (err == nil) && (err == nil || !ownRules.MatchString(err.Error())) {
+			t.Fatalf("%q: encoding/json disagrees with %v", text, err)
+		}
+	case format.TOML:
+		theirs := toml.Unmarshal(raw, new(map[string]any))
+		if (theirs == nil) != (err == nil) && (err == nil || !strings.Contains(err.Error(), "100 levels")) {
+			t.Fatalf("%q: go-toml says %v, and we say %v", text, theirs, err)
+		}
+	}
 }
 
 func table(entries []format.Entry) map[string]string {

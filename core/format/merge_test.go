@@ -78,6 +78,7 @@ func TestMerge(t *testing.T) {
 		{"a key over a key, later", []string{"properties|log.app.db=DEBUG", "properties|log.app=INFO"}, `{"log":{"app.db":"DEBUG","app":"INFO"}}`},
 		{"a key under a key, in YAML", []string{"log: {app.db: DEBUG}", "log: {app: INFO}"}, `{"log":{"app.db":"DEBUG","app":"INFO"}}`},
 		{"null spares a key beside its own", []string{"properties|log.app=INFO\nlog.app.db=DEBUG", "log: {app: ~}"}, `{"log":{"app":{"db":"DEBUG"}}}`},
+		{"what null deleted does not uncover an older value", []string{"properties|a=1\na.b=old", "properties|a.b=new", "a: ~"}, `{}`},
 		{"a flat key spares a map", []string{"db: {host: h}", "properties|db=x"}, `{"db.host":"h","db":"x"}`},
 		{"a flat key replaces one item", []string{"l: [a, b]", "properties|l[0]=x\nl[2]=z"}, `{"l":["x","b","z"]}`},
 		{"a flat key takes the type and spelling", []string{"m: {a.b: 1, c: true, d: 1}", "properties|m.a.b=2\nm.c=false\nm.d=x"}, `{"m":{"a.b":2,"c":false,"d":"x"}}`},

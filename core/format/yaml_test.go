@@ -128,6 +128,7 @@ var yamlEdits = []editCase{
 	{"add a condition", "a: 1\n", onProfile, "p", refused + "would change"},
 
 	{"delete", "a: 1\n# keep\nb: | # gone\n  x\nc: 3\n", "b", deleted, "a: 1\n# keep\nc: 3\n"},
+	{"delete after kept lines", "a: |+\n  x\nb: 1\n\nc: 2\n", "b", deleted, "a: |+\n  x\nc: 2\n"},
 	{"delete the only key", "# c\na: 1\n", "a", deleted, "# c\n"},
 	{"delete the only member", "m: # c\n  a: 1\nb: 2\n", "m.a", deleted, "m: {} # c\nb: 2\n"},
 	{"delete the only item", "l:\n- a\n", "l[0]", deleted, "l: []\n"},

@@ -67,6 +67,14 @@ type written struct {
 	depth  int // the names between the holder and the expression
 }
 
+// holderOf is the node of the holder, given the place of the expression.
+func (w written) holderOf(p *tree.Place) *tree.Node {
+	for range w.depth {
+		p = p.Parent
+	}
+	return p.Node
+}
+
 // definitions lists what is written at a place, without what substitutions bring there.
 func (e editor) definitions(p *tree.Place) []written {
 	if p.Parent == nil {
@@ -138,11 +146,7 @@ func (e editor) Insert(into *tree.Place, child *tree.Node) ([]syntax.Splice, err
 		case object:
 			return e.addField(last, "", child), nil
 		case path:
-			from := into
-			for range w.depth {
-				from = from.Parent
-			}
-			return e.addField(w.holder, syntax.PathTo(into, from.Node, quoteKey), child), nil
+			return e.addField(w.holder, syntax.PathTo(into, w.holderOf(into), quoteKey), child), nil
 		}
 	}
 	switch {
@@ -172,18 +176,30 @@ func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 	if _, ok := e.winner(at); !ok {
 		return nil, e.Errorf(at.Node.Start, "the key %q comes from a substitution; delete it there, or edit the text", at.Key)
 	}
-	heads := make(map[*expr][]int)
+	var splices []syntax.Splice
+	heads, hides := make(map[*expr][]int), e.hidesAValue(at.Parent)
 	for _, w := range e.definitions(at) {
 		if w.holder.form == array && w.holder.style != tree.Bracketed {
 			return e.removeAppended(at.Parent, w.holder), nil
 		}
-		heads[w.holder] = append(heads[w.holder], w.head)
+		if hides && w.depth > 1 {
+			key := syntax.PathTo(at.Parent, w.holderOf(at), quoteKey)
+			splices = append(splices, syntax.Put(w.head, w.end, strings.TrimSuffix(key, ".")+" {}")...)
+		} else {
+			heads[w.holder] = append(heads[w.holder], w.head)
+		}
 	}
-	var splices []syntax.Splice
 	for holder, starts := range heads {
 		splices = append(splices, e.brackets(holder).Remove(starts...)...)
 	}
 	return splices, nil
+}
+
+// hidesAValue reports whether p or an ancestor was first something other than
+// an object. That would come back if the dotted key that replaced it went.
+func (e editor) hidesAValue(p *tree.Place) bool {
+	isValue := func(w written) bool { return w.form != object && w.form != path }
+	return p.Parent != nil && p.Node.Kind == tree.Map && (slices.ContainsFunc(e.definitions(p), isValue) || e.hidesAValue(p.Parent))
 }
 
 // removeAppended removes the += whose item is the given array.

@@ -169,7 +169,7 @@ func (p *parser) value() (*expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole := first
+	whole, kind := first, first.writtenKind()
 	for {
 		end := p.at
 		if p.at = p.blanksEnd(end); !p.startsPiece() {
@@ -186,8 +186,25 @@ func (p *parser) value() (*expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		whole.children = append(whole.children, next)
+		if err := checkJoin(p.Text, kind, next.writtenKind(), next); err != nil {
+			return nil, err
+		}
+		whole.children, kind = append(whole.children, next), max(kind, next.writtenKind())
 	}
+}
+
+// writtenKind is the type of a piece as far as its syntax tells, and otherwise Null.
+func (e *expr) writtenKind() tree.Kind {
+	return [...]tree.Kind{literal: tree.String, array: tree.List, object: tree.Map, substitution: tree.Null}[e.form]
+}
+
+// checkJoin refuses a piece of one type after a piece of another. Null stands for any type.
+func checkJoin(text syntax.Text, before, kind tree.Kind, piece *expr) error {
+	if before == kind || before == tree.Null || kind == tree.Null {
+		return nil
+	}
+	return text.Errorf(piece.start, "a %s cannot be joined to a %s; put a comma or a new line between them, or the text in double quotes",
+		kind, before)
 }
 
 func (p *parser) startsPiece() bool {

@@ -251,9 +251,9 @@ func (r *resolver) concatenate(e *expr) (*value, error) {
 		if all = append(all, v); piece.form == gap {
 			continue
 		}
-		if solid = append(solid, v); v.kind != solid[0].kind && max(v.kind, solid[0].kind) >= tree.List {
-			return nil, r.Errorf(piece.start, "a %s cannot be joined to a %s; put a comma or a new line between them, or the text in double quotes",
-				v.kind, solid[0].kind)
+		solid = append(solid, v)
+		if err := checkJoin(r.Text, max(solid[0].kind, tree.String), max(v.kind, tree.String), piece); err != nil {
+			return nil, err
 		}
 	}
 	if len(solid) > 0 && solid[0].kind >= tree.List {

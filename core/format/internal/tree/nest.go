@@ -87,14 +87,14 @@ type nester struct {
 func (n *nester) add(leaf *Leaf, rank int) {
 	at := n.root
 	n.cuts = leaf.appendCuts(n.cuts[:0])
-	for _, c := range n.cuts {
+	for i, c := range n.cuts {
 		key := leaf.Key[:c.at]
 		place, taken := n.places[key]
 		if taken {
 			if place != nil && place.Node.Kind == c.kind {
 				at = place
 			}
-		} else if c.kind == Map || strings.HasPrefix(leaf.Key[c.at:], "[0]") {
+		} else if canOpen(leaf.Key, n.cuts[i:]) {
 			place = new(Place)
 			*place = n.attach(at, key, Node{Kind: c.kind, Head: rank})
 			at, n.places[key] = place, place
@@ -110,6 +110,18 @@ func (n *nester) add(leaf *Leaf, rank int) {
 		place := n.attach(at, leaf.Key, value)
 		n.places[leaf.Key] = &place
 	}
+}
+
+// canOpen reports whether key can start the list or map at the first of cuts. A list needs its first item.
+func canOpen(key string, cuts []cut) bool {
+	if cuts[0].kind == Map {
+		return true
+	}
+	end := len(key)
+	if len(cuts) > 1 {
+		end = cuts[1].at
+	}
+	return key[cuts[0].at:end] == "[0]" && (len(cuts) == 1 || canOpen(key, cuts[1:]))
 }
 
 // attach adds a node to parent or, if that is a list it cannot extend, to the nearest map.

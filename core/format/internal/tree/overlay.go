@@ -66,9 +66,10 @@ func Overlay(layers []Layer) *Overlaid {
 			leaf, at := &layer.Leaves[j], total+j
 			fate := Fate{Place: leaf, Layer: i, By: -1, heir: o.heirOf(leaf, i)}
 			claims[at] = claim{first: at, last: at, kind: leaf.Node.Kind, flat: layer.Flat}
-			if fate.heir == nil {
+			if o.leaves[leaf.Key] == nil {
 				o.leaves[leaf.Key] = &claims[at]
-			} else {
+			}
+			if fate.heir != nil {
 				fate.By = o.fates[fate.heir.first].Layer
 			}
 			o.fates[at] = fate
@@ -83,7 +84,7 @@ func Overlay(layers []Layer) *Overlaid {
 type overlay struct {
 	layers  []Layer
 	fates   []Fate
-	leaves  map[string]*claim // the leaves that stand
+	leaves  map[string]*claim // the last leaf of each key
 	shapes  map[string]*claim // the lists and maps of later layers
 	wholes  map[string]*claim // what later layers wrote that is not a map
 	scalars map[string]bool   // the keys of the scalars of the layer in hand, once needed

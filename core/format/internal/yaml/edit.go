@@ -1,6 +1,7 @@
 package yaml
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
@@ -140,15 +141,23 @@ func (e editor) Insert(into *tree.Place, child *tree.Node) ([]syntax.Splice, err
 // closeBlockScalar keeps the value of a | or > scalar that ends both n and a
 // text with no final line break, when a line is added after it.
 func (e editor) closeBlockScalar(n *tree.Node) []syntax.Splice {
-	for len(n.Children) > 0 && !n.Alias {
-		n = n.Children[len(n.Children)-1]
-	}
-	if n.Style != tree.Block || n.Alias || n.End != len(e.Text) || strings.HasSuffix(n.Text, "\n") {
+	scalar, at, header := e.lastBlockScalar(n)
+	if scalar == nil || scalar.End != len(e.Text) || strings.HasSuffix(scalar.Text, "\n") {
 		return nil
 	}
-	_, header := e.keptProperties(n, n)
-	end := (&locator{Text: e.Text}).wordEnd(header)
-	return syntax.Put(header, end, strings.NewReplacer("+", "", "-", "").Replace(string(e.Text[header:end]))+"-")
+	return syntax.Put(at, at+len(header), strings.NewReplacer("+", "", "-", "").Replace(header)+"-")
+}
+
+// lastBlockScalar returns the | or > scalar that n ends in, if any, with the offset and text of its header.
+func (e editor) lastBlockScalar(n *tree.Node) (scalar *tree.Node, at int, header string) {
+	for len(n.Children) > 0 && !n.Alias && !n.Inherited {
+		n = n.Children[len(n.Children)-1]
+	}
+	if n.Style != tree.Block || n.Alias || n.Inherited || !n.IsScalar() {
+		return nil, 0, ""
+	}
+	_, at = e.keptProperties(n, n)
+	return n, at, string(e.Text[at:(&locator{Text: e.Text}).wordEnd(at)])
 }
 
 func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
@@ -173,7 +182,15 @@ func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 		return append(syntax.Put(parent.Start, parent.Start, " "+w.String()), e.RemoveLines(n.Head, n.End)...), nil
 	}
 	if e.StartsLine(n.Head) {
-		return e.RemoveLines(n.Head, n.End), nil
+		end := e.NextLine(n.End)
+		// The blank lines after the entry would join a |+ scalar before it.
+		if i := slices.Index(parent.Children, n); i > 0 {
+			_, _, header := e.lastBlockScalar(parent.Children[i-1])
+			for strings.Contains(header, "+") && syntax.IsBreak(e.At(e.SkipBlanks(end))) {
+				end = e.NextLine(end)
+			}
+		}
+		return syntax.Put(e.LineStart(n.Head), end, ""), nil
 	}
 	// The entry shares its line with a dash, which the next entry moves up to.
 	return syntax.Put(n.Head, e.SkipBlanks(e.NextLine(n.End)), ""), nil
