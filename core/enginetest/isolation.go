@@ -62,6 +62,7 @@ func writing(reads *atomic.Int64, write func(round int)) func(context.Context) {
 	return func(running context.Context) {
 		for round := 1; running.Err() == nil && (round <= enoughRounds || reads.Load() < enoughReads); round++ {
 			write(round)
+			runtime.Gosched() // On one core, each read would otherwise wait for a whole time slice.
 		}
 	}
 }
