@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -31,8 +30,6 @@ type flatView struct {
 	leaves []tree.Leaf
 	index  map[string]int
 
-	// repeated holds the keys that are written more than once.
-	repeated map[string]bool
 	// shifts is how far edits in place have moved each leaf; nil if there were none.
 	shifts []int
 }
@@ -77,6 +74,7 @@ func Parse(f Format, text string) (*Document, error) {
 		}
 	}
 	d.spare = meter.Budget
+	d.warnOfSpaces(roots)
 	if err := d.readParts(roots); err != nil {
 		return nil, err
 	}
@@ -156,10 +154,7 @@ func newFlatView(layer tree.Layer, onRepeat repeatFunc) *flatView {
 	for _, place := range layer.Leaves {
 		if i, ok := v.index[place.Key]; ok {
 			onRepeat(place.Key, v.leaves[i].Node, place.Node)
-			if v.repeated == nil {
-				v.repeated = make(map[string]bool)
-			}
-			v.leaves[i].Node, v.repeated[place.Key] = place.Node, true
+			v.leaves[i].Node = place.Node
 			continue
 		}
 		leaf := tree.Leaf{Key: place.Key, Node: place.Node, Spelling: place.Parent}
@@ -170,21 +165,4 @@ func newFlatView(layer tree.Layer, onRepeat repeatFunc) *flatView {
 		v.leaves = append(v.leaves, leaf)
 	}
 	return v
-}
-
-func (d *Document) warnOfRepeat(key string, first, second *tree.Node) {
-	d.warn(func() string {
-		return fmt.Sprintf("the key %q is on line %d and again on line %d; the last one wins",
-			key, d.body.Line(first.Head), d.body.Line(second.Head))
-	})
-}
-
-// warn takes a function because finding a line takes a pass over the text.
-func (d *Document) warn(message func() string) {
-	const most = 20
-	if len(d.warnings) < most {
-		d.warnings = append(d.warnings, message())
-	} else if len(d.warnings) == most {
-		d.warnings = append(d.warnings, "further warnings are left out")
-	}
 }

@@ -3,7 +3,6 @@ package format
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
@@ -22,7 +21,7 @@ func (d *Document) Set(key, value string) (*Document, error) {
 	}
 	old := d.flat().find(key)
 	if old != nil && old.IsScalar() {
-		if old.Kind != tree.Null && old.Value() == value && !d.flat().repeated[key] {
+		if old.Kind != tree.Null && old.Value() == value && len(d.warnings) == 0 {
 			return d, nil
 		}
 		if edited := d.setInPlace(key, value); edited != nil {
@@ -145,7 +144,7 @@ func (d *Document) editable() (*Document, error) {
 func (d *Document) placesOf(key string) [][]*tree.Place {
 	var places [][]*tree.Place
 	for _, p := range d.parts {
-		if found := spellings(p.root, key); p.when == nil && len(found) > 0 {
+		if found := spellings(p.root, key); always(p) && len(found) > 0 {
 			places = append(places, found)
 		}
 	}
@@ -166,77 +165,4 @@ func (d *Document) replace(key string, value *tree.Node) ([]syntax.Splice, error
 		}
 	}
 	return splices, nil
-}
-
-// add writes an absent key into the deepest list or map that it belongs in.
-func (d *Document) add(key string, value *tree.Node) ([]syntax.Splice, error) {
-	if d.format == Properties {
-		return d.editor.Insert(nil, value.Named(key))
-	}
-	var into *tree.Place
-	for _, p := range d.parts {
-		if p.when != nil {
-			continue
-		}
-		root := &tree.Place{Node: p.root}
-		if into == nil || into.Parent == nil && len(p.root.Children) > 0 {
-			into = root
-		}
-		for _, place := range root.Trail(key) {
-			if place.Key == key && !place.Node.IsScalar() {
-				return nil, d.body.Errorf(place.Node.Head, "the key %q holds a %s; set the keys in it, or edit the text", key, place.Node.Kind)
-			}
-			if len(place.Key) >= len(into.Key) && place.Key != key && canHold(place, key) {
-				into = place
-			}
-		}
-	}
-	if into == nil {
-		text := dialects[d.format].Render(tree.Nest([]tree.Leaf{{Key: key, Node: value}}))
-		return d.body.AddAt(len(d.body), "---\n"+strings.TrimSuffix(text, "\n")), nil
-	}
-	return d.addInto(into, key, value)
-}
-
-// canHold reports whether key, which lies under place, can be written inside it.
-func canHold(place *tree.Place, key string) bool {
-	rest := key[len(place.Key):]
-	_, _, isItem := tree.LeadingIndex(rest)
-	switch place.Node.Kind {
-	case tree.Map:
-		return !strings.HasPrefix(rest, ".[")
-	case tree.List:
-		return isItem
-	case tree.Null:
-		return !strings.HasPrefix(rest, ".[") && (!isItem || strings.HasPrefix(rest, "[0]"))
-	default:
-		return false
-	}
-}
-
-func (d *Document) addInto(into *tree.Place, key string, value *tree.Node) ([]syntax.Splice, error) {
-	nest := func(key string) *tree.Node { return tree.Nest([]tree.Leaf{{Key: key, Node: value}}) }
-	rest, n := into.Rest(key), into.Node
-	index, length, isItem := tree.LeadingIndex(rest)
-	if n.Kind == tree.Map || n.Kind == tree.Null && !isItem {
-		if n.Kind == tree.Null {
-			return d.editor.Replace(into, nest(rest))
-		}
-		// Beside a value or a dotted key of the same stem, the new key is dotted too.
-		child := nest(rest).Children[0]
-		if slices.ContainsFunc(n.Children, func(c *tree.Node) bool { return c.Name == child.Name || tree.IsUnder(c.Name, child.Name) }) {
-			child = value.Named(rest)
-		}
-		return d.editor.Insert(into, child)
-	}
-	list := nest("list[0]" + rest[length:]).Children[0]
-	switch {
-	case !isItem || list.Kind != tree.List || len(list.Children) == 0 || index < len(n.Children):
-		return nil, d.body.Errorf(n.Head, "the key %q does not fit the list that it is under; edit the text instead", key)
-	case index > len(n.Children):
-		return nil, d.body.Errorf(n.Head, "the key %q would leave a gap in its list; the next index is %d", key, len(n.Children))
-	case n.Kind == tree.Null:
-		return d.editor.Replace(into, list)
-	}
-	return d.editor.Insert(into, list.Children[0])
 }

@@ -43,6 +43,16 @@ func TestMediaType(t *testing.T) {
 			t.Errorf("%s is served as %s", f, got)
 		}
 	}
+	if got := format.AsEnv.MediaType(); got != "text/plain; charset=utf-8" {
+		t.Errorf("env is served as %s", got)
+	}
+}
+
+func TestErrorNamesItsPosition(t *testing.T) {
+	_, err := format.Parse(format.JSON, "{\r\n\"北京\": x}")
+	if err == nil || !strings.HasPrefix(err.Error(), "line 2, column 7: expected a value") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestDecode(t *testing.T) {

@@ -92,7 +92,8 @@ func checkEdit(t *testing.T, d *format.Document, key, value string) (*format.Doc
 		return nil, err
 	}
 	fresh := parse(t, d.Format(), edited.Text())
-	if !slices.Equal(fresh.Entries(), edited.Entries()) || !slices.Equal(fresh.Warnings(), edited.Warnings()) {
+	if !slices.Equal(fresh.Entries(), edited.Entries()) || !slices.Equal(fresh.Warnings(), edited.Warnings()) ||
+		asJSON(t, fresh.Tree()) != asJSON(t, edited.Tree()) {
 		t.Fatalf("%q was edited to %q, which reads %q and not %q", d.Text(), edited.Text(), fresh.Entries(), edited.Entries())
 	}
 	got, want := table(fresh.Entries()), table(d.Entries())

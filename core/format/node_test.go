@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/keelson-config/keelson/core/format"
@@ -64,6 +65,20 @@ func TestTreeFollowsEdits(t *testing.T) {
 	if want := `[{"a":{"x":1},"b":{"c":1,"d":"x"}},{"a":{"x":1},"b":{"c":"no","d":"5","e":true}}]`; string(got) != want || err != nil {
 		t.Errorf("got %s, %v", got, err)
 	}
+}
+
+func TestADocumentIsSharedSafely(t *testing.T) {
+	d := parse(t, format.YAML, "a:\n  b: 0\n")
+	var users sync.WaitGroup
+	for i := range 8 {
+		users.Go(func() {
+			edited, err := d.Set([]string{"a.b", "a.c"}[i%2], fmt.Sprint(i+1))
+			if err != nil || len(format.Diff(d, edited)) != 1 || listed(d.Tree().Entries()) != "a.b=0" {
+				t.Errorf("edit %d disturbed another, or %v", i, err)
+			}
+		})
+	}
+	users.Wait()
 }
 
 func TestLookup(t *testing.T) {

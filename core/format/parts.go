@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -34,10 +33,7 @@ func (d *Document) readParts(roots []*tree.Node) error {
 			return err
 		}
 		if legacy := spellings(root, legacyActivationKey); len(roots) > 1 && len(legacy) > 0 && legacy[0].Node.Kind != tree.Map {
-			d.warn(func() string {
-				return fmt.Sprintf("%s on line %d does not limit its part to a profile; write %s",
-					legacyActivationKey, d.body.Line(legacy[0].Node.Head), activationKey)
-			})
+			d.warnAt(legacy[0].Node.Head, legacyActivationKey+" does not limit its part to a profile; write "+activationKey)
 		}
 	}
 	return nil

@@ -44,6 +44,16 @@ func TestRepeatedKeyWarns(t *testing.T) {
 	}
 }
 
+func TestTrailingSpaceWarns(t *testing.T) {
+	d := parse(t, format.Properties, "a = \nb=x\\ \nc=x \n")
+	if got := d.Warnings(); len(got) != 1 || !strings.HasPrefix(got[0], "line 3: the value ends in a space") {
+		t.Errorf("got %q", got)
+	}
+	if d, err := d.Set("c", "y "); err != nil || len(d.Warnings()) != 0 {
+		t.Errorf("a space that was asked for still warns, or %v", err)
+	}
+}
+
 var propertiesEdits = []editCase{
 	{"value alone", "# c\ndir=C:\\\\new\n a = 1\nmsg=x\\ny\n", "a", "2", "# c\ndir=C:\\\\new\n a = 2\nmsg=x\\ny\n"},
 	{"escapes", "a=1\n", "a", " 北\\\n", "a=\\ 北\\\\\\n\n"},

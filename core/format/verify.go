@@ -57,12 +57,13 @@ func (d *Document) conditionalRoots() []*tree.Node {
 }
 
 // setInPlace replaces an isolated scalar, and verifies that by parsing only the
-// rest of its line. It returns nil if the whole text must be parsed.
+// rest of its line. It returns nil if the whole text must be parsed, as one
+// with warnings must: the edit may move them or cure them.
 func (d *Document) setInPlace(key, value string) *Document {
 	view, dialect := d.flat(), dialects[d.format]
 	at := view.index[key]
 	old := view.leaves[at].Node
-	if !old.Isolated || len(d.parts) > 1 || view.repeated[key] {
+	if !old.Isolated || len(d.parts) > 1 || len(d.warnings) > 0 {
 		return nil
 	}
 	start := old.Start
@@ -83,14 +84,13 @@ func (d *Document) setInPlace(key, value string) *Document {
 	}
 	growth := len(literal) - (end - start)
 	spare := d.spare + tree.Budget(growth) - tree.Budget(0) - len(read.Text) + len(old.Text)
-	// Warnings name lines, which must not move.
-	if spare < 0 || d.body.LineEnd(start) < end {
+	if spare < 0 {
 		return nil
 	}
 	read = read.Named(old.Name)
 	read.Head, read.Start, read.End = old.Head, old.Start, old.Start+len(literal)
 
-	edited := &Document{format: d.format, warnings: d.warnings, spare: spare}
+	edited := &Document{format: d.format, spare: spare}
 	edited.text = d.spliced(syntax.Put(start, end, literal))
 	edited.body = syntax.Text(edited.text[len(d.text)-len(d.body):])
 	edited.parts = []part{{root: tree.Swap(d.parts[0].root, old, read)}}
@@ -100,7 +100,7 @@ func (d *Document) setInPlace(key, value string) *Document {
 
 // with returns v with another node at one leaf, whose text grew by the given length.
 func (v *flatView) with(at int, n *tree.Node, growth int) *flatView {
-	next := &flatView{leaves: slices.Clone(v.leaves), index: v.index, repeated: v.repeated, shifts: make([]int, len(v.leaves))}
+	next := &flatView{leaves: slices.Clone(v.leaves), index: v.index, shifts: make([]int, len(v.leaves))}
 	next.leaves[at].Node = n
 	copy(next.shifts, v.shifts)
 	for i, leaf := range next.leaves {

@@ -49,6 +49,7 @@ func TestYAMLFaults(t *testing.T) {
 		{"control character", "a: 1\nb: \x01", 2, "control"},
 		{"unknown anchor", "a: 1\npassword: *hunter2", 2, "no anchor"},
 		{"unknown tag", "a: 1\npassword: !hunter2", 2, "tag"},
+		{"lone exclamation mark", "a: 1\nb: !\nc: 2", 2, "tag"},
 		{"cycle", "a: &a\n  b: *a", 2, "cycle"},
 		{"merging a scalar", "a:\n  <<: 1", 2, "merge key"},
 		{"template", "a: {{ name }}", 1, "single value"},
@@ -66,6 +67,8 @@ func TestYAMLFaults(t *testing.T) {
 
 func TestYAMLWarnings(t *testing.T) {
 	for text, want := range map[string]string{
+		"a:\n  port:\u00a01":                   "line 2: a no-break",
+		"a:\n\u3000b: 1":                       "line 2: a no-break or full-width",
 		"a.b: 1\na:\n  b: 2":                   "line 1 and again on line 3",
 		"a: 1\n---\nspring:\n  profiles: prod": onProfile,
 	} {
@@ -94,6 +97,7 @@ var yamlEdits = []editCase{
 	{"null", "a: # c\nb:\n", "a", "1", "a: 1 # c\nb:\n"},
 	{"null item", "l:\n-\n- b\n", "l[0]", "a", "l:\n- a\n- b\n"},
 	{"flow key alone", "m: {a, b: }\n", "m.a", "1", "m: {a: 1, b: }\n"},
+	{"flow key that ends in a colon", "m: {a:}\n", "m.a:", "1", "m: {a:: 1}\n"},
 	{"flow comma", "l: [a, b]\n", "l[0]", "x,y", "l: [\"x,y\", b]\n"},
 	{"JSON style", "{\"a\":1}\n", "a", "x", "{\"a\": x}\n"},
 	{"tag dropped", "a: !!int 1\n", "a", "x", "a: x\n"},
@@ -123,6 +127,8 @@ var yamlEdits = []editCase{
 	{"add in a pair", "l: [a: 1]\n", "l[0].b", "2", "l: [{a: 1, b: 2}]\n"},
 	{"add in an empty part", "---\n# c\n...\n", "a", "1", "---\n# c\na: 1\n...\n"},
 	{"add in the part that has the parent", "m:\n  a: 1\n---\nb: 2\n", "m.c", "3", "m:\n  a: 1\n  c: 3\n---\nb: 2\n"},
+	{"add in the part that has the value beside it", "a: 1\n---\nb: 2\n", "a.c", "3", "a: 1\na.c: 3\n---\nb: 2\n"},
+	{"add after a flow key without a value", "m: {a: }\n", "m.b", "1", "m: {a: , b: 1 }\n"},
 	{"add a part", onProfile + ": p\n", "a", "1", onProfile + ": p\n---\na: 1\n"},
 	{"add with a gap", "l: [a]\n", "l[2]", "x", refused + "next index is 1"},
 	{"add a condition", "a: 1\n", onProfile, "p", refused + "would change"},

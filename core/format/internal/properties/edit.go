@@ -60,12 +60,12 @@ func line(key, separator, value string) string {
 	return escape(key, " =:#!") + separator + escape(value, "")
 }
 
-// escape also puts a backslash before each of special, and before a leading space.
+// escape also puts a backslash before each of special, and before a space at either end.
 func escape(text, special string) string {
 	var out strings.Builder
 	out.Grow(len(text))
 	for i, r := range text {
-		if i == 0 && r == ' ' || strings.ContainsRune(special, r) {
+		if r == ' ' && (i == 0 || i == len(text)-1) || strings.ContainsRune(special, r) {
 			out.WriteByte('\\')
 		}
 		syntax.WriteEscaped(&out, r)

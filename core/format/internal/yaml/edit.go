@@ -18,7 +18,7 @@ func (e editor) Replace(at *tree.Place, value *tree.Node) ([]syntax.Splice, erro
 		return e.override(shared, at, value)
 	}
 	old, flow := at.Node, inFlow(at.Parent)
-	if !value.IsScalar() && !flow && e.hasColon(at) {
+	if !value.IsScalar() && !flow && hasColon(old) {
 		return e.expand(at, value), nil
 	}
 	properties, content := e.keptProperties(old, value)
@@ -32,7 +32,7 @@ func (e editor) Replace(at *tree.Place, value *tree.Node) ([]syntax.Splice, erro
 		w.inline(value, true)
 	}
 	text := properties + w.String()
-	if !e.hasColon(at) {
+	if !hasColon(old) {
 		if !flow {
 			return e.AddAfter(old.End, e.indentOf(old.Head)+": "+text), nil
 		}
@@ -47,10 +47,7 @@ func (e editor) Replace(at *tree.Place, value *tree.Node) ([]syntax.Splice, erro
 }
 
 // hasColon is false for a key that stands alone, as in {a, b}.
-func (e editor) hasColon(at *tree.Place) bool {
-	n := at.Node
-	return n.Start < n.End || at.Parent.Node.Kind == tree.List || e.Text[n.Start-1] == ':'
-}
+func hasColon(n *tree.Node) bool { return n.Start < n.End || n.Style != tree.Unwritten }
 
 // keptProperties returns the anchor and tag of old that still apply to next,
 // and the offset of the content that follows them.
@@ -135,7 +132,14 @@ func (e editor) Insert(into *tree.Place, child *tree.Node) ([]syntax.Splice, err
 		return syntax.Put(n.Start, n.End, w.String()), nil
 	}
 	w.flowEntry(n.Kind, child)
-	return brackets.Append(w.String()), nil
+	var splices []syntax.Splice
+	// A comma would join a colon that has no value.
+	if count := len(brackets.Entries); count > 0 {
+		if end := brackets.Entries[count-1].End; e.Text[end-1] == ':' && e.SkipSpace(end) > end {
+			splices = syntax.Put(end, end, " ")
+		}
+	}
+	return append(splices, brackets.Append(w.String())...), nil
 }
 
 // closeBlockScalar keeps the value of a | or > scalar that ends both n and a

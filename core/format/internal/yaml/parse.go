@@ -93,6 +93,14 @@ func (r *reader) value(y *yamlv3.Node, from int, in scope) (n *tree.Node, err er
 	if in.depth > tree.MaxDepth {
 		return nil, r.Overrun(tree.TooDeep, from)
 	}
+	// The library drops the tag "!" without a trace, and with it a value that is only that.
+	at := r.offset(y)
+	if y.Anchor != "" && r.At(at) == '&' {
+		at = r.skip(at + len("&") + len(y.Anchor))
+	}
+	if r.At(at) == '!' && r.wordEnd(at) == at+1 {
+		return nil, r.unknownTag(at)
+	}
 	in.shared = in.shared || y.Anchor != ""
 	switch y.Kind {
 	case yamlv3.AliasNode:
@@ -141,9 +149,6 @@ func (r *reader) scalar(y *yamlv3.Node, from int, in scope) (*tree.Node, error) 
 	n.Isolated = !in.flow && !in.shared && content == n.Start && r.isIsolated(n)
 	if y.Style&yamlv3.TaggedStyle != 0 {
 		return n, r.applyTag(n, y.Tag)
-	}
-	if r.At(n.Start) == '!' {
-		return nil, r.unknownTag(n.Start)
 	}
 	return n, nil
 }
@@ -245,12 +250,16 @@ func (r *reader) member(yKey, yValue *yamlv3.Node, head int, in scope) (*tree.No
 		return nil, r.Errorf(head, "a key must be a single value, not a %s; put a value that starts with a bracket in quotes", key.Kind)
 	}
 	from = key.End
-	if colon := r.skip(from); r.At(colon) == ':' {
+	colon := r.skip(from)
+	if r.At(colon) == ':' {
 		from = colon + 1
 	}
 	member, err := r.value(yValue, from, in)
 	if err != nil {
 		return nil, err
+	}
+	if r.At(colon) != ':' {
+		member.Style = tree.Unwritten
 	}
 	member.Name, member.Head = key.Text, head
 	return member, nil

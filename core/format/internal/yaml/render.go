@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
 	"github.com/keelson-config/keelson/core/format/internal/tree"
@@ -123,7 +124,8 @@ func canBePlain(text string, flow bool) bool {
 	if text == "-" || flow && strings.ContainsAny(text, ",[]{}?:") {
 		return false
 	}
-	return !strings.Contains(text, ": ") && !strings.Contains(text, " #") && !strings.ContainsFunc(text, syntax.NeedsEscape)
+	invisible := func(r rune) bool { return syntax.NeedsEscape(r) || r != ' ' && unicode.IsSpace(r) }
+	return !strings.Contains(text, ": ") && !strings.Contains(text, " #") && !strings.ContainsFunc(text, invisible)
 }
 
 func respell(old, next *tree.Node) string { return spellLike(old, next, false) }

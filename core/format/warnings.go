@@ -1,0 +1,61 @@
+package format
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/keelson-config/keelson/core/format/internal/tree"
+)
+
+// warn takes a function because finding a line takes a pass over the text.
+func (d *Document) warn(message func() string) {
+	const most = 20
+	if len(d.warnings) < most {
+		d.warnings = append(d.warnings, message())
+	} else if len(d.warnings) == most {
+		d.warnings = append(d.warnings, "further warnings are left out")
+	}
+}
+
+func (d *Document) warnAt(offset int, problem string) {
+	d.warn(func() string { return fmt.Sprintf("line %d: %s", d.body.Line(offset), problem) })
+}
+
+func (d *Document) warnOfRepeat(key string, first, second *tree.Node) {
+	d.warn(func() string {
+		return fmt.Sprintf("the key %q is on line %d and again on line %d; the last one wins",
+			key, d.body.Line(first.Head), d.body.Line(second.Head))
+	})
+}
+
+// warnOfSpaces points out spaces that change what a text means, and that its author cannot see.
+func (d *Document) warnOfSpaces(roots []*tree.Node) {
+	switch {
+	case d.format == Properties:
+		for _, n := range roots[0].Children {
+			if raw := string(d.body[n.Start:n.End]); d.body.BlanksBefore(n.End) < n.End && raw != "" && !strings.HasSuffix(raw, `\ `) {
+				d.warnAt(n.End, `the value ends in a space, which is part of it; remove the space, or put \ before it`)
+			}
+		}
+	case d.format == YAML && (strings.Contains(string(d.body), "\u00a0") || strings.Contains(string(d.body), "\u3000")):
+		for _, root := range roots {
+			d.warnOfFalseSpaces(root)
+		}
+	}
+}
+
+// warnOfFalseSpaces finds no-break and ideographic spaces where YAML needs plain ones.
+func (d *Document) warnOfFalseSpaces(parent *tree.Node) {
+	for _, n := range parent.Children {
+		if n.Alias || n.Inherited {
+			continue
+		}
+		for _, space := range []string{"\u00a0", "\u3000"} {
+			inValue := strings.Contains(n.Text, ":"+space) || strings.HasPrefix(strings.TrimPrefix(n.Text, "-"), space)
+			if d.body.Has(n.Head, space) || n.Style == tree.Plain && inValue {
+				d.warnAt(n.Start, "a no-break or full-width space is read as text, not as a space; replace it, or use quotes")
+			}
+		}
+		d.warnOfFalseSpaces(n)
+	}
+}
