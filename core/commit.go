@@ -1,0 +1,56 @@
+package core
+
+import (
+	"context"
+	"slices"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+func (m *manager) Linearize(ctx context.Context) error { return m.log.Linearize(ctx) }
+
+func (m *manager) Commit(ctx context.Context, write Write) (Result, error) {
+	write.Ops = slices.Clone(write.Ops)
+	if err := m.limits.checkWrite(&write); err != nil {
+		return Result{}, err
+	}
+	var warnings []string
+	for i := range write.Ops {
+		found, err := m.checkText(ctx, &write.Ops[i])
+		if err != nil {
+			return Result{}, err
+		}
+		for _, warning := range found {
+			if len(write.Ops) > 1 {
+				warning = write.Ops[i].ID.String() + ": " + warning
+			}
+			warnings = append(warnings, warning)
+		}
+	}
+	result, err := m.log.Commit(ctx, write)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Warnings = append(warnings, result.Warnings...)
+	return result, nil
+}
+
+// checkText parses new text on the caller's goroutine and node, which spares the
+// leader's one planner from doing so unless the document's format changes meanwhile.
+func (m *manager) checkText(ctx context.Context, op *Op) ([]string, error) {
+	op.CheckedAs = ""
+	if op.Kind != PutText {
+		return nil, nil
+	}
+	expected := m.document(op.ID).nextFormat(op.Format)
+	warnings, err := format.Check(expected, op.Text)
+	if err == nil {
+		op.CheckedAs = expected
+		return warnings, nil
+	}
+	// This node may have been behind on the document's format.
+	if op.Format == "" && m.Linearize(ctx) == nil && m.document(op.ID).nextFormat("") != expected {
+		return nil, nil
+	}
+	return nil, contentError(op.ID, err)
+}

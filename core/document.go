@@ -1,0 +1,63 @@
+package core
+
+import (
+	"time"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+// Document is one version of a document. It is shared between readers: never change one.
+type Document struct {
+	ID DocID
+	// Text is what its author wrote.
+	Text   string
+	Format format.Format
+	// Version is the revision that made this version.
+	Version uint64
+	// Deleted marks a tombstone, which has no text. A document that is simply
+	// absent is reported as a tombstone too.
+	Deleted bool
+	Author  string
+	Message string
+	// UnixMilli is when the leader took the change.
+	UnixMilli int64
+}
+
+// Time is when the leader took the change.
+func (d *Document) Time() time.Time { return time.UnixMilli(d.UnixMilli).UTC() }
+
+// MustExist returns ErrNotFound for a tombstone.
+func (d *Document) MustExist() error {
+	if d.Deleted {
+		return Errorf(ErrNotFound, "there is no document %s", d.ID)
+	}
+	return nil
+}
+
+// nextFormat is the format of the next version: the one asked for, else the one
+// that the document has, else the one that its name suggests.
+func (d *Document) nextFormat(asked format.Format) format.Format {
+	switch {
+	case asked != "":
+		return asked
+	case !d.Deleted:
+		return d.Format
+	}
+	return format.ForName(d.ID.DataID)
+}
+
+// RecordID names a record: replicated data that is not a document, such as a user.
+type RecordID struct {
+	Kind string
+	Name string
+}
+
+// Record is the current value of a record. It is shared between readers: never change one.
+type Record struct {
+	Value   []byte `cbor:"1,keyasint"`
+	Version uint64 `cbor:"2,keyasint"`
+}
+
+// CapacityRecords is the kind of record through which replicas declare their engines'
+// Traits.Capacity, in decimal. Prepare keeps the store within the smallest.
+const CapacityRecords = "capacity"

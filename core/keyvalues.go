@@ -1,0 +1,77 @@
+package core
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+func (m *manager) Get(id DocID, key string) (string, error) {
+	doc := m.document(id)
+	parsed, err := m.Parse(doc)
+	if err != nil {
+		return "", err
+	}
+	return Value(doc, parsed, key)
+}
+
+// Value returns one key of a parsed document, or ErrNotFound.
+func Value(doc *Document, parsed *format.Document, key string) (string, error) {
+	if err := doc.MustExist(); err != nil {
+		return "", err
+	}
+	value, found := parsed.Get(key)
+	if !found {
+		return "", noSuchKey(doc.ID, key)
+	}
+	return value, nil
+}
+
+func (m *manager) GetAll(id DocID) (map[string]string, error) {
+	parsed, err := m.Parse(m.document(id))
+	if err != nil {
+		return nil, err
+	}
+	values := map[string]string{}
+	for _, entry := range parsed.Entries() {
+		values[entry.Key] = entry.Value
+	}
+	return values, nil
+}
+
+func (m *manager) Put(ctx context.Context, id DocID, key, value string) (uint64, error) {
+	return m.commitOne(ctx, Op{Kind: SetKey, ID: id, Key: key, Text: value})
+}
+
+func (m *manager) PutAll(ctx context.Context, id DocID, values map[string]string) (uint64, error) {
+	entries := make([]format.Entry, 0, len(values))
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		entries = append(entries, format.Entry{Key: key, Value: values[key]})
+	}
+	kept := m.document(id).nextFormat("")
+	text, err := format.FromEntries(kept, entries)
+	if err != nil {
+		return 0, contentError(id, err)
+	}
+	return m.commitOne(ctx, Op{Kind: PutText, ID: id, Text: text, Format: kept})
+}
+
+func (m *manager) Delete(ctx context.Context, id DocID, key string) (uint64, error) {
+	return m.commitOne(ctx, Op{Kind: DeleteKey, ID: id, Key: key})
+}
+
+func (m *manager) DeleteAll(ctx context.Context, id DocID) (uint64, error) {
+	return m.commitOne(ctx, Op{Kind: DeleteDocument, ID: id})
+}
+
+func (m *manager) Clear(ctx context.Context) (uint64, error) {
+	result, err := m.Commit(ctx, Write{Clear: true})
+	return result.Revision, err
+}
+
+func (m *manager) commitOne(ctx context.Context, op Op) (uint64, error) {
+	result, err := m.Commit(ctx, Write{Ops: []Op{op}})
+	return result.Revision, err
+}

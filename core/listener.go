@@ -1,0 +1,96 @@
+package core
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+// ConfigEvent is one change to a document.
+type ConfigEvent struct {
+	// Old and New are tombstones when the document was created and deleted.
+	Old, New *Document
+	// Changes are the keys that were added, changed or removed, with their old and new
+	// values. There are none if only comments or layout changed, or the format is plain text.
+	Changes []format.Change
+}
+
+// listenerBacklog bounds the versions held for a slow listener.
+const listenerBacklog = 1024
+
+type listener struct {
+	call   func(ConfigEvent)
+	logger *slog.Logger
+	stop   context.CancelFunc
+
+	mu      sync.Mutex
+	pending []*Document
+}
+
+func (m *manager) AddConfigListener(id DocID, call func(ConfigEvent)) *Subscription {
+	alive, stop := context.WithCancel(context.Background())
+	added := &listener{call: call, logger: m.logger, stop: stop}
+	subscription := m.hub.add([]DocID{id}, added)
+	go added.run(alive, subscription.C, m.document(id))
+	return subscription
+}
+
+func (m *manager) RemoveConfigListener(subscription *Subscription) { subscription.Close() }
+
+func (l *listener) enqueue(doc *Document) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.pending = append(l.pending[:min(len(l.pending), listenerBacklog-1)], doc)
+}
+
+func (l *listener) take() []*Document {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	taken := l.pending
+	l.pending = nil
+	return taken
+}
+
+func (l *listener) run(alive context.Context, signal <-chan struct{}, last *Document) {
+	for {
+		select {
+		case <-alive.Done():
+			return
+		case <-signal:
+		}
+		for _, doc := range l.take() {
+			if doc.Version > last.Version && alive.Err() == nil {
+				l.deliver(last, doc)
+				last = doc
+			}
+		}
+	}
+}
+
+func (l *listener) deliver(old, doc *Document) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.logger.Error("a configuration listener panicked", "document", doc.ID.String(), "panic", cause)
+		}
+	}()
+	changes, err := DiffKeys(old, doc)
+	if err != nil {
+		l.logger.Error("a listener gets no key changes, because a version does not parse", "error", err)
+	}
+	l.call(ConfigEvent{Old: old, New: doc, Changes: changes})
+}
+
+// DiffKeys returns the keys that differ between two documents.
+func DiffKeys(old, doc *Document) ([]format.Change, error) {
+	before, err := old.Parse()
+	if err != nil {
+		return nil, err
+	}
+	after, err := doc.Parse()
+	if err != nil {
+		return nil, err
+	}
+	return format.Diff(before, after), nil
+}

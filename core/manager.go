@@ -1,0 +1,135 @@
+package core
+
+import (
+	"context"
+	"io"
+	"iter"
+	"time"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+// ConfigStoreManager is all that the rest of Keelson knows of storage.
+// It is safe for concurrent use. Reads come from this process's memory and never
+// go back in time; call Linearize first to see every acknowledged write.
+type ConfigStoreManager interface {
+	KeyValues
+	Catalog
+	Documents
+	Notifier
+	Replica
+
+	// Close stops listeners and releases the engine.
+	Close() error
+	// Destroy is Close, and then erases the engine's files.
+	Destroy() error
+}
+
+// KeyValues is the view of a document as a table of flat keys.
+// Each write returns the document's new version.
+type KeyValues interface {
+	// Get returns ErrNotFound if the document or the key is absent.
+	Get(id DocID, key string) (string, error)
+	// GetAll returns an empty map for an absent document.
+	GetAll(id DocID) (map[string]string, error)
+	// Put changes one key and leaves the rest of the text alone. It creates the document if need be.
+	Put(ctx context.Context, id DocID, key, value string) (uint64, error)
+	// PutAll replaces the document with one that holds exactly these keys.
+	PutAll(ctx context.Context, id DocID, values map[string]string) (uint64, error)
+	// Delete removes one key, or returns ErrNotFound.
+	Delete(ctx context.Context, id DocID, key string) (uint64, error)
+	// DeleteAll deletes the document, or returns ErrNotFound.
+	DeleteAll(ctx context.Context, id DocID) (uint64, error)
+	// Clear deletes every document at one revision, and leaves records alone.
+	Clear(ctx context.Context) (uint64, error)
+}
+
+// Catalog says what exists. Lists are in byte order and leave out deleted documents.
+type Catalog interface {
+	GetAllNamespaces() []string
+	GetAllDataIDs(namespace string) []string
+	// GetConfigVersion returns the revision that last changed the document, its
+	// deletion included, or the tombstone floor if nothing is known of it.
+	GetConfigVersion(id DocID) uint64
+	// Revision rises with every change.
+	Revision() uint64
+}
+
+// Documents is the view of documents as text, and the general way to write.
+type Documents interface {
+	// Read calls read with the state at one revision. Writes wait meanwhile, so read
+	// should only pick out what it needs, and must not call the manager.
+	Read(read func(View))
+	// Parse returns the keys and tree of a current document, from a bounded cache.
+	Parse(doc *Document) (*format.Document, error)
+	// History yields the kept versions of a document from the newest back, deletions included.
+	History(ctx context.Context, id DocID) iter.Seq2[*Document, error]
+	// Commit applies all of the write at one revision, or none of it.
+	// It returns once this process's reads show the write.
+	Commit(ctx context.Context, write Write) (Result, error)
+	// Linearize returns once reads show every write acknowledged before the call.
+	Linearize(ctx context.Context) error
+	// Limits returns the limits in force.
+	Limits() Limits
+}
+
+// Notifier tells of changes. Nobody who is slow to hear delays a write.
+type Notifier interface {
+	// AddConfigListener calls listener after each change to the document, in order,
+	// on a goroutine of its own. A listener over 1,024 changes behind gets the rest
+	// as one event. A panic in it is logged.
+	AddConfigListener(id DocID, listener func(ConfigEvent)) *Subscription
+	// RemoveConfigListener ends the calls; one that has begun may finish later.
+	RemoveConfigListener(subscription *Subscription)
+	// Subscribe signals on the subscription's channel when a selected document may
+	// have changed. Subscribe first and read second, or a change can slip between.
+	Subscribe(selectors []DocID) *Subscription
+}
+
+// Replica is what a replicated log needs from the store that it drives.
+//
+// When the engine fails, these methods return that failure until Recover succeeds.
+// Reads go on meanwhile from the last good state, and also after Recover or
+// Restore until Apply has brought the engine up to that state again.
+type Replica interface {
+	// Prepare works out the log entry for the first writes, at least one, against the
+	// current state. Their outcomes hold once Apply has accepted that entry.
+	Prepare(writes []Write, now time.Time) (entry []byte, outcomes []Outcome, err error)
+	// Apply stores an entry and its index in one engine batch. It ignores an index that
+	// it already has, and an empty entry only records the index. For an entry prepared
+	// against an older state it records the index and returns ErrStaleEntry.
+	Apply(ctx context.Context, index uint64, entry []byte) error
+	// AppliedIndex is the index of the last entry that the engine holds.
+	AppliedIndex() uint64
+	// Snapshot cheaply fixes the current state, to be written while Apply goes on.
+	Snapshot(ctx context.Context) (Snapshot, error)
+	// Restore replaces the engine's contents with a snapshot taken on any engine.
+	// An embedded store, which has no log to fall back on, must be empty.
+	Restore(ctx context.Context, snapshot io.Reader) error
+	// Reset empties a replicated store. It is for use before anything is served.
+	Reset(ctx context.Context) error
+	// Probe checks that the engine answers, and still holds the last entry applied.
+	Probe(ctx context.Context) error
+	// Recover reopens the engine. In a replicated store, contents that cannot be
+	// trusted are erased, so AppliedIndex may fall.
+	Recover(ctx context.Context) error
+	// Engine describes the engine under the store.
+	Engine() (name string, traits Traits)
+}
+
+// Snapshot is the whole state at one index, in a form that every engine restores.
+type Snapshot interface {
+	io.WriterTo
+	// Close releases the snapshot, whether or not it was written.
+	Close()
+}
+
+// Log orders the writes of a replicated store, through the methods of Replica.
+type Log interface {
+	// Owner identifies this copy of the log. An engine filled by another is rebuilt.
+	Owner() string
+	// Commit returns once this process has applied the write.
+	Commit(ctx context.Context, write Write) (Result, error)
+	// Linearize returns once this process has applied every write acknowledged before the call.
+	Linearize(ctx context.Context) error
+}

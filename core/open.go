@@ -1,0 +1,146 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// Options configure a ConfigStoreManager. Only Dir is required.
+type Options struct {
+	// Dir is where engines keep their files. Each gets a folder of its own in it,
+	// keelson-NAME, and nothing else there is touched.
+	Dir string
+	// URL and EngineOptions are handed to the engine.
+	URL           string
+	EngineOptions map[string]string
+	// Plugins finds engines that are not linked in.
+	Plugins PluginFinder
+	// Log replicates the store. Without one the store is embedded:
+	// it orders its own writes, and syncs the engine for each.
+	Log    Log
+	Limits Limits
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+}
+
+// manager is the one ConfigStoreManager.
+type manager struct {
+	provider Provider
+	config   EngineConfig
+	log      Log
+	limits   Limits
+	logger   *slog.Logger
+	hub      hub
+	parsed   parseCache
+
+	// driving is held by whoever changes the engine or the working state.
+	driving sync.Mutex
+	failure error
+
+	// mu guards the fields below for readers. Changing them takes driving too.
+	mu     sync.RWMutex
+	engine *openEngine
+	// working is the state that the engine holds, and served the one that readers see.
+	// They are the same, except while a rebuilt engine is catching up.
+	working, served *state
+}
+
+// Open returns a manager over the engine of that name, linked in or a plugin.
+func Open(ctx context.Context, engine string, options Options) (ConfigStoreManager, error) {
+	provider, err := Lookup(engine, options.Plugins)
+	if err != nil {
+		return nil, err
+	}
+	return OpenProvider(ctx, provider, options)
+}
+
+// OpenProvider returns a manager over an engine that need not be registered.
+func OpenProvider(ctx context.Context, provider Provider, options Options) (ConfigStoreManager, error) {
+	if options.Dir == "" {
+		return nil, Errorf(ErrInvalid, "Options.Dir must name a folder for the engine's files")
+	}
+	logger := cmp.Or(options.Logger, slog.Default())
+	m := &manager{
+		provider: provider,
+		config: EngineConfig{
+			Dir: filepath.Join(options.Dir, "keelson-"+provider.Name), URL: options.URL,
+			Options: options.EngineOptions, Logger: logger.With("engine", provider.Name),
+		},
+		log:    options.Log,
+		limits: options.Limits.WithDefaults(),
+		logger: logger,
+		parsed: newParseCache(),
+	}
+	if m.log == nil {
+		m.log = &embeddedLog{store: m}
+	}
+	if err := m.Recover(ctx); err != nil {
+		if m.engine != nil {
+			err = errors.Join(err, m.engine.release(Engine.Close))
+		}
+		return nil, err
+	}
+	return m, nil
+}
+
+// WithDefaults fills in the fields that are zero.
+func (l Limits) WithDefaults() Limits {
+	return Limits{
+		DocumentSize:   min(cmp.Or(l.DocumentSize, 2<<20), MaxDocumentSize),
+		WriteDocuments: cmp.Or(l.WriteDocuments, 1000),
+		WriteSize:      min(cmp.Or(l.WriteSize, 8<<20), MaxWriteSize),
+		History:        cmp.Or(l.History, 100),
+		Tombstones:     cmp.Or(l.Tombstones, 10_000),
+	}
+}
+
+func (m *manager) Limits() Limits { return m.limits }
+
+func (m *manager) Engine() (string, Traits) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.provider.Name, m.engine.traits
+}
+
+func (m *manager) AppliedIndex() uint64 {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.working.head.Index
+}
+
+var errClosed = Errorf(ErrUnavailable, "the store is closed")
+
+func (m *manager) Close() error {
+	return m.end(func() error { return m.engine.release(Engine.Close) })
+}
+
+func (m *manager) Destroy() error { return m.end(m.destroyEngine) }
+
+func (m *manager) end(release func() error) error {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if m.closed() {
+		return nil
+	}
+	m.failure = errClosed
+	m.hub.closeAll()
+	if err := release(); err != nil {
+		return fmt.Errorf("close the %s engine: %w", m.provider.Name, err)
+	}
+	return nil
+}
+
+func (m *manager) closed() bool { return errors.Is(m.failure, errClosed) }
+
+func (m *manager) destroyEngine() error {
+	if err := m.engine.release(Engine.Destroy); err != nil {
+		return err
+	}
+	return os.RemoveAll(m.config.Dir)
+}

@@ -1,0 +1,59 @@
+package core
+
+import (
+	"sync"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+// parseCacheText bounds the text whose parsed form is kept. That form takes about ten times as much.
+const parseCacheText = MaxDocumentSize + 4<<20
+
+// parseCache keeps the latest parse of the documents in use.
+type parseCache struct {
+	byID *otter.Cache[DocID, *parse]
+}
+
+type parse struct {
+	doc    *Document
+	result func() (*format.Document, error)
+}
+
+func newParseCache() parseCache {
+	return parseCache{otter.Must(&otter.Options[DocID, *parse]{
+		MaximumWeight: parseCacheText,
+		Weigher:       func(_ DocID, p *parse) uint32 { return uint32(len(p.doc.Text)) + 128 },
+	})}
+}
+
+// Parse treats a tombstone as a document without keys.
+func (d *Document) Parse() (*format.Document, error) {
+	if d.Deleted {
+		return format.Parse(format.Text, "")
+	}
+	parsed, err := format.Parse(d.Format, d.Text)
+	return parsed, contentError(d.ID, err)
+}
+
+func (m *manager) Parse(doc *Document) (*format.Document, error) {
+	if doc.Deleted {
+		return doc.Parse()
+	}
+	cached, found := m.parsed.byID.GetIfPresent(doc.ID)
+	if !found || cached.doc != doc {
+		cached, _ = m.parsed.byID.Compute(doc.ID, func(old *parse, found bool) (*parse, otter.ComputeOp) {
+			if found && old.doc.Format == doc.Format && old.doc.Text == doc.Text {
+				return &parse{doc, old.result}, otter.WriteOp
+			}
+			return &parse{doc, sync.OnceValues(doc.Parse)}, otter.WriteOp
+		})
+	}
+	return cached.result()
+}
+
+// keep saves the parse that checked a key edit, for the edits and reads that follow.
+func (c parseCache) keep(doc *Document, parsed *format.Document) {
+	c.byID.Set(doc.ID, &parse{doc, func() (*format.Document, error) { return parsed, nil }})
+}

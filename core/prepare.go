@@ -1,0 +1,227 @@
+package core
+
+import (
+	"errors"
+	"time"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+const (
+	// prepareBudget lets slow edits of large documents go out in several entries,
+	// so that the first callers do not wait for the last.
+	prepareBudget = 50 * time.Millisecond
+	// entryBudget keeps an entry, with one more write of any size, under the log's limit.
+	entryBudget = 16 << 20
+)
+
+func (m *manager) Prepare(writes []Write, now time.Time) ([]byte, []Outcome, error) {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if err := m.usable(); err != nil {
+		return nil, nil, err
+	}
+	plan := planner{
+		manager: m,
+		state:   m.working,
+		entry:   entry{Base: m.working.head.Revision, UnixMilli: now.UnixMilli(), History: m.limits.History},
+		docs:    make(map[DocID]*Document, len(writes)),
+		room:    m.room(),
+	}
+	plan.entry.Floor = plan.room.trim(m.limits.Tombstones)
+
+	outcomes := make([]Outcome, 0, len(writes))
+	started := time.Now()
+	for i := range writes {
+		result, err := plan.add(&writes[i])
+		outcomes = append(outcomes, Outcome{result, AsError(err)})
+		if plan.size > entryBudget || time.Since(started) > prepareBudget {
+			break
+		}
+	}
+	return encodeVersioned(&plan.entry), outcomes, nil
+}
+
+// planner builds one entry. Each write sees the ones before it.
+type planner struct {
+	manager  *manager
+	state    *state
+	entry    entry
+	size     int
+	room     room
+	docs     map[DocID]*Document
+	records  map[RecordID]*Record
+	receipts receipts
+}
+
+func (p *planner) add(write *Write) (Result, error) {
+	if write.Once != nil {
+		if revision, err := p.earlier(write.Once); revision != 0 || err != nil {
+			return Result{Revision: revision}, err
+		}
+	}
+	ops := write.Ops
+	if write.Clear {
+		ops = p.deleteEverything()
+	}
+
+	result := Result{Revision: p.entry.Base + uint64(len(p.entry.Commits)) + 1}
+	planned := commit{Author: write.Author, Message: write.Message, Once: write.Once, Edits: make([]edit, len(ops))}
+	next := make([]*Document, len(ops))
+	size, adds := 0, false
+	for i := range ops {
+		current := p.document(ops[i].ID)
+		doc, warnings, err := p.run(&ops[i], current)
+		if err != nil {
+			return Result{}, err
+		}
+		doc.Version = result.Revision
+		next[i], result.Warnings = doc, append(result.Warnings, warnings...)
+		change := spliceBetween(current.Text, doc.Text)
+		planned.Edits[i] = edit{Namespace: doc.ID.Namespace, DataID: doc.ID.DataID, Format: doc.Format, Deleted: doc.Deleted, Splice: change}
+		// What a change removes moves to history, so only what it inserts is growth.
+		size += len(change.Insert) + len(write.Author) + len(write.Message) + rowOverhead(doc.ID)
+		adds = adds || !doc.Deleted
+	}
+	for _, op := range write.Records {
+		if err := p.checkRecord(op); err != nil {
+			return Result{}, err
+		}
+		planned.Records = append(planned.Records, recordEdit{Kind: op.ID.Kind, Name: op.ID.Name, Value: op.Value, Deleted: op.Delete})
+		size += len(op.ID.Name) + len(op.Value)
+	}
+	floor, err := p.room.take(int64(size), adds)
+	if err != nil {
+		return Result{}, err
+	}
+
+	p.entry.Floor = max(p.entry.Floor, floor)
+	p.entry.Commits = append(p.entry.Commits, planned)
+	p.size += size
+	p.remember(write, next, result.Revision)
+	return result, nil
+}
+
+// remember makes an accepted write visible to the writes after it.
+func (p *planner) remember(write *Write, docs []*Document, revision uint64) {
+	for _, doc := range docs {
+		p.docs[doc.ID] = doc
+	}
+	for _, op := range write.Records {
+		if p.records == nil {
+			p.records = map[RecordID]*Record{}
+		}
+		p.records[op.ID] = nil
+		if !op.Delete {
+			p.records[op.ID] = &Record{Value: op.Value, Version: revision}
+		}
+	}
+	if write.Once != nil {
+		p.receipts.add(&receipt{Once: *write.Once, Revision: revision, UnixMilli: p.entry.UnixMilli})
+	}
+}
+
+// earlier returns the revision at which this keyed write was already applied, or 0.
+func (p *planner) earlier(once *Idempotency) (uint64, error) {
+	found := p.receipts.byKey[once.Key]
+	if found == nil {
+		found = p.state.receipts.byKey[once.Key]
+	}
+	switch {
+	case found == nil || found.expired(p.entry.UnixMilli):
+		if len(p.state.receipts.queue) >= maxReceipts {
+			return 0, Errorf(ErrOverloaded, "over %d writes carried an idempotency key in %v; slow down", maxReceipts, receiptLife)
+		}
+		return 0, nil
+	case found.Once.Request != once.Request:
+		return 0, Errorf(ErrKeyReused, "this idempotency key was already used for a different request; use a new key for each")
+	}
+	return found.Revision, nil
+}
+
+func (p *planner) document(id DocID) *Document {
+	if doc := p.docs[id]; doc != nil {
+		return doc
+	}
+	return p.state.document(id)
+}
+
+func (p *planner) deleteEverything() (ops []Op) {
+	p.state.live.Ascend(func(id DocID) bool {
+		if p.docs[id] == nil {
+			ops = append(ops, Op{Kind: DeleteDocument, ID: id})
+		}
+		return true
+	})
+	for id, doc := range p.docs {
+		if !doc.Deleted {
+			ops = append(ops, Op{Kind: DeleteDocument, ID: id})
+		}
+	}
+	return ops
+}
+
+func (p *planner) checkRecord(op RecordOp) error {
+	current, planned := p.records[op.ID]
+	if !planned {
+		current = p.state.records[op.ID.Kind][op.ID.Name]
+	}
+	var version uint64
+	if current != nil {
+		version = current.Version
+	}
+	if !op.If.Holds(current != nil, version) {
+		return Errorf(ErrVersionMismatch, "the %s record %q is not as the write expects", op.ID.Kind, op.ID.Name)
+	}
+	return nil
+}
+
+// run returns what the operation makes of the document.
+func (p *planner) run(op *Op, current *Document) (next *Document, warnings []string, err error) {
+	if err := op.If.Require(current); err != nil {
+		return nil, nil, err
+	}
+	switch op.Kind {
+	case DeleteDocument:
+		return &Document{ID: op.ID, Format: current.Format, Deleted: true}, nil, current.MustExist()
+	case PutText:
+		next = &Document{ID: op.ID, Format: current.nextFormat(op.Format), Text: op.Text}
+		if op.CheckedAs != next.Format {
+			warnings, err = format.Check(next.Format, next.Text)
+		}
+		return next, warnings, contentError(op.ID, err)
+	default:
+		next, err = p.editKey(op, current)
+		return next, nil, err
+	}
+}
+
+func (p *planner) editKey(op *Op, current *Document) (*Document, error) {
+	if current.Deleted {
+		if op.Kind == DeleteKey {
+			return nil, current.MustExist()
+		}
+		current = &Document{ID: op.ID, Format: current.nextFormat(op.Format)}
+	}
+	parsed, err := p.manager.Parse(current)
+	if err != nil {
+		return nil, err
+	}
+	if op.Kind == SetKey {
+		parsed, err = parsed.Set(op.Key, op.Text)
+	} else {
+		parsed, err = parsed.Delete(op.Key)
+	}
+	if errors.Is(err, format.ErrNoKey) {
+		return nil, noSuchKey(op.ID, op.Key)
+	}
+	if err != nil {
+		return nil, contentError(op.ID, err)
+	}
+	if err := p.manager.limits.checkSize(op.ID, parsed.Text()); err != nil {
+		return nil, err
+	}
+	next := &Document{ID: op.ID, Format: current.Format, Text: parsed.Text()}
+	p.manager.parsed.keep(next, parsed)
+	return next, nil
+}

@@ -1,0 +1,82 @@
+package core
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"time"
+)
+
+const (
+	// receiptLife is how long a retry is recognised, by the leaders' clocks.
+	receiptLife = 10 * time.Minute
+	// maxReceipts bounds the memory that idempotency keys can take.
+	maxReceipts = 4_000_000
+	// expiriesPerEntry keeps the first write after a quiet spell from paying for a whole burst.
+	expiriesPerEntry = 4096
+)
+
+// Idempotency ties a write to a key that its caller chose.
+type Idempotency struct {
+	_       struct{} `cbor:",toarray"`
+	Key     [16]byte
+	Request [16]byte
+}
+
+// NewIdempotency hashes a caller's key, and the parts that tell its request from any other.
+func NewIdempotency(caller, key string, request ...string) *Idempotency {
+	return &Idempotency{Key: hashParts(caller, key), Request: hashParts(request...)}
+}
+
+func hashParts(parts ...string) [16]byte {
+	hash := sha256.New()
+	for _, part := range parts {
+		hash.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
+		hash.Write([]byte(part))
+	}
+	return [16]byte(hash.Sum(nil))
+}
+
+// receipt is the proof that a keyed write was applied.
+type receipt struct {
+	_         struct{} `cbor:",toarray"`
+	Once      Idempotency
+	Revision  uint64
+	UnixMilli int64
+}
+
+func (r *receipt) expired(nowMilli int64) bool {
+	return nowMilli-r.UnixMilli > receiptLife.Milliseconds()
+}
+
+// receipts is a queue, oldest first, that can also be searched by key.
+type receipts struct {
+	queue []*receipt
+	byKey map[[16]byte]*receipt
+}
+
+func (r *receipts) add(added *receipt) {
+	if r.byKey == nil {
+		r.byKey = map[[16]byte]*receipt{}
+	}
+	r.queue = append(r.queue, added)
+	r.byKey[added.Once.Key] = added
+}
+
+// due returns the oldest receipts, as far as they have expired.
+func (r *receipts) due(nowMilli int64) []*receipt {
+	count := 0
+	for count < min(len(r.queue), expiriesPerEntry) && r.queue[count].expired(nowMilli) {
+		count++
+	}
+	return r.queue[:count]
+}
+
+func (r *receipts) dropOldest(count int) {
+	for _, dropped := range r.queue[:count] {
+		if r.byKey[dropped.Once.Key] == dropped {
+			delete(r.byKey, dropped.Once.Key)
+		}
+	}
+	clear(r.queue[:count])
+	r.queue = r.queue[count:]
+}

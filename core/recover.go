@@ -1,0 +1,159 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// fail records that the engine no longer matches the working state.
+func (m *manager) fail(doing string, err error) error {
+	m.failure = fmt.Errorf("the %s engine failed to %s: %w", m.provider.Name, doing, err)
+	return m.failure
+}
+
+// usable says why the engine is not at the state that readers see, if it is not.
+func (m *manager) usable() error {
+	if m.failure != nil {
+		return Errorf(ErrUnavailable, "%v", m.failure)
+	}
+	if m.working != m.served {
+		return errRebuilding
+	}
+	return nil
+}
+
+var errRebuilding = Errorf(ErrUnavailable, "the storage engine is being rebuilt")
+
+func (m *manager) Probe(ctx context.Context) error {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if m.failure != nil {
+		return m.failure
+	}
+	found, err := readHead(ctx, m.engine)
+	if err == nil && found.Index != m.working.head.Index {
+		err = fmt.Errorf("it holds entry %d, but was given %d", found.Index, m.working.head.Index)
+	}
+	if err != nil {
+		return m.fail("answer a probe", err)
+	}
+	return nil
+}
+
+func (m *manager) Recover(ctx context.Context) error {
+	return m.replaceWorking("open", func() (*state, error) {
+		loaded, err := m.reopen(ctx)
+		if !errors.Is(err, ErrCorrupt) || m.embedded() {
+			return loaded, err
+		}
+		m.logger.Warn("rebuilding the engine from the Raft log", "engine", m.provider.Name, "reason", err)
+		return m.erase(ctx)
+	})
+}
+
+func (m *manager) Reset(ctx context.Context) error {
+	if m.embedded() {
+		return Errorf(ErrInvalid, "an embedded store cannot be reset; use Clear")
+	}
+	err := m.replaceWorking("reset", func() (*state, error) { return m.erase(ctx) })
+	if err == nil {
+		m.driving.Lock()
+		defer m.driving.Unlock()
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.served = m.working
+	}
+	return err
+}
+
+// replaceWorking runs a step that gives the engine other contents, and adopts them.
+func (m *manager) replaceWorking(doing string, step func() (*state, error)) error {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if m.closed() {
+		return errClosed
+	}
+	// History cannot be read from an engine that is changing under it.
+	m.setWorking(newState(m.log.Owner()))
+	next, err := step()
+	if err != nil {
+		return m.fail(doing, err)
+	}
+	m.failure = nil
+	m.setWorking(next)
+	m.serveIfCaughtUp()
+	return nil
+}
+
+func (m *manager) setWorking(next *state) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.working = next
+}
+
+func (m *manager) serveIfCaughtUp() {
+	before := m.served
+	if before != nil && m.working.head.Index < before.head.Index {
+		return
+	}
+	m.mu.Lock()
+	m.served = m.working
+	m.mu.Unlock()
+	if before != nil {
+		m.hub.announceAll(before, m.working)
+	}
+}
+
+func (m *manager) reopen(ctx context.Context) (*state, error) {
+	if m.engine != nil {
+		if err := m.engine.release(Engine.Close); err != nil {
+			m.logger.Debug("the failed engine did not close cleanly", "error", err)
+		}
+	}
+	if err := m.startEngine(ctx); err != nil {
+		return nil, err
+	}
+	found, err := readHead(ctx, m.engine)
+	switch owner := m.log.Owner(); {
+	case err != nil:
+		return nil, err
+	case found.Index == 0:
+		found.Owner = owner
+	case found.Owner == embeddedOwner && !m.embedded():
+		return nil, Errorf(ErrInvalid, "%s holds the only copy of an embedded store; choose another config.raft.db.dir", m.config.Dir)
+	case found.Owner != owner && m.embedded():
+		return nil, Errorf(ErrInvalid, "%s belongs to a node of a cluster; choose another folder", m.config.Dir)
+	case found.Owner != owner:
+		return nil, Errorf(ErrCorrupt, "its data belongs to another node, %s", found.Owner)
+	}
+	return load(ctx, m.engine, found)
+}
+
+func (m *manager) startEngine(ctx context.Context) error {
+	if err := os.MkdirAll(m.config.Dir, 0o700); err != nil {
+		return err
+	}
+	engine, err := m.provider.Open(ctx, m.config)
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.engine = newOpenEngine(engine)
+	return nil
+}
+
+// erase leaves the engine open and empty.
+func (m *manager) erase(ctx context.Context) (*state, error) {
+	if m.engine != nil {
+		if err := m.engine.release(Engine.Destroy); err != nil {
+			return nil, err
+		}
+	}
+	if err := os.RemoveAll(m.config.Dir); err != nil {
+		return nil, err
+	}
+	return newState(m.log.Owner()), m.startEngine(ctx)
+}

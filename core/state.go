@@ -1,0 +1,146 @@
+package core
+
+import (
+	"github.com/google/btree"
+)
+
+// state is everything but history, in memory.
+type state struct {
+	head       head
+	namespaces map[string]*namespace
+	live       *btree.BTreeG[DocID]
+	tombstones int
+	records    map[string]map[string]*Record
+	receipts   receipts
+}
+
+// namespace chains its slots by version, so that a watcher finds what changed
+// since a revision without looking at what did not.
+type namespace struct {
+	slots  map[string]*slot
+	newest *slot
+}
+
+type slot struct {
+	stored
+	older, newer *slot
+}
+
+// stored is a document, and the rows that the engine holds for it.
+type stored struct {
+	doc         *Document
+	stamp, text weight
+	// past is oldest first. Its elements never change, so a reader may keep the slice.
+	past []pastRow
+}
+
+type pastRow struct {
+	version uint64
+	weight  weight
+}
+
+func (s *stored) bytes() int64 {
+	total := int64(s.stamp.size) + int64(s.text.size)
+	for _, row := range s.past {
+		total += int64(row.weight.size)
+	}
+	return total
+}
+
+func newState(owner string) *state {
+	return &state{
+		head:       head{Owner: owner},
+		namespaces: map[string]*namespace{},
+		live:       btree.NewG(32, func(a, b DocID) bool { return a.Compare(b) < 0 }),
+		records:    map[string]map[string]*Record{},
+	}
+}
+
+func (s *state) slot(id DocID) *slot {
+	if space := s.namespaces[id.Namespace]; space != nil {
+		return space.slots[id.DataID]
+	}
+	return nil
+}
+
+func (s *state) document(id DocID) *Document {
+	if found := s.slot(id); found != nil {
+		return found.doc
+	}
+	return &Document{ID: id, Version: s.head.Floor, Deleted: true}
+}
+
+func (s *state) eachSlot(visit func(*slot)) {
+	for _, space := range s.namespaces {
+		for current := space.newest; current != nil; current = current.older {
+			visit(current)
+		}
+	}
+}
+
+// put must be called in order of version.
+func (s *state) put(next stored) {
+	id := next.doc.ID
+	space := s.namespaces[id.Namespace]
+	if space == nil {
+		space = &namespace{slots: map[string]*slot{}}
+		s.namespaces[id.Namespace] = space
+	}
+	current := space.slots[id.DataID]
+	wasLive := current != nil && !current.doc.Deleted
+	if current == nil {
+		current = &slot{}
+		space.slots[id.DataID] = current
+	} else {
+		space.unlink(current)
+		if !wasLive {
+			s.tombstones--
+		}
+	}
+	current.stored, current.older, current.newer = next, space.newest, nil
+	if space.newest != nil {
+		space.newest.newer = current
+	}
+	space.newest = current
+
+	if next.doc.Deleted {
+		s.tombstones++
+		s.live.Delete(id)
+	} else if !wasLive {
+		s.live.ReplaceOrInsert(id)
+	}
+}
+
+// forget drops a tombstone.
+func (s *state) forget(id DocID) {
+	space := s.namespaces[id.Namespace]
+	space.unlink(space.slots[id.DataID])
+	delete(space.slots, id.DataID)
+	s.tombstones--
+	if len(space.slots) == 0 {
+		delete(s.namespaces, id.Namespace)
+	}
+}
+
+func (n *namespace) unlink(gone *slot) {
+	if gone.older != nil {
+		gone.older.newer = gone.newer
+	}
+	if gone.newer != nil {
+		gone.newer.older = gone.older
+	} else {
+		n.newest = gone.older
+	}
+}
+
+// setRecord deletes the record if it is nil.
+func (s *state) setRecord(id RecordID, record *Record) {
+	if record == nil {
+		delete(s.records[id.Kind], id.Name)
+		return
+	}
+	if s.records[id.Kind] == nil {
+		s.records[id.Kind] = map[string]*Record{}
+	}
+	s.records[id.Kind][id.Name] = record
+}

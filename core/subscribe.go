@@ -1,0 +1,119 @@
+package core
+
+import (
+	"slices"
+	"sync"
+)
+
+// Subscription is a standing interest in some documents.
+type Subscription struct {
+	// C holds at most one signal, however many changes it stands for.
+	C <-chan struct{}
+
+	signal    chan struct{}
+	hub       *hub
+	selectors []DocID
+	// listener is nil for a plain subscription.
+	listener *listener
+}
+
+// Close ends the subscription. It may be called more than once.
+func (s *Subscription) Close() {
+	s.hub.remove(s)
+	if s.listener != nil {
+		s.listener.stop()
+	}
+}
+
+func (s *Subscription) notify(doc *Document) {
+	if s.listener != nil {
+		s.listener.enqueue(doc)
+	}
+	select {
+	case s.signal <- struct{}{}:
+	default:
+	}
+}
+
+// hub finds a document's subscribers without looking at anyone else's.
+type hub struct {
+	mu         sync.RWMutex
+	bySelector map[DocID]map[*Subscription]struct{}
+}
+
+func (m *manager) Subscribe(selectors []DocID) *Subscription { return m.hub.add(selectors, nil) }
+
+func (h *hub) add(selectors []DocID, l *listener) *Subscription {
+	signal := make(chan struct{}, 1)
+	added := &Subscription{C: signal, signal: signal, hub: h, selectors: slices.Clone(selectors), listener: l}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.bySelector == nil {
+		h.bySelector = map[DocID]map[*Subscription]struct{}{}
+	}
+	for _, selector := range selectors {
+		if h.bySelector[selector] == nil {
+			h.bySelector[selector] = map[*Subscription]struct{}{}
+		}
+		h.bySelector[selector][added] = struct{}{}
+	}
+	return added
+}
+
+func (h *hub) remove(gone *Subscription) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, selector := range gone.selectors {
+		delete(h.bySelector[selector], gone)
+		if len(h.bySelector[selector]) == 0 {
+			delete(h.bySelector, selector)
+		}
+	}
+}
+
+func (h *hub) announce(changed []*Document) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if len(h.bySelector) == 0 {
+		return
+	}
+	for _, doc := range changed {
+		for subscription := range h.bySelector[doc.ID] {
+			subscription.notify(doc)
+		}
+		for subscription := range h.bySelector[DocID{doc.ID.Namespace, AnyDataID}] {
+			subscription.notify(doc)
+		}
+	}
+}
+
+// announceAll tells of the differences between two whole states.
+func (h *hub) announceAll(before, after *state) {
+	var changed []*Document
+	after.eachSlot(func(s *slot) {
+		if s.doc.Version > before.head.Revision {
+			changed = append(changed, s.doc)
+		}
+	})
+	// A document may have been deleted, and its tombstone forgotten, in between.
+	before.live.Ascend(func(id DocID) bool {
+		if after.slot(id) == nil {
+			changed = append(changed, after.document(id))
+		}
+		return true
+	})
+	h.announce(changed)
+}
+
+func (h *hub) closeAll() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, subscriptions := range h.bySelector {
+		for subscription := range subscriptions {
+			if subscription.listener != nil {
+				subscription.listener.stop()
+			}
+		}
+	}
+	h.bySelector = nil
+}

@@ -1,0 +1,144 @@
+package core
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+)
+
+// View is the state at one revision. It is valid only during the call to Read
+// that gave it; the documents and records that it returns stay valid.
+type View struct{ state *state }
+
+// Revision is the revision of this state.
+func (v View) Revision() uint64 { return v.state.head.Revision }
+
+// Floor is the revision at or below which deletions have been forgotten.
+func (v View) Floor() uint64 { return v.state.head.Floor }
+
+// Document never returns nil: an absent document is a tombstone at the floor.
+func (v View) Document(id DocID) *Document { return v.state.document(id) }
+
+// Lookup is Document for the paths that count allocations: a tombstone is nil, with its version.
+func (v View) Lookup(namespace, dataID string) (doc *Document, version uint64) {
+	found := v.state.slot(DocID{namespace, dataID})
+	switch {
+	case found == nil:
+		return nil, v.Floor()
+	case found.doc.Deleted:
+		return nil, found.doc.Version
+	}
+	return found.doc, found.doc.Version
+}
+
+// Record returns nil if there is none.
+func (v View) Record(id RecordID) *Record { return v.state.records[id.Kind][id.Name] }
+
+// Records yields those of one kind by name, in no order.
+func (v View) Records(kind string) iter.Seq2[string, *Record] { return maps.All(v.state.records[kind]) }
+
+// Applied returns the revision of the recent write that carried this key and request, or 0.
+func (v View) Applied(once *Idempotency) uint64 {
+	if once != nil {
+		if found := v.state.receipts.byKey[once.Key]; found != nil && found.Once == *once {
+			return found.Revision
+		}
+	}
+	return 0
+}
+
+// Namespaces yields, in byte order, those after the given name that hold a document.
+func (v View) Namespaces(after string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for found := true; found; {
+			found = false
+			v.state.live.AscendGreaterOrEqual(DocID{Namespace: after + "\x00"}, func(id DocID) bool {
+				after, found = id.Namespace, yield(id.Namespace)
+				return false
+			})
+		}
+	}
+}
+
+// All yields the documents after the given one, by namespace and then dataId.
+func (v View) All(after DocID) iter.Seq[*Document] {
+	return func(yield func(*Document) bool) {
+		v.state.live.AscendGreaterOrEqual(DocID{after.Namespace, after.DataID + "\x00"}, func(id DocID) bool {
+			return yield(v.state.document(id))
+		})
+	}
+}
+
+// Documents yields, in byte order, a namespace's documents after the given dataId.
+func (v View) Documents(namespace, after string) iter.Seq[*Document] {
+	return func(yield func(*Document) bool) {
+		for doc := range v.All(DocID{namespace, after}) {
+			if doc.ID.Namespace != namespace || !yield(doc) {
+				return
+			}
+		}
+	}
+}
+
+// ChangedSince returns the selected documents and tombstones whose versions are
+// above a revision, each once, by version and then by name.
+func (v View) ChangedSince(selectors []DocID, revision uint64) []*Document {
+	var changed []*Document
+	for _, selector := range selectors {
+		space := v.state.namespaces[selector.Namespace]
+		if space == nil {
+			continue
+		}
+		if selector.DataID != AnyDataID {
+			if one := space.slots[selector.DataID]; one != nil && one.doc.Version > revision {
+				changed = append(changed, one.doc)
+			}
+			continue
+		}
+		for next := space.newest; next != nil && next.doc.Version > revision; next = next.older {
+			changed = append(changed, next.doc)
+		}
+	}
+	slices.SortFunc(changed, byVersion)
+	return slices.Compact(changed)
+}
+
+func byVersion(a, b *Document) int {
+	if a.Version != b.Version {
+		return cmp.Compare(a.Version, b.Version)
+	}
+	return a.ID.Compare(b.ID)
+}
+
+func (m *manager) Read(read func(View)) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	read(View{m.served})
+}
+
+func (m *manager) document(id DocID) (doc *Document) {
+	m.Read(func(v View) { doc = v.Document(id) })
+	return doc
+}
+
+func (m *manager) Revision() (revision uint64) {
+	m.Read(func(v View) { revision = v.Revision() })
+	return revision
+}
+
+func (m *manager) GetConfigVersion(id DocID) uint64 { return m.document(id).Version }
+
+func (m *manager) GetAllNamespaces() (names []string) {
+	m.Read(func(v View) { names = slices.Collect(v.Namespaces("")) })
+	return names
+}
+
+func (m *manager) GetAllDataIDs(namespace string) (dataIDs []string) {
+	m.Read(func(v View) {
+		for doc := range v.Documents(namespace, "") {
+			dataIDs = append(dataIDs, doc.ID.DataID)
+		}
+	})
+	return dataIDs
+}
