@@ -1,0 +1,114 @@
+package raft
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/raft/internal/mesh"
+)
+
+const bootstrapPause = 100 * time.Millisecond
+
+// findCluster gives an empty node a cluster. It adopts one that any peer already has.
+// A new one is founded only when every peer has answered that it is empty and has the
+// same peers, and then by the node with the lowest id, so that there is only one.
+func (n *Node) findCluster() error {
+	if len(n.mesh.Seeds) == 0 {
+		return n.adopt(newID(), []string{n.Owner()})
+	}
+	for {
+		answers := n.mesh.Search(n.alive)
+		for _, answer := range answers {
+			if answer.Err == nil && answer.Card.Cluster != "" {
+				return n.adopt(answer.Card.Cluster, answer.Card.Founders)
+			}
+		}
+		founders, waiting, err := n.agreeOnFounders(answers)
+		if err != nil {
+			return err
+		}
+		if waiting == nil && founders[0] == n.Owner() {
+			return n.adopt(newID(), founders)
+		}
+		if waiting != nil {
+			n.forming.Store(&waiting)
+			n.noisyLog.Info("waiting for the other nodes", "reason", waiting)
+		}
+		if !mesh.Pause(n.alive, bootstrapPause) {
+			return errStopping
+		}
+	}
+}
+
+// agreeOnFounders returns the peers' ids in order, or what is still being waited for.
+func (n *Node) agreeOnFounders(answers []mesh.Answer) (founders []string, waiting, err error) {
+	var silent []string
+	for _, answer := range answers {
+		if answer.Err != nil {
+			silent = append(silent, answer.Err.Error())
+		} else {
+			founders = append(founders, answer.Card.ID)
+		}
+	}
+	if len(n.config.Join) > 0 || n.config.NonVoter {
+		return nil, errors.New(strings.Join(append([]string{"found no cluster to join yet"}, silent...), "; ")), nil
+	}
+	if len(silent) > 0 {
+		n.seen.Store(nil)
+		return nil, fmt.Errorf("a new cluster forms once all of its peers answer: %s", strings.Join(silent, "; ")), nil
+	}
+	slices.Sort(founders)
+	if !slices.Contains(founders, n.Owner()) {
+		return nil, nil, fmt.Errorf("this node listens on %s, which is none of its peers (%s); correct --raft-addr or --peers",
+			n.config.Listener.Addr(), strings.Join(n.config.Peers, ", "))
+	}
+	if len(slices.Compact(slices.Clone(founders))) < len(founders) {
+		return nil, nil, fmt.Errorf("two of the peers (%s) are the same node; list each once", strings.Join(n.config.Peers, ", "))
+	}
+	n.seen.Store(new(founders))
+	for _, answer := range answers {
+		switch {
+		case answer.Card.ID == n.Owner():
+		case answer.Card.Seen == nil:
+			return nil, fmt.Errorf("%s has not heard from all of its peers yet", answer.Address), nil
+		case !slices.Equal(answer.Card.Seen, founders):
+			return nil, fmt.Errorf("%s has other peers than this node; every node needs the same --peers", answer.Address), nil
+		}
+	}
+	return founders, nil, nil
+}
+
+// adopt makes this node part of a cluster: as a founder if it is named as one, and else as a newcomer.
+func (n *Node) adopt(cluster string, founders []string) error {
+	founder := slices.Contains(founders, n.Owner())
+	if founder {
+		if err := n.writeFirstEntry(founders); err != nil {
+			return fmt.Errorf("cannot start the Raft log in %s: %w", n.disk.dir, err)
+		}
+	}
+	n.logger.Info("this node has a cluster", "cluster", cluster, "node", n.Owner(), "founder", founder)
+	return n.updateIdentity(func(id *identity) {
+		id.Cluster, id.Group, id.Founders, id.Joining = cluster, n.config.Group, founders, !founder
+	})
+}
+
+// writeFirstEntry stores the membership that every founder starts from. Raft has not run in a folder
+// without a cluster id, so whatever a crash left of an earlier attempt can be replaced.
+func (n *Node) writeFirstEntry(founders []string) error {
+	var members hashiraft.Configuration
+	for _, id := range founders {
+		members.Servers = append(members.Servers, hashiraft.Server{ID: hashiraft.ServerID(id), Address: hashiraft.ServerAddress(id)})
+	}
+	if err := n.disk.logs.DeleteRange(1, 1); err != nil {
+		return err
+	}
+	if err := n.disk.wal.SetUint64([]byte("CurrentTerm"), 0); err != nil {
+		return err
+	}
+	return hashiraft.BootstrapCluster(n.raftConfig(), n.disk.logs, n.disk.wal, n.disk.snapshots, nil, members)
+}

@@ -1,0 +1,109 @@
+package raft
+
+import (
+	"cmp"
+	"log/slog"
+	"net"
+	"time"
+
+	hashiraft "github.com/hashicorp/raft"
+)
+
+// Config describes a node. A zero tuning field takes the value in DefaultTuning.
+type Config struct {
+	// Dir holds the node's identity, log and snapshots.
+	Dir string
+	// Listener is where other nodes connect. Close closes it.
+	Listener net.Listener
+	// Secret is shared by all nodes. A node without one can only be alone.
+	Secret []byte
+	Group  string
+	// Peers are the Raft addresses of all founding nodes, this one among them.
+	// With none, and no Join, an empty node founds a cluster of one.
+	Peers []string
+	// Join holds Raft addresses of a running cluster. With any, the node never founds one.
+	Join []string
+	// NonVoter keeps a node that joins from being promoted.
+	NonVoter bool
+	// HTTPAddress is where clients reach this node.
+	HTTPAddress string
+	Logger      *slog.Logger
+	Tuning
+}
+
+// Tuning holds the settings that trade speed, space and safety.
+type Tuning struct {
+	// ElectionTimeout bounds how long a silent leader goes unnoticed.
+	ElectionTimeout time.Duration
+	// SnapshotInterval is the longest time between snapshots while anything changes.
+	SnapshotInterval time.Duration
+	// TrailingLogs is how many entries outlive a snapshot, for followers that are a little behind.
+	TrailingLogs int
+	// ApplyBatch and BatchBytes bound the writes that share one log entry. A larger write goes alone.
+	ApplyBatch int
+	BatchBytes int
+	// QueueLength is how many writes may wait for an entry before more are refused.
+	QueueLength int
+	// MaxInflight is how many appends may be unanswered by one follower.
+	MaxInflight int
+	Compressor  Compressor
+	// NoSync acknowledges writes before the log is on stable storage.
+	NoSync bool
+	// ReportInterval, if set, is how often Raft's figures are logged.
+	ReportInterval time.Duration
+}
+
+// DefaultTuning is what a node runs with unless told otherwise.
+var DefaultTuning = Tuning{
+	ElectionTimeout:  time.Second,
+	SnapshotInterval: 10 * time.Minute,
+	TrailingLogs:     4096,
+	ApplyBatch:       512,
+	BatchBytes:       256 << 10,
+	QueueLength:      16384,
+	MaxInflight:      2,
+	Compressor:       NoCompressor,
+}
+
+func (t Tuning) withDefaults() Tuning {
+	t.ElectionTimeout = cmp.Or(t.ElectionTimeout, DefaultTuning.ElectionTimeout)
+	t.SnapshotInterval = cmp.Or(t.SnapshotInterval, DefaultTuning.SnapshotInterval)
+	t.TrailingLogs = cmp.Or(t.TrailingLogs, DefaultTuning.TrailingLogs)
+	t.ApplyBatch = cmp.Or(t.ApplyBatch, DefaultTuning.ApplyBatch)
+	t.BatchBytes = cmp.Or(t.BatchBytes, DefaultTuning.BatchBytes)
+	t.QueueLength = cmp.Or(t.QueueLength, DefaultTuning.QueueLength)
+	t.MaxInflight = cmp.Or(t.MaxInflight, DefaultTuning.MaxInflight)
+	t.Compressor = cmp.Or(t.Compressor, DefaultTuning.Compressor)
+	return t
+}
+
+const (
+	// leaderWait is how long a request waits for a leader, or for this node's storage to recover.
+	leaderWait = 5 * time.Second
+	// writeTimeout bounds a write that has a leader, queueing included.
+	writeTimeout = 30 * time.Second
+	// retryPause separates attempts that no event would prompt.
+	retryPause = 25 * time.Millisecond
+)
+
+func (n *Node) raftConfig() *hashiraft.Config {
+	config := hashiraft.DefaultConfig()
+	config.LocalID = hashiraft.ServerID(n.Owner())
+	config.Logger = n.libraryLog
+	config.NoLegacyTelemetry = true
+	// A follower notices silence after one to three heartbeat time-outs.
+	config.HeartbeatTimeout = n.config.ElectionTimeout / 3
+	config.ElectionTimeout = config.HeartbeatTimeout
+	config.LeaderLeaseTimeout = config.HeartbeatTimeout
+	// Commit notices prompt followers, so this is only the fallback.
+	config.CommitTimeout = 100 * time.Millisecond
+	// One entry already holds a whole group of writes.
+	config.MaxAppendEntries = 16
+	config.TrailingLogs = uint64(n.config.TrailingLogs)
+	// takeSnapshots decides by bytes and time; the library counts only entries.
+	config.SnapshotInterval = 24 * time.Hour
+	config.SnapshotThreshold = 1 << 62
+	// The FSM restores only an engine that needs it.
+	config.NoSnapshotRestoreOnStart = true
+	return config
+}

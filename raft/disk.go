@@ -1,0 +1,188 @@
+package raft
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/hashicorp/go-hclog"
+	hashiraft "github.com/hashicorp/raft"
+	wal "github.com/hashicorp/raft-wal"
+	walfs "github.com/hashicorp/raft-wal/fs"
+	"github.com/hashicorp/raft-wal/segment"
+	waltypes "github.com/hashicorp/raft-wal/types"
+)
+
+const (
+	segmentSize = 16 << 20
+	// cachedEntries covers what replication and the FSM read back in steady state.
+	cachedEntries = 32
+)
+
+// disk is a node's Raft folder: the log, the small values kept beside it, and the snapshots.
+type disk struct {
+	dir       string
+	lock      *flock.Flock
+	wal       *wal.WAL
+	logs      *watchedLog
+	snapshots *hashiraft.FileSnapshotStore
+}
+
+func openDisk(dir string, noSync bool, logger hclog.Logger) (_ *disk, err error) {
+	logDir := filepath.Join(dir, "log")
+	if err := os.MkdirAll(logDir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot create the data folder: %w", err)
+	}
+	d := &disk{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	locked, err := d.lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("the data folder is in use: another process has locked %s; stop it, or give this node its own --data-dir", d.lock.Path())
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(fmt.Errorf("cannot open the Raft state in %s: %w", dir, err), d.close())
+		}
+	}()
+
+	var files waltypes.VFS = walfs.New()
+	if noSync {
+		files = unsyncedFiles{files}
+	}
+	d.wal, err = wal.Open(logDir, wal.WithLogger(logger), wal.WithSegmentSize(segmentSize), wal.WithSegmentFiler(segment.NewFiler(logDir, files)))
+	if err != nil {
+		return nil, err
+	}
+	cache, err := hashiraft.NewLogCache(cachedEntries, d.wal)
+	if err != nil {
+		return nil, err
+	}
+	d.logs = &watchedLog{LogCache: cache}
+	if d.snapshots, err = hashiraft.NewFileSnapshotStoreWithLogger(dir, 1, logger); err != nil {
+		return nil, err
+	}
+	return d, d.finishInterruptedSnapshot()
+}
+
+func (d *disk) close() error {
+	var err error
+	if d.wal != nil {
+		err = d.wal.Close()
+	}
+	return errors.Join(err, d.lock.Close())
+}
+
+// finishInterruptedSnapshot does what a crash kept the library from doing: it removes half
+// written snapshots, and a log that a snapshot from the leader has replaced.
+func (d *disk) finishInterruptedSnapshot() error {
+	entries, err := os.ReadDir(d.snapshotPath(""))
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".tmp" {
+			if err := os.RemoveAll(d.snapshotPath(entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	snapshot, err := d.latestSnapshot()
+	if err != nil {
+		return err
+	}
+	first, last, err := d.logRange()
+	if err != nil || last == 0 || first > snapshot.Index || d.holds(point{snapshot.Index, snapshot.Term}) {
+		return err
+	}
+	return d.logs.DeleteRange(first, last)
+}
+
+func (d *disk) snapshotPath(id string) string { return filepath.Join(d.dir, "snapshots", id) }
+
+// latestSnapshot has index 0 if there is none.
+func (d *disk) latestSnapshot() (*hashiraft.SnapshotMeta, error) {
+	listed, err := d.snapshots.List()
+	if err != nil || len(listed) == 0 {
+		return &hashiraft.SnapshotMeta{}, err
+	}
+	return listed[0], nil
+}
+
+func (d *disk) logRange() (first, last uint64, err error) {
+	if first, err = d.logs.FirstIndex(); err != nil {
+		return 0, 0, err
+	}
+	last, err = d.logs.LastIndex()
+	return first, last, err
+}
+
+// point names one log entry and, by Raft's log matching property, all before it.
+type point struct{ Index, Term uint64 }
+
+func (d *disk) holds(wanted point) bool {
+	var found hashiraft.Log
+	return d.logs.GetLog(wanted.Index, &found) == nil && found.Term == wanted.Term
+}
+
+// load leaves into alone if nothing was saved under the key.
+func (d *disk) load(key string, into any) error {
+	data, err := d.wal.Get([]byte(key))
+	if err == nil && len(data) > 0 {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read the node's %s in %s: %w", key, d.dir, err)
+	}
+	return nil
+}
+
+func (d *disk) save(key string, value any) error {
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = d.wal.Set([]byte(key), data)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save the node's %s in %s: %w", key, d.dir, err)
+	}
+	return nil
+}
+
+// watchedLog reports each append, or its failure.
+type watchedLog struct {
+	*hashiraft.LogCache
+	appended func(error)
+}
+
+func (l *watchedLog) StoreLog(entry *hashiraft.Log) error {
+	return l.StoreLogs([]*hashiraft.Log{entry})
+}
+
+func (l *watchedLog) StoreLogs(entries []*hashiraft.Log) error {
+	err := l.LogCache.StoreLogs(entries)
+	if l.appended != nil {
+		l.appended(err)
+	}
+	return err
+}
+
+// unsyncedFiles gives log files whose Sync does nothing.
+type unsyncedFiles struct{ waltypes.VFS }
+
+type unsyncedFile struct{ waltypes.WritableFile }
+
+func (unsyncedFile) Sync() error { return nil }
+
+func (u unsyncedFiles) Create(dir, name string, size uint64) (waltypes.WritableFile, error) {
+	file, err := u.VFS.Create(dir, name, size)
+	return unsyncedFile{file}, err
+}
+
+func (u unsyncedFiles) OpenWriter(dir, name string) (waltypes.WritableFile, error) {
+	file, err := u.VFS.OpenWriter(dir, name)
+	return unsyncedFile{file}, err
+}

@@ -1,0 +1,64 @@
+package raft
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+// Keys of what a node keeps beside its log.
+const (
+	identityKey  = "identity"
+	contactsKey  = "contacts"
+	committedKey = "committed"
+)
+
+// folderFormat is the version of the Raft folder's layout.
+const folderFormat = 1
+
+// identity is stored in the same file as the node's votes, so that
+// a node that has forgotten its votes has also lost the name it cast them under.
+type identity struct {
+	Format int    `json:"format"`
+	Node   string `json:"node"`
+	// Cluster, Group and Founders are set together, before Raft first runs.
+	Cluster  string   `json:"cluster,omitempty"`
+	Group    string   `json:"group,omitempty"`
+	Founders []string `json:"founders,omitempty"`
+	// Joining is set until the cluster has given this node the role that it asked for.
+	Joining bool `json:"joining,omitempty"`
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
+
+func loadIdentity(d *disk, group string) (*identity, error) {
+	found := &identity{}
+	if err := d.load(identityKey, found); err != nil {
+		return nil, err
+	}
+	switch {
+	case found.Format > folderFormat:
+		return nil, core.Errorf(core.ErrNewerFormat, "%s was written by a newer release of Keelson; run that release", d.dir)
+	case found.Cluster != "" && found.Group != group:
+		return nil, fmt.Errorf("%s belongs to server.raft.group %q, but this node is set to %q", d.dir, found.Group, group)
+	case found.Node != "":
+		return found, nil
+	}
+	if snapshot, err := d.latestSnapshot(); err != nil || snapshot.Index > 0 {
+		return nil, fmt.Errorf("%s has snapshots but no log; restore the whole folder, or empty it and let the node join again", d.dir)
+	}
+	found = &identity{Format: folderFormat, Node: newID()}
+	return found, d.save(identityKey, found)
+}
+
+func (n *Node) updateIdentity(change func(*identity)) error {
+	changed := *n.identity.Load()
+	change(&changed)
+	if err := n.disk.save(identityKey, &changed); err != nil {
+		return err
+	}
+	n.identity.Store(&changed)
+	return nil
+}

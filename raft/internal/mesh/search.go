@@ -1,0 +1,64 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"time"
+)
+
+const searchPause = 500 * time.Millisecond
+
+// Answer is what a seed said to a probe: its card, or an error.
+type Answer struct {
+	Address string
+	Card    *Card
+	Err     error
+}
+
+// Search probes every seed, and returns their answers in the seeds' order.
+func (m *Mesh) Search(ctx context.Context) []Answer {
+	return m.probe(ctx, m.Seeds)
+}
+
+// Announce tells every node in the book where this one is now.
+func (m *Mesh) Announce(ctx context.Context) {
+	var addresses []string
+	for _, address := range m.Book.addresses() {
+		addresses = append(addresses, address)
+	}
+	m.probe(ctx, addresses)
+}
+
+func (m *Mesh) probe(ctx context.Context, addresses []string) []Answer {
+	answers := make([]Answer, len(addresses))
+	var probes sync.WaitGroup
+	for i, address := range addresses {
+		probes.Go(func() {
+			var conn net.Conn
+			answer := Answer{Address: address}
+			if conn, answer.Card, answer.Err = m.connect(ctx, address, "", forProbe); answer.Err == nil {
+				conn.Close()
+			}
+			if _, refused := errors.AsType[*RefusedError](answer.Err); refused {
+				m.Logger.Warn("a peer refuses this node", "error", answer.Err)
+			}
+			answers[i] = answer
+		})
+	}
+	probes.Wait()
+	return answers
+}
+
+func (m *Mesh) searchWhenLost(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.lost:
+			m.Search(ctx)
+			Pause(ctx, searchPause)
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package raft
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+const repeatPause = 30 * time.Second
+
+// quietHandler lets each message through once in a while, for loops that fail many times a second.
+type quietHandler struct {
+	slog.Handler
+	lastSaid *sync.Map
+}
+
+func quiet(logger *slog.Logger) *slog.Logger {
+	return slog.New(quietHandler{logger.Handler(), &sync.Map{}})
+}
+
+func (h quietHandler) Handle(ctx context.Context, record slog.Record) error {
+	if last, said := h.lastSaid.Load(record.Message); said && record.Time.Sub(last.(time.Time)) < repeatPause && record.Level > slog.LevelDebug {
+		return nil
+	}
+	h.lastSaid.Store(record.Message, record.Time)
+	return h.Handler.Handle(ctx, record)
+}
+
+// librarySink takes the Raft libraries' messages, each one level down: they call a
+// follower that is being restarted an error, and the node reports what matters itself.
+type librarySink struct {
+	alive  context.Context
+	logger *slog.Logger
+}
+
+func newLibraryLog(alive context.Context, logger *slog.Logger) hclog.Logger {
+	intercepted := hclog.NewInterceptLogger(&hclog.LoggerOptions{Output: io.Discard, Level: hclog.Off})
+	intercepted.RegisterSink(&librarySink{alive, logger})
+	return intercepted
+}
+
+func (s *librarySink) Accept(_ string, level hclog.Level, message string, args ...any) {
+	mapped := slog.LevelDebug
+	if level >= hclog.Error && s.alive.Err() == nil {
+		mapped = slog.LevelWarn
+	}
+	s.logger.Log(context.Background(), mapped, "raft: "+message, args...)
+}

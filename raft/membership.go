@@ -1,0 +1,138 @@
+package raft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/mesh"
+)
+
+// members is empty until Raft runs.
+func (n *Node) members() []hashiraft.Server {
+	if library := n.library.Load(); library != nil {
+		return library.GetConfiguration().Configuration().Servers
+	}
+	return nil
+}
+
+func (n *Node) voters() (ids []string) {
+	for _, member := range n.members() {
+		if member.Suffrage == hashiraft.Voter {
+			ids = append(ids, string(member.ID))
+		}
+	}
+	return ids
+}
+
+func (n *Node) isMember(id string) bool {
+	return slices.ContainsFunc(n.members(), func(member hashiraft.Server) bool { return string(member.ID) == id })
+}
+
+// join enters the cluster as a non-voter, and asks for a vote only after catching up.
+func (n *Node) join() {
+	for {
+		err := n.joinOnce()
+		if err == nil {
+			n.logger.Info("joined the cluster", "voter", !n.config.NonVoter)
+			return
+		}
+		n.noisyLog.Info("joining the cluster", "waiting", err)
+		if !mesh.Pause(n.alive, bootstrapPause) {
+			return
+		}
+	}
+}
+
+func (n *Node) joinOnce() error {
+	ctx, cancel := context.WithTimeout(n.alive, writeTimeout)
+	defer cancel()
+	leader := n.reign.Load().leader
+	if leader == "" {
+		for _, answer := range n.mesh.Search(ctx) {
+			if answer.Err == nil && answer.Card.Leader != "" {
+				leader = answer.Card.Leader
+			}
+		}
+	}
+	if leader == "" {
+		return errNoLeader
+	}
+	if leader != n.Owner() {
+		if _, err := call[bool](ctx, n.peer(leader), "Admit", n.Owner()); err != nil {
+			return err
+		}
+		if err := n.Linearize(ctx); err != nil {
+			return err
+		}
+		if !n.config.NonVoter {
+			if _, err := call[bool](ctx, n.peer(leader), "Promote", n.Owner()); err != nil {
+				return err
+			}
+		}
+	}
+	return n.updateIdentity(func(id *identity) { id.Joining = false })
+}
+
+// admit first removes the member whose address the newcomer has taken: that is the same
+// node, whose data folder was emptied, and its old id will never answer again.
+func (n *Node) admit(id string) error {
+	if _, err := n.lead(); err != nil || n.isMember(id) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(n.alive, leaderWait)
+	defer cancel()
+	n.mesh.Search(ctx)
+	newcomer := n.mesh.Book.Lookup(id)
+	for _, member := range n.members() {
+		known := n.mesh.Book.Lookup(string(member.ID))
+		if string(member.ID) != n.Owner() && (known.Address == newcomer.Address || known.Listens == newcomer.Listens) {
+			n.logger.Warn("an empty node has taken a member's address, and replaces it", "old", member.ID, "new", id, "address", newcomer.Address)
+			if err := n.remove(ctx, string(member.ID)); err != nil {
+				return err
+			}
+		}
+	}
+	return n.library.Load().AddNonvoter(hashiraft.ServerID(id), hashiraft.ServerAddress(id), 0, 0).Error()
+}
+
+func (n *Node) remove(ctx context.Context, id string) error {
+	if err := n.declareCapacity(ctx, id, 0); err != nil {
+		return err
+	}
+	if err := n.library.Load().RemoveServer(hashiraft.ServerID(id), 0, 0).Error(); err != nil {
+		return err
+	}
+	n.mesh.Book.Forget(id)
+	return nil
+}
+
+func (n *Node) promote(id string) error {
+	if !n.isMember(id) {
+		return errors.New("only a member can be promoted")
+	}
+	return n.library.Load().AddVoter(hashiraft.ServerID(id), hashiraft.ServerAddress(id), 0, 0).Error()
+}
+
+// declareCapacity replicates how much a node's engine holds, so that whichever node leads keeps within it.
+func (n *Node) declareCapacity(ctx context.Context, id string, capacity int64) error {
+	wanted := core.RecordOp{ID: core.RecordID{Kind: core.CapacityRecords, Name: id}, Delete: capacity == 0}
+	if capacity > 0 {
+		wanted.Value = fmt.Append(nil, capacity)
+	}
+	var declared []byte
+	n.fsm.store.Read(func(v core.View) {
+		if record := v.Record(wanted.ID); record != nil {
+			declared = record.Value
+		}
+	})
+	if slices.Equal(declared, wanted.Value) {
+		return nil
+	}
+	_, err := n.Commit(ctx, core.Write{Records: []core.RecordOp{wanted}})
+	return err
+}

@@ -1,0 +1,267 @@
+// Package raft replicates a [core.ConfigStoreManager] with hashicorp/raft.
+//
+// A [Node] is the store's [core.Log]. [Open] it, open the store with it as
+// Options.Log, and [Node.Start] it on that store. From then on the store's own
+// methods commit through the leader, from any node.
+package raft
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/rpc"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/mesh"
+)
+
+// Node is one member of a cluster. A lone node is a cluster of one.
+type Node struct {
+	config     Config
+	logger     *slog.Logger
+	noisyLog   *slog.Logger
+	libraryLog hclog.Logger
+
+	alive context.Context
+	stop  context.CancelCauseFunc
+	tasks sync.WaitGroup
+
+	disk       *disk
+	identity   atomic.Pointer[identity]
+	logFailure atomic.Pointer[error]
+	fsm        *fsm
+	// heardCommit is the latest entry that a leader said was committed. commitDue prompts a look at it.
+	heardCommit atomic.Pointer[point]
+	commitDue   chan struct{}
+
+	mesh    *mesh.Mesh
+	streams *streams
+	calls   *rpc.Server
+	peers   sync.Map
+	// seen and forming are an empty node's progress towards a cluster.
+	seen    atomic.Pointer[[]string]
+	forming atomic.Pointer[error]
+
+	// library is nil until the node has a cluster. Then running is closed.
+	library atomic.Pointer[hashiraft.Raft]
+	running chan struct{}
+
+	reign    atomic.Pointer[reign]
+	reigning sync.Mutex
+	// synced is the last reign in which this node caught up.
+	synced atomic.Pointer[reign]
+	// ledTerm is the last term in which this node, as leader, passed its barrier.
+	ledTerm atomic.Uint64
+	barrier sync.Mutex
+
+	// Writes and read barriers, for this node as leader and for another.
+	proposals, forwards        *gatherer
+	confirmations, remoteReads *gatherer
+}
+
+var (
+	_ core.Log     = (*Node)(nil)
+	_ core.Cluster = (*Node)(nil)
+)
+
+// Open locks and reads the node's folder. If it fails, the listener is closed.
+func Open(config Config) (_ *Node, err error) {
+	config.Tuning = config.withDefaults()
+	n := &Node{config: config, logger: cmp.Or(config.Logger, slog.Default()), commitDue: make(chan struct{}, 1), running: make(chan struct{})}
+	n.alive, n.stop = context.WithCancelCause(context.Background())
+	n.noisyLog = quiet(n.logger)
+	n.libraryLog = newLibraryLog(n.alive, n.noisyLog)
+	n.reign.Store(n.newReign(""))
+	n.streams = &streams{node: n, accepted: make(chan net.Conn)}
+	n.proposals = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
+	n.forwards = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
+	n.confirmations = newGatherer(waitingReads, waitingReads, 0)
+	n.remoteReads = newGatherer(waitingReads, waitingReads, 0)
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, n.Close())
+		}
+	}()
+
+	if n.disk, err = openDisk(config.Dir, config.NoSync, n.libraryLog); err != nil {
+		return nil, err
+	}
+	stored, err := loadIdentity(n.disk, config.Group)
+	if err != nil {
+		return nil, err
+	}
+	n.identity.Store(stored)
+	n.calls = rpc.NewServer()
+	if err := n.calls.RegisterName(serviceName, service{n}); err != nil {
+		return nil, err
+	}
+	return n, n.openMesh()
+}
+
+// waitingReads is how many linearizable reads may wait for the next confirmation.
+const waitingReads = 16384
+
+func (n *Node) openMesh() (err error) {
+	var contacts map[string]mesh.Contact
+	if err := n.disk.load(contactsKey, &contacts); err != nil {
+		return err
+	}
+	secret := n.config.Secret
+	if len(secret) == 0 {
+		secret = []byte(rand.Text())
+	}
+	n.mesh, err = mesh.New(n.alive, mesh.Config{
+		Listener: n.config.Listener,
+		Secret:   secret,
+		Seeds:    slices.Concat(n.config.Peers, n.config.Join),
+		Card:     n.card,
+		Serve:    n.serve,
+		Logger:   n.noisyLog,
+		Book: mesh.NewBook(contacts, func(changed map[string]mesh.Contact) {
+			if err := n.disk.save(contactsKey, changed); err != nil {
+				n.noisyLog.Warn("other nodes' addresses will have to be found again after a restart", "error", err)
+			}
+		}),
+	})
+	return err
+}
+
+func (n *Node) card() mesh.Card {
+	id := n.identity.Load()
+	engine, _ := n.fsm.store.Engine()
+	card := mesh.Card{
+		ID: id.Node, Group: n.config.Group, Cluster: id.Cluster, Founders: id.Founders,
+		Leader: n.reign.Load().leader, HTTPAddress: n.config.HTTPAddress, Engine: engine,
+	}
+	if seen := n.seen.Load(); seen != nil {
+		card.Seen = *seen
+	}
+	return card
+}
+
+// Owner is the node's id: random, and kept in its folder.
+func (n *Node) Owner() string { return n.identity.Load().Node }
+
+// ClusterID is empty until the node has founded or joined a cluster.
+func (n *Node) ClusterID() string { return n.identity.Load().Cluster }
+
+// Start brings the store to the newest state that this node knows to be committed.
+// Finding the other nodes and catching up with them goes on in the background; see Health.
+func (n *Node) Start(store core.ConfigStoreManager) error {
+	n.fsm = &fsm{ctx: context.Background(), store: store, disk: n.disk, logger: n.logger, failed: make(chan struct{}, 1)}
+	n.disk.logs.appended = n.afterAppend
+	if err := n.fsm.start(); err != nil {
+		return err
+	}
+	n.tasks.Go(n.mesh.Run)
+	if n.ClusterID() != "" {
+		return n.run()
+	}
+	n.tasks.Go(func() {
+		err := n.findCluster()
+		if err == nil {
+			n.forming.Store(nil)
+			err = n.run()
+		}
+		if err != nil {
+			n.stop(err)
+		}
+	})
+	return nil
+}
+
+func (n *Node) afterAppend(err error) {
+	if err != nil {
+		n.logFailure.Store(&err)
+		return
+	}
+	n.logFailure.Store(nil)
+	if n.pendingCommit() != nil {
+		wake(n.commitDue)
+	}
+}
+
+func (n *Node) run() error {
+	library, err := hashiraft.NewRaft(n.raftConfig(), n.fsm, n.disk.logs, n.disk.wal, n.disk.snapshots, n.newTransport())
+	if err != nil {
+		return fmt.Errorf("cannot start Raft from %s: %w", n.disk.dir, err)
+	}
+	n.library.Store(library)
+	if members := len(n.members()); len(n.config.Secret) == 0 && (members > 1 || n.identity.Load().Joining) {
+		return fmt.Errorf("%s belongs to a cluster of several nodes; set KEELSON_CLUSTER_SECRET to that cluster's secret", n.disk.dir)
+	}
+	n.followLeaders(library)
+	close(n.running)
+
+	for _, task := range []func(){
+		func() { n.proposals.work(n.alive, n.propose) },
+		// Two, so that one group travels while the leader commits another.
+		func() { n.forwards.work(n.alive, n.forward) },
+		func() { n.forwards.work(n.alive, n.forward) },
+		func() { n.confirmations.work(n.alive, n.confirm) },
+		func() { n.remoteReads.work(n.alive, n.readRemotely) },
+		func() { n.mesh.Announce(n.alive); n.mesh.Search(n.alive) },
+		n.applyHeardCommits, n.syncWithLeaders, n.superviseStorage, n.takeSnapshots,
+	} {
+		n.tasks.Go(task)
+	}
+	if n.identity.Load().Joining {
+		n.tasks.Go(n.join)
+	}
+	if n.config.ReportInterval > 0 {
+		n.tasks.Go(n.report)
+	}
+	if slices.Equal(n.voters(), []string{n.Owner()}) {
+		return campaignNow(library)
+	}
+	return nil
+}
+
+// campaignNow spares a sole voter the wait for a leader that cannot exist.
+// The library checks for silence at once when its heartbeat time-out is lowered.
+func campaignNow(library *hashiraft.Raft) error {
+	usual := library.ReloadableConfig()
+	raised := usual
+	raised.HeartbeatTimeout += time.Millisecond
+	raised.ElectionTimeout += time.Millisecond
+	return errors.Join(library.ReloadConfig(raised), library.ReloadConfig(usual))
+}
+
+// Done is closed when the node has been closed, or cannot go on. Err then says why.
+func (n *Node) Done() <-chan struct{} { return n.alive.Done() }
+
+// Err is nil while the node runs.
+func (n *Node) Err() error { return context.Cause(n.alive) }
+
+// Close hands over leadership and stops the node. The caller closes the store afterwards.
+func (n *Node) Close() error {
+	if n.alive.Err() == nil {
+		n.handOver()
+	}
+	n.stop(errStopping)
+	n.config.Listener.Close()
+	// Tasks end first: the library, once shut down, leaves some of its futures unanswered.
+	n.tasks.Wait()
+	var err error
+	if library := n.library.Load(); library != nil {
+		err = library.Shutdown().Error()
+	}
+	if n.disk == nil {
+		return err
+	}
+	if n.fsm != nil {
+		err = errors.Join(err, n.disk.save(committedKey, n.fsm.committed.Load()))
+	}
+	return errors.Join(err, n.disk.close())
+}

@@ -1,0 +1,74 @@
+package raft
+
+import (
+	"context"
+	"time"
+
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/raft/internal/mesh"
+)
+
+// reign is a stretch of time in which this node believes in one leader, or in none.
+type reign struct {
+	leader string
+	// ctx ends with the reign, and afterword a little later:
+	// a leader that hands over still answers what it was sent.
+	ctx, afterword context.Context
+	end            func()
+}
+
+func (n *Node) newReign(leader string) *reign {
+	ctx, end := context.WithCancel(n.alive)
+	afterword, endAfterword := context.WithCancel(n.alive)
+	return &reign{leader: leader, ctx: ctx, afterword: afterword, end: func() {
+		end()
+		time.AfterFunc(n.config.ElectionTimeout/4, endAfterword)
+	}}
+}
+
+// followLeaders keeps n.reign current.
+func (n *Node) followLeaders(library *hashiraft.Raft) {
+	update := func() {
+		n.reigning.Lock()
+		defer n.reigning.Unlock()
+		_, leader := library.LeaderWithID()
+		if old := n.reign.Load(); old.leader != string(leader) {
+			n.reign.Store(n.newReign(string(leader)))
+			old.end()
+		}
+	}
+	// The filter runs at the moment of the change, which a channel would not.
+	library.RegisterObserver(hashiraft.NewObserver(nil, false, func(o *hashiraft.Observation) bool {
+		if _, changed := o.Data.(hashiraft.LeaderObservation); changed {
+			update()
+		}
+		return false
+	}))
+	update()
+}
+
+// syncWithLeaders catches up with each new leader. The node is healthy only once it has.
+func (n *Node) syncWithLeaders() {
+	for n.alive.Err() == nil {
+		current := n.reign.Load()
+		if current.leader != "" {
+			n.logger.Info("the cluster has a leader", "leader", current.leader, "isThisNode", current.leader == n.Owner())
+			for n.sync(current.ctx) != nil && mesh.Pause(current.ctx, retryPause) {
+			}
+			n.synced.Store(current)
+		}
+		<-current.ctx.Done()
+		if current.leader != "" && n.alive.Err() == nil && n.reign.Load().leader == "" {
+			n.logger.Warn("out of touch with the leader", "leader", current.leader)
+		}
+	}
+}
+
+func (n *Node) sync(ctx context.Context) error {
+	if err := n.Linearize(ctx); err != nil {
+		return err
+	}
+	_, traits := n.fsm.store.Engine()
+	return n.declareCapacity(ctx, n.Owner(), traits.Capacity)
+}

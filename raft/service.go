@@ -1,0 +1,68 @@
+package raft
+
+import (
+	"context"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+// service is what other nodes may call, through net/rpc. A failure that a caller
+// must tell from others travels in the answer, with its code.
+type service struct{ node *Node }
+
+const serviceName = "Node"
+
+// Replies is exported only because net/rpc requires it.
+type Replies struct{ Replies []reply }
+
+// Commit is a commit notice. It is exported only because net/rpc requires it.
+type Commit point
+
+// Propose commits writes that a follower took.
+func (s service) Propose(writes []core.Write, answer *Replies) error {
+	requests := make([]*request, len(writes))
+	for i := range writes {
+		requests[i] = s.node.proposals.submit(writes[i])
+	}
+	s.collect(requests, answer)
+	return nil
+}
+
+// Confirm returns an entry that a linearizable read must wait for.
+func (s service) Confirm(_ bool, answer *Replies) error {
+	s.collect([]*request{s.node.confirmations.submit(core.Write{})}, answer)
+	return nil
+}
+
+func (s service) collect(requests []*request, answer *Replies) {
+	ctx, cancel := context.WithTimeout(s.node.alive, writeTimeout)
+	defer cancel()
+	answer.Replies = make([]reply, len(requests))
+	for i, r := range requests {
+		answer.Replies[i] = s.node.await(ctx, r)
+	}
+}
+
+// Term returns the latest term that this node knows.
+func (s service) Term(_ uint64, term *uint64) error {
+	*term = s.node.library.Load().CurrentTerm()
+	return nil
+}
+
+// Committed takes a commit notice.
+func (s service) Committed(notice Commit, _ *bool) error {
+	s.node.learnCommit(point(notice))
+	return nil
+}
+
+// Status describes this node.
+func (s service) Status(_ bool, status *core.NodeStatus) error {
+	*status = s.node.ownStatus()
+	return nil
+}
+
+// Admit adds a node as a non-voter.
+func (s service) Admit(id string, _ *bool) error { return s.node.admit(id) }
+
+// Promote gives a vote to a non-voter that has caught up.
+func (s service) Promote(id string, _ *bool) error { return s.node.promote(id) }

@@ -1,0 +1,108 @@
+package raft
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+const statusTimeout = time.Second
+
+// Health returns nil when this node is caught up and in touch with a leader, and otherwise the reason.
+func (n *Node) Health() error {
+	current := n.reign.Load()
+	if err := n.obstacle(current); err != nil {
+		return err
+	}
+	if failure := n.logFailure.Load(); failure != nil {
+		return core.Errorf(core.ErrUnavailable, "this node cannot write its Raft log: %v", *failure)
+	}
+	if n.synced.Load() != current || n.identity.Load().Joining {
+		return errCatchingUp
+	}
+	return nil
+}
+
+// HasLeader reports whether this node knows of a leader.
+func (n *Node) HasLeader() bool { return n.reign.Load().leader != "" }
+
+// obstacle says what keeps this node from putting a request to a leader.
+func (n *Node) obstacle(current *reign) error {
+	if n.alive.Err() != nil {
+		return errStopping
+	}
+	if err := n.storageFault(); err != nil || current.leader != "" {
+		return err
+	}
+	if waiting := n.forming.Load(); waiting != nil {
+		return core.Errorf(core.ErrUnavailable, "%v", *waiting)
+	}
+	if failure := n.logFailure.Load(); failure != nil {
+		return core.Errorf(core.ErrUnavailable, "there is no leader, and this node cannot write its Raft log: %v", *failure)
+	}
+	return errNoLeader
+}
+
+func (n *Node) storageFault() error {
+	if err := n.fsm.paused(); err != nil {
+		return core.Errorf(core.ErrUnavailable, "this node's storage is recovering from a failure: %v", err)
+	}
+	return nil
+}
+
+func (n *Node) ownStatus() core.NodeStatus {
+	engine, _ := n.fsm.store.Engine()
+	status := core.NodeStatus{
+		ID: n.Owner(), Address: n.config.HTTPAddress, RaftAddress: n.config.Listener.Addr().String(),
+		Engine: engine, Revision: n.fsm.store.Revision(), Healthy: true,
+	}
+	if err := n.Health(); err != nil {
+		status.Healthy, status.Reason = false, err.Error()
+	}
+	return status
+}
+
+// Status asks every member for its state.
+func (n *Node) Status(ctx context.Context) core.ClusterStatus {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	members := n.members()
+	status := core.ClusterStatus{ID: n.identity.Load().Cluster, Leader: n.reign.Load().leader, Nodes: make([]core.NodeStatus, len(members))}
+	if library := n.library.Load(); library != nil {
+		status.Term = library.CurrentTerm()
+	}
+	var asking sync.WaitGroup
+	for i, member := range members {
+		asking.Go(func() {
+			node := n.statusOf(ctx, string(member.ID))
+			switch {
+			case node.ID == status.Leader:
+				node.Role = core.RoleLeader
+			case member.Suffrage == hashiraft.Voter:
+				node.Role = core.RoleFollower
+			default:
+				node.Role = core.RoleNonVoter
+			}
+			status.Nodes[i] = node
+		})
+	}
+	asking.Wait()
+	return status
+}
+
+func (n *Node) statusOf(ctx context.Context, id string) core.NodeStatus {
+	if id == n.Owner() {
+		return n.ownStatus()
+	}
+	status, err := call[core.NodeStatus](ctx, n.peer(id), "Status", true)
+	known := n.mesh.Book.Lookup(id)
+	if err != nil {
+		status = core.NodeStatus{ID: id, Address: known.HTTPAddress, Engine: known.Engine, Reason: "it does not answer"}
+	}
+	status.RaftAddress = known.Address
+	return status
+}

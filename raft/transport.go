@@ -1,0 +1,102 @@
+package raft
+
+import (
+	"errors"
+	"net"
+	"time"
+
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/raft/internal/mesh"
+)
+
+const (
+	networkTimeout = 10 * time.Second
+	redialPause    = 100 * time.Millisecond
+)
+
+// streams gives the library the mesh's connections. A node's Raft "address" is its id,
+// so the replicated membership stays true when nodes move.
+type streams struct {
+	node     *Node
+	accepted chan net.Conn
+}
+
+type idAddress string
+
+func (idAddress) Network() string  { return "keelson" }
+func (a idAddress) String() string { return string(a) }
+
+func (s *streams) Addr() net.Addr { return idAddress(s.node.Owner()) }
+
+// Close has nothing to do: the streams end with the node.
+func (s *streams) Close() error { return nil }
+
+func (s *streams) Accept() (net.Conn, error) {
+	select {
+	case conn := <-s.accepted:
+		return conn, nil
+	case <-s.node.alive.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (s *streams) Dial(id hashiraft.ServerAddress, _ time.Duration) (net.Conn, error) {
+	return s.node.mesh.Dial(s.node.alive, string(id), mesh.ForRaft)
+}
+
+// serve takes a connection from the mesh, once Raft runs.
+func (n *Node) serve(purpose mesh.Purpose, conn net.Conn) {
+	select {
+	case <-n.running:
+	case <-n.alive.Done():
+		return
+	}
+	if purpose == mesh.ForCalls {
+		n.calls.ServeConn(conn)
+		return
+	}
+	select {
+	case n.streams.accepted <- conn:
+	case <-n.alive.Done():
+	}
+}
+
+// patientTransport keeps dialling a follower that is down. Told of each failure, the library
+// would back off for up to ten seconds, and so leave a restarted follower waiting that long.
+type patientTransport struct {
+	*hashiraft.NetworkTransport
+	node *Node
+}
+
+func (t patientTransport) AppendEntries(id hashiraft.ServerID, target hashiraft.ServerAddress,
+	args *hashiraft.AppendEntriesRequest, response *hashiraft.AppendEntriesResponse,
+) error {
+	err := t.NetworkTransport.AppendEntries(id, target, args, response)
+	for isUnreachable(err) && t.stillReplicates(id, args.Term) && mesh.Pause(t.node.alive, redialPause) {
+		t.node.noisyLog.Warn("a follower is unreachable", "error", err)
+		err = t.NetworkTransport.AppendEntries(id, target, args, response)
+	}
+	return err
+}
+
+func isUnreachable(err error) bool {
+	_, unreachable := errors.AsType[*mesh.UnreachableError](err)
+	return unreachable
+}
+
+func (t patientTransport) stillReplicates(id hashiraft.ServerID, term uint64) bool {
+	library := t.node.library.Load()
+	return library != nil && library.State() == hashiraft.Leader && library.CurrentTerm() == term && t.node.isMember(string(id))
+}
+
+func (n *Node) newTransport() patientTransport {
+	return patientTransport{node: n, NetworkTransport: hashiraft.NewNetworkTransportWithConfig(&hashiraft.NetworkTransportConfig{
+		Stream:                  n.streams,
+		Logger:                  n.libraryLog,
+		MaxPool:                 3,
+		MaxRPCsInFlight:         n.config.MaxInflight,
+		Timeout:                 networkTimeout,
+		MsgpackUseNewTimeFormat: true,
+	})}
+}

@@ -1,0 +1,99 @@
+package raft
+
+import (
+	"errors"
+	"time"
+
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/raft/internal/mesh"
+)
+
+const (
+	probeInterval = time.Second
+	// The pause between attempts at recovery doubles from the first to the second.
+	firstRecoveryPause = 50 * time.Millisecond
+	lastRecoveryPause  = 5 * time.Second
+	// snapshotBytes of log call for a snapshot, unless the last one was larger still.
+	// That bounds the log and the replay at start, at a constant cost per byte written.
+	snapshotBytes = 64 << 20
+)
+
+// superviseStorage probes an idle engine, and recovers one that has failed.
+func (n *Node) superviseStorage() {
+	ticker := time.NewTicker(probeInterval)
+	defer ticker.Stop()
+	pause := firstRecoveryPause
+	for {
+		select {
+		case <-n.alive.Done():
+			return
+		case <-n.fsm.failed:
+		case <-ticker.C:
+			n.fsm.whileHealthy(func() error { return n.fsm.store.Probe(n.alive) })
+			if n.fsm.paused() == nil {
+				pause = max(pause/2, firstRecoveryPause)
+			}
+		}
+		for n.fsm.paused() != nil {
+			n.handOver()
+			if !mesh.Pause(n.alive, pause) {
+				return
+			}
+			pause = min(2*pause, lastRecoveryPause)
+			if err := n.fsm.recover(); err != nil {
+				n.noisyLog.Error("storage has not recovered; trying again", "error", err)
+			} else {
+				n.logger.Info("storage has recovered", "index", n.fsm.progress.index.Load())
+			}
+		}
+	}
+}
+
+// handOver gives up leadership, if this node has it and another voter can take it.
+func (n *Node) handOver() {
+	library := n.library.Load()
+	if library == nil || library.State() != hashiraft.Leader || len(n.voters()) < 2 {
+		return
+	}
+	if err := library.LeadershipTransfer().Error(); err != nil {
+		n.noisyLog.Warn("could not hand over leadership", "error", err)
+	}
+}
+
+func (n *Node) takeSnapshots() {
+	lastTime := time.Now()
+	last, _ := n.disk.latestSnapshot() // start has read it already
+	for mesh.Pause(n.alive, min(time.Second, n.config.SnapshotInterval)) {
+		bytes := n.fsm.bytes.Load()
+		if bytes == 0 || bytes < max(snapshotBytes, last.Size) && time.Since(lastTime) < n.config.SnapshotInterval {
+			continue
+		}
+		err := n.library.Load().Snapshot().Error()
+		if err == nil {
+			last, err = n.disk.latestSnapshot()
+		}
+		if err != nil {
+			if !errors.Is(err, hashiraft.ErrNothingNewToSnapshot) && n.alive.Err() == nil {
+				n.noisyLog.Warn("could not take a snapshot; the log is kept", "error", err)
+				mesh.Pause(n.alive, min(lastRecoveryPause, n.config.SnapshotInterval))
+			}
+			continue
+		}
+		n.fsm.bytes.Add(-min(bytes, n.fsm.bytes.Load()))
+		lastTime = time.Now()
+		first, _, _ := n.disk.logRange()
+		n.logger.Info("took a snapshot", "index", last.Index, "bytes", last.Size, "logStartsAt", first)
+	}
+}
+
+func (n *Node) report() {
+	for mesh.Pause(n.alive, n.config.ReportInterval) {
+		library := n.library.Load()
+		snapshot, _ := n.disk.latestSnapshot() // index 0 tells enough
+		n.logger.Info("raft report",
+			"state", library.State().String(), "term", library.CurrentTerm(), "leader", n.reign.Load().leader,
+			"lastIndex", library.LastIndex(), "commitIndex", library.CommitIndex(), "appliedIndex", n.fsm.progress.index.Load(),
+			"snapshotIndex", snapshot.Index, "revision", n.fsm.store.Revision(), "queuedWrites", len(n.proposals.queue)+len(n.forwards.queue))
+	}
+}
