@@ -1,0 +1,61 @@
+package center
+
+import (
+	"sync"
+
+	"github.com/maypok86/otter/v2"
+)
+
+// Cache keeps what was made from the latest version of something, such as a view's
+// bytes in one protocol. Each version is made once, however many ask for it together.
+type Cache[K comparable, V any] struct {
+	entries *otter.Cache[K, *cached[V]]
+	weigh   func(K, V) int
+}
+
+type cached[V any] struct {
+	version uint64
+	result  func() (V, error)
+	weight  int
+}
+
+// entryWeight stands for the bookkeeping of one entry.
+const entryWeight = 256
+
+// NewCache returns a Cache whose entries, as weigh counts them, add up to at most capacity.
+func NewCache[K comparable, V any](capacity uint64, weigh func(K, V) int) *Cache[K, V] {
+	return &Cache[K, V]{weigh: weigh, entries: otter.Must(&otter.Options[K, *cached[V]]{
+		MaximumWeight: capacity,
+		Weigher:       func(_ K, entry *cached[V]) uint32 { return uint32(entry.weight + entryWeight) },
+	})}
+}
+
+// Get returns what build makes of that version. A failure is not kept.
+func (c *Cache[K, V]) Get(key K, version uint64, build func() (V, error)) (V, error) {
+	if entry, found := c.entries.GetIfPresent(key); found && entry.version == version {
+		return entry.result()
+	}
+	fresh := &cached[V]{version: version, result: sync.OnceValues(build)}
+	entry, _ := c.entries.Compute(key, func(old *cached[V], found bool) (*cached[V], otter.ComputeOp) {
+		if found && old.version >= version {
+			return old, otter.CancelOp
+		}
+		return fresh, otter.WriteOp
+	})
+	if entry.version != version {
+		return build() // the caller is already behind, and must not displace the newer version
+	}
+	value, err := entry.result()
+	if entry == fresh {
+		c.entries.Compute(key, func(old *cached[V], _ bool) (*cached[V], otter.ComputeOp) {
+			switch {
+			case old != fresh:
+				return old, otter.CancelOp
+			case err != nil:
+				return nil, otter.InvalidateOp
+			}
+			return &cached[V]{version, fresh.result, c.weigh(key, value)}, otter.WriteOp
+		})
+	}
+	return value, err
+}

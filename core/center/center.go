@@ -1,0 +1,127 @@
+// Package center is what a caller may do with a store: read, publish and watch,
+// each checked against the caller's grants. Every protocol is an adapter over a [Center].
+package center
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+)
+
+// Options configure a Center.
+type Options struct {
+	Store   core.ConfigStoreManager
+	Cluster core.Cluster
+	// TokenLifetime is how long a login lasts; the default is DefaultTokenLifetime.
+	TokenLifetime time.Duration
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+}
+
+// DefaultTokenLifetime is a working day with room to spare.
+const DefaultTokenLifetime = 12 * time.Hour
+
+const (
+	// startupWait is how long a restarted node looks for a leader before it serves what it has.
+	startupWait  = 5 * time.Second
+	startupPause = 10 * time.Millisecond
+)
+
+// Center serves nothing until Initialize has run, or has found no leader for a while.
+type Center struct {
+	store     core.ConfigStoreManager
+	cluster   core.Cluster
+	authority *access.Authority
+	logger    *slog.Logger
+	views     *Cache[string, merged]
+
+	started     time.Time
+	initialized atomic.Bool
+	serving     chan struct{}
+	open        func()
+}
+
+// New returns a Center. Call Initialize next.
+func New(options Options) *Center {
+	serving := make(chan struct{})
+	return &Center{
+		store:     options.Store,
+		cluster:   options.Cluster,
+		authority: access.NewAuthority(options.Store, cmp.Or(options.TokenLifetime, DefaultTokenLifetime)),
+		logger:    cmp.Or(options.Logger, slog.Default()),
+		views:     newViewCache(),
+		started:   time.Now(),
+		serving:   serving,
+		open:      sync.OnceFunc(func() { close(serving) }),
+	}
+}
+
+var errStarting = core.Errorf(core.ErrUnavailable, "this node is starting")
+
+// Health returns nil when this node is caught up and in touch with a leader, and otherwise the reason.
+func (c *Center) Health() error {
+	if err := c.cluster.Health(); err != nil {
+		return err
+	}
+	if !c.initialized.Load() {
+		return errStarting
+	}
+	return nil
+}
+
+// Status describes the cluster.
+func (c *Center) Status(ctx context.Context) core.ClusterStatus { return c.cluster.Status(ctx) }
+
+// Limits returns the limits in force.
+func (c *Center) Limits() core.Limits { return c.store.Limits() }
+
+// Login exchanges a password for a token.
+func (c *Center) Login(ctx context.Context, name, password string) (token string, expires time.Time, err error) {
+	if err := c.awaitServing(ctx); err != nil {
+		return "", expires, err
+	}
+	return c.authority.Login(name, password)
+}
+
+// Authenticate verifies the value of an Authorization header.
+func (c *Center) Authenticate(ctx context.Context, authorization string) (*access.Caller, error) {
+	if err := c.awaitServing(ctx); err != nil {
+		return nil, err
+	}
+	return c.authority.Authenticate(authorization)
+}
+
+// awaitServing holds requests back while the node may be far behind, or have no users yet.
+func (c *Center) awaitServing(ctx context.Context) error {
+	select {
+	case <-c.serving:
+		return nil
+	default:
+	}
+	for giveUp := time.Now().Add(startupWait); ; {
+		now := time.Now()
+		if now.Sub(c.started) >= startupWait && !c.cluster.HasLeader() && c.founded() {
+			c.open()
+			return nil
+		}
+		if now.After(giveUp) || ctx.Err() != nil {
+			return cmp.Or(c.Health(), errStarting)
+		}
+		select {
+		case <-c.serving:
+			return nil
+		case <-time.After(startupPause):
+		}
+	}
+}
+
+func (c *Center) founded() (founded bool) {
+	c.store.Read(func(v core.View) { founded = access.Founded(v) })
+	return founded
+}

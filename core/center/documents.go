@@ -1,0 +1,113 @@
+package center
+
+import (
+	"context"
+	"iter"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/format"
+)
+
+// Linearize returns once reads on this node show every write acknowledged before the call.
+// Without it, the reads below come from whatever this node has applied.
+func (c *Center) Linearize(ctx context.Context) error { return c.store.Linearize(ctx) }
+
+// Page selects part of a list: at most Limit items, after the named one.
+type Page struct {
+	After string
+	Limit int
+}
+
+// take returns one page of the items that pass, and whether more follow.
+func take[T any](items iter.Seq[T], limit int, passes func(T) bool) (page []T, more bool) {
+	page = []T{}
+	for item := range items {
+		if !passes(item) {
+			continue
+		}
+		if len(page) == limit {
+			return page, true
+		}
+		page = append(page, item)
+	}
+	return page, false
+}
+
+// Namespaces lists those in which the caller may read a document.
+func (c *Center) Namespaces(caller *access.Caller, page Page) (names []string, more bool) {
+	c.store.Read(func(v core.View) {
+		names, more = take(v.Namespaces(page.After), page.Limit, func(namespace string) bool {
+			_, readable := take(v.Documents(namespace, ""), 0, readableBy(caller))
+			return readable
+		})
+	})
+	return names, more
+}
+
+// Documents lists those of a namespace that the caller may read.
+func (c *Center) Documents(caller *access.Caller, namespace string, page Page) (docs []*core.Document, more bool, err error) {
+	if err := core.CheckNamespace(namespace); err != nil {
+		return nil, false, err
+	}
+	c.store.Read(func(v core.View) {
+		docs, more = take(v.Documents(namespace, page.After), page.Limit, readableBy(caller))
+	})
+	return docs, more, nil
+}
+
+func readableBy(caller *access.Caller) func(*core.Document) bool {
+	return func(doc *core.Document) bool { return caller.May(access.Reader, doc.ID) }
+}
+
+func checkRead(caller *access.Caller, id core.DocID) error {
+	if err := id.Check(); err != nil {
+		return err
+	}
+	return caller.Require(access.Reader, id)
+}
+
+// Document returns the current version, or a kept one if version is not 0.
+// A version that is a deletion is core.ErrNotFound.
+func (c *Center) Document(ctx context.Context, caller *access.Caller, id core.DocID, version uint64) (*core.Document, error) {
+	doc, err := c.versionOf(ctx, caller, id, version)
+	if err != nil {
+		return nil, err
+	}
+	if doc.Deleted && version != 0 {
+		return nil, core.Errorf(core.ErrNotFound, "version %d of %s is its deletion, and has no text", version, id)
+	}
+	return doc, doc.MustExist()
+}
+
+// versionOf is Document, but returns tombstones too.
+func (c *Center) versionOf(ctx context.Context, caller *access.Caller, id core.DocID, version uint64) (*core.Document, error) {
+	if err := checkRead(caller, id); err != nil {
+		return nil, err
+	}
+	if version == 0 {
+		return c.current(id), nil
+	}
+	for doc, err := range c.store.History(ctx, id) {
+		if err != nil || doc.Version == version {
+			return doc, err
+		}
+		if doc.Version < version {
+			break
+		}
+	}
+	return nil, core.Errorf(core.ErrNotFound, "%s has no version %d, or no longer keeps it; its history lists those that it does", id, version)
+}
+
+func (c *Center) current(id core.DocID) (doc *core.Document) {
+	c.store.Read(func(v core.View) { doc = v.Document(id) })
+	return doc
+}
+
+// Keys parses a document that Document returned.
+func (c *Center) Keys(doc *core.Document) (*format.Document, error) {
+	if c.current(doc.ID) != doc {
+		return doc.Parse() // an old version must not displace the current one in the cache
+	}
+	return c.store.Parse(doc)
+}

@@ -1,0 +1,161 @@
+package center
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/format"
+)
+
+const (
+	maxProfiles = 32
+	// viewCacheText bounds the text whose merged tree is kept. A tree takes about ten times as much.
+	viewCacheText = 16 << 20
+)
+
+// profileSuffixes are tried in order to find a profile's document.
+var profileSuffixes = [...]string{"", ".yaml", ".yml", ".json", ".properties", ".conf", ".toml"}
+
+// ViewSpec names a merged view: profiles, of which the later wins.
+type ViewSpec struct {
+	// Name is NAMESPACE/PROFILE,PROFILE.
+	Name string
+	// Profiles have the profile's name as their DataID.
+	Profiles []core.DocID
+}
+
+// ParseView reads NAMESPACE/PROFILE,PROFILE. A profile other~base comes from the namespace other.
+func ParseView(name string) (ViewSpec, error) {
+	namespace, profiles, found := strings.Cut(name, "/")
+	count := strings.Count(profiles, ",") + 1
+	if !found || count > maxProfiles {
+		return ViewSpec{}, core.Errorf(core.ErrInvalid, "%.300q does not name a view: write NAMESPACE/PROFILE,PROFILE with up to %d profiles", name, maxProfiles)
+	}
+	spec := ViewSpec{Name: name, Profiles: make([]core.DocID, 0, count)}
+	for profile := range strings.SplitSeq(profiles, ",") {
+		id := core.DocID{Namespace: namespace, DataID: strings.TrimSpace(profile)}
+		if other, bare, elsewhere := strings.Cut(id.DataID, "~"); elsewhere {
+			id = core.DocID{Namespace: other, DataID: bare}
+		}
+		if err := cmp.Or(core.CheckNamespace(id.Namespace), core.CheckName("profile", id.DataID)); err != nil {
+			return ViewSpec{}, err
+		}
+		spec.Profiles = append(spec.Profiles, id)
+	}
+	return spec, nil
+}
+
+// candidates are the documents that a profile may turn out to be.
+func candidates(profile core.DocID) (ids [len(profileSuffixes)]core.DocID) {
+	for i, suffix := range profileSuffixes {
+		ids[i] = core.DocID{Namespace: profile.Namespace, DataID: profile.DataID + suffix}
+	}
+	return ids
+}
+
+// View is a merged view at one version.
+type View struct {
+	ViewSpec
+	// Version rises when one of its documents changes, appears or disappears.
+	Version uint64
+	// Documents has one for each profile, or nil if that profile has none.
+	Documents []*core.Document
+	center    *Center
+}
+
+func (c *Center) resolve(v core.View, spec ViewSpec) *View {
+	view := &View{ViewSpec: spec, Documents: make([]*core.Document, len(spec.Profiles)), center: c}
+	for i, profile := range spec.Profiles {
+		for _, suffix := range profileSuffixes {
+			doc, version := v.Lookup(profile.Namespace, profile.DataID+suffix)
+			// A deletion counts, because it uncovers the next candidate.
+			view.Version = max(view.Version, version)
+			if view.Documents[i] = doc; doc != nil {
+				break
+			}
+		}
+	}
+	return view
+}
+
+// readableBy gives one answer for a document that the caller may not read and for one that is not there.
+func (view *View) readableBy(caller *access.Caller) error {
+	readable := func(id core.DocID) bool { return caller.May(access.Reader, id) }
+	for i, profile := range view.Profiles {
+		if doc := view.Documents[i]; doc != nil {
+			if readable(doc.ID) {
+				continue
+			}
+		} else if possible := candidates(profile); slices.ContainsFunc(possible[:], readable) {
+			continue
+		}
+		return core.Errorf(core.ErrForbidden, "%s may not read the profile %s", caller.Name, profile)
+	}
+	return nil
+}
+
+// View finds the documents of a merged view. It merges nothing yet.
+func (c *Center) View(caller *access.Caller, spec ViewSpec) (view *View, err error) {
+	c.store.Read(func(v core.View) { view = c.resolve(v, spec) })
+	return view, view.readableBy(caller)
+}
+
+type merged struct {
+	*format.View
+	textSize int
+}
+
+func newViewCache() *Cache[string, merged] {
+	return NewCache(viewCacheText, func(name string, m merged) int { return len(name) + m.textSize })
+}
+
+// Merged returns the view's values. A profile must have a document, or pick a part of
+// another profile's; if it does neither it is probably misspelt, and the view is core.ErrNotFound.
+func (view *View) Merged() (*format.View, error) {
+	result, err := view.center.views.Get(view.Name, view.Version, view.merge)
+	return result.View, err
+}
+
+func (view *View) merge() (result merged, err error) {
+	var inputs []format.Input
+	asked := make([]string, len(view.Profiles))
+	for i, doc := range view.Documents {
+		if asked[i] = view.Profiles[i].DataID; doc == nil {
+			continue
+		}
+		parsed, err := view.center.Keys(doc)
+		if err != nil {
+			return result, err
+		}
+		inputs = append(inputs, format.Input{Name: doc.ID.String(), Document: parsed})
+		result.textSize += len(doc.Text)
+	}
+	for i, profile := range view.Profiles {
+		heeds := func(input format.Input) bool { return input.Document.Heeds(profile.DataID, asked) }
+		if view.Documents[i] == nil && !slices.ContainsFunc(inputs, heeds) {
+			return result, core.Errorf(core.ErrNotFound, "there is no profile %s: no document has that name, as it is or with %s",
+				profile, strings.Join(profileSuffixes[1:], ", "))
+		}
+	}
+	result.View, err = format.Merge(inputs, asked)
+	return result, core.ContentError(view.Name, err)
+}
+
+// Lookup returns the value or subtree at a flat key, or the whole view for an empty key.
+func (view *View) Lookup(key string) (format.Node, error) {
+	values, err := view.Merged()
+	if err != nil {
+		return format.Node{}, err
+	}
+	if key == "" {
+		return values.Tree(), nil
+	}
+	node, found := values.Tree().Lookup(key)
+	if !found {
+		return node, core.Errorf(core.ErrNotFound, "%s has no key %.300q", view.Name, key)
+	}
+	return node, nil
+}
