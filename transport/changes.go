@@ -1,0 +1,110 @@
+package transport
+
+import (
+	"errors"
+	"io"
+	"strconv"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/format"
+)
+
+const (
+	changeCacheSize = 32 << 20
+	// cachedPerUpdate keeps one watcher's large catch-up from flushing what many share.
+	cachedPerUpdate = 64
+)
+
+// changeCache encodes a version once, however many watch it.
+type changeCache struct {
+	encoded *center.Cache[changeKey, []byte]
+}
+
+// changeKey names a document or a view.
+type changeKey struct {
+	doc  core.DocID
+	view string
+}
+
+type documentChange struct {
+	Namespace string        `json:"namespace"`
+	DataID    string        `json:"dataId"`
+	Version   uint64        `json:"version"`
+	Deleted   bool          `json:"deleted"`
+	Format    format.Format `json:"format"`
+	Content   string        `json:"content"`
+}
+
+type viewChange struct {
+	View    string `json:"view"`
+	Version uint64 `json:"version"`
+	// Deleted means that a profile does not exist. Error says why there are no Values, for that or any other reason.
+	Deleted bool         `json:"deleted"`
+	Values  *format.Node `json:"values,omitempty"`
+	Error   string       `json:"error,omitempty"`
+}
+
+func newChangeCache() changeCache {
+	return changeCache{center.NewCache(changeCacheSize, func(key changeKey, encoded []byte) int { return len(key.view) + cap(encoded) })}
+}
+
+func encodeDocument(doc *core.Document) []byte {
+	return marshal(documentChange{doc.ID.Namespace, doc.ID.DataID, doc.Version, doc.Deleted, doc.Format, doc.Text})
+}
+
+func (c changeCache) document(doc *core.Document) []byte {
+	encoded, _ := c.encoded.Get(changeKey{doc: doc.ID}, doc.Version, func() ([]byte, error) { return encodeDocument(doc), nil })
+	return encoded
+}
+
+func (c changeCache) view(view *center.View) []byte {
+	encoded, _ := c.encoded.Get(changeKey{view: view.Name}, view.Version, func() ([]byte, error) {
+		change := viewChange{View: view.Name, Version: view.Version}
+		if values, err := view.Lookup(""); err != nil {
+			change.Deleted, change.Error = errors.Is(err, core.ErrNotFound), err.Error()
+		} else {
+			change.Values = &values
+		}
+		return marshal(change), nil
+	})
+	return encoded
+}
+
+// writeUpdate writes one line of JSON, a document at a time, so that an update of any size takes little memory.
+func (c changeCache) writeUpdate(w io.Writer, update *center.Update) {
+	var err error
+	write := func(data []byte) {
+		if err == nil {
+			_, err = w.Write(data)
+		}
+	}
+	text := func(piece string) {
+		if err == nil {
+			_, err = io.WriteString(w, piece)
+		}
+	}
+	text(`{"revision":` + strconv.FormatUint(update.Revision, 10))
+	if update.Reset {
+		text(`,"reset":true`)
+	}
+	text(`,"changes":[`)
+	encode := c.document
+	if len(update.Documents) > cachedPerUpdate {
+		encode = encodeDocument
+	}
+	separator := ""
+	for _, doc := range update.Documents {
+		if text(separator); err != nil {
+			return
+		}
+		write(encode(doc))
+		separator = ","
+	}
+	for _, view := range update.Views {
+		text(separator)
+		write(c.view(view))
+		separator = ","
+	}
+	text("]}")
+}

@@ -1,0 +1,64 @@
+package transport
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+func etag(version uint64) string { return `"` + strconv.FormatUint(version, 10) + `"` }
+
+// condition reads If-Match and If-None-Match. If-Match: "0" asks that the document not exist.
+func (r request) condition() (condition core.Condition, err error) {
+	if condition.Match, err = r.versions("If-Match"); err != nil {
+		return condition, err
+	}
+	if len(condition.Match) == 1 && condition.Match[0] == 0 {
+		return core.IfVersion(0), nil
+	}
+	condition.NoneMatch, err = r.versions("If-None-Match")
+	return condition, err
+}
+
+// versions takes entity tags as proxies weaken them, and as people type them without quotes.
+func (r request) versions(header string) (versions []uint64, err error) {
+	for _, line := range r.Request.Header[header] {
+		for tag := range strings.SplitSeq(line, ",") {
+			version := core.AnyVersion
+			if tag = strings.TrimSpace(tag); tag != "*" {
+				version, err = strconv.ParseUint(strings.Trim(strings.TrimPrefix(tag, "W/"), `"`), 10, 53)
+			}
+			switch {
+			case err == nil:
+				versions = append(versions, version)
+			case header == "If-Match" || !r.reads():
+				return nil, core.Errorf(core.ErrInvalid, `%s takes a version, such as "12", or *; not %.50q`, header, tag)
+			}
+			err = nil // on a read, another server's tag simply does not match
+		}
+	}
+	return versions, nil
+}
+
+func (r request) reads() bool {
+	return r.Request.Method == http.MethodGet || r.Request.Method == http.MethodHead
+}
+
+// unmodified sets the ETag of a read. If the caller already has that version, it answers 304.
+func (r request) unmodified(version uint64) (bool, error) {
+	condition, err := r.condition()
+	if err != nil {
+		return false, err
+	}
+	r.Writer.Header()["Etag"] = []string{etag(version)}
+	if !(core.Condition{Match: condition.Match}).Holds(true, version) {
+		return false, core.Errorf(core.ErrVersionMismatch, "the version is %d, which is not what If-Match names", version)
+	}
+	if !condition.Holds(true, version) {
+		r.Status(http.StatusNotModified)
+		return true, nil
+	}
+	return false, nil
+}

@@ -1,0 +1,135 @@
+package transport
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/format"
+)
+
+// request is a Gin context with what every handler reads from it.
+type request struct {
+	*gin.Context
+	query url.Values
+	// caller is nil on a public route.
+	caller *access.Caller
+}
+
+func newRequest(c *gin.Context) (r request, err error) {
+	r.Context = c
+	// Gin would drop a parameter that does not parse, and so answer another question than was asked.
+	if raw := c.Request.URL.RawQuery; raw != "" {
+		if r.query, err = url.ParseQuery(raw); err != nil {
+			return r, core.Errorf(core.ErrInvalid, "the query does not parse: %v", err)
+		}
+	}
+	return r, nil
+}
+
+func (r request) ctx() context.Context { return r.Request.Context() }
+
+func (r request) param(name string) string {
+	value, _ := url.PathUnescape(r.Param(name)) // net/http has refused a bad escape
+	return value
+}
+
+func (r request) docID() core.DocID {
+	return core.DocID{Namespace: r.param("ns"), DataID: r.param("id")}
+}
+
+func (r request) key() string { return strings.TrimPrefix(r.param("key"), "/") }
+
+// flag is true for ?name, ?name=true and ?name=1.
+func (r request) flag(name string) (bool, error) {
+	if !r.query.Has(name) {
+		return false, nil
+	}
+	set, err := strconv.ParseBool(cmp.Or(r.query.Get(name), "true"))
+	if err != nil {
+		return false, core.Errorf(core.ErrInvalid, "%s is true or false, not %.50q", name, r.query.Get(name))
+	}
+	return set, nil
+}
+
+// positive returns 0 if the parameter is absent.
+func (r request) positive(name string) (uint64, error) {
+	if !r.query.Has(name) {
+		return 0, nil
+	}
+	number, err := strconv.ParseUint(r.query.Get(name), 10, 53)
+	if err != nil || number == 0 {
+		return 0, core.Errorf(core.ErrInvalid, "%s must be a whole number from 1 up, not %.50q", name, r.query.Get(name))
+	}
+	return number, nil
+}
+
+const maxPageSize = 10_000
+
+func (r request) page(byDefault uint64) (center.Page, error) {
+	limit, err := r.positive("limit")
+	return center.Page{After: r.query.Get("after"), Limit: int(min(cmp.Or(limit, byDefault), maxPageSize))}, err
+}
+
+// text reads the body as UTF-8, or in the charset that it marks or declares.
+// limit is on the result, and UTF-16 takes up to twice as many bytes.
+func (r request) text(what string, limit int) (string, error) {
+	tooLarge := func() error { return core.Errorf(core.ErrTooLarge, "%s is over the limit of %d bytes", what, limit) }
+	rawLimit := int64(2*limit + 2)
+	if r.Request.ContentLength > rawLimit {
+		return "", tooLarge()
+	}
+	if encoding := r.GetHeader("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return "", core.Errorf(core.ErrInvalid, "send the body as it is, not with Content-Encoding %.50q", encoding)
+	}
+	// Memory follows what arrives, not what the caller promises.
+	raw := bytes.NewBuffer(make([]byte, 0, min(max(r.Request.ContentLength, 0), 64<<10)+bytes.MinRead))
+	if _, err := raw.ReadFrom(http.MaxBytesReader(r.Writer, r.Request.Body, rawLimit)); err != nil {
+		if _, over := errors.AsType[*http.MaxBytesError](err); over {
+			return "", tooLarge()
+		}
+		return "", core.Errorf(core.ErrInvalid, "the body did not arrive whole: %v", err)
+	}
+	charset := r.query.Get("charset")
+	if contentType := r.GetHeader("Content-Type"); charset == "" && strings.Contains(contentType, ";") {
+		_, parameters, _ := mime.ParseMediaType(contentType)
+		charset = parameters["charset"]
+	}
+	text, err := format.Decode(raw.Bytes(), charset)
+	if err == nil && len(text) > limit {
+		return "", tooLarge()
+	}
+	return text, core.ContentError(what, err)
+}
+
+// decodeJSON refuses what encoding/json would silently mend or drop: bad text, repeated and unknown fields.
+func (r request) decodeJSON(limit int, into any) error {
+	text, err := r.text("the request", limit)
+	if err != nil {
+		return err
+	}
+	if _, err = format.Check(format.JSON, text); err == nil {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.DisallowUnknownFields()
+		err = decoder.Decode(into)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return core.Errorf(core.ErrInvalid, "in the request's JSON, %s cannot be a %s", cmp.Or(mismatch.Field, "the whole"), mismatch.Value)
+	}
+	if err != nil {
+		return core.Errorf(core.ErrInvalid, "the request is not the JSON that this route takes: %v", err)
+	}
+	return nil
+}
