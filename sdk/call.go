@@ -1,0 +1,151 @@
+package sdk
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"sync/atomic"
+	"time"
+)
+
+// call is one request, which may be sent several times and to several nodes.
+type call struct {
+	method, path string
+	query        url.Values
+	header       http.Header
+	body         []byte
+	// public calls carry no credential.
+	public bool
+}
+
+func (r *call) writes() bool { return r.header.Get("Idempotency-Key") != "" }
+
+func (r *call) unexpected() error {
+	return errorf(ErrUnexpected, "the answer to %s is not a Keelson reply; check the address", r.path)
+}
+
+func mustMarshal(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // only this package's own types come here
+	}
+	return data
+}
+
+// decode sends a call and reads its JSON reply.
+func (c *Client) decode(ctx context.Context, r call, into any) error {
+	_, body, err := c.fetch(ctx, r)
+	if err == nil && json.Unmarshal(body, into) != nil {
+		return r.unexpected()
+	}
+	return err
+}
+
+// fetch sends a call and reads its whole reply.
+func (c *Client) fetch(ctx context.Context, r call) (header http.Header, body []byte, err error) {
+	err = c.send(ctx, r, func(response *http.Response) (err error) {
+		defer response.Body.Close()
+		header = response.Header
+		body, err = io.ReadAll(response.Body)
+		return err
+	})
+	return header, body, err
+}
+
+// send tries nodes in turn until one answers 200, and accept has taken that answer.
+func (c *Client) send(ctx context.Context, r call, accept func(*http.Response) error) error {
+	var token string
+	if !r.public {
+		var err error
+		if token, err = c.credential(ctx, ""); err != nil {
+			return err
+		}
+	}
+	giveUp := time.Now().Add(c.config.RetryFor)
+	var mayHaveApplied, renewed bool
+	for attempt, refused := 0, 0; ; attempt++ {
+		position := c.preferred.Load()
+		failure, sent := c.attempt(ctx, c.nodes[int(position)%len(c.nodes)], &r, token, accept)
+		if failure == nil {
+			return nil
+		}
+		if failure.Code == ErrUnauthenticated && !r.public && !renewed {
+			if fresh, err := c.credential(ctx, token); err == nil && fresh != token {
+				token, renewed = fresh, true
+				continue
+			}
+		}
+		// Only a refusal for the write's own sake shows that no earlier attempt was applied.
+		passing := failure.passing()
+		if !passing && (!mayHaveApplied || failure.Code != ErrUnauthenticated) {
+			return failure
+		}
+		mayHaveApplied = mayHaveApplied || r.writes() && sent && (failure.Status == 0 || failure.Code == ErrOutcomeUnknown || failure.Code == ErrUnexpected)
+		c.preferred.CompareAndSwap(position, position+1)
+		if refused++; sent {
+			refused = 0
+		}
+		// With no node running there is no election to wait out.
+		nobodyThere := refused >= len(c.nodes) && refused == attempt+1
+		if nobodyThere || !passing || time.Now().After(giveUp) || !pause(ctx, attempt/len(c.nodes)) {
+			if mayHaveApplied && failure.Code != ErrOutcomeUnknown {
+				return errors.Join(errorf(ErrOutcomeUnknown, "the write may or may not have been applied: %v", failure), ctx.Err())
+			}
+			return cmp.Or(ctx.Err(), error(failure))
+		}
+	}
+}
+
+// attempt reports as sent every failure after which the node may have the request.
+func (c *Client) attempt(ctx context.Context, node string, r *call, token string, accept func(*http.Response) error) (failure *Error, sent bool) {
+	address := node + r.path
+	if len(r.query) > 0 {
+		address += "?" + r.query.Encode()
+	}
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(r.method, http.MethodGet), address, bytes.NewReader(r.body))
+	if err != nil {
+		return &Error{Code: ErrInvalid, Status: http.StatusBadRequest, Detail: err.Error()}, false
+	}
+	for name, values := range r.header {
+		request.Header[name] = values
+	}
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	// net/http repeats a keyed request on a stale connection, so a failure to dial does not prove that none was sent.
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	response, err := c.http.Do(request.WithContext(httptrace.WithClientTrace(ctx, trace))) //nolint:bodyclose // readProblem and accept close it
+	if err == nil {
+		if response.StatusCode != http.StatusOK {
+			return readProblem(response), true
+		}
+		if err = accept(response); err == nil {
+			return nil, true
+		}
+	}
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	_, dialing := errors.AsType[*net.OpError](err)
+	return errorf(ErrUnavailable, "no answer from %s: %v", node, err), connected.Load() || !dialing
+}
+
+// pause backs off by the number of rounds over all nodes, with jitter. It reports whether ctx is still alive.
+func pause(ctx context.Context, round int) bool {
+	longest := min(20*time.Millisecond<<min(round, 10), time.Second)
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(longest/2 + rand.N(longest/2)):
+		return true
+	}
+}

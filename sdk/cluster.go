@@ -1,0 +1,33 @@
+package sdk
+
+import "context"
+
+// Cluster is one node's view of its cluster.
+type Cluster struct {
+	ID string `json:"id"`
+	// Leader is a node's id, or empty while there is none.
+	Leader string `json:"leader"`
+	Term   uint64 `json:"term"`
+	Nodes  []Node `json:"nodes"`
+}
+
+// Node is one member of a cluster.
+type Node struct {
+	ID string `json:"id"`
+	// Address is the HTTP host:port.
+	Address     string `json:"address"`
+	RaftAddress string `json:"raftAddress"`
+	// Role is "leader", "follower" or "non-voter".
+	Role     string `json:"role"`
+	Engine   string `json:"engine"`
+	Revision uint64 `json:"revision"`
+	Healthy  bool   `json:"healthy"`
+	// Reason says why the node is not healthy.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Cluster returns the state of every member.
+func (c *Client) Cluster(ctx context.Context) (cluster Cluster, err error) {
+	err = c.decode(ctx, call{path: "/v1/cluster"}, &cluster)
+	return cluster, err
+}

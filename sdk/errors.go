@@ -1,0 +1,65 @@
+package sdk
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+)
+
+// Code is the stable name of a kind of failure. It is itself an error: test for one with errors.Is.
+type Code string
+
+func (c Code) Error() string { return string(c) }
+
+// The kinds of failure. After any of them but ErrOutcomeUnknown, a write was not applied.
+const (
+	ErrInvalid         Code = "invalid_request"
+	ErrUnauthenticated Code = "unauthenticated"
+	ErrForbidden       Code = "forbidden"
+	ErrNotFound        Code = "not_found"
+	ErrKeyReused       Code = "idempotency_key_reused"
+	ErrVersionMismatch Code = "version_mismatch"
+	ErrTooLarge        Code = "too_large"
+	ErrFull            Code = "capacity_exceeded"
+	ErrBadContent      Code = "invalid_content"
+	ErrOverloaded      Code = "overloaded"
+	ErrUnavailable     Code = "unavailable"
+	ErrOutcomeUnknown  Code = "outcome_unknown"
+	// ErrUnexpected is an answer that did not come from Keelson, such as a proxy's error page.
+	ErrUnexpected Code = "unexpected_answer"
+)
+
+// Error is a failure with a message for people.
+type Error struct {
+	Code   Code   `json:"code"`
+	Detail string `json:"detail"`
+	// Status is the HTTP status, or 0 if no node answered.
+	Status int `json:"status"`
+	// Line and Column count from 1, and are set for a fault in a document's text.
+	Line   int `json:"line"`
+	Column int `json:"column"`
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+func (e *Error) Unwrap() error { return e.Code }
+
+// passing reports whether another attempt may fare better.
+func (e *Error) passing() bool {
+	return e.Code == ErrUnavailable || e.Status == http.StatusTooManyRequests || e.Status >= http.StatusBadGateway
+}
+
+func errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+func readProblem(response *http.Response) *Error {
+	defer response.Body.Close()
+	problem := &Error{}
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Code == "" {
+		problem = errorf(ErrUnexpected, "%s answered %s, which is not a Keelson reply; check the address", response.Request.URL.Host, response.Status)
+	}
+	problem.Status = response.StatusCode
+	return problem
+}

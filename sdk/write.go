@@ -1,0 +1,115 @@
+package sdk
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"strconv"
+	"unicode/utf8"
+)
+
+// Result is what a write did.
+type Result struct {
+	// Version is the new version of all that the write changed.
+	Version  uint64   `json:"version"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// IfVersion makes a write fail with ErrVersionMismatch unless the document is at that version or, for 0, absent.
+func IfVersion(version uint64) Option {
+	return func(r *call) { r.header.Set("If-Match", `"`+strconv.FormatUint(version, 10)+`"`) }
+}
+
+// Message is kept in history with a write.
+func Message(text string) Option { return withQuery("message", text) }
+
+// Format names the format of a text that is written, or of a merged view that is read.
+func Format(name string) Option { return withQuery("format", name) }
+
+// Charset declares the encoding of a text that is not UTF-8 and has no byte-order mark.
+func Charset(name string) Option { return withQuery("charset", name) }
+
+// IdempotencyKey replaces the random key of a write, so that it can be repeated safely by a later call.
+func IdempotencyKey(key string) Option {
+	return func(r *call) { r.header.Set("Idempotency-Key", key) }
+}
+
+func (c *Client) write(ctx context.Context, r call, body []byte) (result Result, err error) {
+	if r.body = body; !r.writes() {
+		r.header.Set("Idempotency-Key", rand.Text())
+	}
+	err = c.decode(ctx, r, &result)
+	if err == nil && result.Version == 0 {
+		err = r.unexpected()
+	}
+	return result, err
+}
+
+func (c *Client) writeDoc(ctx context.Context, method, doc, text string, options []Option, rest ...string) (Result, error) {
+	r, err := docCall(method, doc, options, rest...)
+	if err != nil {
+		return Result{}, err
+	}
+	return c.write(ctx, r, []byte(text))
+}
+
+// Put publishes a document's whole text.
+func (c *Client) Put(ctx context.Context, doc, text string, options ...Option) (Result, error) {
+	return c.writeDoc(ctx, http.MethodPut, doc, text, options)
+}
+
+// Set changes one flat key and leaves the rest of the text alone. It creates the document if need be.
+func (c *Client) Set(ctx context.Context, doc, key, value string, options ...Option) (Result, error) {
+	return c.writeDoc(ctx, http.MethodPut, doc, value, options, "keys", key)
+}
+
+// Delete deletes a document. Its history stays.
+func (c *Client) Delete(ctx context.Context, doc string, options ...Option) (Result, error) {
+	return c.writeDoc(ctx, http.MethodDelete, doc, "", options)
+}
+
+// DeleteKey removes one flat key.
+func (c *Client) DeleteKey(ctx context.Context, doc, key string, options ...Option) (Result, error) {
+	return c.writeDoc(ctx, http.MethodDelete, doc, "", options, "keys", key)
+}
+
+// Rollback publishes a kept version, also of a deleted document, as a new one.
+func (c *Client) Rollback(ctx context.Context, doc string, version uint64, options ...Option) (Result, error) {
+	return c.writeDoc(ctx, http.MethodPost, doc, "", append([]Option{AtVersion(version)}, options...), "rollback")
+}
+
+// Clone copies a document's text and format to one that does not exist yet.
+func (c *Client) Clone(ctx context.Context, doc, to string, options ...Option) (Result, error) {
+	return c.writeDoc(ctx, http.MethodPost, doc, "", append([]Option{withQuery("to", to)}, options...), "clone")
+}
+
+// Op is one document's part in a transaction.
+type Op struct {
+	Doc string
+	// Delete deletes the document; otherwise Text and Format are published.
+	Delete bool
+	Text   string
+	Format string
+	// IfVersion, if set, is the version that the document must be at, or 0 if it must be absent.
+	IfVersion *uint64
+}
+
+// Transact applies all of the operations at one revision, or none of them.
+func (c *Client) Transact(ctx context.Context, ops []Op, options ...Option) (Result, error) {
+	encoded := make([]map[string]any, len(ops))
+	for i, op := range ops {
+		namespace, dataID, err := splitName(op.Doc, "NAMESPACE/DATAID")
+		if err != nil {
+			return Result{}, err
+		}
+		// encoding/json would put U+FFFD in its place.
+		if !utf8.ValidString(op.Text) {
+			return Result{}, errorf(ErrBadContent, "the text of %s is not UTF-8", op.Doc)
+		}
+		encoded[i] = map[string]any{"op": "delete", "namespace": namespace, "dataId": dataID, "ifVersion": op.IfVersion}
+		if !op.Delete {
+			encoded[i]["op"], encoded[i]["content"], encoded[i]["format"] = "put", op.Text, op.Format
+		}
+	}
+	return c.write(ctx, newCall(http.MethodPost, "/v1/txn", nil, options), mustMarshal(map[string]any{"ops": encoded}))
+}
