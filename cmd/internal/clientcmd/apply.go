@@ -1,0 +1,134 @@
+package clientcmd
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+
+	"github.com/keelson-config/keelson/cmd/internal/folder"
+	"github.com/keelson-config/keelson/sdk"
+)
+
+// plannedChange is one document's part in an apply.
+type plannedChange struct {
+	Doc string `json:"document"`
+	// Action is create, update or delete.
+	Action string `json:"action"`
+	Diff   string `json:"diff"`
+	op     sdk.Op
+}
+
+func applyCommand() *cobra.Command {
+	var dryRun, prune, split bool
+	var charset string
+	command := newCommand("apply DIR", "Show what a folder would change, and publish it as one transaction", 1, 1, func(s *session, args []string) error {
+		contents, err := folder.Read(args[0], charset)
+		if err != nil {
+			return fmt.Errorf("nothing was published:\n%w", err)
+		}
+		if len(contents.Namespaces) == 0 {
+			return fmt.Errorf("%s holds no namespace; documents go in %[1]s/NAMESPACE/DATAID", args[0])
+		}
+		for _, file := range contents.Skipped {
+			s.say("skipping %s, which is in no namespace's folder", oneLine(file))
+		}
+		published, err := s.published(contents.Namespaces)
+		if err != nil {
+			return err
+		}
+		plan := planChanges(contents.Documents, published, prune)
+		for _, change := range plan {
+			if !s.json {
+				if err := s.printDiff(change.Diff); err != nil {
+					return err
+				}
+			}
+		}
+		var result sdk.Result
+		if !dryRun && len(plan) > 0 {
+			if result, err = s.publishPlan(plan, split); err != nil {
+				return err
+			}
+		}
+		switch {
+		case s.json:
+			return s.printJSON(map[string]any{"changes": plan, "version": result.Version, "warnings": result.Warnings})
+		case len(plan) == 0:
+			s.say("nothing to change")
+		case dryRun:
+			s.say("would change %s", count(len(plan), "document"))
+		default:
+			return s.reportWrite("changed "+count(len(plan), "document"), result, nil)
+		}
+		return nil
+	})
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "check the files and show the changes, but publish nothing")
+	command.Flags().BoolVar(&prune, "prune", false, "delete documents that DIR lacks, in the namespaces that it has")
+	command.Flags().BoolVar(&split, "split", false, "use several transactions if one would be over the limit; readers may see some before others")
+	charsetFlag(command, &charset)
+	messageFlag(command)
+	return command
+}
+
+// planChanges makes each change conditional on the version that its diff was made from.
+func planChanges(wanted []folder.Document, published []sdk.Change, prune bool) []plannedChange {
+	unmatched := map[string]sdk.Change{}
+	for _, doc := range published {
+		unmatched[doc.Namespace+"/"+doc.DataID] = doc
+	}
+	plan := []plannedChange{}
+	add := func(action string, before sdk.Change, op sdk.Op) {
+		heading := fmt.Sprintf("%s %s", action, op.Doc)
+		if action == "update" && before.Format != op.Format {
+			heading += fmt.Sprintf(", from %s to %s", before.Format, op.Format)
+		}
+		op.IfVersion = &before.Version
+		plan = append(plan, plannedChange{op.Doc, action, heading + "\n" + udiff.Unified(op.Doc, op.Doc, before.Content, op.Text), op})
+	}
+	for _, doc := range wanted {
+		op := sdk.Op{Doc: doc.ID.String(), Text: doc.Text, Format: string(doc.Format)}
+		before, exists := unmatched[op.Doc]
+		delete(unmatched, op.Doc)
+		if !exists {
+			add("create", before, op)
+		} else if before.Content != op.Text || before.Format != op.Format {
+			add("update", before, op)
+		}
+	}
+	if prune {
+		for _, doc := range slices.Sorted(maps.Keys(unmatched)) {
+			add("delete", unmatched[doc], sdk.Op{Doc: doc, Delete: true})
+		}
+	}
+	return plan
+}
+
+func (s *session) publishPlan(plan []plannedChange, split bool) (total sdk.Result, err error) {
+	ops := make([]sdk.Op, len(plan))
+	for i, change := range plan {
+		ops[i] = change.op
+	}
+	// Only the server knows its limits, so a transaction that it finds too large is halved.
+	for done, size := 0, len(ops); done < len(ops); {
+		part := ops[done:min(done+size, len(ops))]
+		result, err := s.Transact(s.ctx, part, s.writeOptions()...)
+		tooLarge := errors.Is(err, sdk.ErrTooLarge) && len(part) > 1
+		switch {
+		case tooLarge && split:
+			size = (len(part) + 1) / 2
+		case tooLarge:
+			return total, fmt.Errorf("nothing was published: %w; raise keelson.limits, or give up atomicity with --split", err)
+		case err != nil && done > 0:
+			return total, fmt.Errorf("%d of %d changes were published, and then: %w", done, len(ops), err)
+		case err != nil:
+			return total, err
+		default:
+			done, total = done+len(part), sdk.Result{Version: result.Version, Warnings: append(total.Warnings, result.Warnings...)}
+		}
+	}
+	return total, nil
+}

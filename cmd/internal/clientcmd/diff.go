@@ -1,0 +1,111 @@
+package clientcmd
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/sdk"
+)
+
+func diffCommand() *cobra.Command {
+	var keys bool
+	var file string
+	command := newCommand("diff DOC [VERSION [VERSION] | OTHER-DOC]", "Compare versions or documents", 1, 3, func(s *session, args []string) (err error) {
+		var diff sdk.Diff
+		switch {
+		case file != "" && len(args) > 1:
+			return usageError(s.command)
+		case file != "":
+			diff, err = s.diffFile(args[0], file)
+		default:
+			var of sdk.Comparison
+			if of, err = comparison(args[1:]); err == nil {
+				diff, err = s.Diff(s.ctx, args[0], of)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if !keys && !s.json {
+			return s.printDiff(diff.Text)
+		}
+		var rows [][]any
+		for _, change := range diff.Keys {
+			rows = append(rows, []any{change.Change, change.Key, change.Old, change.New})
+		}
+		return s.printTable(diff, "CHANGE KEY OLD NEW", rows)
+	})
+	command.Example = `  keelson diff shop/prod.yaml                     the last change
+  keelson diff shop/prod.yaml 12                  version 12 against the current one
+  keelson diff shop/prod.yaml 12 15               two versions
+  keelson diff shop/test.yaml shop/prod.yaml      two documents
+  keelson diff shop/prod.yaml --file prod.yaml    what putting the file would change`
+	command.Flags().BoolVar(&keys, "keys", false, "compare keys and values instead of lines")
+	command.Flags().StringVar(&file, "file", "", "compare with this local `file`")
+	return command
+}
+
+func comparison(args []string) (of sdk.Comparison, err error) {
+	if len(args) == 1 && strings.Contains(args[0], "/") {
+		return sdk.Comparison{With: args[0]}, nil
+	}
+	if len(args) > 0 {
+		of.From, err = parseVersion(args[0])
+	}
+	if len(args) > 1 && err == nil {
+		of.To, err = parseVersion(args[1])
+	}
+	return of, err
+}
+
+func (s *session) diffFile(doc, file string) (diff sdk.Diff, err error) {
+	current, err := s.getOrEmpty(doc)
+	if err != nil {
+		return diff, err
+	}
+	before, err := format.Parse(format.Format(current.Format), current.Text)
+	if err != nil {
+		return diff, err
+	}
+	raw, err := s.readInput(file)
+	if err != nil {
+		return diff, err
+	}
+	byFile, _ := format.BySuffix(filepath.Base(file))
+	var after *format.Document
+	text, err := format.Decode(raw, "")
+	if err == nil {
+		after, err = format.Parse(cmp.Or(byFile, before.Format()), text)
+	}
+	if err != nil {
+		return diff, fmt.Errorf("%s: %w", file, err)
+	}
+	diff.From.Namespace, diff.From.DataID, _ = strings.Cut(doc, "/")
+	diff.From.Version, diff.Text = current.Version, udiff.Unified(doc, file, current.Text, text)
+	for _, change := range format.Diff(before, after) {
+		diff.Keys = append(diff.Keys, sdk.KeyChange{Key: change.Key, Change: string(change.Kind), Old: change.Old, New: change.New})
+	}
+	return diff, nil
+}
+
+// printDiff keeps a document from steering the terminal, and so from hiding lines from its reviewer.
+func (s *session) printDiff(text string) error {
+	if file, ok := s.stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		text = strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) && r != '\n' && r != '\t' {
+				return '\u2400' + r&0x1f // its picture
+			}
+			return r
+		}, text)
+	}
+	return s.print(text)
+}

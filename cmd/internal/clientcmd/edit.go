@@ -1,0 +1,111 @@
+package clientcmd
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/sdk"
+)
+
+func editCommand() *cobra.Command {
+	command := newCommand("edit DOC", "Edit a document in $EDITOR", 1, 1, func(s *session, args []string) error {
+		base, err := s.getOrEmpty(args[0])
+		if err != nil {
+			return err
+		}
+		dir, err := os.MkdirTemp("", "keelson-edit-")
+		if err != nil {
+			return err
+		}
+		// The suffix tells the editor the syntax, and a later `keelson put` the format.
+		file := filepath.Join(dir, "document"+draftSuffixes[format.Format(base.Format)])
+		if err := os.WriteFile(file, []byte(base.Text), 0o600); err != nil {
+			return errors.Join(err, os.RemoveAll(dir))
+		}
+		err = s.editUntilPublished(args[0], base, file)
+		if draft, unreadable := os.ReadFile(file); err == nil || unreadable != nil || string(draft) == base.Text {
+			return errors.Join(err, os.RemoveAll(dir))
+		}
+		// Explain would put its own words in place of a wrapped error's, and lose the path.
+		return fmt.Errorf("%s\nYour text is kept in %s. Compare it, and then publish it, with:\n    keelson diff %[3]s --file %[4]s\n    keelson put %[3]s %[4]s",
+			Explain(err), file, args[0], shellquote.Join(file))
+	})
+	command.Long = `Edit a document in $VISUAL or $EDITOR, and publish it if it changed.
+If someone else has published meanwhile, or the text is refused, your text is kept in a file.`
+	messageFlag(command)
+	return command
+}
+
+// getOrEmpty returns an absent document as an empty one at version 0.
+func (s *session) getOrEmpty(doc string) (sdk.Document, error) {
+	found, err := s.Get(s.ctx, doc)
+	if errors.Is(err, sdk.ErrNotFound) {
+		return sdk.Document{Format: string(format.ForName(path.Base(doc)))}, nil
+	}
+	return found, err
+}
+
+var draftSuffixes = map[format.Format]string{
+	format.Properties: ".properties", format.YAML: ".yaml", format.HOCON: ".conf", format.JSON: ".json", format.TOML: ".toml",
+}
+
+func (s *session) editUntilPublished(doc string, base sdk.Document, file string) error {
+	for {
+		if err := runEditor(file); err != nil {
+			return err
+		}
+		raw, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		if string(raw) == base.Text {
+			s.say("%s is unchanged", doc)
+			return nil
+		}
+		result, err := s.Put(s.ctx, doc, string(raw), append(s.writeOptions(), sdk.IfVersion(base.Version), sdk.Format(base.Format))...)
+		if errors.Is(err, sdk.ErrVersionMismatch) {
+			return fmt.Errorf("conflict: someone else has changed %s since you opened it, so nothing was published", doc)
+		}
+		if !errors.Is(err, sdk.ErrBadContent) || !s.confirm(err.Error()+"\nEdit it again? [Y/n] ") {
+			return s.reportWrite("published "+doc, result, err)
+		}
+	}
+}
+
+// runEditor lets the shell read the editor's command, as Git does; the file is an argument, never part of it.
+func runEditor(file string) error {
+	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
+	command := exec.Command("sh", "-c", cmp.Or(editor, "vi")+` "$@"`, "sh", file)
+	if runtime.GOOS == "windows" {
+		words := strings.Fields(cmp.Or(strings.TrimSpace(editor), "notepad"))
+		command = exec.Command(words[0], append(words[1:], file)...)
+	}
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("the editor failed (%w), so nothing was published; EDITOR chooses another", err)
+	}
+	return nil
+}
+
+// confirm is false without a terminal to ask on.
+func (s *session) confirm(question string) bool {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return false
+	}
+	fmt.Fprint(s.stderr, question)
+	answer, err := interruptible(s.ctx, func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
+	return err == nil && !strings.HasPrefix(strings.ToLower(string(answer)), "n")
+}

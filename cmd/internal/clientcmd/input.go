@@ -1,0 +1,48 @@
+package clientcmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+// maxInput is the largest document that any node takes, in UTF-16.
+const maxInput = 2*core.MaxDocumentSize + 2
+
+// readInput reads a file or, for -, standard input.
+func (s *session) readInput(name string) ([]byte, error) {
+	source := s.command.InOrStdin()
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		source = file
+	}
+	raw, err := interruptible(s.ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, maxInput+1)) })
+	if len(raw) > maxInput {
+		return nil, fmt.Errorf("%s is too large: the limit for a document is 2 MiB by default, and never over %d bytes", name, core.MaxDocumentSize)
+	}
+	return raw, err
+}
+
+// interruptible gives up on a read that nothing can cancel; the process is about to end.
+func interruptible(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

@@ -1,0 +1,108 @@
+package clientcmd
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/sdk"
+)
+
+// writeFlags adds the flags of every write. session.writeOptions reads them.
+func writeFlags(command *cobra.Command) *cobra.Command {
+	messageFlag(command)
+	command.Flags().Uint64("if-version", 0, "write only if the document is at this `version`; 0: only if it does not exist")
+	return command
+}
+
+func messageFlag(command *cobra.Command) {
+	command.Flags().StringP("message", "m", "", "`text` to keep in history")
+}
+
+func (s *session) writeOptions() []sdk.Option {
+	flags := s.command.Flags()
+	message, _ := flags.GetString("message")
+	options := []sdk.Option{sdk.Message(message)}
+	if flags.Changed("if-version") {
+		version, _ := flags.GetUint64("if-version")
+		options = append(options, sdk.IfVersion(version))
+	}
+	return options
+}
+
+func putCommand() *cobra.Command {
+	var named, charset string
+	command := newCommand("put DOC FILE|-", "Publish a file as a document", 2, 2, func(s *session, args []string) error {
+		doc, file := args[0], args[1]
+		raw, err := s.readInput(file)
+		if err != nil {
+			return err
+		}
+		what := "published " + doc
+		if byFile, known := format.BySuffix(filepath.Base(file)); known && named == "" {
+			if named = string(byFile); byFile != format.ForName(path.Base(doc)) {
+				what += " as " + named + ", after the file's name"
+			}
+		}
+		result, err := s.Put(s.ctx, doc, string(raw), append(s.writeOptions(), sdk.Format(named), sdk.Charset(charset))...)
+		if errors.Is(err, sdk.ErrBadContent) && file != "-" {
+			err = fmt.Errorf("%s was not published: %w", file, err)
+		}
+		return s.reportWrite(what, result, err)
+	})
+	command.Flags().StringVar(&named, "format", "", "properties, yaml, hocon, json, toml or text (default: by the file's name, else the document's)")
+	charsetFlag(command, &charset)
+	return writeFlags(command)
+}
+
+func charsetFlag(command *cobra.Command, charset *string) {
+	command.Flags().StringVar(charset, "charset", "", "`name` of the encoding, such as GBK, if it is not UTF-8 and has no byte-order mark")
+}
+
+func setCommand() *cobra.Command {
+	command := newCommand("set DOC KEY VALUE", "Change one key, and leave the rest of the text alone", 3, -1, func(s *session, args []string) error {
+		result, err := s.Set(s.ctx, args[0], args[1], args[2], s.writeOptions()...)
+		return s.reportWrite("set "+oneLine(args[1])+" in "+args[0], result, err)
+	})
+	// A value such as -1 or -Xmx2g is not a flag, so flags are read only before and after the three arguments.
+	command.Flags().SetInterspersed(false)
+	run := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) > 3 && args[2] == "--" {
+			args = append(args[:2:2], args[3:]...)
+		}
+		if err := command.Flags().Parse(args[3:]); err != nil {
+			return command.FlagErrorFunc()(command, err)
+		}
+		if command.Flags().NArg() > 0 {
+			return usageError(command)
+		}
+		return run(command, args[:3])
+	}
+	return writeFlags(command)
+}
+
+func rmCommand() *cobra.Command {
+	return writeFlags(newCommand("rm DOC [KEY]", "Delete a document, or one key", 1, 2, func(s *session, args []string) error {
+		if len(args) == 2 {
+			result, err := s.DeleteKey(s.ctx, args[0], args[1], s.writeOptions()...)
+			return s.reportWrite("deleted "+oneLine(args[1])+" from "+args[0], result, err)
+		}
+		result, err := s.Delete(s.ctx, args[0], s.writeOptions()...)
+		return s.reportWrite("deleted "+args[0], result, err)
+	}))
+}
+
+func cloneCommand() *cobra.Command {
+	var version uint64
+	command := newCommand("clone DOC NEW-DOC", "Copy a document to a new name", 2, 2, func(s *session, args []string) error {
+		result, err := s.Clone(s.ctx, args[0], args[1], append(s.writeOptions(), sdk.AtVersion(version))...)
+		return s.reportWrite("created "+args[1], result, err)
+	})
+	command.Flags().Uint64Var(&version, "version", 0, "copy this kept `version`")
+	return writeFlags(command)
+}

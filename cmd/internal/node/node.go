@@ -1,0 +1,159 @@
+// Package node wires a store, Raft, the center and HTTP into one running node.
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/keelson-config/keelson/cmd/internal/settings"
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/raft"
+	"github.com/keelson-config/keelson/transport"
+)
+
+// drainTimeout is how long a stopping node lets requests finish.
+const drainTimeout = 10 * time.Second
+
+// Ready describes a node that has caught up and takes requests.
+type Ready struct {
+	// Address is the HTTP host:port for clients.
+	Address string
+	// First is set if the data folder was empty at the start.
+	First bool
+	// Password is set if this start made it up. PasswordFile holds it then.
+	Password, PasswordFile string
+}
+
+// Run serves until ctx ends or the node cannot go on. It calls ready once, if the node gets that far.
+func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready func(Ready)) (err error) {
+	// Whatever can be refused without touching the data folder is refused first.
+	provider, err := core.Lookup(s.Engine, &s.Plugins)
+	if err != nil {
+		return err
+	}
+	initialFile, missingFile := readInitialFile(s)
+	if missingFile != nil && !errors.Is(missingFile, os.ErrNotExist) {
+		return missingFile
+	}
+	httpListener, err := listen(s.Listen, "--listen")
+	if err != nil {
+		return err
+	}
+	defer httpListener.Close()
+	raftListener, err := listen(s.RaftAddress, "--raft-addr")
+	if err != nil {
+		return err
+	}
+	state := Ready{Address: advertised(s, httpListener, raftListener)}
+
+	member, err := raft.Open(raft.Config{
+		Dir: filepath.Join(s.DataDir, "raft"), Listener: raftListener, Secret: []byte(s.ClusterSecret), Group: s.Group,
+		Peers: s.Peers, Join: s.Join, NonVoter: s.NonVoter, HTTPAddress: state.Address, Logger: logger, Tuning: s.Tuning,
+	})
+	if err != nil {
+		return err
+	}
+	var store core.ConfigStoreManager
+	defer func() { err = errors.Join(err, member.Close(), release(store, s.DestroyOnShutdown)) }()
+	state.First = member.ClusterID() == ""
+	genesis, err := newGenesis(s, member, &state, logger, initialFile, missingFile)
+	if err != nil {
+		return err
+	}
+	store, err = core.OpenProvider(ctx, provider, core.Options{
+		Dir: s.EngineDir, URL: s.EngineURL, EngineOptions: s.EngineOptions, Log: member, Limits: s.Limits, Logger: logger,
+	})
+	if err != nil {
+		return err
+	}
+	if err := member.Start(store); err != nil {
+		return err
+	}
+
+	logger.Info("listening", "http", httpListener.Addr().String(), "raft", raftListener.Addr().String(),
+		"node", member.Owner(), "engine", s.Engine, "dataDir", s.DataDir)
+	if s.Tuning.NoSync {
+		logger.Warn("server.raft.sync is false: a power cut can lose acknowledged writes")
+	}
+	service := center.New(center.Options{Store: store, Cluster: member, TokenLifetime: s.TokenLifetime, Logger: logger})
+	return serve(ctx, member, transport.New(transport.Options{Center: service, Logger: logger}), httpListener, func(ctx context.Context) error {
+		if err := service.Initialize(ctx, genesis); err != nil {
+			return err
+		}
+		logger.Info("ready", "revision", store.Revision())
+		ready(state)
+		return nil
+	})
+}
+
+// serve returns nil if it was ctx that ended it.
+func serve(ctx context.Context, member *raft.Node, server *transport.Server, listener net.Listener, initialize func(context.Context) error) error {
+	running, stop := context.WithCancelCause(ctx)
+	var tasks sync.WaitGroup
+	tasks.Go(func() { stop(server.Serve(listener)) })
+	tasks.Go(func() {
+		if err := initialize(running); err != nil {
+			stop(err)
+		}
+	})
+	select {
+	case <-running.Done():
+	case <-member.Done():
+		stop(member.Err())
+	}
+	draining, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	err := server.Shutdown(draining)
+	tasks.Wait()
+	if ctx.Err() == nil {
+		err = errors.Join(context.Cause(running), err)
+	}
+	return err
+}
+
+func release(store core.ConfigStoreManager, destroy bool) error {
+	switch {
+	case store == nil:
+		return nil
+	case destroy:
+		return store.Destroy()
+	}
+	return store.Close()
+}
+
+func listen(address, flag string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("cannot listen on %s: the address is already in use; stop what holds it, or choose another with %s", address, flag)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, err, flag)
+	}
+	return listener, nil
+}
+
+// advertised replaces a wildcard host, which no client can dial.
+func advertised(s *settings.Settings, httpListener, raftListener net.Listener) string {
+	if s.Advertise != "" {
+		return s.Advertise
+	}
+	own, raftIP := httpListener.Addr().(*net.TCPAddr), raftListener.Addr().(*net.TCPAddr).IP
+	host := own.IP.String()
+	if own.IP.IsUnspecified() {
+		host = raftIP.String()
+		if name, err := os.Hostname(); err == nil && (raftIP.IsUnspecified() || !s.Clustered()) {
+			host = name
+		}
+	}
+	return net.JoinHostPort(host, strconv.Itoa(own.Port))
+}

@@ -1,0 +1,61 @@
+// Package servecmd is the command `keelson serve`.
+package servecmd
+
+import (
+	"cmp"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/keelson-config/keelson/cmd/internal/node"
+	"github.com/keelson-config/keelson/cmd/internal/settings"
+)
+
+// New returns the command.
+func New() *cobra.Command {
+	var file string
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run a node",
+		Long: `Run a node. With no arguments: one node, LevelDB, ./data, on loopback.
+
+Flags beat KEELSON_* variables, which beat the settings file. A node with peers
+needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			sources := settings.Sources{File: cmp.Or(file, os.Getenv("KEELSON_CONFIG")), Flags: map[string]string{}, Getenv: os.Getenv}
+			command.Flags().Visit(func(flag *pflag.Flag) { sources.Flags[flag.Name] = flag.Value.String() })
+			loaded, err := settings.Load(sources)
+			if err != nil {
+				return err
+			}
+			logger := newLogger(loaded)
+			if err := node.Run(command.Context(), loaded, logger, func(ready node.Ready) { welcome(loaded, ready) }); err != nil {
+				return err
+			}
+			logger.Info("stopped")
+			return nil
+		},
+	}
+	command.Flags().StringVar(&file, "config", "", "settings `file`, such as application.yml")
+	for _, setting := range settings.All {
+		switch {
+		case setting.Flag == "":
+		case setting.Default == "false":
+			command.Flags().Bool(setting.Flag, false, setting.Usage)
+		default:
+			command.Flags().String(setting.Flag, setting.Default, setting.Usage)
+		}
+	}
+	return command
+}
+
+func newLogger(s *settings.Settings) *slog.Logger {
+	options := &slog.HandlerOptions{Level: s.LogLevel}
+	if s.LogJSON {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}

@@ -1,0 +1,55 @@
+package servecmd
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"golang.org/x/term"
+
+	"github.com/keelson-config/keelson/cmd/internal/node"
+	"github.com/keelson-config/keelson/cmd/internal/settings"
+	"github.com/keelson-config/keelson/sdk"
+)
+
+// welcome tells a first start's operator how to go on.
+func welcome(s *settings.Settings, ready node.Ready) {
+	if !ready.First && ready.Password == "" {
+		return
+	}
+	program := shellquote.Join(os.Args[0])
+	if strings.Contains(os.Args[0], "go-build") {
+		program = "go run ./cmd/keelson"
+	}
+	login, password := []string{"login"}, "the password that the cluster was first given"
+	if ready.Address != sdk.DefaultAddress {
+		login = append(login, "--addr", ready.Address)
+	}
+	if s.Admin != "admin" {
+		login = append(login, "--username", s.Admin)
+	}
+	if ready.Password != "" {
+		login, password = append(login, "--password-file", ready.PasswordFile), "the password in "+ready.PasswordFile
+		// Anything but a terminal is probably a log.
+		if term.IsTerminal(int(os.Stderr.Fd())) {
+			password = fmt.Sprintf("the password %s (saved in %s)", ready.Password, ready.PasswordFile)
+		}
+	}
+	if s.LogJSON {
+		newLogger(s).Info("log in as "+s.Admin, "command", program+" "+shellquote.Join(login...))
+		return
+	}
+	fmt.Fprintf(os.Stderr, `
+Keelson is listening on http://%[1]s
+
+Log in as %[2]s, with %[3]s:
+    %[4]s %[5]s
+
+Then try:
+    %[4]s set shop/prod.yaml db.host localhost
+    %[4]s get shop/prod.yaml
+    %[4]s watch shop/prod.yaml
+
+`, ready.Address, s.Admin, password, program, shellquote.Join(login...))
+}

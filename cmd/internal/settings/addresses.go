@@ -1,0 +1,94 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const loopback = "127.0.0.1"
+
+// chooseAddresses fills in Listen and RaftAddress. Seata's settings file is the same on every node
+// and never says which of the peers this one is, so that is worked out as Seata does: by host and port.
+func (s *Settings) chooseAddresses() error {
+	host, port := s.host, s.port
+	if s.Listen != "" {
+		listenHost, listenPort, _ := net.SplitHostPort(s.Listen)
+		host = cmp.Or(listenHost, "0.0.0.0")
+		port, _ = strconv.Atoi(listenPort)
+	}
+	raftPort := port + 2000
+	if s.servicePort != 0 && s.Listen == "" {
+		raftPort = s.servicePort + 1000
+	}
+
+	switch {
+	case s.RaftAddress != "":
+	case len(s.Peers) > 0:
+		var err error
+		if s.RaftAddress, err = s.ownPeer(host, strconv.Itoa(raftPort)); err != nil {
+			return err
+		}
+	case s.ClusterSecret == "":
+		// No other node could connect, so no fixed port is taken up.
+		s.RaftAddress = loopback + ":0"
+	default:
+		if port == 0 || raftPort > 65535 {
+			raftPort = 0
+		}
+		s.RaftAddress = net.JoinHostPort(cmp.Or(host, loopback), strconv.Itoa(raftPort))
+	}
+
+	if s.Listen == "" {
+		if host == "" && s.Clustered() {
+			host = cmp.Or(hostOf(s.RaftAddress), "0.0.0.0")
+		}
+		s.Listen = net.JoinHostPort(cmp.Or(host, loopback), strconv.Itoa(port))
+	}
+	return nil
+}
+
+func hostOf(address string) string {
+	host, _, _ := net.SplitHostPort(address)
+	return host
+}
+
+func (s *Settings) ownPeer(host, port string) (string, error) {
+	local := slices.DeleteFunc(slices.Clone(s.Peers), func(peer string) bool { return !isLocal(hostOf(peer)) })
+	if len(local) == 0 {
+		return "", fmt.Errorf("none of the peers (%s) is an address of this machine; correct --peers or server.raft.server-addr, or give --raft-addr",
+			strings.Join(s.Peers, ", "))
+	}
+	for _, fits := range []func(string) bool{
+		func(peer string) bool { return hostOf(peer) == host },
+		func(peer string) bool { return strings.HasSuffix(peer, ":"+port) },
+	} {
+		if narrowed := slices.DeleteFunc(slices.Clone(local), func(peer string) bool { return !fits(peer) }); len(narrowed) > 0 {
+			local = narrowed
+		}
+	}
+	if len(local) > 1 {
+		return "", fmt.Errorf("this node could be any of the peers %s; say which with --raft-addr", strings.Join(local, ", "))
+	}
+	return local[0], nil
+}
+
+// isLocal asks the system, by binding a port of its choice.
+func isLocal(host string) bool {
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
+	if err == nil {
+		listener.Close()
+	}
+	return err == nil
+}
+
+// loopbackOnly looks at the peers too: a password is replicated to them.
+func (s *Settings) loopbackOnly() bool {
+	return !slices.ContainsFunc(append([]string{s.Listen}, s.Peers...), func(address string) bool {
+		host := hostOf(address)
+		return host != "localhost" && !net.ParseIP(host).IsLoopback()
+	})
+}

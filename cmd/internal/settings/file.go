@@ -1,0 +1,164 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+// Keys below these prefixes have names that users choose.
+const (
+	optionsPrefix  = "config.raft.db.options."
+	programsPrefix = "keelson.plugins.programs."
+)
+
+var (
+	// owned are the prefixes below which every key is ours. Elsewhere, keys of Spring and of Seata's transaction server stand too.
+	owned = []string{"keelson.", "config.raft.", "config.file.", "server.raft.", "console.user."}
+	// foreign are keys and prefixes among ours that belong to Seata's client, or to a keystore that is switched off.
+	foreign = []string{
+		"config.raft.serveraddr", "config.raft.username", "config.raft.password", "config.raft.tokenvalidityinmilliseconds",
+		"server.raft.ssl.client.", "server.raft.ssl.server.", "server.raft.ssl.kmfalgorithm", "server.raft.ssl.tmfalgorithm",
+	}
+	listIndex   = regexp.MustCompile(`\[\d+\]$`)
+	placeholder = regexp.MustCompile(`\$\{[^}]*\}`)
+	wordStart   = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	separators  = strings.NewReplacer("-", "", "_", "")
+)
+
+// canonical is the same for kebab-case and camelCase.
+func canonical(key string) string { return strings.ToLower(separators.Replace(key)) }
+
+// ReadText reads a file of configuration as UTF-8, and checks it in the format that its name suggests.
+func ReadText(path string) (*format.Document, error) {
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var parsed *format.Document
+	text, err := format.Decode(raw, "")
+	if err == nil {
+		parsed, err = format.Parse(format.ForName(filepath.Base(path)), text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return parsed, nil
+}
+
+// readFile returns the values of the fixed keys, and stores those with chosen names.
+func (s *Settings) readFile(path string) (map[string]value, error) {
+	parsed, err := ReadText(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the settings file: %w", err)
+	}
+	if parsed.Format() == format.Text || parsed.Tree().Kind() != format.Map {
+		return nil, fmt.Errorf("%s is not a settings file: that is a map of keys, in a file whose name ends in .yml or .properties", path)
+	}
+	given := map[string]value{}
+	var springTLS, springTLSOff string
+	for _, entry := range parsed.Entries() {
+		written := listIndex.ReplaceAllString(entry.Key, "")
+		key := strings.TrimPrefix(written, "seata.")
+		found := value{entry.Value, fmt.Sprintf("%s: line %d: %s", path, parsed.Line(entry.Key), written)}
+		if strings.HasPrefix(key, "server.ssl.") && entry.Value != "" {
+			if enabled, err := boolean(entry.Value); key == "server.ssl.enabled" && !enabled && err == nil {
+				springTLSOff = key
+			}
+			springTLS = found.origin
+			continue
+		}
+		if err := s.take(given, key, found, written != entry.Key && !strings.HasSuffix(entry.Key, "[0]")); err != nil {
+			return nil, fmt.Errorf("%s: %w", found.origin, err)
+		}
+	}
+	if springTLS != "" && springTLSOff == "" {
+		return nil, fmt.Errorf("%s: Spring's TLS settings cannot be honoured, and the port would be open without them; remove them", springTLS)
+	}
+	return given, nil
+}
+
+// take files one value under its setting. continues is true for a list's items after the first.
+func (s *Settings) take(given map[string]value, key string, found value, continues bool) error {
+	name := canonical(key)
+	at := slices.IndexFunc(All, func(setting Setting) bool { return canonical(setting.Key) == name })
+	option, isOption := strings.CutPrefix(key, optionsPrefix)
+	program, isProgram := strings.CutPrefix(key, programsPrefix)
+	switch {
+	case at < 0 && !isOption && !isProgram:
+		return checkUnknown(name, found.text)
+	case placeholder.MatchString(found.text):
+		return errors.New("${...} is not resolved in settings; write the value itself, or use a flag or a KEELSON_* variable")
+	case isOption:
+		s.EngineOptions[strings.ToLower(wordStart.ReplaceAllString(option, "$1-$2"))] = found.text
+		return nil
+	case isProgram:
+		return s.setProgram(program, found.text)
+	}
+	earlier, repeated := given[All[at].Key]
+	switch {
+	case continues:
+		found = value{earlier.text + "," + found.text, earlier.origin}
+	case repeated && earlier.text != found.text:
+		return fmt.Errorf("this setting has another value at %s; keep one", earlier.origin)
+	}
+	given[All[at].Key] = found
+	return nil
+}
+
+func (s *Settings) setProgram(key, text string) (err error) {
+	name, setting, _ := strings.Cut(key, ".")
+	program := s.Plugins.Programs[name]
+	switch canonical(setting) {
+	case "sha256":
+		program.SHA256 = text
+	case "plaintext":
+		program.Plaintext, err = boolean(text)
+	default:
+		return fmt.Errorf("there is no such setting; a program has %s%s.sha256 and .plaintext", programsPrefix, name)
+	}
+	s.Plugins.Programs[name] = program
+	return err
+}
+
+// checkUnknown lets a key pass if it is plainly someone else's, or an empty section.
+func checkUnknown(name, text string) error {
+	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	if slices.ContainsFunc(foreign, starts) {
+		return nil
+	}
+	keys := []string{optionsPrefix + "NAME", programsPrefix + "NAME.sha256"}
+	for _, setting := range All {
+		keys = append(keys, setting.Key)
+	}
+	nearest, distance := "", len(name)+100
+	for _, key := range keys {
+		known := canonical(key)
+		if strings.HasPrefix(known, name+".") {
+			if text == "" {
+				return nil
+			}
+			return fmt.Errorf("this is a section, not a value; it holds keys such as %s", key)
+		}
+		d := levenshtein.ComputeDistance(name, known)
+		// The right key, with a level of indentation too few.
+		if _, rest, _ := strings.Cut(known, "."); strings.Contains(rest, ".") && rest == name {
+			d = 1
+		}
+		if d < distance {
+			nearest, distance = key, d
+		}
+	}
+	if distance <= 2 || slices.ContainsFunc(owned, starts) {
+		return fmt.Errorf("there is no such setting; did you mean %s?", nearest) //nolint:staticcheck // a question
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+// Package settings turns flags, KEELSON_* variables and a settings file, in that
+// order of precedence, into one checked description of a node. Start with [Load].
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/plugins"
+	"github.com/keelson-config/keelson/raft"
+)
+
+// Settings describe a node.
+type Settings struct {
+	DataDir string
+	// Listen and RaftAddress are where to listen. Advertise, if set, is where clients find Listen.
+	Listen, RaftAddress, Advertise string
+
+	Engine            string
+	EngineDir         string
+	EngineURL         string
+	EngineOptions     map[string]string
+	DestroyOnShutdown bool
+	Plugins           plugins.Host
+
+	Group         string
+	Peers, Join   []string
+	NonVoter      bool
+	ClusterSecret string
+	Tuning        raft.Tuning
+
+	Admin, AdminPassword string
+	TokenLifetime        time.Duration
+	Limits               core.Limits
+	LogLevel             slog.Level
+	LogJSON              bool
+
+	// OwnDocument is the server's document, which InitialFile fills.
+	OwnDocument core.DocID
+	// InitialFile is a path, perhaps without its suffix.
+	InitialFile string
+
+	// These only go into the fields above.
+	host              string
+	port, servicePort int
+	report            bool
+	reportInterval    time.Duration
+}
+
+// Sources are where settings come from.
+type Sources struct {
+	// File is a path, or empty.
+	File string
+	// Flags holds the flags that were given, by name.
+	Flags  map[string]string
+	Getenv func(string) string
+}
+
+// value is a setting's text, and where it stands, for messages.
+type value struct{ text, origin string }
+
+// Load reads and checks the settings. It changes nothing on disk.
+func Load(sources Sources) (*Settings, error) {
+	s := &Settings{EngineOptions: map[string]string{}, Plugins: plugins.Host{Programs: map[string]plugins.Program{}}}
+	given := map[string]value{}
+	if sources.File != "" {
+		var err error
+		if given, err = s.readFile(sources.File); err != nil {
+			return nil, err
+		}
+	}
+	for _, setting := range All {
+		chosen := given[setting.Key]
+		if text := sources.Getenv(setting.Env); setting.Env != "" && text != "" {
+			chosen = value{text, setting.Env}
+		}
+		if text, set := sources.Flags[setting.Flag]; set {
+			chosen = value{text, "--" + setting.Flag}
+		}
+		if text := cmp.Or(chosen.text, setting.Default); text != "" {
+			if err := setting.set(s, text); err != nil {
+				return nil, fmt.Errorf("%s: %w", chosen.origin, err)
+			}
+		}
+	}
+
+	s.EngineDir = under(s.DataDir, s.EngineDir)
+	if s.InitialFile != "" {
+		s.InitialFile = under(filepath.Dir(sources.File), s.InitialFile)
+	}
+	if s.report {
+		s.Tuning.ReportInterval = s.reportInterval
+	}
+	if err := s.chooseAddresses(); err != nil {
+		return nil, err
+	}
+	return s, s.checkTrust()
+}
+
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// Clustered reports whether the node expects other nodes.
+func (s *Settings) Clustered() bool { return len(s.Peers)+len(s.Join) > 0 }
+
+const (
+	minSecretSize = 32
+	makeSecret    = "make one with `openssl rand -base64 32`, and give every node the same"
+	// examplePassword is the one in Seata's documentation.
+	examplePassword = "seata"
+)
+
+func (s *Settings) checkTrust() error {
+	switch {
+	case s.ClusterSecret == "" && s.Clustered():
+		return errors.New("a node with peers needs KEELSON_CLUSTER_SECRET; " + makeSecret)
+	case s.ClusterSecret != "" && len(s.ClusterSecret) < minSecretSize:
+		return fmt.Errorf("KEELSON_CLUSTER_SECRET has %d bytes and needs at least %d; %s", len(s.ClusterSecret), minSecretSize, makeSecret)
+	case s.NonVoter && !s.Clustered():
+		return errors.New("--non-voter needs a cluster to join; add --join with the Raft address of one of its nodes")
+	case s.AdminPassword == examplePassword && !s.loopbackOnly():
+		return errors.New("the administrator's password is Seata's published example, and this node is reachable beyond loopback; " +
+			"choose another, in console.user.password or KEELSON_ADMIN_PASSWORD")
+	}
+	return access.CheckUser(s.Admin, s.AdminPassword)
+}
+
+// defaultTokenLifetime is the center's default, as a setting's text.
+var defaultTokenLifetime = fmt.Sprintf("%.0fh", center.DefaultTokenLifetime.Hours())

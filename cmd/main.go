@@ -1,0 +1,44 @@
+// Package cmd is the keelson program. To link in an engine of your own, write a main
+// package that imports it for its side effects and calls [Main].
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keelson-config/keelson/cmd/internal/clientcmd"
+	"github.com/keelson-config/keelson/cmd/internal/enginecmd"
+	"github.com/keelson-config/keelson/cmd/internal/servecmd"
+)
+
+// Main runs the command that the process's arguments name, and exits if it fails.
+func Main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a graceful stop. A second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := root().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "keelson:", clientcmd.Explain(err))
+		os.Exit(1)
+	}
+}
+
+func root() *cobra.Command {
+	command := &cobra.Command{
+		Use:           "keelson",
+		Short:         "A replicated configuration center that needs nothing beside it",
+		Long:          "Keelson is a replicated configuration center that needs nothing beside it.\nA document is written NAMESPACE/DATAID, such as shop/prod.yaml.",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	command.SetFlagErrorFunc(func(failed *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, failed.CommandPath())
+	})
+	command.AddCommand(servecmd.New(), enginecmd.New())
+	clientcmd.AddTo(command)
+	return command
+}
