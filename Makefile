@@ -1,0 +1,37 @@
+GO ?= go
+
+# RocksDB is built where its headers are, and the race detector runs where there is a C compiler.
+C_COMPILER := $(shell $(GO) env CC)
+CGO := $(shell [ "$$($(GO) env CGO_ENABLED)" = 1 ] && command -v $(firstword $(C_COMPILER)))
+HASH := \#
+ROCKSDB := $(if $(CGO),$(shell echo '$(HASH)include <rocksdb/c.h>' | $(C_COMPILER) $(CGO_CFLAGS) -E - >/dev/null 2>&1 && echo rocksdb))
+RACE ?= $(if $(CGO),-race)
+ifdef ROCKSDB
+export CGO_CFLAGS := -O2 -I$(CURDIR)/engines/rocksdb/compat $(CGO_CFLAGS)
+endif
+
+TOOL = $(GO) tool -modfile=$(CURDIR)/tools/go.mod
+
+.PHONY: build test lint cluster generate clean
+
+build:
+	$(GO) build -tags '$(ROCKSDB)' -o bin/ ./cmd/keelson ./cmd/keelson-engine-...
+	@$(if $(ROCKSDB),,echo "Built without RocksDB, which needs a C compiler and its headers (Debian: librocksdb-dev).")
+
+# SKIPS=fail turns a skipped test into a failure.
+test:
+	$(GO) test -tags '$(ROCKSDB)' $(RACE) -json -timeout 25m $(TESTFLAGS) ./... | $(GO) run ./tests/report -skips='$(SKIPS)'
+
+lint:
+	$(TOOL) golangci-lint run --build-tags '$(ROCKSDB)'
+	cd examples/pebble && $(TOOL) golangci-lint run
+	cd plugins/enginepb/generate && $(TOOL) golangci-lint run
+
+cluster: build
+	deploy/local-cluster.sh
+
+generate:
+	$(GO) generate ./plugins/enginepb
+
+clean:
+	rm -rf bin

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestVerdict(t *testing.T) {
+	const (
+		start   = `{"Action":"start","Package":"p"}`
+		passed  = `{"Action":"pass","Package":"p","Test":"TestA"}`
+		skipped = `{"Action":"output","Package":"p","Test":"TestB","Output":"needs libfoo\n"}{"Action":"skip","Package":"p","Test":"TestB"}`
+		failed  = `{"Action":"output","Package":"p","Test":"TestC","Output":"got 2\n"}{"Action":"fail","Package":"p","Test":"TestC"}`
+		hung    = `{"Action":"output","Package":"p","Test":"TestD","Output":"timed out\n"}`
+		ok      = `{"Action":"pass","Package":"p"}`
+		notOK   = `{"Action":"fail","Package":"p"}`
+	)
+	for name, c := range map[string]struct {
+		events, mention string
+		failSkips, want bool
+	}{
+		"passes":            {start + passed + ok, "1 passed, 0 failed, 0 skipped", true, true},
+		"names a skip":      {start + passed + skipped + ok, "needs libfoo", false, true},
+		"fails on a skip":   {start + passed + skipped + ok, "1 skipped", true, false},
+		"shows a failure":   {start + passed + failed + notOK, "got 2", false, false},
+		"shows a time-out":  {start + passed + hung + notOK, "timed out", false, false},
+		"a run cut short":   {start + passed, "1 failed", false, false},
+		"a run of no tests": {"", "0 passed", false, false},
+	} {
+		var out strings.Builder
+		if got := report(strings.NewReader(c.events), &out, c.failSkips); got != c.want || !strings.Contains(out.String(), c.mention) {
+			t.Errorf("%s: passed = %v, with:\n%s", name, got, &out)
+		}
+	}
+}
