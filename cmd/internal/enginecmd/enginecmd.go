@@ -20,7 +20,7 @@ func New() *cobra.Command {
 	var flags shared
 	command := &cobra.Command{
 		Use:   "engine",
-		Short: "List, create and check storage engines",
+		Short: "List, create, check and measure storage engines",
 		// Without these, cobra answers a mistyped subcommand with help and success.
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
@@ -28,7 +28,7 @@ func New() *cobra.Command {
 	command.PersistentFlags().StringVar(&flags.pluginDir, "plugin-dir", os.Getenv("KEELSON_PLUGIN_DIR"),
 		"folder of the keelson-engine-* programs (default: KEELSON_PLUGIN_DIR, else this binary's folder)")
 	command.PersistentFlags().BoolVar(&flags.json, "json", false, "print JSON")
-	command.AddCommand(listCommand(&flags), newCommand(&flags), testCommand(&flags), serveCommand())
+	command.AddCommand(listCommand(&flags), newCommand(&flags), testCommand(&flags), benchCommand(&flags), serveCommand(), benchWorkerCommand())
 	return command
 }
 

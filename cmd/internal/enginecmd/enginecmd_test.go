@@ -40,14 +40,14 @@ func root() *cobra.Command {
 	return command
 }
 
-// TestMain lets the test binary stand in for keelson when that starts itself as a plugin.
+// TestMain lets the test binary stand in for keelson when that starts itself, as a plugin or a worker.
 func TestMain(m *testing.M) {
 	core.RegisterAbsent("exotic", "Ask its maker")
 	core.Register(core.Provider{Name: "unflushed", Open: func(ctx context.Context, config core.EngineConfig) (core.Engine, error) {
 		sound, err := leveldb.Open(ctx, config)
 		return &unflushed{Engine: sound}, err
 	}})
-	if os.Getenv("KEELSON_PLUGIN") != "" {
+	if len(os.Args) > 1 && os.Args[1] == "engine" {
 		cobra.CheckErr(root().Execute())
 		return
 	}

@@ -28,9 +28,16 @@ func serveCommand() *cobra.Command {
 	}
 }
 
-// servedBySelf returns a provider that runs this binary's serveCommand, which is a sibling of command.
+// servedBySelf returns a provider that runs this binary's serveCommand.
 func servedBySelf(command *cobra.Command, host *plugins.Host, name string) (core.Provider, error) {
+	line, err := sibling(command, serveName, name)
+	return host.Command(name, line[0], line[1:]...), err
+}
+
+// sibling returns the command line that runs another subcommand of command's parent, in this binary.
+func sibling(command *cobra.Command, arguments ...string) ([]string, error) {
+	line := strings.Fields(command.Parent().CommandPath())
 	self, err := os.Executable()
-	path := strings.Fields(command.Parent().CommandPath())[1:]
-	return host.Command(name, self, append(path, serveName, name)...), err
+	line[0] = self
+	return append(line, arguments...), err
 }
