@@ -1,0 +1,106 @@
+// Command load measures Keelson end to end: it starts real nodes on loopback,
+// puts load on them through HTTP, and checks every reply.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/keelson-config/keelson/benchmarks/load/keelson"
+	"github.com/keelson-config/keelson/benchmarks/load/workload"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	if err := run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil && !errors.Is(err, pflag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "load:", err)
+		os.Exit(1)
+	}
+}
+
+type options struct {
+	plan     workload.Plan
+	keelson  keelson.System
+	engines  []string
+	runs     int
+	jsonFile string
+}
+
+const maxRuns = 100
+
+func parse(arguments []string, usage io.Writer) (o options, err error) {
+	flags := pflag.NewFlagSet("load", pflag.ContinueOnError)
+	flags.SetOutput(usage)
+	flags.SortFlags = false
+	choose := func(into *[]string, name string, defaults, choices []string) {
+		flags.StringSliceVar(into, name, defaults, "any of "+strings.Join(choices, ", "))
+	}
+	flags.StringVar(&o.keelson.Bin, "bin", "../../bin", "`folder` of keelson and its plugins")
+	flags.StringSliceVar(&o.engines, "engines", []string{"leveldb"}, "engines to compare; ratios are to the first")
+	flags.StringVar(&o.keelson.Settings, "settings", "", "`text` of a settings file for every node")
+	choose(&o.plan.Kinds, "workloads", workload.Kinds, workload.Kinds)
+	choose(&o.plan.Targets, "targets", workload.Targets[:1], workload.Targets)
+	choose(&o.plan.WriteFormats, "write-formats", workload.WriteFormats[:1], workload.WriteFormats)
+	choose(&o.plan.EditFormats, "edit-formats", workload.EditFormats[:1], workload.EditFormats)
+	flags.IntVar(&o.plan.ReadClients, "read-clients", 100, "clients that read")
+	flags.IntSliceVar(&o.plan.WriteClients, "write-clients", []int{1, 64, 256}, "numbers of clients that write")
+	flags.IntSliceVar(&o.plan.EditClients, "edit-clients", []int{1, 64}, "numbers of clients that edit")
+	flags.IntVar(&o.plan.Documents, "documents", 1000, "documents that the writes are spread over")
+	flags.IntVar(&o.runs, "runs", 3, "runs of each case on each engine")
+	flags.DurationVar(&o.plan.Duration, "duration", 4*time.Second, "measured time of a run")
+	flags.DurationVar(&o.plan.WarmUp, "warm-up", time.Second, "time under load before that")
+	flags.Uint64Var(&o.plan.Seed, "seed", 1, "seed of the content and the choice of documents")
+	flags.BoolVar(&o.plan.Pin, "pin", true, "for reads, give the servers one core and the load another, where there is taskset")
+	flags.StringVar(&o.keelson.Dir, "dir", "", "`folder` on the disk to measure (default: the system's temporary folder)")
+	flags.StringVar(&o.jsonFile, "json", "", "also write the figures, with every run's, to this `file`")
+	switch err := flags.Parse(arguments); {
+	case err != nil:
+		return o, err
+	case flags.NArg() > 0 || len(o.engines) == 0:
+		return o, errors.New("name the engines with a flag, as in --engines leveldb,plugin:leveldb")
+	case o.runs < 1 || o.runs > maxRuns:
+		return o, fmt.Errorf("--runs must be 1 to %d", maxRuns)
+	}
+	return o, nil
+}
+
+func run(ctx context.Context, arguments []string, stdout, stderr io.Writer) error {
+	o, err := parse(arguments, stderr)
+	if err != nil {
+		return err
+	}
+	cases, err := o.plan.Cases()
+	if err != nil {
+		return err
+	}
+	var systems []workload.System
+	for _, engine := range o.engines {
+		system := o.keelson
+		system.Engine = engine
+		systems = append(systems, system)
+	}
+
+	// The cases that were finished are worth having even if a later one fails.
+	measured := newReport(o.plan)
+	err = measured.compare(ctx, cases, systems, o.runs, stderr)
+	if len(measured.Rows) == 0 {
+		return err
+	}
+	err = errors.Join(err, measured.writeTable(stdout))
+	if o.jsonFile != "" {
+		text, encodingErr := json.MarshalIndent(measured, "", "  ")
+		err = errors.Join(err, encodingErr, os.WriteFile(o.jsonFile, append(text, '\n'), 0o644))
+	}
+	return err
+}
