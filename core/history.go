@@ -29,7 +29,13 @@ func (m *manager) History(ctx context.Context, id DocID) iter.Seq2[*Document, er
 			var err error
 			doc, err = previousVersion(ctx, engine, doc, row)
 			if errors.Is(err, ErrNotFound) {
-				return // a write has dropped the oldest versions since the walk began
+				if !m.keeps(id, row) {
+					return // a write has dropped the oldest versions since the walk began
+				}
+				err = errRowsDiffer
+			}
+			if errors.Is(err, ErrCorrupt) {
+				m.reportDamage(engine, err)
 			}
 			if err != nil {
 				yield(nil, Errorf(ErrUnavailable, "cannot read the history of %s: %v", id, err))
@@ -40,6 +46,14 @@ func (m *manager) History(ctx context.Context, id DocID) iter.Seq2[*Document, er
 			}
 		}
 	}
+}
+
+// keeps waits for a write that is under way, which drops rows from the engine before it does from memory.
+func (m *manager) keeps(id DocID, row pastRow) bool {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	found := m.served.slot(id)
+	return found != nil && slices.Contains(found.past, row)
 }
 
 func previousVersion(ctx context.Context, engine Engine, next *Document, row pastRow) (*Document, error) {

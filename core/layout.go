@@ -29,8 +29,22 @@ type head struct {
 	Tally    tally  `cbor:"5,keyasint"`
 }
 
+// row ends in a checksum, because nothing else vouches for the head.
 func (h *head) row() Mutation {
-	return Mutation{Bucket: headBucket, Key: headKey, Value: encodeVersioned(h)}
+	value := encodeVersioned(h)
+	return Mutation{Bucket: headBucket, Key: headKey, Value: binary.BigEndian.AppendUint32(value, crc32.Checksum(value, castagnoli))}
+}
+
+func (h *head) read(row []byte) error {
+	const what = "the engine's data"
+	if len(row) > 0 && row[0] > formatVersion {
+		return newerFormat(what)
+	}
+	end := len(row) - crc32.Size
+	if end < 0 || crc32.Checksum(row[:end], castagnoli) != binary.BigEndian.Uint32(row[end:]) {
+		return errRowsDiffer
+	}
+	return decodeVersioned(what, row[:end], h)
 }
 
 // stamp is all of a Document but its name and text.

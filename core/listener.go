@@ -17,8 +17,11 @@ type ConfigEvent struct {
 	Changes []format.Change
 }
 
-// listenerBacklog bounds the versions held for a slow listener.
-const listenerBacklog = 1024
+// These bound the versions held for a slow listener.
+const (
+	listenerBacklog      = 1024
+	listenerBacklogBytes = 64 << 20
+)
 
 type listener struct {
 	call   func(ConfigEvent)
@@ -27,6 +30,7 @@ type listener struct {
 
 	mu      sync.Mutex
 	pending []*Document
+	bytes   int
 }
 
 func (m *manager) AddConfigListener(id DocID, call func(ConfigEvent)) *Subscription {
@@ -42,14 +46,18 @@ func (m *manager) RemoveConfigListener(subscription *Subscription) { subscriptio
 func (l *listener) enqueue(doc *Document) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.pending = append(l.pending[:min(len(l.pending), listenerBacklog-1)], doc)
+	if len(l.pending) == listenerBacklog || l.bytes > listenerBacklogBytes {
+		l.pending[len(l.pending)-1] = doc
+		return
+	}
+	l.pending, l.bytes = append(l.pending, doc), l.bytes+len(doc.Text)
 }
 
 func (l *listener) take() []*Document {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	taken := l.pending
-	l.pending = nil
+	l.pending, l.bytes = nil, 0
 	return taken
 }
 
@@ -61,7 +69,7 @@ func (l *listener) run(alive context.Context, signal <-chan struct{}, last *Docu
 		case <-signal:
 		}
 		for _, doc := range l.take() {
-			if doc.Version > last.Version && alive.Err() == nil {
+			if doc.ID == last.ID && doc.Version > last.Version && alive.Err() == nil {
 				l.deliver(last, doc)
 				last = doc
 			}

@@ -15,7 +15,8 @@ func readHead(ctx context.Context, engine Engine) (found head, err error) {
 	if err != nil {
 		return found, err
 	}
-	return found, decodeVersioned("the engine's data", data, &found)
+	err = found.read(data)
+	return found, err
 }
 
 // loader reads an engine's rows into memory, and counts them against its head.

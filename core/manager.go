@@ -76,8 +76,8 @@ type Documents interface {
 // Notifier tells of changes. Nobody who is slow to hear delays a write.
 type Notifier interface {
 	// AddConfigListener calls listener after each change to the document, in order,
-	// on a goroutine of its own. A listener over 1,024 changes behind gets the rest
-	// as one event. A panic in it is logged.
+	// on a goroutine of its own. A listener over 1,024 changes or 64 MiB behind gets
+	// the rest as one event. A panic in it is logged.
 	AddConfigListener(id DocID, listener func(ConfigEvent)) *Subscription
 	// RemoveConfigListener ends the calls; one that has begun may finish later.
 	RemoveConfigListener(subscription *Subscription)

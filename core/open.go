@@ -65,6 +65,9 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 	if options.Dir == "" {
 		return nil, Errorf(ErrInvalid, "Options.Dir must name a folder for the engine's files")
 	}
+	if l := options.Limits; min(l.DocumentSize, l.WriteDocuments, l.WriteSize, l.History, l.Tombstones) < 0 {
+		return nil, Errorf(ErrInvalid, "Options.Limits has a negative field, %+v; use 0 for the default", l)
+	}
 	logger := cmp.Or(options.Logger, slog.Default())
 	m := &manager{
 		provider: provider,

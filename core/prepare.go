@@ -13,7 +13,13 @@ const (
 	prepareBudget = 50 * time.Millisecond
 	// entryBudget keeps an entry, with one more write of any size, under the log's limit.
 	entryBudget = 16 << 20
+	// maxCommitSize bounds one write in the log, where a key edit or a Clear can take far more than was sent.
+	maxCommitSize = MaxWriteSize + 8<<20
+	// editOverhead is an upper bound on what an edit takes in the log beside its names and text.
+	editOverhead = 48
 )
+
+var errCommitTooLarge = Errorf(ErrTooLarge, "the write changes over %d bytes at once; split it into several", maxCommitSize)
 
 func (m *manager) Prepare(writes []Write, now time.Time) ([]byte, []Outcome, error) {
 	m.driving.Lock()
@@ -68,7 +74,7 @@ func (p *planner) add(write *Write) (Result, error) {
 	result := Result{Revision: p.entry.Base + uint64(len(p.entry.Commits)) + 1}
 	planned := commit{Author: write.Author, Message: write.Message, Once: write.Once, Edits: make([]edit, len(ops))}
 	next := make([]*Document, len(ops))
-	size, adds := 0, false
+	size, logged, adds := 0, 0, false
 	for i := range ops {
 		current := p.document(ops[i].ID)
 		doc, warnings, err := p.run(&ops[i], current)
@@ -82,6 +88,9 @@ func (p *planner) add(write *Write) (Result, error) {
 		// What a change removes moves to history, so only what it inserts is growth.
 		size += len(change.Insert) + len(write.Author) + len(write.Message) + rowOverhead(doc.ID)
 		adds = adds || !doc.Deleted
+		if logged += len(change.Insert) + len(doc.ID.Namespace) + len(doc.ID.DataID) + editOverhead; logged > maxCommitSize {
+			return Result{}, errCommitTooLarge
+		}
 	}
 	for _, op := range write.Records {
 		if err := p.checkRecord(op); err != nil {
@@ -89,6 +98,9 @@ func (p *planner) add(write *Write) (Result, error) {
 		}
 		planned.Records = append(planned.Records, recordEdit{Kind: op.ID.Kind, Name: op.ID.Name, Value: op.Value, Deleted: op.Delete})
 		size += len(op.ID.Name) + len(op.Value)
+		if logged += len(op.ID.Kind) + len(op.ID.Name) + len(op.Value) + editOverhead; logged > maxCommitSize {
+			return Result{}, errCommitTooLarge
+		}
 	}
 	floor, err := p.room.take(int64(size), adds)
 	if err != nil {
@@ -97,7 +109,7 @@ func (p *planner) add(write *Write) (Result, error) {
 
 	p.entry.Floor = max(p.entry.Floor, floor)
 	p.entry.Commits = append(p.entry.Commits, planned)
-	p.size += size
+	p.size += logged + len(write.Author) + len(write.Message)
 	p.remember(write, next, result.Revision)
 	return result, nil
 }

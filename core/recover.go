@@ -13,6 +13,15 @@ func (m *manager) fail(doing string, err error) error {
 	return m.failure
 }
 
+// reportDamage fails an engine in which a reader found damage, so that it gets rebuilt.
+func (m *manager) reportDamage(engine *openEngine, err error) {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if m.engine == engine && m.failure == nil {
+		_ = m.fail("give back its rows", err) // the next Apply or Probe returns it
+	}
+}
+
 // usable says why the engine is not at the state that readers see, if it is not.
 func (m *manager) usable() error {
 	if m.failure != nil {
@@ -43,6 +52,8 @@ func (m *manager) Probe(ctx context.Context) error {
 }
 
 func (m *manager) Recover(ctx context.Context) error {
+	m.driving.Lock()
+	defer m.driving.Unlock()
 	return m.replaceWorking("open", func() (*state, error) {
 		loaded, err := m.reopen(ctx)
 		if !errors.Is(err, ErrCorrupt) || m.embedded() {
@@ -57,10 +68,10 @@ func (m *manager) Reset(ctx context.Context) error {
 	if m.embedded() {
 		return Errorf(ErrInvalid, "an embedded store cannot be reset; use Clear")
 	}
+	m.driving.Lock()
+	defer m.driving.Unlock()
 	err := m.replaceWorking("reset", func() (*state, error) { return m.erase(ctx) })
 	if err == nil {
-		m.driving.Lock()
-		defer m.driving.Unlock()
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.served = m.working
@@ -68,10 +79,8 @@ func (m *manager) Reset(ctx context.Context) error {
 	return err
 }
 
-// replaceWorking runs a step that gives the engine other contents, and adopts them.
+// replaceWorking runs a step that gives the engine other contents, and adopts them. The caller holds driving.
 func (m *manager) replaceWorking(doing string, step func() (*state, error)) error {
-	m.driving.Lock()
-	defer m.driving.Unlock()
 	if m.closed() {
 		return errClosed
 	}

@@ -32,7 +32,7 @@ func rowOverhead(id DocID) int { return 3*(len(id.Namespace)+len(id.DataID)) + 1
 // trim returns the floor that keeps the newest tombstones, or 0 if there are few enough.
 // It waits for a tenth more than that, because finding them takes a pass over all documents.
 func (r *room) trim(keep int) (floor uint64) {
-	if r.state.tombstones <= keep+keep/10 {
+	if r.state.tombstones <= max(keep, r.state.inseparable)+keep/10 {
 		return 0
 	}
 	r.findTombstones()
@@ -41,6 +41,10 @@ func (r *room) trim(keep int) (floor uint64) {
 		floor = r.tombstones[0].doc.Version
 		r.used -= r.tombstones[0].bytes()
 		r.tombstones = r.tombstones[1:]
+	}
+	r.state.inseparable = 0
+	if floor == 0 {
+		r.state.inseparable = r.state.tombstones
 	}
 	return floor
 }

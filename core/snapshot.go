@@ -73,7 +73,7 @@ func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
 	compressed := must(zstd.NewWriter(counted, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)))
 	err := errors.Join(s.writeItems(compressed), compressed.Close())
 	if errors.Is(err, ErrCorrupt) {
-		s.reportDamage(err)
+		s.manager.reportDamage(s.engine, err)
 	}
 	return counted.n, err
 }
@@ -105,15 +105,6 @@ func (s *snapshot) writeItems(w io.Writer) error {
 	return items.Encode(&snapshotRow{})
 }
 
-// reportDamage fails the engine that the snapshot read, so that it gets rebuilt.
-func (s *snapshot) reportDamage(err error) {
-	s.manager.driving.Lock()
-	defer s.manager.driving.Unlock()
-	if s.manager.engine == s.engine && s.manager.failure == nil {
-		_ = s.manager.fail("give back its rows", err) // the next Apply or Probe returns it
-	}
-}
-
 type countingWriter struct {
 	w io.Writer
 	n int64
@@ -126,12 +117,14 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 }
 
 func (m *manager) Restore(ctx context.Context, source io.Reader) error {
+	m.driving.Lock()
+	defer m.driving.Unlock()
 	if m.embedded() && m.Revision() > 0 {
 		return Errorf(ErrInvalid, "an embedded store restores a snapshot only while it is empty")
 	}
 	buffered := bufio.NewReader(source)
 	preamble := make([]byte, len(snapshotMagic)+1)
-	if _, err := io.ReadFull(buffered, preamble); err != nil || string(preamble[:len(snapshotMagic)]) != snapshotMagic {
+	if _, err := io.ReadFull(buffered, preamble); err != nil || string(preamble[:len(snapshotMagic)]) != snapshotMagic || preamble[len(snapshotMagic)] == 0 {
 		return Errorf(ErrCorrupt, "this is not a Keelson snapshot")
 	}
 	if preamble[len(snapshotMagic)] > formatVersion {

@@ -12,6 +12,9 @@ type state struct {
 	tombstones int
 	records    map[string]map[string]*Record
 	receipts   receipts
+	// inseparable is how many tombstones there were when trim last found none to forget, because
+	// the oldest share a revision with those to keep, as after a Clear. It is not replicated.
+	inseparable int
 }
 
 // namespace chains its slots by version, so that a watcher finds what changed

@@ -39,6 +39,7 @@ func (s *Subscription) notify(doc *Document) {
 type hub struct {
 	mu         sync.RWMutex
 	bySelector map[DocID]map[*Subscription]struct{}
+	closed     bool
 }
 
 func (m *manager) Subscribe(selectors []DocID) *Subscription { return m.hub.add(selectors, nil) }
@@ -48,6 +49,9 @@ func (h *hub) add(selectors []DocID, l *listener) *Subscription {
 	added := &Subscription{C: signal, signal: signal, hub: h, selectors: slices.Clone(selectors), listener: l}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.closed && l != nil {
+		l.stop()
+	}
 	if h.bySelector == nil {
 		h.bySelector = map[DocID]map[*Subscription]struct{}{}
 	}
@@ -115,5 +119,5 @@ func (h *hub) closeAll() {
 			}
 		}
 	}
-	h.bySelector = nil
+	h.bySelector, h.closed = nil, true
 }
