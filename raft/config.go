@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"log/slog"
 	"net"
+	"slices"
 	"time"
 
 	hashiraft "github.com/hashicorp/raft"
+	waltypes "github.com/hashicorp/raft-wal/types"
+
+	"github.com/keelson-config/keelson/core"
 )
 
 // Config describes a node. A zero tuning field takes the value in DefaultTuning.
@@ -29,6 +33,11 @@ type Config struct {
 	HTTPAddress string
 	Logger      *slog.Logger
 	Tuning
+
+	// Tests set these; zero is the real thing.
+	files         waltypes.VFS
+	segmentSize   int
+	commitTimeout time.Duration
 }
 
 // Tuning holds the settings that trade speed, space and safety.
@@ -77,6 +86,17 @@ func (t Tuning) withDefaults() Tuning {
 	return t
 }
 
+// check matters most for the compressor: an entry that names an unknown one would stop every node.
+func (t Tuning) check() error {
+	if !slices.Contains(Compressors, t.Compressor) {
+		return core.Errorf(core.ErrInvalid, "there is no compressor %q; choose one of %v", t.Compressor, Compressors)
+	}
+	if min(t.TrailingLogs, t.ApplyBatch, t.BatchBytes, t.QueueLength, t.MaxInflight) < 0 || min(t.ElectionTimeout, t.SnapshotInterval) < 0 {
+		return core.Errorf(core.ErrInvalid, "a Raft setting is negative, in %+v; use 0 for the default", t)
+	}
+	return nil
+}
+
 const (
 	// leaderWait is how long a request waits for a leader, or for this node's storage to recover.
 	leaderWait = 5 * time.Second
@@ -96,7 +116,7 @@ func (n *Node) raftConfig() *hashiraft.Config {
 	config.ElectionTimeout = config.HeartbeatTimeout
 	config.LeaderLeaseTimeout = config.HeartbeatTimeout
 	// Commit notices prompt followers, so this is only the fallback.
-	config.CommitTimeout = 100 * time.Millisecond
+	config.CommitTimeout = cmp.Or(n.config.commitTimeout, 100*time.Millisecond)
 	// One entry already holds a whole group of writes.
 	config.MaxAppendEntries = 16
 	config.TrailingLogs = uint64(n.config.TrailingLogs)

@@ -1,6 +1,7 @@
 package raft
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,8 +13,8 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 	wal "github.com/hashicorp/raft-wal"
 	walfs "github.com/hashicorp/raft-wal/fs"
+	"github.com/hashicorp/raft-wal/metadb"
 	"github.com/hashicorp/raft-wal/segment"
-	waltypes "github.com/hashicorp/raft-wal/types"
 )
 
 const (
@@ -31,7 +32,8 @@ type disk struct {
 	snapshots *hashiraft.FileSnapshotStore
 }
 
-func openDisk(dir string, noSync bool, logger hclog.Logger) (_ *disk, err error) {
+func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
+	dir := config.Dir
 	logDir := filepath.Join(dir, "log")
 	if err := os.MkdirAll(logDir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w", err)
@@ -50,13 +52,19 @@ func openDisk(dir string, noSync bool, logger hclog.Logger) (_ *disk, err error)
 		}
 	}()
 
-	var files waltypes.VFS = walfs.New()
-	if noSync {
+	files := config.files
+	if files == nil {
+		files = walfs.New()
+	}
+	if config.NoSync {
 		files = unsyncedFiles{files}
 	}
-	d.wal, err = wal.Open(logDir, wal.WithLogger(logger), wal.WithSegmentSize(segmentSize), wal.WithSegmentFiler(segment.NewFiler(logDir, files)))
+	filer := segment.NewFiler(logDir, patientFiles{files})
+	list := segmentList{&metadb.BoltMetaDB{}, filer}
+	d.wal, err = wal.Open(logDir, wal.WithLogger(logger), wal.WithSegmentSize(cmp.Or(config.segmentSize, segmentSize)),
+		wal.WithSegmentFiler(filer), wal.WithMetaStore(list))
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, list.Close())
 	}
 	cache, err := hashiraft.NewLogCache(cachedEntries, d.wal)
 	if err != nil {
@@ -96,8 +104,15 @@ func (d *disk) finishInterruptedSnapshot() error {
 		return err
 	}
 	first, last, err := d.logRange()
-	if err != nil || last == 0 || first > snapshot.Index || d.holds(point{snapshot.Index, snapshot.Term}) {
+	if err != nil || last == 0 || first > snapshot.Index {
 		return err
+	}
+	if snapshot.Index <= last {
+		// An entry that cannot be read is no reason to drop those after it.
+		var entry hashiraft.Log
+		if err := d.logs.GetLog(snapshot.Index, &entry); err != nil || entry.Term == snapshot.Term {
+			return err
+		}
 	}
 	return d.logs.DeleteRange(first, last)
 }
@@ -168,21 +183,4 @@ func (l *watchedLog) StoreLogs(entries []*hashiraft.Log) error {
 		l.appended(err)
 	}
 	return err
-}
-
-// unsyncedFiles gives log files whose Sync does nothing.
-type unsyncedFiles struct{ waltypes.VFS }
-
-type unsyncedFile struct{ waltypes.WritableFile }
-
-func (unsyncedFile) Sync() error { return nil }
-
-func (u unsyncedFiles) Create(dir, name string, size uint64) (waltypes.WritableFile, error) {
-	file, err := u.VFS.Create(dir, name, size)
-	return unsyncedFile{file}, err
-}
-
-func (u unsyncedFiles) OpenWriter(dir, name string) (waltypes.WritableFile, error) {
-	file, err := u.VFS.OpenWriter(dir, name)
-	return unsyncedFile{file}, err
 }

@@ -59,6 +59,9 @@ func (f *fsm) Apply(entry *hashiraft.Log) any {
 	return result
 }
 
+// StoreConfiguration lets the library take a snapshot when a change of members is the last entry.
+func (f *fsm) StoreConfiguration(index uint64, _ hashiraft.Configuration) { f.catchUp(index) }
+
 // catchUp applies the log as far as an index that is known to be committed.
 func (f *fsm) catchUp(index uint64) {
 	f.noteCommitted(index)
@@ -121,7 +124,13 @@ func (f *fsm) applyThrough(index uint64) error {
 }
 
 func (f *fsm) applyOne(entry *hashiraft.Log) (stale bool, err error) {
-	if entry.Type == hashiraft.LogCommand {
+	switch entry.Type {
+	case hashiraft.LogConfiguration:
+		// A snapshot may be taken here, and an engine behind the snapshot would be rebuilt.
+		if err := f.store.Apply(f.ctx, entry.Index, nil); err != nil {
+			return false, err
+		}
+	case hashiraft.LogCommand:
 		data, _, err := unseal(entry.Data)
 		if err != nil {
 			return false, fmt.Errorf("entry %d of the Raft log in %s: %w", entry.Index, f.disk.dir, err)
@@ -218,6 +227,7 @@ func (f *fsm) restoreIfBehind() error {
 // resume brings a store that was just opened to the newest state known to be committed.
 func (f *fsm) resume() error {
 	f.applied = f.store.AppliedIndex()
+	f.noteCommitted(f.applied)
 	if err := f.restoreIfBehind(); err != nil {
 		return err
 	}

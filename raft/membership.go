@@ -90,7 +90,7 @@ func (n *Node) admit(id string) error {
 	newcomer := n.mesh.Book.Lookup(id)
 	for _, member := range n.members() {
 		known := n.mesh.Book.Lookup(string(member.ID))
-		if string(member.ID) != n.Owner() && (known.Address == newcomer.Address || known.Listens == newcomer.Listens) {
+		if string(member.ID) != n.Owner() && (known.Address == newcomer.Address || known.Listens == newcomer.Listens) && !n.answers(string(member.ID)) {
 			n.logger.Warn("an empty node has taken a member's address, and replaces it", "old", member.ID, "new", id, "address", newcomer.Address)
 			if err := n.remove(ctx, string(member.ID)); err != nil {
 				return err
@@ -98,6 +98,14 @@ func (n *Node) admit(id string) error {
 		}
 	}
 	return n.library.Load().AddNonvoter(hashiraft.ServerID(id), hashiraft.ServerAddress(id), 0, 0).Error()
+}
+
+// answers tells a member that is gone from one that only seems to share an address, as behind a proxy.
+func (n *Node) answers(id string) bool {
+	ctx, cancel := context.WithTimeout(n.alive, n.config.ElectionTimeout)
+	defer cancel()
+	_, err := call[uint64](ctx, n.peer(id), "Term", uint64(0))
+	return err == nil
 }
 
 func (n *Node) remove(ctx context.Context, id string) error {

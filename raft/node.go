@@ -37,6 +37,9 @@ type Node struct {
 	stop  context.CancelCauseFunc
 	tasks sync.WaitGroup
 
+	closing  sync.Once
+	closeErr error
+
 	disk       *disk
 	identity   atomic.Pointer[identity]
 	logFailure atomic.Pointer[error]
@@ -78,6 +81,9 @@ var (
 // Open locks and reads the node's folder. If it fails, the listener is closed.
 func Open(config Config) (_ *Node, err error) {
 	config.Tuning = config.withDefaults()
+	if err := config.check(); err != nil {
+		return nil, errors.Join(err, config.Listener.Close())
+	}
 	n := &Node{config: config, logger: cmp.Or(config.Logger, slog.Default()), commitDue: make(chan struct{}, 1), running: make(chan struct{})}
 	n.alive, n.stop = context.WithCancelCause(context.Background())
 	n.noisyLog = quiet(n.logger)
@@ -94,7 +100,7 @@ func Open(config Config) (_ *Node, err error) {
 		}
 	}()
 
-	if n.disk, err = openDisk(config.Dir, config.NoSync, n.libraryLog); err != nil {
+	if n.disk, err = openDisk(&config, n.libraryLog); err != nil {
 		return nil, err
 	}
 	stored, err := loadIdentity(n.disk, config.Group)
@@ -102,6 +108,7 @@ func Open(config Config) (_ *Node, err error) {
 		return nil, err
 	}
 	n.identity.Store(stored)
+	n.fsm = &fsm{ctx: context.Background(), disk: n.disk, logger: n.logger, failed: make(chan struct{}, 1)}
 	n.calls = rpc.NewServer()
 	if err := n.calls.RegisterName(serviceName, service{n}); err != nil {
 		return nil, err
@@ -159,7 +166,7 @@ func (n *Node) ClusterID() string { return n.identity.Load().Cluster }
 // Start brings the store to the newest state that this node knows to be committed.
 // Finding the other nodes and catching up with them goes on in the background; see Health.
 func (n *Node) Start(store core.ConfigStoreManager) error {
-	n.fsm = &fsm{ctx: context.Background(), store: store, disk: n.disk, logger: n.logger, failed: make(chan struct{}, 1)}
+	n.fsm.store = store
 	n.disk.logs.appended = n.afterAppend
 	if err := n.fsm.start(); err != nil {
 		return err
@@ -246,6 +253,11 @@ func (n *Node) Err() error { return context.Cause(n.alive) }
 
 // Close hands over leadership and stops the node. The caller closes the store afterwards.
 func (n *Node) Close() error {
+	n.closing.Do(func() { n.closeErr = n.close() })
+	return n.closeErr
+}
+
+func (n *Node) close() error {
 	if n.alive.Err() == nil {
 		n.handOver()
 	}
@@ -255,13 +267,10 @@ func (n *Node) Close() error {
 	n.tasks.Wait()
 	var err error
 	if library := n.library.Load(); library != nil {
-		err = library.Shutdown().Error()
+		err = errors.Join(library.Shutdown().Error(), n.disk.save(committedKey, n.fsm.committed.Load()))
 	}
 	if n.disk == nil {
 		return err
-	}
-	if n.fsm != nil {
-		err = errors.Join(err, n.disk.save(committedKey, n.fsm.committed.Load()))
 	}
 	return errors.Join(err, n.disk.close())
 }

@@ -1,0 +1,105 @@
+package raft
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"testing"
+	"time"
+
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+// It is not parallel, so no other node runs meanwhile.
+func TestCloseHandsOverAndLeaksNoGoroutine(t *testing.T) {
+	before := runtime.NumGoroutine()
+	t.Run("cluster", func(t *testing.T) {
+		c := startCluster(t, 3, func(m *member) { m.settings.ReportInterval = 10 * time.Millisecond })
+		leader, followers := c.roles()
+		followers[0].put("a", "1")
+		leader.takeSnapshot()
+		term := leader.library.Load().CurrentTerm()
+		leader.shutDown()
+		if max(followers[0].library.Load().CurrentTerm(), followers[1].library.Load().CurrentTerm()) <= term {
+			t.Error("the leader stopped before a successor stood")
+		}
+		expect(t, <-leader.try(ctx, text("a", "2")), core.ErrUnavailable)
+		followers.wantVersions("1")
+		newPeers(t, 2)[0].start()
+	})
+	eventually(t, func() error {
+		if runtime.NumGoroutine() <= before {
+			return nil
+		}
+		stacks := make([]byte, 1<<20)
+		return fmt.Errorf("there were %d goroutines before, and now:\n%s", before, stacks[:runtime.Stack(stacks, true)])
+	})
+}
+
+func TestOpenRefuses(t *testing.T) {
+	t.Parallel()
+	m := startAlone(t)
+	expect(t, saying(m.open(), "in use"), nil)
+	m.shutDown()
+	right := m.settings
+	for reason, spoil := range map[string]func(*Config){
+		"no compressor":     func(c *Config) { c.Compressor = "lz4" },
+		"negative":          func(c *Config) { c.QueueLength = -1 },
+		"server.raft.group": func(c *Config) { c.Group = "another" },
+	} {
+		spoil(&m.settings)
+		expect(t, saying(m.open(), reason), nil)
+		m.settings = right
+	}
+	m.restart()
+	expect(t, m.updateIdentity(func(id *identity) { id.Format++ }), nil)
+	m.shutDown()
+	expect(t, m.open(), core.ErrNewerFormat)
+}
+
+func TestANodeThatHasNotStartedIsUnavailable(t *testing.T) {
+	t.Parallel()
+	m := newMember(t)
+	expect(t, m.open(), nil)
+	expect(t, m.Health(), core.ErrUnavailable)
+	brief, cancel := context.WithTimeout(ctx, time.Millisecond)
+	defer cancel()
+	expect(t, <-m.try(brief, text("a", "1")), core.ErrUnavailable)
+}
+
+func TestAMemberDoesNotStartWithoutTheSecret(t *testing.T) {
+	t.Parallel()
+	m := startAlone(t)
+	startAlone(t, joining(m), nonVoter)
+	m.shutDown()
+	m.settings.Secret = nil
+	expect(t, m.open(), nil)
+	expect(t, saying(m.Start(m.store), "KEELSON_CLUSTER_SECRET"), nil)
+}
+
+// The library may send more after a refusal, without reading the answers.
+func TestAPipelineNeverBlocksAfterARefusal(t *testing.T) {
+	t.Parallel()
+	leader, followers := startCluster(t, 2).roles()
+	transport := leader.newTransport()
+	defer transport.Close()
+	id := followers[0].Owner()
+	pipeline := must(transport.AppendEntriesPipeline(hashiraft.ServerID(id), hashiraft.ServerAddress(id)))
+	defer pipeline.Close()
+	send := func() error {
+		ofNoTerm := &hashiraft.AppendEntriesRequest{RPCHeader: hashiraft.RPCHeader{ProtocolVersion: hashiraft.ProtocolVersionMax}}
+		_, err := pipeline.AppendEntries(ofNoTerm, &hashiraft.AppendEntriesResponse{})
+		return err
+	}
+	expect(t, send(), nil)
+	same(t, (<-pipeline.Consumer()).Response().Success, false)
+	refused := make(chan struct{}, 1)
+	go func() {
+		for send() == nil {
+		}
+		wake(refused)
+	}()
+	until(t, "sending fails", func() bool { return len(refused) == 1 })
+}
