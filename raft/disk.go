@@ -2,11 +2,14 @@ package raft
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/hashicorp/go-hclog"
@@ -15,12 +18,15 @@ import (
 	walfs "github.com/hashicorp/raft-wal/fs"
 	"github.com/hashicorp/raft-wal/metadb"
 	"github.com/hashicorp/raft-wal/segment"
+
+	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
 const (
 	segmentSize = 16 << 20
 	// cachedEntries covers what replication and the FSM read back in steady state.
 	cachedEntries = 32
+	appendPause   = 100 * time.Millisecond
 )
 
 // disk is a node's Raft folder: the log, the small values kept beside it, and the snapshots.
@@ -171,16 +177,35 @@ func (d *disk) save(key string, value any) error {
 type watchedLog struct {
 	*hashiraft.LogCache
 	appended func(error)
+	// alive ends the attempts to replace the entries that were last deleted, which start at deletedFrom.
+	alive       context.Context
+	deletedFrom atomic.Uint64
+}
+
+func (l *watchedLog) DeleteRange(first, last uint64) error {
+	err := l.LogCache.DeleteRange(first, last)
+	if left, _ := l.LastIndex(); err == nil && left < first {
+		l.deletedFrom.Store(first)
+	}
+	return err
 }
 
 func (l *watchedLog) StoreLog(entry *hashiraft.Log) error {
 	return l.StoreLogs([]*hashiraft.Log{entry})
 }
 
+// StoreLogs does not give up on entries that replace deleted ones. The library would
+// go on believing that it has the old ones, and refuse the leader's until a restart.
 func (l *watchedLog) StoreLogs(entries []*hashiraft.Log) error {
-	err := l.LogCache.StoreLogs(entries)
-	if l.appended != nil {
+	replacing := l.deletedFrom.Swap(0) == entries[0].Index
+	for {
+		err := l.LogCache.StoreLogs(entries)
+		if l.appended == nil {
+			return err
+		}
 		l.appended(err)
+		if err == nil || !replacing || !mesh.Pause(l.alive, appendPause) {
+			return err
+		}
 	}
-	return err
 }

@@ -105,6 +105,33 @@ func TestAFollowerRecoversFromAFullDisk(t *testing.T) {
 	c.wantVersions("2", "1")
 }
 
+func TestADeposedLeaderRecoversFromAFullDiskWhileItsLogIsCorrected(t *testing.T) {
+	t.Parallel()
+	files := &testFiles{}
+	c := startCluster(t, 3)
+	deposed, others := c.roles()
+	deposed.put("a", "1")
+	for _, m := range others {
+		m.crash()
+	}
+	last := must(deposed.disk.logs.LastIndex())
+	deposed.try(ctx, text("a", "never committed"))
+	until(t, "the leader has appended", func() bool { return must(deposed.disk.logs.LastIndex()) > last })
+	deposed.crash()
+	for _, m := range others {
+		m.start()
+	}
+	others.elect()
+
+	files.noSegments.Store(true)
+	deposed.settings.files = files
+	deposed.start()
+	deposed.awaitUnhealthy(syscall.ENOSPC.Error())
+	files.noSegments.Store(false)
+	others[0].put("a", "2")
+	c.wantVersions("2", "1")
+}
+
 // session opens a folder, and appends one entry of each size.
 func session(t *testing.T, config *Config, sizes ...int) *disk {
 	t.Helper()

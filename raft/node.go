@@ -167,7 +167,7 @@ func (n *Node) ClusterID() string { return n.identity.Load().Cluster }
 // Finding the other nodes and catching up with them goes on in the background; see Health.
 func (n *Node) Start(store core.ConfigStoreManager) error {
 	n.fsm.store = store
-	n.disk.logs.appended = n.afterAppend
+	n.disk.logs.appended, n.disk.logs.alive = n.afterAppend, n.alive
 	if err := n.fsm.start(); err != nil {
 		return err
 	}
