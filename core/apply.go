@@ -33,6 +33,9 @@ func (m *manager) Apply(ctx context.Context, index uint64, data []byte) error {
 	m.mu.Unlock()
 	if visible {
 		m.hub.announce(next.changed)
+		for id := range next.records {
+			m.hub.announceRecords(id.Kind)
+		}
 	} else {
 		m.serveIfCaughtUp()
 	}
@@ -158,16 +161,19 @@ func (t *transition) edit(e *entry, c *commit, change *edit) error {
 		}
 		t.docs[id] = draft
 	}
-	before, base := draft.doc, ""
+	before, base, created := draft.doc, "", t.head.Revision
 	if before != nil {
 		id, base = before.ID, before.Text
+		if !before.Deleted {
+			created = before.Created
+		}
 	}
 	text, undo, err := change.Splice.apply(base)
 	if err != nil {
 		return err
 	}
 	draft.doc = &Document{
-		ID: id, Text: text, Format: change.Format, Version: t.head.Revision,
+		ID: id, Text: text, Format: change.Format, Version: t.head.Revision, Created: created,
 		Deleted: change.Deleted, Author: c.Author, Message: c.Message, UnixMilli: e.UnixMilli,
 	}
 	t.changed = append(t.changed, draft.doc)

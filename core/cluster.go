@@ -9,6 +9,8 @@ type Cluster interface {
 	Health() error
 	// HasLeader reports whether this node knows of a leader, caught up with it or not.
 	HasLeader() bool
+	// Spread returns once every other member has applied what this one has, or has had a second to.
+	Spread(ctx context.Context)
 	// Status asks every member for its state.
 	Status(ctx context.Context) ClusterStatus
 }
@@ -16,6 +18,8 @@ type Cluster interface {
 // ClusterStatus is one node's view of its cluster.
 type ClusterStatus struct {
 	ID string `json:"id"`
+	// Self is the id of the node whose view this is.
+	Self string `json:"self"`
 	// Leader is a node's id, or empty while there is none.
 	Leader string       `json:"leader"`
 	Term   uint64       `json:"term"`

@@ -14,6 +14,8 @@ type Document struct {
 	Format format.Format
 	// Version is the revision that made this version.
 	Version uint64
+	// Created is the revision that last brought the document into being. A deletion keeps it.
+	Created uint64
 	// Deleted marks a tombstone, which has no text. A document that is simply
 	// absent is reported as a tombstone too.
 	Deleted bool

@@ -55,15 +55,16 @@ type stamp struct {
 	Deleted   bool          `cbor:"4,keyasint,omitempty"`
 	Author    string        `cbor:"5,keyasint,omitempty"`
 	Message   string        `cbor:"6,keyasint,omitempty"`
+	Created   uint64        `cbor:"7,keyasint"`
 }
 
 func stampOf(doc *Document) stamp {
-	return stamp{doc.Version, doc.UnixMilli, doc.Format, doc.Deleted, doc.Author, doc.Message}
+	return stamp{doc.Version, doc.UnixMilli, doc.Format, doc.Deleted, doc.Author, doc.Message, doc.Created}
 }
 
 func (s *stamp) document(id DocID, text string) *Document {
 	return &Document{
-		ID: id, Text: text, Format: s.Format, Version: s.Version,
+		ID: id, Text: text, Format: s.Format, Version: s.Version, Created: s.Created,
 		Deleted: s.Deleted, Author: s.Author, Message: s.Message, UnixMilli: s.UnixMilli,
 	}
 }

@@ -29,6 +29,10 @@ func (s *Subscription) notify(doc *Document) {
 	if s.listener != nil {
 		s.listener.enqueue(doc)
 	}
+	s.wake()
+}
+
+func (s *Subscription) wake() {
 	select {
 	case s.signal <- struct{}{}:
 	default:
@@ -107,6 +111,22 @@ func (h *hub) announceAll(before, after *state) {
 		return true
 	})
 	h.announce(changed)
+	for _, either := range []*state{before, after} {
+		for kind := range either.records {
+			h.announceRecords(kind)
+		}
+	}
+}
+
+// RecordSelector selects every record of a kind, for Subscribe.
+func RecordSelector(kind string) DocID { return DocID{recordBucket, kind} }
+
+func (h *hub) announceRecords(kind string) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for subscription := range h.bySelector[RecordSelector(kind)] {
+		subscription.wake()
+	}
 }
 
 func (h *hub) closeAll() {

@@ -38,6 +38,9 @@ func (v View) Record(id RecordID) *Record { return v.state.records[id.Kind][id.N
 // Records yields those of one kind by name, in no order.
 func (v View) Records(kind string) iter.Seq2[string, *Record] { return maps.All(v.state.records[kind]) }
 
+// RecordCount is how many there are of one kind.
+func (v View) RecordCount(kind string) int { return len(v.state.records[kind]) }
+
 // Applied returns the revision of the recent write that carried this key and request, or 0.
 func (v View) Applied(once *Idempotency) uint64 {
 	if once != nil {

@@ -71,7 +71,7 @@ func (n *Node) Status(ctx context.Context) core.ClusterStatus {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	members := n.members()
-	status := core.ClusterStatus{ID: n.identity.Load().Cluster, Leader: n.reign.Load().leader, Nodes: make([]core.NodeStatus, len(members))}
+	status := core.ClusterStatus{ID: n.identity.Load().Cluster, Self: n.Owner(), Leader: n.reign.Load().leader, Nodes: make([]core.NodeStatus, len(members))}
 	if library := n.library.Load(); library != nil {
 		status.Term = library.CurrentTerm()
 	}

@@ -1,168 +1,144 @@
 package access
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
-	"encoding/base64"
+	"encoding/json"
+	"log/slog"
 	"runtime"
-	"strings"
-	"sync/atomic"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
 	"github.com/maypok86/otter/v2"
-	"golang.org/x/crypto/bcrypt"
 
 	"github.com/keelson-config/keelson/core"
 )
 
+// The kinds of record.
 const (
-	cachedCredentials = 100_000
-	// waitingPasswords bounds the passwords queued for hashing.
-	waitingPasswords = 128
-	// decoyHash is checked for an unknown user, so that the time taken does not tell who exists.
-	decoyHash = "$2a$10$......................................................"
+	userRecords  = "user"  // by name
+	tokenRecords = "token" // by the hash of a secret
+	ruleRecords  = "rule"  // by NAMESPACE/DATAID
+	// fenceRecords, by namespace, hold nothing: their version is when an address rule there last changed.
+	fenceRecords = "fence"
+	auditRecords = "audit" // by a random name
 )
 
 var (
-	errNoCredential  = core.Errorf(core.ErrUnauthenticated, "log in first: send Authorization: Bearer TOKEN, or Basic credentials")
-	errWrongPassword = core.Errorf(core.ErrUnauthenticated, "wrong user name or password")
-	errBadToken      = core.Errorf(core.ErrUnauthenticated, "the token is not valid for this cluster, or has expired; log in again")
+	clusterRecord = core.RecordID{Kind: "cluster", Name: "identity"}
+	// serialRecord holds nothing. Every change to access replaces it, on condition that no other has.
+	serialRecord = core.RecordID{Kind: "access", Name: "serial"}
+
+	// Changes is the selector of a subscription to every change to access.
+	Changes = core.RecordSelector(serialRecord.Kind)
 )
 
-// Authority verifies credentials and issues login tokens.
+type cluster struct {
+	ID         string `json:"id"`
+	SigningKey []byte `json:"signingKey"`
+}
+
+const cachedEntries = 100_000
+
+// Options configure an Authority.
+type Options struct {
+	Store core.Documents
+	// Spread, if set, returns once the other nodes that answer have applied what this one has.
+	Spread func(context.Context)
+	// Logger gets the audit trail too. It defaults to slog.Default().
+	Logger *slog.Logger
+}
+
+// Authority is safe for concurrent use.
 type Authority struct {
-	store    core.Documents
-	lifetime time.Duration
-	// verified is keyed by a credential's hash, so it holds no password.
+	Options
+	decoded *otter.Cache[*core.Record, any]
+	// verified is keyed by a credential's hash, so it holds no secret.
 	verified *otter.Cache[[sha256.Size]byte, *proof]
+	throttle throttle
 	// hashing leaves half of the processors to everyone who is already logged in.
-	hashing chan struct{}
-	waiting atomic.Int32
+	hashing gate
+	// changing keeps this node's changes from spoiling each other's conditions.
+	changing gate
 }
 
-// proof stands while its user's record is unchanged.
-type proof struct {
-	caller      Caller
-	userVersion uint64
-	expires     time.Time // zero: never
-}
-
-type claims struct {
-	jwt.RegisteredClaims
-	UserVersion uint64 `json:"ver"`
-}
-
-// NewAuthority returns an Authority whose login tokens last for the given time.
-func NewAuthority(store core.Documents, tokenLifetime time.Duration) *Authority {
+// NewAuthority returns an Authority over a store's records.
+func NewAuthority(options Options) *Authority {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
 	return &Authority{
-		store:    store,
-		lifetime: tokenLifetime,
-		verified: otter.Must(&otter.Options[[sha256.Size]byte, *proof]{MaximumSize: cachedCredentials}),
-		hashing:  make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2)),
+		Options:  options,
+		decoded:  otter.Must(&otter.Options[*core.Record, any]{MaximumSize: cachedEntries}),
+		verified: otter.Must(&otter.Options[[sha256.Size]byte, *proof]{MaximumSize: cachedEntries}),
+		throttle: newThrottle(),
+		hashing:  newGate(max(1, runtime.GOMAXPROCS(0)/2), 512),
+		changing: newGate(1, 1024),
 	}
 }
 
-// Login exchanges a password for a token that every node accepts. It needs no leader.
-func (a *Authority) Login(name, password string) (token string, expires time.Time, err error) {
-	if strings.Contains(name, ":") {
-		return "", expires, errWrongPassword
+// decode returns a shared, read-only value, or nil for a record that is absent.
+// Only this package writes these records, and the store vouches for their bytes.
+func decode[T any](a *Authority, record *core.Record) *T {
+	if record == nil {
+		return nil
 	}
-	proven, err := a.prove("Basic " + base64.StdEncoding.EncodeToString([]byte(name+":"+password)))
-	if err != nil {
-		return "", expires, err
+	if value, cached := a.decoded.GetIfPresent(record); cached {
+		return value.(*T)
 	}
-	key, err := a.signingKey(nil)
-	if err != nil {
-		return "", expires, err
+	value := new(T)
+	if err := json.Unmarshal(record.Value, value); err != nil {
+		panic("access: a record does not decode: " + err.Error())
 	}
-	expiry := jwt.NewNumericDate(time.Now().Add(a.lifetime))
-	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, claims{
-		RegisteredClaims: jwt.RegisteredClaims{Subject: name, ExpiresAt: expiry},
-		UserVersion:      proven.userVersion,
-	}).SignedString(key)
-	return token, expiry.UTC(), err
+	a.decoded.Set(record, value)
+	return value
 }
 
-// Authenticate verifies the value of an Authorization header.
-func (a *Authority) Authenticate(authorization string) (*Caller, error) {
-	proven, err := a.prove(authorization)
-	if err != nil {
-		return nil, err
-	}
-	return &proven.caller, nil
+func put(kind, name string, value any) core.RecordOp {
+	encoded, _ := json.Marshal(value) // this package's own types cannot fail
+	return core.RecordOp{ID: core.RecordID{Kind: kind, Name: name}, Value: encoded}
 }
 
-func (a *Authority) prove(authorization string) (*proof, error) {
-	key := sha256.Sum256([]byte(authorization))
-	if proven, cached := a.verified.GetIfPresent(key); cached {
-		if a.stands(proven) {
-			return proven, nil
+func remove(kind, name string) core.RecordOp {
+	return core.RecordOp{ID: core.RecordID{Kind: kind, Name: name}, Delete: true}
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// Version changes whenever access does.
+func Version(v core.View) uint64 {
+	if serial := v.Record(serialRecord); serial != nil {
+		return serial.Version
+	}
+	return 0
+}
+
+// Founded reports whether the cluster has its signing key and first administrator.
+func Founded(v core.View) bool { return v.Record(clusterRecord) != nil }
+
+// Found gives a new cluster its id, a fresh signing key and its first administrator, in one write.
+// It fails with core.ErrVersionMismatch if another node came first.
+func (a *Authority) Found(ctx context.Context, clusterID, admin, password string) error {
+	first, err := a.newSuperuser(ctx, admin, password)
+	if err != nil {
+		return err
+	}
+	key := make([]byte, 32)
+	rand.Read(key)
+	identity := put(clusterRecord.Kind, clusterRecord.Name, cluster{ID: clusterID, SigningKey: key})
+	identity.If = core.IfVersion(0)
+	created := Event{Time: now(), Actor: operator.Name, Action: "user.create", Target: admin, Detail: "the first administrator"}
+	_, err = a.Store.Commit(ctx, core.Write{Records: []core.RecordOp{identity, put(userRecords, admin, first), put(auditRecords, rand.Text(), created)}})
+	return err
+}
+
+func (a *Authority) signingKey() (key []byte, err error) {
+	a.Store.Read(func(v core.View) {
+		if identity := decode[cluster](a, v.Record(clusterRecord)); identity != nil {
+			key = identity.SigningKey
 		}
-		a.verified.Invalidate(key)
-	}
-	// Callers that bring the same credential at once share one verification.
-	return a.verified.Get(context.Background(), key, otter.LoaderFunc[[sha256.Size]byte, *proof](
-		func(context.Context, [sha256.Size]byte) (*proof, error) { return a.verify(authorization) }))
-}
-
-func (a *Authority) stands(proven *proof) bool {
-	record := a.record(core.RecordID{Kind: userRecords, Name: proven.caller.Name})
-	return record != nil && record.Version == proven.userVersion && (proven.expires.IsZero() || time.Now().Before(proven.expires))
-}
-
-func (a *Authority) verify(authorization string) (*proof, error) {
-	scheme, credential, _ := strings.Cut(authorization, " ")
-	credential = strings.TrimSpace(credential)
-	switch strings.ToLower(scheme) {
-	case "bearer":
-		return a.verifyToken(credential)
-	case "basic":
-		decoded, err := base64.StdEncoding.DecodeString(credential)
-		if err != nil {
-			return nil, core.Errorf(core.ErrUnauthenticated, "the Basic credentials are not valid base64")
-		}
-		name, password, _ := strings.Cut(string(decoded), ":")
-		return a.verifyPassword(name, password)
-	}
-	return nil, errNoCredential
-}
-
-func (a *Authority) verifyPassword(name, password string) (*proof, error) {
-	found := user{PasswordHash: decoyHash}
-	version, err := a.read(core.RecordID{Kind: userRecords, Name: name}, &found)
-	if err != nil {
-		return nil, err
-	}
-	defer a.waiting.Add(-1)
-	if a.waiting.Add(1) > waitingPasswords {
-		return nil, core.Errorf(core.ErrOverloaded, "too many passwords are being checked; try again shortly")
-	}
-	a.hashing <- struct{}{}
-	defer func() { <-a.hashing }()
-	if bcrypt.CompareHashAndPassword([]byte(found.PasswordHash), []byte(password)) != nil || version == 0 || len(password) > maxPasswordSize {
-		return nil, errWrongPassword
-	}
-	return &proof{caller: Caller{name, found.Grant}, userVersion: version}, nil
-}
-
-func (a *Authority) verifyToken(token string) (*proof, error) {
-	var claimed claims
-	if _, err := jwt.ParseWithClaims(token, &claimed, a.signingKey, jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired()); err != nil {
-		return nil, errBadToken
-	}
-	var found user
-	version, err := a.read(core.RecordID{Kind: userRecords, Name: claimed.Subject}, &found)
-	if err != nil || version == 0 || version != claimed.UserVersion {
-		return nil, errBadToken
-	}
-	return &proof{caller: Caller{claimed.Subject, found.Grant}, userVersion: version, expires: claimed.ExpiresAt.Time}, nil
-}
-
-func (a *Authority) signingKey(*jwt.Token) (any, error) {
-	var identity cluster
-	if version, err := a.read(clusterRecord, &identity); err != nil || version == 0 {
+	})
+	if key == nil {
 		return nil, core.Errorf(core.ErrUnavailable, "the cluster has no signing key yet")
 	}
-	return identity.SigningKey, nil
+	return key, nil
 }

@@ -1,9 +1,13 @@
-// Package access knows who a caller is and what they may do. Its users and its
-// signing key are replicated records, so every node gives the same answers.
+// Package access knows who a caller is and what they may do. Users, tokens, document rules
+// and the signing key are replicated records, so every node gives the same answers.
+//
+// An [Authority] turns credentials into a [Caller], judges reads, and makes changes to access.
 package access
 
 import (
+	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/keelson-config/keelson/core"
 )
@@ -11,7 +15,7 @@ import (
 // Role is a level of trust. Each includes the ones before it.
 type Role string
 
-// The roles.
+// The roles. An admin sets the rules and tokens of its scopes; one of Everything also manages users and the cluster.
 const (
 	Reader Role = "reader"
 	Editor Role = "editor"
@@ -23,6 +27,8 @@ var ranked = []Role{Reader, Editor, Admin}
 // Everything is the scope that covers all documents.
 const Everything = "*"
 
+const maxScopes = 1000
+
 // Grant is a role on some documents.
 type Grant struct {
 	Role Role `json:"role"`
@@ -30,26 +36,109 @@ type Grant struct {
 	Scopes []string `json:"scopes"`
 }
 
-// Caller is someone whose credential has been verified.
-type Caller struct {
-	Name string
-	Grant
+// checked returns the grant with each scope in its one spelling.
+func (g Grant) checked() (Grant, error) {
+	if !slices.Contains(ranked, g.Role) {
+		return g, core.Errorf(core.ErrInvalid, "the role is reader, editor or admin, not %.50q", g.Role)
+	}
+	if len(g.Scopes) == 0 || len(g.Scopes) > maxScopes {
+		return g, core.Errorf(core.ErrInvalid, "a role takes 1 to %d scopes: NAMESPACE/DATAID, NAMESPACE/*, or * for everything", maxScopes)
+	}
+	g.Scopes = slices.Clone(g.Scopes)
+	for i, scope := range g.Scopes {
+		if scope == Everything || scope == "*/*" {
+			g.Scopes[i] = Everything
+			continue
+		}
+		if !strings.Contains(scope, "/") {
+			g.Scopes[i] += "/" + core.AnyDataID
+		}
+		if _, err := core.ParseSelector(g.Scopes[i]); err != nil {
+			return g, core.Errorf(core.ErrInvalid, "the scope %.300q: %v", scope, err)
+		}
+	}
+	return g, nil
 }
 
+// covers reports whether a scope includes a document or another scope. Everything is DocID{"*", ""}.
+func covers(scope string, id core.DocID) bool {
+	namespace, dataID, _ := strings.Cut(scope, "/")
+	return scope == Everything || namespace == id.Namespace && (dataID == id.DataID || dataID == core.AnyDataID)
+}
+
+func scopeID(scope string) core.DocID {
+	namespace, dataID, _ := strings.Cut(scope, "/")
+	return core.DocID{Namespace: namespace, DataID: dataID}
+}
+
+// Caller is whoever sent a request: a user, the holder of some tokens, or nobody.
+type Caller struct {
+	// Name is a user's, token:NAME for a token, and empty for an anonymous caller.
+	Name   string
+	Grants []Grant
+	// Address is not valid if it is unknown, and then passes no address rule.
+	Address netip.Addr
+
+	credentials Credentials
+	// user is the name of a user who logged in. token is the id of the first token otherwise.
+	user, token string
+	// regranted is the revision at which the user's grants last changed, if they have.
+	regranted uint64
+}
+
+// Anonymous reports whether the caller brought no credential that holds.
+func (c *Caller) Anonymous() bool { return c.Name == "" }
+
+// Identity tells callers apart, even tokens of the same name.
+func (c *Caller) Identity() string { return c.Name + " " + c.token }
+
 // May reports whether the caller has a role on a document or, for NAMESPACE/*, on all of a namespace.
+// A read must also pass the document's rule: see Authority.MayRead.
 func (c *Caller) May(role Role, id core.DocID) bool {
-	if slices.Index(ranked, c.Role) < slices.Index(ranked, role) {
-		return false
-	}
-	return slices.ContainsFunc(c.Scopes, func(scope string) bool {
-		return scope == Everything || scope == id.String() || scope == id.Namespace+"/"+core.AnyDataID
+	return c.anyScope(role, func(scope string) bool { return covers(scope, id) })
+}
+
+// Reaches reports whether the caller has a role on anything in a namespace.
+func (c *Caller) Reaches(namespace string) bool {
+	return c.anyScope(Reader, func(scope string) bool { return scope == Everything || scopeID(scope).Namespace == namespace })
+}
+
+func (c *Caller) anyScope(role Role, fits func(scope string) bool) bool {
+	return slices.ContainsFunc(c.Grants, func(grant Grant) bool {
+		return slices.Index(ranked, grant.Role) >= slices.Index(ranked, role) && slices.ContainsFunc(grant.Scopes, fits)
 	})
 }
 
 // Require is May as an error.
 func (c *Caller) Require(role Role, id core.DocID) error {
 	if !c.May(role, id) {
-		return core.Errorf(core.ErrForbidden, "%s does not have the role %s on %s", c.Name, role, id)
+		return c.Refusal("does not have the role %s on %s", role, id)
 	}
 	return nil
 }
+
+// RequireSuperuser returns an error unless the caller is an admin of everything.
+func (c *Caller) RequireSuperuser() error {
+	if !c.May(Admin, scopeID(Everything)) {
+		return c.Refusal("is not an admin of everything")
+	}
+	return nil
+}
+
+// RequireLogin returns an error for an anonymous caller.
+func (c *Caller) RequireLogin() error {
+	if c.Anonymous() {
+		return errNoCredential
+	}
+	return nil
+}
+
+// Refusal is core.ErrUnauthenticated for an anonymous caller, and else core.ErrForbidden, saying that the caller, by name, lacks something.
+func (c *Caller) Refusal(lack string, args ...any) error {
+	if c.Anonymous() {
+		return errNoCredential
+	}
+	return core.Errorf(core.ErrForbidden, "%s "+lack, append([]any{c.Name}, args...)...)
+}
+
+func (g Grant) String() string { return string(g.Role) + " on " + strings.Join(g.Scopes, ", ") }

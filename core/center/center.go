@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,6 +41,9 @@ type Center struct {
 	authority *access.Authority
 	logger    *slog.Logger
 	views     *Cache[string, merged]
+	advisers  []Adviser
+
+	tokenLifetime time.Duration
 
 	started     time.Time
 	initialized atomic.Bool
@@ -51,14 +55,15 @@ type Center struct {
 func New(options Options) *Center {
 	serving := make(chan struct{})
 	return &Center{
-		store:     options.Store,
-		cluster:   options.Cluster,
-		authority: access.NewAuthority(options.Store, cmp.Or(options.TokenLifetime, DefaultTokenLifetime)),
-		logger:    cmp.Or(options.Logger, slog.Default()),
-		views:     newViewCache(),
-		started:   time.Now(),
-		serving:   serving,
-		open:      sync.OnceFunc(func() { close(serving) }),
+		store:         options.Store,
+		cluster:       options.Cluster,
+		authority:     access.NewAuthority(access.Options{Store: options.Store, Spread: options.Cluster.Spread, Logger: options.Logger}),
+		tokenLifetime: cmp.Or(options.TokenLifetime, DefaultTokenLifetime),
+		logger:        cmp.Or(options.Logger, slog.Default()),
+		views:         newViewCache(),
+		started:       time.Now(),
+		serving:       serving,
+		open:          sync.OnceFunc(func() { close(serving) }),
 	}
 }
 
@@ -78,23 +83,29 @@ func (c *Center) Health() error {
 // Status describes the cluster.
 func (c *Center) Status(ctx context.Context) core.ClusterStatus { return c.cluster.Status(ctx) }
 
+// Revision is that of the state that this node serves.
+func (c *Center) Revision() uint64 { return c.store.Revision() }
+
 // Limits returns the limits in force.
 func (c *Center) Limits() core.Limits { return c.store.Limits() }
 
-// Login exchanges a password for a token.
-func (c *Center) Login(ctx context.Context, name, password string) (token string, expires time.Time, err error) {
+// Access manages users, tokens and rules.
+func (c *Center) Access() *access.Authority { return c.authority }
+
+// Login exchanges a password for a token that lasts the configured time, or atLeast if that is longer.
+func (c *Center) Login(ctx context.Context, name, password string, from netip.Addr, atLeast time.Duration) (token string, expires time.Time, err error) {
 	if err := c.awaitServing(ctx); err != nil {
 		return "", expires, err
 	}
-	return c.authority.Login(name, password)
+	return c.authority.Login(ctx, name, password, from, max(c.tokenLifetime, atLeast))
 }
 
-// Authenticate verifies the value of an Authorization header.
-func (c *Center) Authenticate(ctx context.Context, authorization string) (*access.Caller, error) {
+// Authenticate returns an anonymous caller for a request without credentials.
+func (c *Center) Authenticate(ctx context.Context, credentials access.Credentials) (*access.Caller, error) {
 	if err := c.awaitServing(ctx); err != nil {
 		return nil, err
 	}
-	return c.authority.Authenticate(authorization)
+	return c.authority.Authenticate(ctx, credentials)
 }
 
 // awaitServing holds requests back while the node may be far behind, or have no users yet.

@@ -1,6 +1,7 @@
 package center
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
@@ -38,7 +39,7 @@ func take[T any](items iter.Seq[T], limit int, passes func(T) bool) (page []T, m
 func (c *Center) Namespaces(caller *access.Caller, page Page) (names []string, more bool) {
 	c.store.Read(func(v core.View) {
 		names, more = take(v.Namespaces(page.After), page.Limit, func(namespace string) bool {
-			_, readable := take(v.Documents(namespace, ""), 0, readableBy(caller))
+			_, readable := take(v.Documents(namespace, ""), 0, c.readableBy(v, caller))
 			return readable
 		})
 	})
@@ -51,20 +52,34 @@ func (c *Center) Documents(caller *access.Caller, namespace string, page Page) (
 		return nil, false, err
 	}
 	c.store.Read(func(v core.View) {
-		docs, more = take(v.Documents(namespace, page.After), page.Limit, readableBy(caller))
+		docs, more = take(v.Documents(namespace, page.After), page.Limit, c.readableBy(v, caller))
 	})
 	return docs, more, nil
 }
 
-func readableBy(caller *access.Caller) func(*core.Document) bool {
-	return func(doc *core.Document) bool { return caller.May(access.Reader, doc.ID) }
+// readableBy is for lists, which show nothing to the anonymous: a public document is for those who know its name.
+func (c *Center) readableBy(v core.View, caller *access.Caller) func(*core.Document) bool {
+	return func(doc *core.Document) bool {
+		return caller.May(access.Reader, doc.ID) && c.authority.MayRead(v, caller, doc)
+	}
 }
 
-func checkRead(caller *access.Caller, id core.DocID) error {
+// Current returns a document as it is now: a tombstone if it is absent.
+func (c *Center) Current(caller *access.Caller, id core.DocID) (doc *core.Document, err error) {
 	if err := id.Check(); err != nil {
-		return err
+		return nil, err
 	}
-	return caller.Require(access.Reader, id)
+	c.store.Read(func(v core.View) {
+		doc = v.Document(id)
+		err = c.authority.RequireRead(v, caller, doc, id)
+	})
+	return doc, err
+}
+
+// checkHistory takes a role even for a public document, whose past was perhaps not meant to be.
+func (c *Center) checkHistory(caller *access.Caller, id core.DocID) error {
+	_, err := c.Current(caller, id)
+	return cmp.Or(err, caller.Require(access.Reader, id))
 }
 
 // Document returns the current version, or a kept one if version is not 0.
@@ -82,11 +97,11 @@ func (c *Center) Document(ctx context.Context, caller *access.Caller, id core.Do
 
 // versionOf is Document, but returns tombstones too.
 func (c *Center) versionOf(ctx context.Context, caller *access.Caller, id core.DocID, version uint64) (*core.Document, error) {
-	if err := checkRead(caller, id); err != nil {
-		return nil, err
-	}
 	if version == 0 {
-		return c.current(id), nil
+		return c.Current(caller, id)
+	}
+	if err := c.checkHistory(caller, id); err != nil {
+		return nil, err
 	}
 	for doc, err := range c.store.History(ctx, id) {
 		if err != nil || doc.Version == version {

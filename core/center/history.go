@@ -31,7 +31,7 @@ func Describe(doc *core.Document) Version {
 
 // History lists the kept versions of a document, also of a deleted one, newest first.
 func (c *Center) History(ctx context.Context, caller *access.Caller, id core.DocID) ([]Version, error) {
-	if err := checkRead(caller, id); err != nil {
+	if err := c.checkHistory(caller, id); err != nil {
 		return nil, err
 	}
 	var versions []Version
@@ -59,6 +59,9 @@ func (c *Center) Copy(ctx context.Context, caller *access.Caller, from Ref, chan
 	op := change.Ops[0]
 	// A retry is the same request, whatever has become of the source since.
 	request := []string{"copy", from.ID.String(), op.ID.String(), fmt.Sprint(from.Version, op.If)}
+	if err := caller.Require(access.Editor, op.ID); err != nil {
+		return core.Result{}, err
+	}
 	source, err := c.Document(ctx, caller, from.ID, from.Version)
 	if err != nil {
 		var revision uint64
@@ -101,6 +104,9 @@ func (c *Center) Diff(ctx context.Context, caller *access.Caller, from *Ref, to 
 
 // comparable accepts a deletion, as an empty text, but not a document that was never there.
 func (c *Center) comparable(ctx context.Context, caller *access.Caller, ref Ref) (*core.Document, error) {
+	if err := c.checkHistory(caller, ref.ID); err != nil {
+		return nil, err
+	}
 	doc, err := c.versionOf(ctx, caller, ref.ID, ref.Version)
 	if err == nil && doc.UnixMilli == 0 {
 		err = doc.MustExist()
@@ -128,6 +134,9 @@ type KeyOrigin struct {
 
 // Blame says who last changed each key of a document, or just the one key if it is not empty.
 func (c *Center) Blame(ctx context.Context, caller *access.Caller, id core.DocID, key string) ([]KeyOrigin, error) {
+	if err := c.checkHistory(caller, id); err != nil {
+		return nil, err
+	}
 	current, err := c.Document(ctx, caller, id, 0)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
 )
 
@@ -17,9 +16,11 @@ type Genesis struct {
 	// ClusterID is called once the node has a leader.
 	ClusterID func() string
 	Admin     string
-	// Password is called only if the cluster has no administrator yet.
+	// Password is called only if the cluster has no administrator yet, or for ResetAdmin.
 	// If it is nil, this node leaves the founding to another.
 	Password func() (string, error)
+	// ResetAdmin gives Admin that password and every right again, in a cluster that is already founded.
+	ResetAdmin bool
 	// InitialFile may be nil.
 	InitialFile *InitialFile
 }
@@ -38,7 +39,7 @@ var initialFileRecord = core.RecordID{Kind: "cluster", Name: "initial-file"}
 // the genesis, and then lets requests in. Any number of nodes may do so at once.
 func (c *Center) Initialize(ctx context.Context, genesis Genesis) error {
 	for {
-		err := c.initializeOnce(ctx, genesis)
+		err := c.initializeOnce(ctx, &genesis)
 		if err == nil {
 			c.initialized.Store(true)
 			c.open()
@@ -56,17 +57,18 @@ func (c *Center) Initialize(ctx context.Context, genesis Genesis) error {
 	}
 }
 
-func (c *Center) initializeOnce(ctx context.Context, genesis Genesis) error {
+func (c *Center) initializeOnce(ctx context.Context, genesis *Genesis) error {
 	if err := c.cluster.Health(); err != nil {
 		return err
 	}
 	if err := c.store.Linearize(ctx); err != nil {
 		return err
 	}
-	if !c.founded() {
-		if err := c.found(ctx, genesis); err != nil {
+	if founded := c.founded(); !founded || genesis.ResetAdmin {
+		if err := c.setAdmin(ctx, genesis, founded); err != nil {
 			return err
 		}
+		genesis.ResetAdmin = false
 	}
 	if genesis.InitialFile == nil {
 		return nil
@@ -74,19 +76,18 @@ func (c *Center) initializeOnce(ctx context.Context, genesis Genesis) error {
 	return c.loadInitialFile(ctx, genesis.InitialFile)
 }
 
-func (c *Center) found(ctx context.Context, genesis Genesis) error {
+func (c *Center) setAdmin(ctx context.Context, genesis *Genesis, founded bool) error {
 	if genesis.Password == nil {
 		return errStarting
 	}
 	password, err := genesis.Password()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case founded:
+		return c.authority.ResetAdmin(ctx, genesis.Admin, password)
 	}
-	write, err := access.Found(genesis.ClusterID(), genesis.Admin, password)
-	if err == nil {
-		_, err = c.store.Commit(ctx, write)
-	}
-	return err
+	return c.authority.Found(ctx, genesis.ClusterID(), genesis.Admin, password)
 }
 
 func (c *Center) loadInitialFile(ctx context.Context, file *InitialFile) error {

@@ -39,12 +39,28 @@ func (c *Center) publish(ctx context.Context, caller *access.Caller, change Chan
 	if len(change.IdempotencyKey) > maxIdempotencyKeySize {
 		return core.Result{}, core.Errorf(core.ErrInvalid, "the idempotency key is over %d bytes long", maxIdempotencyKeySize)
 	}
-	return c.store.Commit(ctx, core.Write{Ops: change.Ops, Author: caller.Name, Message: change.Message, Once: change.once(caller, request)})
+	result, err := c.store.Commit(ctx, core.Write{Ops: change.Ops, Author: caller.Name, Message: change.Message, Once: change.once(caller, request)})
+	if err != nil {
+		return result, err
+	}
+	for _, op := range change.Ops {
+		op.Format = c.current(op.ID).Format
+		for _, advise := range c.advisers {
+			result.Warnings = append(result.Warnings, advise(op)...)
+		}
+	}
+	return result, nil
 }
+
+// Adviser returns warnings about an operation that has been applied. Its Format is the document's.
+type Adviser func(core.Op) []string
+
+// AddAdviser lets a protocol warn of what its clients would misread. Call it before serving.
+func (c *Center) AddAdviser(advise Adviser) { c.advisers = append(c.advisers, advise) }
 
 func (change *Change) once(caller *access.Caller, request []string) *core.Idempotency {
 	if change.IdempotencyKey == "" {
 		return nil
 	}
-	return core.NewIdempotency(caller.Name, change.IdempotencyKey, append(request, change.Message)...)
+	return core.NewIdempotency(caller.Identity(), change.IdempotencyKey, append(request, change.Message)...)
 }

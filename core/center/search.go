@@ -67,7 +67,7 @@ func (c *Center) Search(ctx context.Context, caller *access.Caller, query Query)
 	hits = []Hit{}
 	for unread := true; unread; {
 		var docs []*core.Document
-		c.store.Read(func(v core.View) { docs, unread = take(v.All(after), searchStride, readableBy(caller)) })
+		c.store.Read(func(v core.View) { docs, unread = take(v.All(after), searchStride, c.readableBy(v, caller)) })
 		for _, doc := range docs {
 			if query.Namespace != "" && doc.ID.Namespace != query.Namespace {
 				return hits, false, nil

@@ -2,6 +2,7 @@ package center
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -25,16 +26,43 @@ type ViewSpec struct {
 	Name string
 	// Profiles have the profile's name as their DataID.
 	Profiles []core.DocID
+	// Sparse lets profiles be missing. The caller needs a role on those that exist, and some in each of Namespaces.
+	Sparse     bool
+	Namespaces []string
+	// Asked, if set, replaces the profiles' names in picking the parts of YAML documents.
+	Asked []string
 }
 
-// ParseView reads NAMESPACE/PROFILE,PROFILE. A profile other~base comes from the namespace other.
+// AskedProfiles are the names that pick the parts of YAML documents.
+func (s ViewSpec) AskedProfiles() []string {
+	asked := s.Asked
+	if asked == nil {
+		for _, profile := range s.Profiles {
+			asked = append(asked, profile.DataID)
+		}
+	}
+	return asked
+}
+
+// ParseView reads NAMESPACE/PROFILE,PROFILE.
 func ParseView(name string) (ViewSpec, error) {
 	namespace, profiles, found := strings.Cut(name, "/")
-	count := strings.Count(profiles, ",") + 1
-	if !found || count > maxProfiles {
-		return ViewSpec{}, core.Errorf(core.ErrInvalid, "%.300q does not name a view: write NAMESPACE/PROFILE,PROFILE with up to %d profiles", name, maxProfiles)
+	if !found {
+		return ViewSpec{}, core.Errorf(core.ErrInvalid, "%.300q does not name a view: write NAMESPACE/PROFILE,PROFILE", name)
 	}
-	spec := ViewSpec{Name: name, Profiles: make([]core.DocID, 0, count)}
+	return NewView(namespace, profiles)
+}
+
+// NewView takes profiles with commas between. A profile other~base comes from the namespace other.
+func NewView(namespace, profiles string) (ViewSpec, error) {
+	if err := core.CheckNamespace(namespace); err != nil {
+		return ViewSpec{}, err
+	}
+	count := strings.Count(profiles, ",") + 1
+	if count > maxProfiles {
+		return ViewSpec{}, core.Errorf(core.ErrInvalid, "a view has at most %d profiles", maxProfiles)
+	}
+	spec := ViewSpec{Name: namespace + "/" + profiles, Profiles: make([]core.DocID, 0, count)}
 	for profile := range strings.SplitSeq(profiles, ",") {
 		id := core.DocID{Namespace: namespace, DataID: strings.TrimSpace(profile)}
 		if other, bare, elsewhere := strings.Cut(id.DataID, "~"); elsewhere {
@@ -82,25 +110,48 @@ func (c *Center) resolve(v core.View, spec ViewSpec) *View {
 }
 
 // readableBy gives one answer for a document that the caller may not read and for one that is not there.
-func (view *View) readableBy(caller *access.Caller) error {
-	readable := func(id core.DocID) bool { return caller.May(access.Reader, id) }
+func (view *View) readableBy(v core.View, caller *access.Caller) error {
+	authority := view.center.authority
 	for i, profile := range view.Profiles {
 		if doc := view.Documents[i]; doc != nil {
-			if readable(doc.ID) {
-				continue
+			if err := authority.RequireRead(v, caller, doc, profile); err != nil {
+				return err
 			}
-		} else if possible := candidates(profile); slices.ContainsFunc(possible[:], readable) {
 			continue
 		}
-		return core.Errorf(core.ErrForbidden, "%s may not read the profile %s", caller.Name, profile)
+		possible := candidates(profile)
+		// A public document that was deleted may still be seen to be gone.
+		knowable := func(id core.DocID) bool {
+			return caller.May(access.Reader, id) || authority.MayRead(v, caller, v.Document(id))
+		}
+		if !view.Sparse && !slices.ContainsFunc(possible[:], knowable) {
+			return caller.Refusal("may not read %s", profile)
+		}
+	}
+	for _, namespace := range view.Namespaces {
+		within := func(doc *core.Document) bool { return doc != nil && doc.ID.Namespace == namespace }
+		if !caller.Reaches(namespace) && !slices.ContainsFunc(view.Documents, within) {
+			return errNoReach(caller, namespace)
+		}
 	}
 	return nil
 }
 
-// View finds the documents of a merged view. It merges nothing yet.
+func errNoReach(caller *access.Caller, namespace string) error {
+	return caller.Refusal("may not read the namespace %s", namespace)
+}
+
+// View finds the documents of a merged view, and fails unless the caller may read them all. It merges nothing yet.
 func (c *Center) View(caller *access.Caller, spec ViewSpec) (view *View, err error) {
-	c.store.Read(func(v core.View) { view = c.resolve(v, spec) })
-	return view, view.readableBy(caller)
+	c.store.Read(func(v core.View) {
+		view = c.resolve(v, spec)
+		err = view.readableBy(v, caller)
+	})
+	// Which document of a sparse view was the obstacle would tell what exists.
+	if spec.Sparse && errors.Is(err, core.ErrForbidden) {
+		err = caller.Refusal("may not read every document of %s", spec.Name)
+	}
+	return view, err
 }
 
 type merged struct {
@@ -119,11 +170,19 @@ func (view *View) Merged() (*format.View, error) {
 	return result.View, err
 }
 
+// Complete returns the error that Merged would for a missing profile, and merges only if one has no document.
+func (view *View) Complete() (err error) {
+	if slices.Contains(view.Documents, nil) {
+		_, err = view.Merged()
+	}
+	return err
+}
+
 func (view *View) merge() (result merged, err error) {
 	var inputs []format.Input
-	asked := make([]string, len(view.Profiles))
-	for i, doc := range view.Documents {
-		if asked[i] = view.Profiles[i].DataID; doc == nil {
+	asked := view.AskedProfiles()
+	for _, doc := range view.Documents {
+		if doc == nil {
 			continue
 		}
 		parsed, err := view.center.Keys(doc)
@@ -135,7 +194,7 @@ func (view *View) merge() (result merged, err error) {
 	}
 	for i, profile := range view.Profiles {
 		heeds := func(input format.Input) bool { return input.Document.Heeds(profile.DataID, asked) }
-		if view.Documents[i] == nil && !slices.ContainsFunc(inputs, heeds) {
+		if view.Documents[i] == nil && !view.Sparse && !slices.ContainsFunc(inputs, heeds) {
 			return result, core.Errorf(core.ErrNotFound, "there is no profile %s: no document has that name, as it is or with %s",
 				profile, strings.Join(profileSuffixes[1:], ", "))
 		}

@@ -2,6 +2,7 @@ package center
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/keelson-config/keelson/core"
@@ -14,15 +15,17 @@ const MaxWatched = 1000
 // Watch follows documents, whole namespaces and merged views. It is about state: it may
 // skip versions in a burst, but never goes back and never misses the last one.
 type Watch struct {
-	// Wake signals that Poll may have something new.
+	// Wake signals that Poll may have something new, be it only that access has changed.
 	Wake <-chan struct{}
 
 	center       *Center
+	caller       *access.Caller
 	subscription *core.Subscription
 	selectors    []core.DocID
 	views        []ViewSpec
-	// after is the revision that the watcher has seen, if it has seen any.
-	after *uint64
+	// after is the revision that the watcher has seen, if started.
+	after   uint64
+	started bool
 }
 
 // Update is what changed up to a revision. It is never split, so a transaction arrives whole.
@@ -38,54 +41,83 @@ type Update struct {
 func (u *Update) Empty() bool { return !u.Reset && len(u.Documents)+len(u.Views) == 0 }
 
 // Watch starts from a revision, or from nothing if after is nil. The caller must Close it.
-func (c *Center) Watch(selectors []core.DocID, views []ViewSpec, after *uint64) (*Watch, error) {
+func (c *Center) Watch(caller *access.Caller, selectors []core.DocID, views []ViewSpec, after *uint64) (*Watch, error) {
 	if count := len(selectors) + len(views); count == 0 || count > MaxWatched {
 		return nil, core.Errorf(core.ErrInvalid, "a watch names 1 to %d documents or views, such as doc=NAMESPACE/DATAID", MaxWatched)
 	}
-	subscribed := slices.Clone(selectors)
+	subscribed := append(slices.Clone(selectors), access.Changes)
 	for _, view := range views {
 		for _, profile := range view.Profiles {
 			possible := candidates(profile)
 			subscribed = append(subscribed, possible[:]...)
 		}
 	}
-	subscription := c.store.Subscribe(subscribed)
-	return &Watch{Wake: subscription.C, center: c, subscription: subscription, selectors: selectors, views: views, after: after}, nil
+	watch := &Watch{center: c, caller: caller, subscription: c.store.Subscribe(subscribed), selectors: selectors, views: views, started: after != nil}
+	if watch.Wake = watch.subscription.C; after != nil {
+		watch.after = *after
+	}
+	return watch, nil
 }
 
 // Close releases the watch.
 func (w *Watch) Close() { w.subscription.Close() }
 
-// Poll returns, without waiting, what has changed since the last call. It takes the caller
-// each time, so that a watch ends with its credential.
-func (w *Watch) Poll(caller *access.Caller) (update Update, err error) {
-	for _, selector := range w.selectors {
-		if err := caller.Require(access.Reader, selector); err != nil {
-			return update, err
+// Poll returns, without waiting, what has changed since the last call. It fails
+// once the caller's credential, or a document's rule, no longer allows the watch.
+func (w *Watch) Poll(ctx context.Context) (update Update, err error) {
+	// The state is read between two looks at the access version, so nothing written after a revocation gets out.
+	for settled := false; !settled && err == nil; {
+		var judged uint64
+		w.center.store.Read(func(v core.View) { judged = access.Version(v) })
+		var caller *access.Caller
+		if caller, err = w.center.authority.Again(ctx, w.caller); err != nil {
+			break
 		}
-	}
-	w.center.store.Read(func(v core.View) {
-		var after uint64
-		if update.Reset = w.after == nil || *w.after < v.Floor(); !update.Reset {
-			after = *w.after
-		}
-		// A watcher that is ahead of this node waits, and is never told an older revision.
-		update.Revision = max(v.Revision(), after)
-		update.Documents = v.ChangedSince(w.selectors, after)
-		for _, view := range w.views {
-			found := w.center.resolve(v, view)
-			err = cmp.Or(err, found.readableBy(caller))
-			if update.Reset || found.Version > after {
-				update.Views = append(update.Views, found)
+		w.caller = caller
+		w.center.store.Read(func(v core.View) {
+			if settled = access.Version(v) == judged; settled {
+				update, err = w.collect(v)
 			}
-		}
-	})
+		})
+	}
 	if err != nil {
 		return Update{}, err
 	}
-	if update.Reset {
-		update.Documents = slices.DeleteFunc(update.Documents, func(doc *core.Document) bool { return doc.Deleted })
+	w.after, w.started = update.Revision, true
+	return update, nil
+}
+
+func (w *Watch) collect(v core.View) (update Update, err error) {
+	authority := w.center.authority
+	update.Reset = !w.started || w.after < v.Floor()
+	for _, selector := range w.selectors {
+		switch {
+		case selector.DataID != core.AnyDataID:
+			err = cmp.Or(err, authority.RequireRead(v, w.caller, v.Document(selector), selector))
+		case !w.caller.Reaches(selector.Namespace):
+			err = cmp.Or(err, errNoReach(w.caller, selector.Namespace))
+		case access.SightChanged(v, w.caller, selector.Namespace) > w.after:
+			update.Reset = true // documents that the watcher has never seen may have come into sight
+		}
 	}
-	w.after = new(update.Revision)
+	after := w.after
+	if update.Reset {
+		after = 0
+	}
+	// A watcher that is ahead of this node waits, and is never told an older revision.
+	update.Revision = max(v.Revision(), w.after)
+	for _, spec := range w.views {
+		view := w.center.resolve(v, spec)
+		if err = cmp.Or(err, view.readableBy(v, w.caller)); update.Reset || view.Version > after {
+			update.Views = append(update.Views, view)
+		}
+	}
+	if err != nil {
+		return Update{}, err
+	}
+	listed := w.center.readableBy(v, w.caller)
+	update.Documents = slices.DeleteFunc(v.ChangedSince(w.selectors, after), func(doc *core.Document) bool {
+		return update.Reset && doc.Deleted || !listed(doc) && !slices.Contains(w.selectors, doc.ID)
+	})
 	return update, nil
 }

@@ -1,0 +1,123 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+const (
+	// After this many failures from an address, for one user or for all, its passwords are checked one at a time.
+	freeUserFailures    = 5
+	freeAddressFailures = 50
+	// Each further failure adds delayStep to the wait before a check, up to maxDelay.
+	delayStep = 50 * time.Millisecond
+	maxDelay  = time.Second
+	// forgiveAfter is how long a record of failures outlives the last one.
+	forgiveAfter = 15 * time.Minute
+)
+
+var errThrottled = core.Errorf(core.ErrOverloaded, "too many failed logins from this address; check the password, and try again more slowly")
+
+// throttle slows guessing without locking anyone out: a right password is only ever delayed, and
+// not even that from an address that has proved it before.
+type throttle struct {
+	failures *otter.Cache[suspect, *strikes]
+	proven   *otter.Cache[provenAt, struct{}]
+}
+
+// suspect has no user when it stands for the whole address.
+type suspect struct {
+	network netip.Prefix
+	user    string
+}
+
+type provenAt struct {
+	network    netip.Prefix
+	credential [32]byte
+}
+
+type strikes struct {
+	count atomic.Int64
+	turn  gate
+}
+
+func newThrottle() throttle {
+	return throttle{
+		failures: otter.Must(&otter.Options[suspect, *strikes]{
+			MaximumSize: cachedEntries, ExpiryCalculator: otter.ExpiryWriting[suspect, *strikes](forgiveAfter),
+		}),
+		proven: otter.Must(&otter.Options[provenAt, struct{}]{MaximumSize: cachedEntries}),
+	}
+}
+
+// networkOf takes an IPv6 /64 for one address, since one host can have them all.
+func networkOf(address netip.Addr) netip.Prefix {
+	network, _ := address.Prefix(min(address.BitLen(), 64)) // the length is in range
+	return network
+}
+
+// vouchesFor reports whether this address has proved this credential before.
+func (t throttle) vouchesFor(address netip.Addr, credential [32]byte) bool {
+	_, proven := t.proven.GetIfPresent(provenAt{networkOf(address), credential})
+	return proven
+}
+
+// try runs a check of a password, in its turn if the address has been failing.
+func (t throttle) try(ctx context.Context, address netip.Addr, user string, credential [32]byte, check func() error) error {
+	network := networkOf(address)
+	asUser, asAddress := suspect{network, user[:min(len(user), core.MaxNameSize)] + ":"}, suspect{network: network}
+	counted := func() error {
+		err := check()
+		if err == nil {
+			t.failures.Invalidate(asUser)
+			t.proven.Set(provenAt{network, credential}, struct{}{})
+		} else if errors.Is(err, errWrongPassword) {
+			t.proven.Invalidate(provenAt{network, credential})
+			t.strike(asUser)
+			t.strike(asAddress)
+		}
+		return err
+	}
+
+	record, excess := t.excess(asAddress, freeAddressFailures)
+	if userRecord, userExcess := t.excess(asUser, freeUserFailures); excess <= 0 {
+		record, excess = userRecord, userExcess
+	}
+	if excess <= 0 {
+		return counted()
+	}
+	err := record.turn.pass(ctx, func() error {
+		// The wait outlasts the caller, or hanging up would skip it.
+		time.Sleep(min(time.Duration(excess)*delayStep, maxDelay))
+		return counted()
+	})
+	if errors.Is(err, errWrongPassword) || errors.Is(err, ErrCrowded) {
+		return errThrottled
+	}
+	return err
+}
+
+func (t throttle) excess(who suspect, free int64) (*strikes, int64) {
+	record, found := t.failures.GetIfPresent(who)
+	if !found {
+		return nil, 0
+	}
+	return record, record.count.Load() - free + 1
+}
+
+func (t throttle) strike(who suspect) {
+	t.failures.Compute(who, func(record *strikes, found bool) (*strikes, otter.ComputeOp) {
+		if !found {
+			record = &strikes{turn: newGate(1, 8)}
+		}
+		record.count.Add(1)
+		return record, otter.WriteOp
+	})
+}
