@@ -53,8 +53,6 @@ type Tuning struct {
 	BatchBytes int
 	// QueueLength is how many writes may wait for an entry before more are refused.
 	QueueLength int
-	// MaxInflight is how many appends may be unanswered by one follower.
-	MaxInflight int
 	Compressor  Compressor
 	// NoSync acknowledges writes before the log is on stable storage.
 	NoSync bool
@@ -70,7 +68,6 @@ var DefaultTuning = Tuning{
 	ApplyBatch:       512,
 	BatchBytes:       256 << 10,
 	QueueLength:      16384,
-	MaxInflight:      2,
 	Compressor:       NoCompressor,
 }
 
@@ -81,7 +78,6 @@ func (t Tuning) withDefaults() Tuning {
 	t.ApplyBatch = cmp.Or(t.ApplyBatch, DefaultTuning.ApplyBatch)
 	t.BatchBytes = cmp.Or(t.BatchBytes, DefaultTuning.BatchBytes)
 	t.QueueLength = cmp.Or(t.QueueLength, DefaultTuning.QueueLength)
-	t.MaxInflight = cmp.Or(t.MaxInflight, DefaultTuning.MaxInflight)
 	t.Compressor = cmp.Or(t.Compressor, DefaultTuning.Compressor)
 	return t
 }
@@ -91,7 +87,7 @@ func (t Tuning) check() error {
 	if !slices.Contains(Compressors, t.Compressor) {
 		return core.Errorf(core.ErrInvalid, "there is no compressor %q; choose one of %v", t.Compressor, Compressors)
 	}
-	if min(t.TrailingLogs, t.ApplyBatch, t.BatchBytes, t.QueueLength, t.MaxInflight) < 0 || min(t.ElectionTimeout, t.SnapshotInterval) < 0 {
+	if min(t.TrailingLogs, t.ApplyBatch, t.BatchBytes, t.QueueLength) < 0 || min(t.ElectionTimeout, t.SnapshotInterval) < 0 {
 		return core.Errorf(core.ErrInvalid, "a Raft setting is negative, in %+v; use 0 for the default", t)
 	}
 	return nil

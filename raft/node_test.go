@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	hashiraft "github.com/hashicorp/raft"
-
 	"github.com/keelson-config/keelson/core"
 )
 
@@ -77,29 +75,4 @@ func TestAMemberDoesNotStartWithoutTheSecret(t *testing.T) {
 	m.settings.Secret = nil
 	expect(t, m.open(), nil)
 	expect(t, saying(m.Start(m.store), "KEELSON_CLUSTER_SECRET"), nil)
-}
-
-// The library may send more after a refusal, without reading the answers.
-func TestAPipelineNeverBlocksAfterARefusal(t *testing.T) {
-	t.Parallel()
-	leader, followers := startCluster(t, 2).roles()
-	transport := leader.newTransport()
-	defer transport.Close()
-	id := followers[0].Owner()
-	pipeline := must(transport.AppendEntriesPipeline(hashiraft.ServerID(id), hashiraft.ServerAddress(id)))
-	defer pipeline.Close()
-	send := func() error {
-		ofNoTerm := &hashiraft.AppendEntriesRequest{RPCHeader: hashiraft.RPCHeader{ProtocolVersion: hashiraft.ProtocolVersionMax}}
-		_, err := pipeline.AppendEntries(ofNoTerm, &hashiraft.AppendEntriesResponse{})
-		return err
-	}
-	expect(t, send(), nil)
-	same(t, (<-pipeline.Consumer()).Response().Success, false)
-	refused := make(chan struct{}, 1)
-	go func() {
-		for send() == nil {
-		}
-		wake(refused)
-	}()
-	until(t, "sending fails", func() bool { return len(refused) == 1 })
 }

@@ -1,7 +1,6 @@
 package raft
 
 import (
-	"context"
 	"errors"
 	"net"
 	"time"
@@ -81,53 +80,6 @@ func (t patientTransport) AppendEntries(id hashiraft.ServerID, target hashiraft.
 	return err
 }
 
-func (t patientTransport) AppendEntriesPipeline(id hashiraft.ServerID, target hashiraft.ServerAddress) (hashiraft.AppendPipeline, error) {
-	pipeline, err := t.NetworkTransport.AppendEntriesPipeline(id, target)
-	if err != nil {
-		return nil, err
-	}
-	return guard(pipeline), nil
-}
-
-// guardedPipeline closes at the first refusal. The library stops reading answers there but may go
-// on sending, and would then wait for ever, with that follower left behind and Shutdown stuck.
-type guardedPipeline struct {
-	hashiraft.AppendPipeline
-	answers chan hashiraft.AppendFuture
-	stop    context.CancelFunc
-}
-
-func guard(pipeline hashiraft.AppendPipeline) *guardedPipeline {
-	open, stop := context.WithCancel(context.Background())
-	guarded := &guardedPipeline{pipeline, make(chan hashiraft.AppendFuture), stop}
-	go guarded.relay(open.Done())
-	return guarded
-}
-
-func (p *guardedPipeline) relay(closed <-chan struct{}) {
-	defer p.Close()
-	for accepted := true; accepted; {
-		select {
-		case answer := <-p.AppendPipeline.Consumer():
-			accepted = answer.Response().Success
-			select {
-			case p.answers <- answer:
-			case <-closed:
-				return
-			}
-		case <-closed:
-			return
-		}
-	}
-}
-
-func (p *guardedPipeline) Consumer() <-chan hashiraft.AppendFuture { return p.answers }
-
-func (p *guardedPipeline) Close() error {
-	p.stop()
-	return p.AppendPipeline.Close()
-}
-
 func isUnreachable(err error) bool {
 	_, unreachable := errors.AsType[*mesh.UnreachableError](err)
 	return unreachable
@@ -143,8 +95,10 @@ func (n *Node) newTransport() patientTransport {
 		Stream:                  n.streams,
 		Logger:                  n.libraryLog,
 		MaxPool:                 3,
-		MaxRPCsInFlight:         n.config.MaxInflight,
 		Timeout:                 networkTimeout,
 		MsgpackUseNewTimeFormat: true,
+		// No pipeline. With one entry in flight it gains nothing, it feeds a follower that
+		// is behind only one batch per CommitTimeout, and it can hang after a refusal.
+		MaxRPCsInFlight: 1,
 	})}
 }
