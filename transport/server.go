@@ -1,69 +1,93 @@
-// Package transport serves a [center.Center] over HTTP, with Gin.
-// Its handlers decode, call the center and encode; they decide nothing themselves.
+// Package transport serves a [center.Center] over HTTP, with Gin. Each protocol is a
+// sub-package whose handlers decode, call the center and encode; they decide nothing themselves.
 package transport
 
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
 	"net/http"
 	"time"
 
+	"github.com/rs/cors"
+
+	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
 // Limits on a connection. Watches set their own write deadlines.
 const (
 	headerTimeout = 10 * time.Second
 	readTimeout   = time.Minute
-	writeTimeout  = 2 * time.Minute
 	idleTimeout   = 2 * time.Minute
 	maxHeaderSize = 256 << 10
 )
 
-// Options configure a Server.
+// Options configure a Server. Only Center is required.
 type Options struct {
 	Center *center.Center
+	// TLS, if set, makes the server speak HTTPS only.
+	TLS *tls.Config
+	// Proxies are the peers whose X-Forwarded-For and X-Real-IP count.
+	Proxies access.Addresses
+	// Origins are those whose pages may call the server. One may hold a *.
+	Origins []string
+	// AddressIsGuessed is set when the node listens on every interface, and was not told where clients find it.
+	AddressIsGuessed bool
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 }
 
 // Server is a node's HTTP side.
-type Server struct {
-	center  *center.Center
-	logger  *slog.Logger
-	changes changeCache
-	configs *center.Cache[configKey, *rendering]
-	http    *http.Server
-	// stopping is closed to release watches.
-	stopping <-chan struct{}
-}
+type Server struct{ http *http.Server }
 
 // New returns a Server that is ready to Serve.
 func New(options Options) *Server {
 	stopping, stop := context.WithCancel(context.Background())
-	s := &Server{center: options.Center, logger: cmp.Or(options.Logger, slog.Default()), changes: newChangeCache(), configs: newConfigCache(), stopping: stopping.Done()}
-	s.http = &http.Server{
-		Handler:           s.router(),
+	site := &web.Site{
+		Center: options.Center, Logger: cmp.Or(options.Logger, slog.Default()), Stopping: stopping.Done(),
+		Proxies: options.Proxies, Renderings: web.NewRenderings(),
+	}
+	var handler http.Handler = newRouter(site, options)
+	if len(options.Origins) > 0 {
+		handler = cors.New(cors.Options{
+			AllowedOrigins: options.Origins,
+			AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPut, http.MethodPost, http.MethodPatch, http.MethodDelete},
+			AllowedHeaders: []string{"*"},
+			ExposedHeaders: []string{"ETag", "Keelson-Format", "Keelson-Stale", "Retry-After", "X-Duic-Config-State"},
+			MaxAge:         1800,
+		}).Handler(handler)
+	}
+	server := &http.Server{
+		Handler:           handler,
+		TLSConfig:         options.TLS,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       readTimeout,
-		WriteTimeout:      writeTimeout,
+		WriteTimeout:      web.WriteTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderSize,
-		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+		// Its messages are about callers' own faults, such as failed handshakes.
+		ErrorLog: slog.NewLogLogger(site.Logger.Handler(), slog.LevelDebug),
 	}
-	s.http.RegisterOnShutdown(stop)
-	return s
+	server.RegisterOnShutdown(stop)
+	return &Server{server}
 }
 
 // Serve answers requests until Shutdown, and then returns nil.
-func (s *Server) Serve(listener net.Listener) error {
-	if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
+func (s *Server) Serve(listener net.Listener) (err error) {
+	if s.http.TLSConfig != nil {
+		err = s.http.ServeTLS(listener, "", "")
+	} else {
+		err = s.http.Serve(listener)
 	}
-	return nil
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
 }
 
 // Shutdown releases watches and lets other requests finish. When ctx ends, it cuts off those that are left.

@@ -1,4 +1,4 @@
-package transport
+package native
 
 import (
 	"cmp"
@@ -7,22 +7,23 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-func (s *Server) history(r request) error {
-	versions, err := s.center.History(r.ctx(), r.caller, r.docID())
+func history(r *web.Request) error {
+	versions, err := r.Center.History(r.Ctx(), r.Caller, docID(r))
 	if err != nil {
 		return err
 	}
-	return r.replyJSON(map[string]any{"versions": versions})
+	return r.ReplyJSON(map[string]any{"versions": versions})
 }
 
-func (s *Server) blame(r request) error {
-	origins, err := s.center.Blame(r.ctx(), r.caller, r.docID(), r.query.Get("key"))
+func blame(r *web.Request) error {
+	origins, err := r.Center.Blame(r.Ctx(), r.Caller, docID(r), r.Query.Get("key"))
 	if err != nil {
 		return err
 	}
-	return r.replyJSON(map[string]any{"keys": origins})
+	return r.ReplyJSON(map[string]any{"keys": origins})
 }
 
 type documentVersion struct {
@@ -43,22 +44,22 @@ type keyChange struct {
 }
 
 // diff compares ?from= with ?to=. With ?with=, the second version is of that other document.
-func (s *Server) diff(r request) (err error) {
-	from, to := &center.Ref{ID: r.docID()}, center.Ref{ID: r.docID()}
-	if from.Version, err = r.positive("from"); err != nil {
+func diff(r *web.Request) (err error) {
+	from, to := &center.Ref{ID: docID(r)}, center.Ref{ID: docID(r)}
+	if from.Version, err = r.Positive("from"); err != nil {
 		return err
 	}
-	if to.Version, err = r.positive("to"); err != nil {
+	if to.Version, err = r.Positive("to"); err != nil {
 		return err
 	}
-	if r.query.Has("with") {
-		if to.ID, err = core.ParseDocID(r.query.Get("with")); err != nil {
+	if r.Query.Has("with") {
+		if to.ID, err = core.ParseDocID(r.Query.Get("with")); err != nil {
 			return err
 		}
 	} else if from.Version == 0 {
 		from = nil
 	}
-	diff, err := s.center.Diff(r.ctx(), r.caller, from, to)
+	diff, err := r.Center.Diff(r.Ctx(), r.Caller, from, to)
 	if err != nil {
 		return err
 	}
@@ -72,48 +73,48 @@ func (s *Server) diff(r request) (err error) {
 			keys[i].New = &change.New
 		}
 	}
-	return r.replyJSON(map[string]any{"from": versionOf(diff.From), "to": versionOf(diff.To), "text": diff.Text, "keys": keys})
+	return r.ReplyJSON(map[string]any{"from": versionOf(diff.From), "to": versionOf(diff.To), "text": diff.Text, "keys": keys})
 }
 
-func (s *Server) rollback(r request) error {
-	version, err := r.positive("version")
+func rollback(r *web.Request) error {
+	version, err := r.Positive("version")
 	if err == nil && version == 0 {
 		err = core.Errorf(core.ErrInvalid, "say which version to roll back to, with ?version=")
 	}
 	if err != nil {
 		return err
 	}
-	return s.copy(r, version, core.Op{ID: r.docID()}, fmt.Sprintf("Roll back to version %d", version))
+	return publishCopy(r, version, core.Op{ID: docID(r)}, fmt.Sprintf("Roll back to version %d", version))
 }
 
 // clone only creates its target, unless the request has a condition of its own.
-func (s *Server) clone(r request) error {
-	version, err := r.positive("version")
+func clone(r *web.Request) error {
+	version, err := r.Positive("version")
 	if err != nil {
 		return err
 	}
-	if !r.query.Has("to") {
+	if !r.Query.Has("to") {
 		return core.Errorf(core.ErrInvalid, "say where the clone goes, with ?to=NAMESPACE/DATAID")
 	}
-	target, err := core.ParseDocID(r.query.Get("to"))
+	target, err := core.ParseDocID(r.Query.Get("to"))
 	if err != nil {
 		return err
 	}
-	return s.copy(r, version, core.Op{ID: target, If: core.IfVersion(0)}, "Clone "+r.docID().String())
+	return publishCopy(r, version, core.Op{ID: target, If: core.IfVersion(0)}, "Clone "+docID(r).String())
 }
 
-func (s *Server) copy(r request, version uint64, target core.Op, message string) error {
-	condition, err := r.condition()
+func publishCopy(r *web.Request, version uint64, target core.Op, message string) error {
+	condition, err := r.Condition()
 	if err != nil {
 		return err
 	}
 	if len(condition.Match)+len(condition.NoneMatch) > 0 {
 		target.If = condition
 	}
-	if err := s.center.Linearize(r.ctx()); err != nil {
+	if err := r.Center.Linearize(r.Ctx()); err != nil {
 		return err
 	}
-	change := r.change(target)
+	change := changeOf(r, target)
 	change.Message = cmp.Or(change.Message, message)
-	return r.replyWritten(s.center.Copy(r.ctx(), r.caller, center.Ref{ID: r.docID(), Version: version}, change))
+	return written(r)(r.Center.Copy(r.Ctx(), r.Caller, center.Ref{ID: docID(r), Version: version}, change))
 }

@@ -1,10 +1,11 @@
-package transport
+package native
 
 import (
 	"cmp"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
 type txnOp struct {
@@ -16,17 +17,17 @@ type txnOp struct {
 	IfVersion *uint64       `json:"ifVersion"`
 }
 
-func (s *Server) transact(r request) error {
+func transact(r *web.Request) error {
 	var body struct {
 		Ops     []txnOp `json:"ops"`
 		Message string  `json:"message"`
 	}
 	// JSON's escapes of text outside ASCII take up to three times its bytes.
-	limits := s.center.Limits()
-	if err := r.decodeJSON(3*limits.WriteSize+limits.WriteDocuments*(6*core.MaxNameSize), &body); err != nil {
+	limits := r.Center.Limits()
+	if err := r.DecodeJSON(3*limits.WriteSize+limits.WriteDocuments*(6*core.MaxNameSize), &body); err != nil {
 		return err
 	}
-	change := r.change()
+	change := changeOf(r)
 	change.Message = cmp.Or(body.Message, change.Message)
 	for i, given := range body.Ops {
 		op := core.Op{ID: core.DocID{Namespace: given.Namespace, DataID: given.DataID}, Format: given.Format}
@@ -45,5 +46,5 @@ func (s *Server) transact(r request) error {
 		}
 		change.Ops = append(change.Ops, op)
 	}
-	return r.replyWritten(s.center.Publish(r.ctx(), r.caller, change))
+	return written(r)(r.Center.Publish(r.Ctx(), r.Caller, change))
 }

@@ -1,4 +1,4 @@
-package transport
+package web
 
 import (
 	"bytes"
@@ -20,72 +20,70 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// request is a Gin context with what every handler reads from it.
-type request struct {
+// Request is a Gin context with what every handler reads from it.
+type Request struct {
 	*gin.Context
-	query url.Values
-	// caller is nil on a public route.
-	caller *access.Caller
+	*Site
+	Query url.Values
+	// Caller is nil on a public route.
+	Caller *access.Caller
 }
 
-func newRequest(c *gin.Context) (r request, err error) {
-	r.Context = c
-	// Gin would drop a parameter that does not parse, and so answer another question than was asked.
-	if raw := c.Request.URL.RawQuery; raw != "" {
-		if r.query, err = url.ParseQuery(raw); err != nil {
-			return r, core.Errorf(core.ErrInvalid, "the query does not parse: %v", err)
-		}
+// Ctx ends when the caller leaves.
+func (r *Request) Ctx() context.Context { return r.Request.Context() }
+
+// header takes a name in canonical form, and so spares every request the conversion.
+func (r *Request) header(name string) string {
+	if values := r.Request.Header[name]; len(values) > 0 {
+		return values[0]
 	}
-	return r, nil
+	return ""
 }
 
-func (r request) ctx() context.Context { return r.Request.Context() }
+// Segment returns a part of the path, unescaped.
+func (r *Request) Segment(name string) string { return Unescape(r.Param(name)) }
 
-func (r request) param(name string) string {
-	value, _ := url.PathUnescape(r.Param(name)) // net/http has refused a bad escape
+// Unescape is for a part of a path. net/http has already refused a bad escape.
+func Unescape(segment string) string {
+	value, _ := url.PathUnescape(segment)
 	return value
 }
 
-func (r request) docID() core.DocID {
-	return core.DocID{Namespace: r.param("ns"), DataID: r.param("id")}
-}
-
-func (r request) key() string { return strings.TrimPrefix(r.param("key"), "/") }
-
-// flag is true for ?name, ?name=true and ?name=1.
-func (r request) flag(name string) (bool, error) {
-	if !r.query.Has(name) {
+// Flag is true for ?name, ?name=true and ?name=1.
+func (r *Request) Flag(name string) (bool, error) {
+	if !r.Query.Has(name) {
 		return false, nil
 	}
-	set, err := strconv.ParseBool(cmp.Or(r.query.Get(name), "true"))
+	set, err := strconv.ParseBool(cmp.Or(r.Query.Get(name), "true"))
 	if err != nil {
-		return false, core.Errorf(core.ErrInvalid, "%s is true or false, not %.50q", name, r.query.Get(name))
+		return false, core.Errorf(core.ErrInvalid, "%s is true or false, not %.50q", name, r.Query.Get(name))
 	}
 	return set, nil
 }
 
-// positive returns 0 if the parameter is absent.
-func (r request) positive(name string) (uint64, error) {
-	if !r.query.Has(name) {
+// Positive returns 0 if the parameter is absent.
+func (r *Request) Positive(name string) (uint64, error) {
+	if !r.Query.Has(name) {
 		return 0, nil
 	}
-	number, err := strconv.ParseUint(r.query.Get(name), 10, 53)
+	number, err := strconv.ParseUint(r.Query.Get(name), 10, 53)
 	if err != nil || number == 0 {
-		return 0, core.Errorf(core.ErrInvalid, "%s must be a whole number from 1 up, not %.50q", name, r.query.Get(name))
+		return 0, core.Errorf(core.ErrInvalid, "%s must be a whole number from 1 up, not %.50q", name, r.Query.Get(name))
 	}
 	return number, nil
 }
 
 const maxPageSize = 10_000
 
-func (r request) page(byDefault uint64) (center.Page, error) {
-	limit, err := r.positive("limit")
-	return center.Page{After: r.query.Get("after"), Limit: int(min(cmp.Or(limit, byDefault), maxPageSize))}, err
+// Page reads ?after= and ?limit=.
+func (r *Request) Page(byDefault uint64) (center.Page, error) {
+	limit, err := r.Positive("limit")
+	return center.Page{After: r.Query.Get("after"), Limit: int(min(cmp.Or(limit, byDefault), maxPageSize))}, err
 }
 
-// text reads the body as UTF-8, or in the charset that it marks or declares.
+// Text reads the body as UTF-8, or in the charset that it marks or declares.
 // limit is on the result, and UTF-16 takes up to twice as many bytes.
-func (r request) text(what string, limit int) (string, error) {
+func (r *Request) Text(what string, limit int) (string, error) {
 	tooLarge := func() error { return core.Errorf(core.ErrTooLarge, "%s is over the limit of %d bytes", what, limit) }
 	rawLimit := int64(2*limit + 2)
 	if r.Request.ContentLength > rawLimit {
@@ -102,7 +100,7 @@ func (r request) text(what string, limit int) (string, error) {
 		}
 		return "", core.Errorf(core.ErrInvalid, "the body did not arrive whole: %v", err)
 	}
-	charset := r.query.Get("charset")
+	charset := r.Query.Get("charset")
 	if contentType := r.GetHeader("Content-Type"); charset == "" && strings.Contains(contentType, ";") {
 		_, parameters, _ := mime.ParseMediaType(contentType)
 		charset = parameters["charset"]
@@ -114,9 +112,9 @@ func (r request) text(what string, limit int) (string, error) {
 	return text, core.ContentError(what, err)
 }
 
-// decodeJSON refuses what encoding/json would silently mend or drop: bad text, repeated and unknown fields.
-func (r request) decodeJSON(limit int, into any) error {
-	text, err := r.text("the request", limit)
+// DecodeJSON refuses what encoding/json would silently mend or drop: bad text, repeated and unknown fields.
+func (r *Request) DecodeJSON(limit int, into any) error {
+	text, err := r.Text("the request", limit)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package transport
+package web
 
 import (
 	"net/http"
@@ -8,10 +8,11 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-func etag(version uint64) string { return `"` + strconv.FormatUint(version, 10) + `"` }
+// ETag is the entity tag of a version.
+func ETag(version uint64) string { return `"` + strconv.FormatUint(version, 10) + `"` }
 
-// condition reads If-Match and If-None-Match. If-Match: "0" asks that the document not exist.
-func (r request) condition() (condition core.Condition, err error) {
+// Condition reads If-Match and If-None-Match. If-Match: "0" asks that the document not exist.
+func (r *Request) Condition() (condition core.Condition, err error) {
 	if condition.Match, err = r.versions("If-Match"); err != nil {
 		return condition, err
 	}
@@ -23,7 +24,7 @@ func (r request) condition() (condition core.Condition, err error) {
 }
 
 // versions takes entity tags as proxies weaken them, and as people type them without quotes.
-func (r request) versions(header string) (versions []uint64, err error) {
+func (r *Request) versions(header string) (versions []uint64, err error) {
 	for _, line := range r.Request.Header[header] {
 		for tag := range strings.SplitSeq(line, ",") {
 			version := core.AnyVersion
@@ -42,17 +43,17 @@ func (r request) versions(header string) (versions []uint64, err error) {
 	return versions, nil
 }
 
-func (r request) reads() bool {
+func (r *Request) reads() bool {
 	return r.Request.Method == http.MethodGet || r.Request.Method == http.MethodHead
 }
 
-// unmodified sets the ETag of a read. If the caller already has that version, it answers 304.
-func (r request) unmodified(version uint64) (bool, error) {
-	condition, err := r.condition()
+// Unmodified sets the ETag of a read. If the caller already has that version, it answers 304.
+func (r *Request) Unmodified(version uint64) (bool, error) {
+	condition, err := r.Condition()
 	if err != nil {
 		return false, err
 	}
-	r.Writer.Header()["Etag"] = []string{etag(version)}
+	r.Writer.Header()["Etag"] = []string{ETag(version)}
 	if !(core.Condition{Match: condition.Match}).Holds(true, version) {
 		return false, core.Errorf(core.ErrVersionMismatch, "the version is %d, which is not what If-Match names", version)
 	}

@@ -1,4 +1,4 @@
-package transport
+package native
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
 const (
@@ -50,7 +51,7 @@ func newChangeCache() changeCache {
 }
 
 func encodeDocument(doc *core.Document) []byte {
-	return marshal(documentChange{doc.ID.Namespace, doc.ID.DataID, doc.Version, doc.Deleted, doc.Format, doc.Text})
+	return web.Marshal(documentChange{doc.ID.Namespace, doc.ID.DataID, doc.Version, doc.Deleted, doc.Format, doc.Text})
 }
 
 func (c changeCache) document(doc *core.Document) []byte {
@@ -66,7 +67,7 @@ func (c changeCache) view(view *center.View) []byte {
 		} else {
 			change.Values = &values
 		}
-		return marshal(change), nil
+		return web.Marshal(change), nil
 	})
 	return encoded
 }

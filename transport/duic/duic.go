@@ -1,0 +1,138 @@
+// Package duic serves duic's clients, under /api. Its name is a namespace, and its profile a profile.
+package duic
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+const holdTime = 30 * time.Second
+
+// duic's own error codes. Any other is the HTTP status.
+const (
+	codeNoProfiles   = 999
+	codeUnknown      = 1000
+	codeCannotMerge  = 1005
+	codeTooManyCalls = 1429
+)
+
+var errNoProfiles = errors.New("the list of profiles is empty")
+
+// Mount adds the routes.
+func Mount(router gin.IRouter, site *web.Site) {
+	api := web.Routes{Site: site, Router: router.Group("/api"), Fail: fail}
+	api.Public(http.MethodGet, "/health", health)
+	api.Open(http.MethodGet, "/v1/apps/:name/:profiles", withView(config))
+	// One route, so that a name is "states" or "watches" only when it must be, as in duic.
+	api.Open(http.MethodGet, "/v1/apps/:name/:profiles/:key", func(r *web.Request) error {
+		switch verb := r.Param("name"); verb {
+		case "states", "watches":
+			r.Params = gin.Params{{Key: "name", Value: r.Param("profiles")}, {Key: "profiles", Value: r.Param("key")}}
+			if verb == "watches" {
+				return web.SlowFailure(withView(watch))(r)
+			}
+			return withView(replyState)(r)
+		}
+		return withView(lookup)(r)
+	})
+	api.Open(http.MethodGet, "/v1/ssc/:name/:profiles", withView(sources))
+}
+
+func fail(r *web.Request, err error) {
+	status, code, message := http.StatusBadRequest, codeNoProfiles, err.Error()
+	if !errors.Is(err, errNoProfiles) {
+		var described *core.Error
+		status, described = r.Describe(err)
+		code, message = status, described.Message
+	}
+	switch code {
+	case http.StatusServiceUnavailable:
+		r.HangUp() // duic's Go client takes any body for its configuration
+	case http.StatusForbidden:
+		// To duic a token for another configuration is a wrong one; its 403 is for addresses.
+		if errors.Is(err, core.ErrForbidden) {
+			status, code = http.StatusUnauthorized, http.StatusUnauthorized
+		}
+	case http.StatusNotFound, http.StatusBadRequest:
+		status, code = http.StatusBadRequest, codeUnknown
+	case http.StatusUnprocessableEntity:
+		status, code = http.StatusBadRequest, codeCannotMerge
+	case http.StatusTooManyRequests:
+		code = codeTooManyCalls
+	}
+	r.PureJSON(status, map[string]any{"code": code, "message": message})
+}
+
+func health(r *web.Request) error {
+	if err := r.Center.Health(); err != nil {
+		r.PureJSON(http.StatusServiceUnavailable, map[string]string{"status": "DOWN", "description": err.Error()})
+		return nil
+	}
+	return r.ReplyJSON(map[string]string{"status": "UP"})
+}
+
+// withView finds the request's profiles, all of which must exist and be readable.
+func withView(handle func(*web.Request, *center.View) error) web.Handler {
+	return func(r *web.Request) error {
+		profiles := strings.FieldsFunc(r.Segment("profiles"), func(c rune) bool { return c == ',' })
+		if len(profiles) == 0 {
+			return errNoProfiles
+		}
+		spec, err := center.NewView(r.Segment("name"), strings.Join(profiles, ","))
+		if err != nil {
+			return err
+		}
+		view, err := r.Center.View(r.Caller, spec)
+		if err == nil {
+			err = view.Complete()
+		}
+		if err != nil {
+			return err
+		}
+		r.MarkStale()
+		return handle(r, view)
+	}
+}
+
+// statePrefix tells our states from the ones that clients still hold from a duic server.
+const statePrefix = "v"
+
+func state(view *center.View) string { return statePrefix + strconv.FormatUint(view.Version, 10) }
+
+func replyState(r *web.Request, view *center.View) error {
+	return r.ReplyJSON(map[string]string{"state": state(view)})
+}
+
+func watch(r *web.Request, view *center.View) error {
+	held := r.Query.Get("state")
+	digits, ours := strings.CutPrefix(held, statePrefix)
+	version, err := strconv.ParseUint(digits, 10, 53)
+	// A client that comes from a node further ahead must not be sent back to older values.
+	ahead := ours && err == nil && version > r.Center.Revision() && (r.Center.Health() != nil || r.Center.Linearize(r.Ctx()) != nil)
+
+	watch, err := r.Center.Watch(r.Caller, nil, []center.ViewSpec{view.ViewSpec}, nil)
+	if err != nil {
+		return err
+	}
+	defer watch.Close()
+	latest := held
+	_, err = r.LongPoll(watch, holdTime, func(update *center.Update) bool {
+		if len(update.Views) > 0 && (!ahead || update.Revision >= version) {
+			latest = state(update.Views[0])
+		}
+		return latest != held
+	})
+	if err != nil {
+		return err
+	}
+	return r.ReplyJSON(map[string]string{"state": latest})
+}

@@ -1,0 +1,86 @@
+package web
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/keelson-config/keelson/core/center"
+)
+
+const (
+	renderingCacheSize = 128 << 20
+	// gzipFrom is about where a reply stops fitting one packet.
+	gzipFrom = 1400
+)
+
+// RenderingKey names a reply: what it shows, in which of a protocol's forms, and which part.
+type RenderingKey struct{ Subject, Form, Part string }
+
+// Rendering is a reply's ready bytes.
+type Rendering struct {
+	contentType string
+	body        []byte
+	gzipped     func() []byte
+}
+
+// NewRenderings returns the cache that all protocols share.
+func NewRenderings() *center.Cache[RenderingKey, *Rendering] {
+	// The half is for the gzipped copy, if anyone asks for it.
+	return center.NewCache(renderingCacheSize, func(key RenderingKey, r *Rendering) int { return len(key.Subject) + len(key.Part) + cap(r.body)*3/2 })
+}
+
+// ReplyRendered answers with what render makes of a version, which it is asked for only once.
+func (r *Request) ReplyRendered(key RenderingKey, version uint64, render func() (*Rendering, error)) error {
+	ready, err := r.Renderings.Get(key, version, render)
+	if err != nil {
+		return err
+	}
+	return r.ReplyRendering(ready)
+}
+
+var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+// NewRendering takes the body over.
+func NewRendering(contentType string, body []byte) *Rendering {
+	return &Rendering{contentType, body, sync.OnceValue(func() []byte {
+		var packed bytes.Buffer
+		writer := gzipWriters.Get().(*gzip.Writer)
+		defer gzipWriters.Put(writer)
+		writer.Reset(&packed)
+		_, _ = writer.Write(body) // a Buffer cannot fail
+		writer.Close()
+		return bytes.Clone(packed.Bytes())
+	})}
+}
+
+var (
+	varyByEncoding = []string{"Accept-Encoding"}
+	gzipEncoding   = []string{"gzip"}
+)
+
+// ReplyRendering answers 200, with gzip where the caller takes it and it helps.
+func (r *Request) ReplyRendering(ready *Rendering) error {
+	if len(ready.body) < gzipFrom {
+		return r.ReplyBytes(ready.contentType, ready.body)
+	}
+	r.Writer.Header()["Vary"] = varyByEncoding
+	if !acceptsGzip(r.header("Accept-Encoding")) {
+		return r.ReplyBytes(ready.contentType, ready.body)
+	}
+	r.Writer.Header()["Content-Encoding"] = gzipEncoding
+	return r.ReplyBytes(ready.contentType, ready.gzipped())
+}
+
+func acceptsGzip(accepted string) bool {
+	for item := range strings.SplitSeq(accepted, ",") {
+		if coding, weight, weighted := strings.Cut(item, ";"); strings.EqualFold(strings.TrimSpace(coding), "gzip") {
+			quality, _ := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(weight), "q="), 32)
+			return !weighted || quality > 0
+		}
+	}
+	return false
+}

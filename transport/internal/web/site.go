@@ -1,0 +1,90 @@
+// Package web is what every protocol adapter needs of HTTP: routes with their
+// access, a request's parameters and caller, ready replies, and waiting on a watch.
+package web
+
+import (
+	"log/slog"
+	"net/http"
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center"
+)
+
+// Site is what all requests share.
+type Site struct {
+	Center *center.Center
+	Logger *slog.Logger
+	// Stopping is closed to release watches.
+	Stopping <-chan struct{}
+	// Proxies are the peers whose forwarding headers count.
+	Proxies    access.Addresses
+	Renderings *center.Cache[RenderingKey, *Rendering]
+}
+
+// Handler answers a request, or returns the error that is to be the answer.
+type Handler func(*Request) error
+
+// Routes adds one protocol's routes. Each says whom it admits.
+type Routes struct {
+	Site   *Site
+	Router gin.IRoutes
+	// Fail answers with an error, in the protocol's own shape.
+	Fail func(*Request, error)
+	// Authorization, if set, finds the credential of a request that has no such header.
+	Authorization func(*Request) (string, error)
+}
+
+// Public adds a route that looks at no credential.
+func (rs Routes) Public(method, path string, handle Handler) {
+	serve := func(c *gin.Context) {
+		r := &Request{Context: c, Site: rs.Site}
+		var err error
+		// Gin would drop a parameter that does not parse, and so answer another question than was asked.
+		if raw := c.Request.URL.RawQuery; raw != "" {
+			if r.Query, err = url.ParseQuery(raw); err != nil {
+				err = core.Errorf(core.ErrInvalid, "the query does not parse: %v", err)
+			}
+		}
+		if err == nil {
+			err = handle(r)
+		}
+		if err != nil && !c.Writer.Written() {
+			c.Header("ETag", "")
+			rs.Fail(r, err)
+		}
+	}
+	rs.Router.Handle(method, path, serve)
+	if method == http.MethodGet {
+		rs.Router.HEAD(path, serve)
+	}
+}
+
+// Open adds a route that anonymous callers reach too. The center lets them read public documents, and nothing else.
+func (rs Routes) Open(method, path string, handle Handler) {
+	rs.Public(method, path, func(r *Request) (err error) {
+		credentials := access.Credentials{Authorization: r.header("Authorization"), Tokens: r.header("X-Config-Token"), Address: r.Address()}
+		if credentials.Authorization == "" && rs.Authorization != nil {
+			if credentials.Authorization, err = rs.Authorization(r); err != nil {
+				return err
+			}
+		}
+		if r.Caller, err = r.Center.Authenticate(r.Ctx(), credentials); err != nil {
+			return err
+		}
+		return handle(r)
+	})
+}
+
+// Private adds a route that takes a valid credential.
+func (rs Routes) Private(method, path string, handle Handler) {
+	rs.Open(method, path, func(r *Request) error {
+		if err := r.Caller.RequireLogin(); err != nil {
+			return err
+		}
+		return handle(r)
+	})
+}

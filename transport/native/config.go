@@ -1,0 +1,98 @@
+package native
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+func getConfig(r *web.Request) error {
+	spec, err := center.NewView(r.Segment("ns"), r.Segment("profiles"))
+	if err != nil {
+		return err
+	}
+	output, err := format.OutputNamed(cmp.Or(r.Query.Get("format"), string(format.AsJSON)))
+	if err != nil {
+		return core.Errorf(core.ErrInvalid, "%v", err)
+	}
+	wanted := web.RenderingKey{Subject: spec.Name, Form: string(output), Part: r.Query.Get("key")}
+	switch explained, err := r.Flag(explanation); {
+	case err != nil:
+		return err
+	case explained && output != format.AsJSON:
+		return core.Errorf(core.ErrInvalid, "an explanation comes only as JSON")
+	case explained:
+		wanted.Form = explanation
+	}
+	view, err := r.Center.View(r.Caller, spec)
+	if err != nil {
+		return err
+	}
+	ready, err := r.Renderings.Get(wanted, view.Version, func() (*web.Rendering, error) { return render(view, wanted) })
+	if err != nil {
+		return err
+	}
+	if answered, err := r.Unmodified(view.Version); answered || err != nil {
+		return err
+	}
+	return r.ReplyRendering(ready)
+}
+
+const explanation = "explain"
+
+func render(view *center.View, wanted web.RenderingKey) (*web.Rendering, error) {
+	if wanted.Form == explanation {
+		return explain(view, wanted.Part)
+	}
+	node, err := view.Lookup(wanted.Part)
+	if err != nil {
+		return nil, err
+	}
+	output := format.Output(wanted.Form)
+	text, err := node.Render(output)
+	return web.NewRendering(output.MediaType(), []byte(text)), core.ContentError(view.Name, err)
+}
+
+type valueSource struct {
+	Value string `json:"value"`
+	documentVersion
+}
+
+type explainedKey struct {
+	Key string `json:"key"`
+	valueSource
+	// Removed means that the source took the key out of the view.
+	Removed bool `json:"removed,omitempty"`
+	// Overrides are the values that lost, the latest first.
+	Overrides []valueSource `json:"overrides"`
+}
+
+func explain(view *center.View, under string) (*web.Rendering, error) {
+	values, err := view.Merged()
+	if err != nil {
+		return nil, err
+	}
+	inputs := map[string]documentVersion{}
+	for _, doc := range view.Documents {
+		if doc != nil {
+			inputs[doc.ID.String()] = versionOf(doc)
+		}
+	}
+	keys := []explainedKey{}
+	for _, origin := range values.Explain() {
+		if rest, found := strings.CutPrefix(origin.Key, under); under != "" && (!found || rest != "" && rest[0] != '.' && rest[0] != '[') {
+			continue
+		}
+		key := explainedKey{origin.Key, valueSource{origin.Value, inputs[origin.Input]}, origin.Removed, []valueSource{}}
+		for _, lost := range slices.Backward(origin.Overrode) {
+			key.Overrides = append(key.Overrides, valueSource{lost.Value, inputs[lost.Input]})
+		}
+		keys = append(keys, key)
+	}
+	return web.NewRendering(web.JSONType, append(web.Marshal(map[string]any{"version": view.Version, "keys": keys}), '\n')), nil
+}

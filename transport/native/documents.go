@@ -1,0 +1,157 @@
+package native
+
+import (
+	"strings"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+const listPageSize = 1000
+
+func listNamespaces(r *web.Request) error {
+	page, err := r.Page(listPageSize)
+	if err != nil {
+		return err
+	}
+	var list struct {
+		Namespaces []string `json:"namespaces"`
+		Next       string   `json:"next,omitempty"`
+	}
+	var more bool
+	if list.Namespaces, more = r.Center.Namespaces(r.Caller, page); more {
+		list.Next = list.Namespaces[len(list.Namespaces)-1]
+	}
+	return r.ReplyJSON(list)
+}
+
+func listDocuments(r *web.Request) error {
+	page, err := r.Page(listPageSize)
+	if err != nil {
+		return err
+	}
+	docs, more, err := r.Center.Documents(r.Caller, r.Segment("ns"), page)
+	if err != nil {
+		return err
+	}
+	type item struct {
+		DataID string `json:"dataId"`
+		center.Version
+	}
+	list := struct {
+		Documents []item `json:"documents"`
+		Next      string `json:"next,omitempty"`
+	}{Documents: make([]item, len(docs))}
+	for i, doc := range docs {
+		list.Documents[i] = item{doc.ID.DataID, center.Describe(doc)}
+	}
+	if more {
+		list.Next = docs[len(docs)-1].ID.DataID
+	}
+	return r.ReplyJSON(list)
+}
+
+// withDocument calls reply with the version that the request names, unless the caller has it already.
+func withDocument(r *web.Request, reply func(*core.Document) error) error {
+	version, err := r.Positive("version")
+	if err != nil {
+		return err
+	}
+	doc, err := r.Center.Document(r.Ctx(), r.Caller, docID(r), version)
+	if err != nil {
+		return err
+	}
+	r.Header("Keelson-Format", string(doc.Format))
+	if answered, err := r.Unmodified(doc.Version); answered || err != nil {
+		return err
+	}
+	return reply(doc)
+}
+
+func getDocument(r *web.Request) error {
+	return withDocument(r, func(doc *core.Document) error { return r.ReplyText(doc.Format.MediaType(), doc.Text) })
+}
+
+func getKeys(r *web.Request) error {
+	return withDocument(r, func(doc *core.Document) error {
+		parsed, err := r.Center.Keys(doc)
+		if err != nil {
+			return err
+		}
+		return r.ReplyBytes(web.JSONType, entriesObject(parsed.Entries()))
+	})
+}
+
+func entriesObject(entries []format.Entry) (out []byte) {
+	var members web.Object
+	for _, entry := range entries {
+		out = append(members.Next(out, entry.Key), web.Marshal(entry.Value)...)
+	}
+	return append(members.End(out), '\n')
+}
+
+func getKey(r *web.Request) error {
+	return withDocument(r, func(doc *core.Document) error {
+		parsed, err := r.Center.Keys(doc)
+		if err != nil {
+			return err
+		}
+		value, err := core.Value(doc, parsed, flatKey(r))
+		if err != nil {
+			return err
+		}
+		return r.ReplyText(web.TextType, value)
+	})
+}
+
+func putDocument(r *web.Request) error    { return write(r, core.PutText) }
+func deleteDocument(r *web.Request) error { return write(r, core.DeleteDocument) }
+func putKey(r *web.Request) error         { return write(r, core.SetKey) }
+func deleteKey(r *web.Request) error      { return write(r, core.DeleteKey) }
+
+func write(r *web.Request, kind core.OpKind) (err error) {
+	op := core.Op{Kind: kind, ID: docID(r), Key: flatKey(r), Format: format.Format(r.Query.Get("format"))}
+	// A caller who may not write is refused before their body is read.
+	if err := op.ID.Check(); err != nil {
+		return err
+	}
+	if err := r.Caller.Require(access.Editor, op.ID); err != nil {
+		return err
+	}
+	if op.If, err = r.Condition(); err != nil {
+		return err
+	}
+	if kind == core.PutText || kind == core.SetKey {
+		if op.Text, err = r.Text(op.ID.String(), r.Center.Limits().DocumentSize); err != nil {
+			return err
+		}
+	}
+	return written(r)(r.Center.Publish(r.Ctx(), r.Caller, changeOf(r, op)))
+}
+
+func changeOf(r *web.Request, ops ...core.Op) center.Change {
+	return center.Change{Ops: ops, Message: r.Query.Get("message"), IdempotencyKey: r.GetHeader("Idempotency-Key")}
+}
+
+func docID(r *web.Request) core.DocID {
+	return core.DocID{Namespace: r.Segment("ns"), DataID: r.Segment("id")}
+}
+
+func flatKey(r *web.Request) string { return strings.TrimPrefix(r.Segment("key"), "/") }
+
+// written answers any write, as in written(r)(publish()).
+func written(r *web.Request) func(core.Result, error) error {
+	return func(result core.Result, err error) error {
+		if err != nil {
+			return err
+		}
+		r.Writer.Header()["Etag"] = []string{web.ETag(result.Revision)}
+		return r.ReplyJSON(struct {
+			Version  uint64   `json:"version"`
+			Warnings []string `json:"warnings,omitempty"`
+		}{result.Revision, result.Warnings})
+	}
+}

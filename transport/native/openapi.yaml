@@ -1,0 +1,671 @@
+openapi: 3.0.3
+info:
+  title: Keelson
+  version: "1"
+  description: >-
+    The native API. Any node answers any call. Success is 200, and an error is a problem object with a stable `code`.
+    After 503 a write was not applied; after 504 its outcome is unknown, and it can be repeated safely under its `Idempotency-Key`.
+  license: {name: Apache-2.0}
+security:
+  - bearer: []
+  - basic: []
+  - tokens: []
+paths:
+  /v1/login:
+    post:
+      operationId: login
+      summary: Exchange a password for a token that every node accepts
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [username, password]
+              properties: {username: {type: string}, password: {type: string}}
+      responses:
+        "200":
+          description: A login
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [token, expires]
+                properties: {token: {type: string}, expires: {$ref: "#/components/schemas/Time"}}
+        default: &problem {$ref: "#/components/responses/Problem"}
+  /v1/health:
+    get:
+      operationId: health
+      summary: Whether this node is caught up and in touch with a leader; if not, 503 with the reason
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/OK"}
+        default: *problem
+  /v1/openapi.yaml:
+    get:
+      operationId: describe
+      summary: This description
+      responses:
+        "200": {description: OpenAPI 3, content: {application/yaml: {}}}
+        default: *problem
+  /v1/cluster:
+    get:
+      operationId: cluster
+      summary: Every member's role, addresses and state
+      responses:
+        "200":
+          description: This node's view
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
+        default: *problem
+  /v1/config/{ns}/{profiles}:
+    get:
+      operationId: getConfig
+      summary: A merged view, from this node's memory
+      security: &open [{bearer: []}, {basic: []}, {tokens: []}, {}]
+      parameters:
+        - &ns {$ref: "#/components/parameters/ns"}
+        - {name: profiles, in: path, required: true, schema: {type: string}, description: "With commas between; the later wins. `other~base` is from the namespace `other`"}
+        - {name: format, in: query, schema: {type: string, enum: [json, yaml, properties, env], default: json}}
+        - {name: key, in: query, schema: {type: string}, description: Only the value or subtree at this flat key}
+        - {name: explain, in: query, schema: {type: boolean}, description: "Answer with an Explanation: where each key came from"}
+        - &consistency {$ref: "#/components/parameters/consistency"}
+        - &ifNoneMatch {$ref: "#/components/parameters/ifNoneMatch"}
+      responses:
+        "200":
+          description: The view
+          headers: &versioned {ETag: {$ref: "#/components/headers/ETag"}, Keelson-Stale: {$ref: "#/components/headers/Stale"}}
+          content:
+            application/json: {schema: {anyOf: [{$ref: "#/components/schemas/Explanation"}, {description: Any JSON value, nullable: true}], nullable: true}}
+            application/yaml: {}
+            text/plain: {}
+        "304": &unchanged {description: The version is the one in If-None-Match}
+        default: *problem
+  /v1/watch:
+    get:
+      operationId: watch
+      summary: Wait for changes, as a long poll or, with Accept text/event-stream, as a stream
+      security: *open
+      parameters:
+        - {name: doc, in: query, schema: {type: array, items: {type: string}}, description: NAMESPACE/DATAID or NAMESPACE/*}
+        - {name: view, in: query, schema: {type: array, items: {type: string}}, description: "NAMESPACE/PROFILE,PROFILE"}
+        - {name: after, in: query, schema: {$ref: "#/components/schemas/Revision"}, description: Without it the answer is the full state}
+        - {name: wait, in: query, schema: {type: string, default: 30s}, description: How long a long poll waits; at most 5m}
+        - {name: Last-Event-ID, in: header, schema: {$ref: "#/components/schemas/Revision"}, description: Replaces after}
+        - *consistency
+      responses:
+        "200":
+          description: What changed; nothing, if the wait ran out
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Update"}}
+            text/event-stream: {}
+        default: *problem
+  /v1/docs:
+    get:
+      operationId: listNamespaces
+      summary: The namespaces in which the caller may read a document
+      parameters: [&after {$ref: "#/components/parameters/after"}, &limit {$ref: "#/components/parameters/limit"}, *consistency]
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [namespaces]
+                properties: {namespaces: {type: array, items: {type: string}}, next: &next {$ref: "#/components/schemas/Next"}}
+        default: *problem
+  /v1/docs/{ns}:
+    get:
+      operationId: listDocuments
+      summary: The documents of a namespace that the caller may read
+      parameters: [*ns, *after, *limit, *consistency]
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [documents]
+                properties:
+                  documents:
+                    type: array
+                    items: {allOf: [&version {$ref: "#/components/schemas/Version"}, {type: object, required: [dataId], properties: {dataId: {type: string}}}]}
+                  next: *next
+        default: *problem
+  /v1/docs/{ns}/{id}:
+    parameters: &document [*ns, &id {$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getDocument
+      summary: The text
+      security: *open
+      parameters: &reading [&atVersion {$ref: "#/components/parameters/version"}, *consistency, *ifNoneMatch]
+      responses:
+        "200":
+          description: The text, in UTF-8
+          headers: {ETag: {$ref: "#/components/headers/ETag"}, Keelson-Format: {required: true, schema: {$ref: "#/components/schemas/Format"}}}
+          content: {"*/*": {}}
+        "304": *unchanged
+        default: *problem
+    put:
+      operationId: putDocument
+      summary: Publish the text, whatever its content type
+      parameters: &writingText
+        - {name: format, in: query, schema: {$ref: "#/components/schemas/Format"}, description: "By default a document keeps its format, and a new one takes it from its name"}
+        - {name: charset, in: query, schema: {type: string}, description: "If the body is not UTF-8, has no byte-order mark, and its content type does not say"}
+        - &message {$ref: "#/components/parameters/message"}
+        - &ifMatch {$ref: "#/components/parameters/ifMatch"}
+        - *ifNoneMatch
+        - &once {$ref: "#/components/parameters/idempotencyKey"}
+      requestBody: &text {content: {"*/*": {schema: {type: string}}}}
+      responses: &written
+        "200": {$ref: "#/components/responses/Written"}
+        default: *problem
+    delete:
+      operationId: deleteDocument
+      summary: Delete the document; its history stays
+      parameters: &writing [*message, *ifMatch, *once]
+      responses: *written
+  /v1/docs/{ns}/{id}/keys:
+    parameters: *document
+    get:
+      operationId: getKeys
+      summary: Every flat key with its value
+      security: *open
+      parameters: *reading
+      responses:
+        "200":
+          description: In the document's order
+          headers: *versioned
+          content: {application/json: {schema: {type: object, additionalProperties: {type: string}}}}
+        "304": *unchanged
+        default: *problem
+  /v1/docs/{ns}/{id}/keys/{key}:
+    parameters: [*ns, *id, {name: key, in: path, required: true, schema: {type: string}, description: "A flat key, such as db.hosts[0]"}]
+    get:
+      operationId: getKey
+      summary: One value
+      security: *open
+      parameters: *reading
+      responses:
+        "200": {description: The value, headers: *versioned, content: {text/plain: {}}}
+        "304": *unchanged
+        default: *problem
+    put:
+      operationId: putKey
+      summary: Set one value and leave the rest of the text alone; creates the document if need be
+      parameters: *writingText
+      requestBody: *text
+      responses: *written
+    delete:
+      operationId: deleteKey
+      summary: Remove one key
+      parameters: *writing
+      responses: *written
+  /v1/docs/{ns}/{id}/history:
+    parameters: *document
+    get:
+      operationId: history
+      summary: The kept versions, also of a deleted document, newest first
+      responses:
+        "200":
+          description: The versions
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [versions], properties: {versions: {type: array, items: *version}}}
+        default: *problem
+  /v1/docs/{ns}/{id}/diff:
+    parameters: *document
+    get:
+      operationId: diff
+      summary: Compare two versions, or two documents; by default, the last change
+      parameters:
+        - {name: from, in: query, schema: &revision {$ref: "#/components/schemas/Revision"}, description: "By default the version before `to` or, with `with`, the current one"}
+        - {name: to, in: query, schema: *revision, description: By default the current version}
+        - {name: with, in: query, schema: {type: string}, description: "Another NAMESPACE/DATAID, which `to` is then a version of"}
+      responses:
+        "200": {description: The difference, content: {application/json: {schema: {$ref: "#/components/schemas/Diff"}}}}
+        default: *problem
+  /v1/docs/{ns}/{id}/blame:
+    parameters: *document
+    get:
+      operationId: blame
+      summary: The version that gave each key its current value
+      parameters: [{name: key, in: query, schema: {type: string}, description: Only this key}]
+      responses:
+        "200":
+          description: In the document's order
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [keys]
+                properties:
+                  keys:
+                    type: array
+                    items:
+                      allOf:
+                        - *version
+                        - type: object
+                          required: [key, orEarlier]
+                          properties: {key: {type: string}, orEarlier: {type: boolean, description: Older versions may have been dropped}}
+        default: *problem
+  /v1/docs/{ns}/{id}/rollback:
+    parameters: *document
+    post:
+      operationId: rollback
+      summary: Publish a kept version as a new one
+      parameters: [{name: version, in: query, required: true, schema: *revision}, *message, *ifMatch, *once]
+      responses: *written
+  /v1/docs/{ns}/{id}/clone:
+    parameters: *document
+    post:
+      operationId: clone
+      summary: Copy the text and format to a document that does not exist, or that If-Match describes
+      parameters: [{name: to, in: query, required: true, schema: {type: string}, description: NAMESPACE/DATAID}, *atVersion, *message, *ifMatch, *once]
+      responses: *written
+  /v1/docs/{ns}/{id}/access:
+    parameters: *document
+    get:
+      operationId: getRule
+      summary: Whether the document is public, and which addresses may read it
+      responses:
+        "200": {description: The rule, content: &rule {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}
+        default: *problem
+    put:
+      operationId: putRule
+      summary: Replace the rule
+      parameters: [*once]
+      requestBody: {required: true, content: *rule}
+      responses: *written
+  /v1/txn:
+    post:
+      operationId: transact
+      summary: Change many documents at one revision, or none
+      parameters: [*once]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ops]
+              properties:
+                message: {type: string}
+                ops:
+                  type: array
+                  items:
+                    type: object
+                    required: [op, namespace, dataId]
+                    properties:
+                      op: {type: string, enum: [put, delete]}
+                      namespace: {type: string}
+                      dataId: {type: string}
+                      content: {type: string}
+                      format: {$ref: "#/components/schemas/Format"}
+                      ifVersion: {type: integer, format: int64, description: "0: the document must not exist"}
+      responses: *written
+  /v1/search:
+    get:
+      operationId: search
+      summary: Documents whose name, keys or values contain a text, in either case
+      parameters:
+        - {name: q, in: query, required: true, schema: {type: string}}
+        - {name: namespace, in: query, schema: {type: string}}
+        - *after
+        - *limit
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [results]
+                properties: {results: {type: array, items: {$ref: "#/components/schemas/Hit"}}, next: *next}
+        default: *problem
+  /v1/me:
+    get:
+      operationId: me
+      summary: The caller's name, grants and address
+      responses:
+        "200":
+          description: The caller
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [name, grants, address]
+                properties: {name: {type: string}, grants: &grants {type: array, items: {$ref: "#/components/schemas/Grant"}}, address: {type: string}}
+        default: *problem
+  /v1/me/password:
+    put:
+      operationId: changePassword
+      summary: Change one's own password, which ends one's logins
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [old, new], properties: {old: {type: string}, new: {type: string}}}}}
+      responses: *written
+  /v1/users:
+    get:
+      operationId: listUsers
+      summary: All users
+      responses:
+        "200":
+          description: By name
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [users]
+                properties:
+                  users:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [name, grants, created]
+                      properties: {name: {type: string}, grants: *grants, created: &time {$ref: "#/components/schemas/Time"}}
+        default: *problem
+    post:
+      operationId: createUser
+      summary: Create a user, with a name, a password, and either grants or one role with its scopes
+      parameters: [*once]
+      requestBody: &user
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: {type: string}
+                password: {type: string}
+                grants: *grants
+                role: &role {$ref: "#/components/schemas/Role"}
+                scopes: &scopes {$ref: "#/components/schemas/Scopes"}
+      responses: *written
+  /v1/users/{name}:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    patch:
+      operationId: changeUser
+      summary: Replace a user's password, grants or both
+      parameters: [*once]
+      requestBody: *user
+      responses: *written
+    delete:
+      operationId: deleteUser
+      summary: Delete a user
+      parameters: [*once]
+      responses: *written
+  /v1/tokens:
+    get:
+      operationId: listTokens
+      summary: The tokens whose scopes the caller administers
+      responses:
+        "200":
+          description: Oldest first
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [tokens]
+                properties:
+                  tokens:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [id, name, role, scopes, created, createdBy]
+                      properties: {id: {type: string}, name: {type: string}, role: *role, scopes: *scopes, expires: *time, created: *time, createdBy: {type: string}}
+        default: *problem
+    post:
+      operationId: createToken
+      summary: Create a token
+      parameters: [*once]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, role, scopes]
+              properties:
+                name: {type: string}
+                role: *role
+                scopes: *scopes
+                secret: {type: string, description: Adopts a token that existing clients already hold}
+                expires: *time
+                lifetime: {type: string, description: "Instead of expires, such as 720h"}
+      responses:
+        "200":
+          description: The token. Its secret is shown once, so the answer to a retry has none
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [id]
+                properties: {id: {type: string}, token: {type: string}, warnings: &warnings {type: array, items: {type: string}}}
+        default: *problem
+  /v1/tokens/{id}:
+    delete:
+      operationId: revokeToken
+      summary: Revoke a token
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}, *once]
+      responses: *written
+  /v1/audit:
+    get:
+      operationId: audit
+      summary: Changes to users, tokens, rules and the cluster, newest first
+      parameters: [*after, *limit]
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [events]
+                properties:
+                  next: *next
+                  events:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [revision, time, actor, action, target]
+                      properties:
+                        revision: *revision
+                        time: *time
+                        actor: {type: string}
+                        address: {type: string}
+                        action: {type: string}
+                        target: {type: string}
+                        detail: {type: string}
+        default: *problem
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer, description: A login or an access token}
+    basic: {type: http, scheme: basic}
+    tokens: {type: apiKey, in: header, name: X-Config-Token, description: "Access tokens with commas between, whose grants add up"}
+  parameters:
+    ns: {name: ns, in: path, required: true, schema: {type: string}, description: The namespace}
+    id: {name: id, in: path, required: true, schema: {type: string}, description: The dataId}
+    version: {name: version, in: query, schema: *revision, description: A kept version instead of the current one}
+    message: {name: message, in: query, schema: {type: string}, description: Kept in history}
+    after: {name: after, in: query, schema: {type: string}, description: The `next` of the page before}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000}}
+    consistency:
+      name: consistency
+      in: query
+      schema: {type: string, enum: [linearizable, local]}
+      description: The default is local for /v1/config and /v1/watch, and linearizable elsewhere
+    ifMatch: {name: If-Match, in: header, schema: {type: string}, description: 'A version in quotes, * for any, or "0" for absent'}
+    ifNoneMatch: {name: If-None-Match, in: header, schema: {type: string}, description: "A version in quotes; on a write, * creates only"}
+    idempotencyKey: {name: Idempotency-Key, in: header, schema: {type: string, maxLength: 255}, description: A retry within 10 minutes applies nothing new}
+  headers:
+    ETag: {required: true, schema: {type: string, pattern: '^"\d+"$'}, description: The version}
+    Stale: {schema: {type: string, enum: ["true"]}, description: This node is out of touch with a leader}
+  responses:
+    OK:
+      description: It is so
+      content: {application/json: {schema: {type: object, additionalProperties: false, required: [status], properties: {status: {type: string, enum: [ok]}}}}}
+    Written:
+      description: The write was applied, and this node's reads show it
+      headers: {ETag: {$ref: "#/components/headers/ETag"}}
+      content:
+        application/json:
+          schema: {type: object, additionalProperties: false, required: [version], properties: {version: *revision, warnings: *warnings}}
+    Problem:
+      description: An RFC 9457 problem
+      content:
+        application/problem+json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [title, status, code, detail]
+            properties:
+              title: {type: string}
+              status: {type: integer}
+              detail: {type: string}
+              line: {type: integer}
+              column: {type: integer}
+              code:
+                type: string
+                enum: [invalid_request, unauthenticated, forbidden, address_refused, not_found, method_not_allowed, already_exists, refused,
+                  idempotency_key_reused, version_mismatch, too_large, capacity_exceeded, invalid_content, overloaded, internal, unavailable, outcome_unknown]
+  schemas:
+    Revision: {type: integer, format: int64, minimum: 0}
+    Time: {type: string, format: date-time}
+    Next: {type: string, description: "Present if there is another page; send it as `after`"}
+    Format: {type: string, enum: [properties, yaml, hocon, json, toml, text]}
+    Role: {type: string, enum: [reader, editor, admin]}
+    Scopes: {type: array, items: {type: string, description: "NAMESPACE/DATAID, NAMESPACE/*, or * for everything"}}
+    Grant: {type: object, additionalProperties: false, required: [role, scopes], properties: {role: *role, scopes: *scopes}}
+    Rule:
+      type: object
+      additionalProperties: false
+      properties:
+        public: {type: boolean}
+        allow: {type: array, items: {type: string, description: "An address, FIRST-LAST, a CIDR block, or localhost"}}
+    Version:
+      type: object
+      required: [version, author, time, message, deleted, format, size]
+      properties:
+        version: *revision
+        author: {type: string}
+        time: *time
+        message: {type: string}
+        deleted: {type: boolean}
+        format: {$ref: "#/components/schemas/Format"}
+        size: {type: integer}
+    DocumentVersion:
+      type: object
+      required: [namespace, dataId, version]
+      properties: {namespace: {type: string}, dataId: {type: string}, version: *revision}
+    Diff:
+      type: object
+      additionalProperties: false
+      required: [from, to, text, keys]
+      properties:
+        from: &documentVersion {$ref: "#/components/schemas/DocumentVersion"}
+        to: *documentVersion
+        text: {type: string, description: A unified diff}
+        keys:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [key, change]
+            properties: {key: {type: string}, change: {type: string, enum: [added, changed, removed]}, old: {type: string}, new: {type: string}}
+    Source: {allOf: [*documentVersion, {type: object, required: [value], properties: {value: {type: string}}}]}
+    Explanation:
+      type: object
+      required: [version, keys]
+      properties:
+        version: *revision
+        keys:
+          type: array
+          items:
+            allOf:
+              - $ref: "#/components/schemas/Source"
+              - type: object
+                required: [key, overrides]
+                properties: {key: {type: string}, removed: {type: boolean}, overrides: {type: array, items: {$ref: "#/components/schemas/Source"}}}
+    Hit:
+      type: object
+      additionalProperties: false
+      required: [namespace, dataId, version, inName, matches, omitted]
+      properties:
+        namespace: {type: string}
+        dataId: {type: string}
+        version: *revision
+        inName: {type: boolean}
+        omitted: {type: integer, description: Matches past the first hundred}
+        matches:
+          type: array
+          items: {type: object, additionalProperties: false, required: [value], properties: {key: {type: string}, line: {type: integer}, value: {type: string}}}
+    Update:
+      type: object
+      additionalProperties: false
+      required: [revision, changes]
+      properties:
+        revision: *revision
+        reset: {type: boolean, description: "This is the full state, and anything not in it does not exist"}
+        changes:
+          type: array
+          items:
+            oneOf:
+              - type: object
+                additionalProperties: false
+                required: [namespace, dataId, version, deleted, format, content]
+                properties:
+                  namespace: {type: string}
+                  dataId: {type: string}
+                  version: *revision
+                  deleted: {type: boolean}
+                  format: {$ref: "#/components/schemas/Format"}
+                  content: {type: string}
+              - type: object
+                additionalProperties: false
+                required: [view, version, deleted]
+                properties:
+                  view: {type: string}
+                  version: *revision
+                  deleted: {type: boolean, description: A profile does not exist}
+                  values: {description: The merged tree}
+                  error: {type: string, description: Why there are no values}
+    Cluster:
+      type: object
+      additionalProperties: false
+      required: [id, self, leader, term, nodes]
+      properties:
+        id: {type: string}
+        self: {type: string, description: The node that answered}
+        leader: {type: string, description: Empty while there is none}
+        term: {type: integer, format: int64}
+        nodes:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [id, address, raftAddress, role, engine, revision, healthy]
+            properties:
+              id: {type: string}
+              address: {type: string, description: "The HTTP host:port"}
+              raftAddress: {type: string}
+              role: {type: string, enum: [leader, follower, non-voter]}
+              engine: {type: string}
+              revision: *revision
+              healthy: {type: boolean}
+              reason: {type: string}

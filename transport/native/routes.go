@@ -1,0 +1,96 @@
+// Package native is Keelson's own HTTP API, under /v1. openapi.yaml describes it.
+package native
+
+import (
+	"cmp"
+	_ "embed"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+//go:embed openapi.yaml
+var description string
+
+// Mount adds the routes.
+func Mount(router gin.IRouter, site *web.Site) {
+	const get, put, post, del = http.MethodGet, http.MethodPut, http.MethodPost, http.MethodDelete
+	v1 := web.Routes{Site: site, Router: router.Group("/v1"), Fail: web.FailWithProblem}
+
+	v1.Public(post, "/login", login)
+	v1.Public(get, "/health", health)
+	v1.Private(get, "/cluster", cluster)
+	v1.Private(get, "/openapi.yaml", func(r *web.Request) error { return r.ReplyText("application/yaml; charset=utf-8", description) })
+
+	v1.Open(get, "/config/:ns/:profiles", applications(getConfig))
+	v1.Open(get, "/watch", applications(newChangeCache().watch))
+
+	v1.Private(get, "/docs", editing(listNamespaces))
+	v1.Private(get, "/docs/:ns", editing(listDocuments))
+	v1.Open(get, "/docs/:ns/:id", editing(getDocument))
+	v1.Private(put, "/docs/:ns/:id", putDocument)
+	v1.Private(del, "/docs/:ns/:id", deleteDocument)
+	v1.Open(get, "/docs/:ns/:id/keys", editing(getKeys))
+	v1.Open(get, "/docs/:ns/:id/keys/*key", editing(getKey))
+	v1.Private(put, "/docs/:ns/:id/keys/*key", putKey)
+	v1.Private(del, "/docs/:ns/:id/keys/*key", deleteKey)
+	v1.Private(get, "/docs/:ns/:id/history", editing(history))
+	v1.Private(get, "/docs/:ns/:id/diff", editing(diff))
+	v1.Private(get, "/docs/:ns/:id/blame", editing(blame))
+	v1.Private(post, "/docs/:ns/:id/rollback", rollback)
+	v1.Private(post, "/docs/:ns/:id/clone", clone)
+	v1.Private(post, "/txn", transact)
+	v1.Private(get, "/search", editing(search))
+
+	v1.Private(get, "/docs/:ns/:id/access", editing(getRule))
+	v1.Private(put, "/docs/:ns/:id/access", putRule)
+	v1.Private(get, "/me", me)
+	v1.Private(put, "/me/password", changePassword)
+	v1.Private(get, "/users", editing(listUsers))
+	v1.Private(post, "/users", putUser)
+	v1.Private(http.MethodPatch, "/users/:name", putUser)
+	v1.Private(del, "/users/:name", deleteUser)
+	v1.Private(get, "/tokens", editing(listTokens))
+	v1.Private(post, "/tokens", createToken)
+	v1.Private(del, "/tokens/:id", revokeToken)
+	v1.Private(get, "/audit", editing(audit))
+}
+
+// The values of ?consistency=.
+const (
+	linearizable = "linearizable"
+	local        = "local"
+)
+
+// editing routes read linearizably unless asked not to.
+func editing(handle web.Handler) web.Handler { return reading(linearizable, handle) }
+
+// applications' routes read this node's memory unless asked not to, so they survive a lost quorum.
+func applications(handle web.Handler) web.Handler { return reading(local, handle) }
+
+func reading(byDefault string, handle web.Handler) web.Handler {
+	return func(r *web.Request) error {
+		switch consistency := cmp.Or(r.Query.Get("consistency"), byDefault); consistency {
+		case linearizable:
+			before := r.Center.Revision()
+			if err := r.Center.Linearize(r.Ctx()); err != nil {
+				return err
+			}
+			// What this node has just caught up on may be the caller's revocation.
+			if r.Center.Revision() != before {
+				var err error
+				if r.Caller, err = r.Center.Access().Again(r.Ctx(), r.Caller); err != nil {
+					return err
+				}
+			}
+		case local:
+			r.MarkStale()
+		default:
+			return core.Errorf(core.ErrInvalid, "consistency is %s or %s, not %.50q", linearizable, local, consistency)
+		}
+		return handle(r)
+	}
+}

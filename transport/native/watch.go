@@ -1,0 +1,126 @@
+package native
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+const (
+	defaultWait = 30 * time.Second
+	maxWait     = 5 * time.Minute
+	// pulse is how often a quiet stream shows that it is alive.
+	pulse = 10 * time.Second
+)
+
+func (c changeCache) watch(r *web.Request) error {
+	wait, err := waitOf(r)
+	if err != nil {
+		return err
+	}
+	watch, err := openWatch(r)
+	if err != nil {
+		return err
+	}
+	defer watch.Close()
+	if strings.Contains(r.GetHeader("Accept"), "text/event-stream") && r.Request.Method == http.MethodGet {
+		return c.stream(r, watch)
+	}
+	update, err := r.LongPoll(watch, wait, func(update *center.Update) bool { return !update.Empty() })
+	if err != nil {
+		return err
+	}
+	r.Header("Content-Type", web.JSONType)
+	c.writeUpdate(r.Writer, &update)
+	_, _ = io.WriteString(r.Writer, "\n")
+	return nil
+}
+
+func waitOf(r *web.Request) (time.Duration, error) {
+	text := r.Query.Get("wait")
+	if text == "" {
+		return defaultWait, nil
+	}
+	wait, err := time.ParseDuration(text)
+	if err != nil || wait < 0 {
+		return 0, core.Errorf(core.ErrInvalid, "wait takes a time with its unit, such as 30s; not %.50q", text)
+	}
+	return min(wait, maxWait), nil
+}
+
+func openWatch(r *web.Request) (*center.Watch, error) {
+	selectors, err := parseEach(r.Query["doc"], core.ParseSelector)
+	if err != nil {
+		return nil, err
+	}
+	views, err := parseEach(r.Query["view"], center.ParseView)
+	if err != nil {
+		return nil, err
+	}
+	var after *uint64
+	// A browser that reconnects repeats its URL, so the header is the later news.
+	if text := cmp.Or(r.GetHeader("Last-Event-ID"), r.Query.Get("after")); text != "" {
+		revision, err := strconv.ParseUint(text, 10, 53)
+		if err != nil {
+			return nil, core.Errorf(core.ErrInvalid, "after and Last-Event-ID take a revision, not %.50q", text)
+		}
+		after = &revision
+	}
+	return r.Center.Watch(r.Caller, selectors, views, after)
+}
+
+func parseEach[T any](texts []string, parse func(string) (T, error)) (parsed []T, err error) {
+	parsed = make([]T, len(texts))
+	for i, text := range texts {
+		if parsed[i], err = parse(text); err != nil {
+			return nil, err
+		}
+	}
+	return parsed, nil
+}
+
+// stream sends server-sent events until the caller leaves or the server stops.
+func (c changeCache) stream(r *web.Request, watch *center.Watch) error {
+	update, err := watch.Poll(r.Ctx())
+	if err != nil {
+		return err
+	}
+	r.Header("Content-Type", "text/event-stream; charset=utf-8")
+	r.Header("X-Accel-Buffering", "no")
+	ticker := time.NewTicker(pulse)
+	defer ticker.Stop()
+	// A failed write cancels the request's context, which ends the loop.
+	write := func(text string) { _, _ = io.WriteString(r.Writer, text) }
+	for woken := false; err == nil; {
+		r.ExtendWriteDeadline()
+		switch {
+		case !update.Empty():
+			write("id: " + strconv.FormatUint(update.Revision, 10) + "\ndata: ")
+			c.writeUpdate(r.Writer, &update)
+			write("\n\n")
+		case !woken && r.Center.Health() != nil:
+			write(": stale\n\n")
+		case !woken:
+			write(": ok\n\n")
+		}
+		r.Writer.Flush()
+		select {
+		case <-r.Stopping:
+			return nil
+		default:
+		}
+		if woken, err = r.Wait(watch.Wake, ticker.C); err == nil {
+			update, err = watch.Poll(r.Ctx())
+		}
+	}
+	r.ExtendWriteDeadline()
+	write("event: problem\ndata: " + string(web.Marshal(r.Problem(err))) + "\n\n")
+	return nil
+}

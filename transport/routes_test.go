@@ -1,0 +1,162 @@
+package transport_test
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// public routes look at no credential.
+var public = []string{"POST /v1/login", "GET /v1/health", "POST /api/v1/auth/login", "GET /api/health"}
+
+// unscoped routes are for any caller with a credential, and show nothing of documents beyond the caller's scopes.
+var unscoped = []string{
+	"GET /v1/cluster", "GET /v1/openapi.yaml", "GET /v1/me", "GET /v1/docs", "GET /v1/docs/:ns", "GET /v1/search", "GET /v1/tokens",
+	"GET /metadata/v1/config/cluster", "POST /metadata/v1/watch", "GET /metadata/v1/config/getNamespaces", "GET /metadata/v1/config/getDataIds",
+}
+
+func outOfScope(route string) int {
+	switch {
+	case strings.Contains(route, " /api/v1/"):
+		return 401 // as duic answers
+	case route == "DELETE /v1/tokens/:id":
+		return 404 // another's token does not exist
+	}
+	return 403
+}
+
+// aimed turns a route into a call that would read or change vault/prod, and succeeds for the administrator.
+func aimed(route, tokenID, version string) (call, body, header string) {
+	fill := strings.NewReplacer(
+		"/tokens/:id", "/tokens/"+tokenID, "/users/:name", "/users/someone", "/spring/:first/:second", "/spring/vault/prod", "/spring/:first", "/spring/vault-prod.yml",
+		":ns", "vault", ":name", "vault", ":id", "prod", ":profiles", "prod", "*key", "key", ":key", "key", ":label", "main",
+	)
+	call = fill.Replace(route) + "?doc=vault/prod&namespace=vault&dataId=prod&key=key&value=hidden&q=e&timeout=1&version=" + version
+	switch _, path, _ := strings.Cut(route, " "); path {
+	case "/v1/docs/:ns/:id/clone":
+		call += "&to=elsewhere/copy"
+	case "/metadata/v1/config/watch":
+		call = strings.Replace(call, "&version="+version, "", 1)
+	case "/v1/txn":
+		body = `{"ops":[{"op":"put","namespace":"vault","dataId":"prod","content":"key: hidden"}]}`
+	case "/v1/docs/:ns/:id/access":
+		body = `{"public":false}`
+	case "/v1/users":
+		body = `{"name":"newcomer","password":"p","role":"reader","scopes":["vault/*"]}`
+	case "/v1/users/:name":
+		body = `{"role":"reader","scopes":["vault/*"]}`
+	case "/v1/tokens":
+		body = `{"name":"n","role":"reader","scopes":["vault/*"]}`
+	case "/v1/me/password":
+		body = `{"old":"` + password + `","new":"` + password + `"}`
+	case "/metadata/v1/config/upload":
+		body, header = "--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a.yml\"\r\n\r\nkey: hidden\r\n--b--\r\n", "Content-Type: multipart/form-data; boundary=b"
+	default:
+		body = "key: hidden"
+	}
+	if strings.HasPrefix(route, "GET ") || strings.HasPrefix(route, "HEAD ") {
+		body = ""
+	}
+	return call, body, header
+}
+
+func (s *server) routes() (routes []string) {
+	for _, route := range s.Routes() {
+		routes = append(routes, route.Method+" "+route.Path)
+	}
+	return routes
+}
+
+func TestEveryRouteRefusesABadCredential(t *testing.T) {
+	s := start(t)
+	version := s.put("vault/prod", "key: hidden")
+	s.do("POST /v1/users", `{"name":"someone","password":"p","role":"reader","scopes":["vault/*"]}`).is(200)
+	_, tokenID := s.token("reader", "vault/*")
+	outsider, _ := s.token("admin", "elsewhere/*", "vault/other")
+	revoked, revokedID := s.token("admin", "*")
+	s.send("GET /v1/me", "", revoked).is(200)
+	s.do("DELETE /v1/tokens/"+revokedID, "").is(200)
+	reader, _ := s.token("reader", "*")
+	before := s.store.Revision()
+
+	var walking sync.WaitGroup
+	for _, route := range s.routes() {
+		declared := strings.Replace(route, "HEAD ", "GET ", 1)
+		if slices.Contains(public, declared) {
+			continue
+		}
+		call, body, header := aimed(route, tokenID, version)
+		// Watches hold their failures back for a second.
+		walking.Go(func() {
+			for _, credential := range []string{"", "Authorization: Bearer wrong", revoked, strings.Replace(revoked, "Authorization: Bearer", "X-Config-Token:", 1)} {
+				if answer := s.send(call, body, header, credential); answer.Status != 401 {
+					t.Errorf("%s with %q: %d %s", route, credential, answer.Status, answer.Body)
+				}
+			}
+			answer := s.send(call, body, header, outsider)
+			if slices.Contains(unscoped, declared) {
+				if strings.Contains(answer.Body, "prod") || strings.Contains(answer.Body, `"vault"`) {
+					t.Errorf("%s shows what is out of scope: %s", route, answer.Body)
+				}
+			} else if answer.Status != outOfScope(route) || strings.Contains(answer.Body, "hidden") {
+				t.Errorf("%s out of scope: %d %s", route, answer.Status, answer.Body)
+			}
+			if !strings.HasPrefix(declared, "GET ") && !strings.HasSuffix(route, "/watch") {
+				if answer := s.send(call, body, header, reader); answer.Status != 403 {
+					t.Errorf("%s by a reader: %d %s", route, answer.Status, answer.Body)
+				}
+			}
+		})
+	}
+	walking.Wait()
+	equal(t, "revision after all those refusals", s.store.Revision(), before)
+}
+
+// The refusals above mean something only if the same calls succeed with the right credential.
+// Each reply is checked against the description on the way.
+func TestEveryRouteAnswersTheAdministrator(t *testing.T) {
+	s := start(t)
+	for _, route := range s.routes() {
+		if strings.HasSuffix(route, "/login") {
+			continue
+		}
+		if strings.Contains(route, "/users/") {
+			s.do("POST /v1/users", `{"name":"someone","password":"p","role":"reader","scopes":["vault/*"]}`)
+		}
+		_, tokenID := s.token("reader", "vault/*")
+		call, body, header := aimed(route, tokenID, s.put("vault/prod", "key: hidden"))
+		if answer := s.do(call, body, header); answer.Status != 200 && route != "POST /metadata/v1/watch" || strings.Contains(answer.Body, `"success":false`) {
+			t.Errorf("%s: %d %s", route, answer.Status, answer.Body)
+		}
+		if route == "PUT /v1/me/password" {
+			s.admin = s.login("admin", password)
+		}
+	}
+}
+
+func TestTheDescriptionHasEveryNativeRoute(t *testing.T) {
+	s := start(t)
+	if err := description().Validate(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	var described, served []string
+	for path, item := range description().Paths.Map() {
+		for method, operation := range item.Operations() {
+			route := method + " " + regexp.MustCompile(`\{(\w+)\}`).ReplaceAllString(path, ":$1")
+			described = append(described, route)
+			equal(t, route+" is described as public", operation.Security != nil && len(*operation.Security) == 0, slices.Contains(public, route))
+		}
+	}
+	for _, route := range s.routes() {
+		if strings.Contains(route, " /v1/") && !strings.HasPrefix(route, http.MethodHead) {
+			served = append(served, strings.Replace(route, "*", ":", 1))
+		}
+	}
+	slices.Sort(described)
+	slices.Sort(served)
+	equal(t, "routes", described, served)
+	s.get("/v1/openapi.yaml").is(200, "openapi: 3.0")
+}

@@ -1,0 +1,74 @@
+package seata
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/format"
+)
+
+// namedKeys is how many damaged keys one warning names.
+const namedKeys = 5
+
+// readDocuments remembers the documents that Seata's clients have read from this node.
+type readDocuments struct {
+	ids *otter.Cache[core.DocID, struct{}]
+}
+
+func newReadDocuments() readDocuments {
+	return readDocuments{otter.Must(&otter.Options[core.DocID, struct{}]{MaximumSize: 10_000})}
+}
+
+func (read readDocuments) add(id core.DocID) { read.ids.Set(id, struct{}{}) }
+
+// likelyRead keeps the warning off the YAML of people who have never heard of Seata.
+func (read readDocuments) likelyRead(op core.Op) bool {
+	if op.Format == format.Properties || strings.Contains(op.ID.DataID, "seata") || strings.Contains(op.ID.Namespace, "seata") {
+		return true
+	}
+	_, found := read.ids.GetIfPresent(op.ID)
+	return found
+}
+
+// advise warns of what the Java client will damage: on a refresh it joins all keys and
+// values into lines without escaping them, and reads those lines as properties.
+func (read readDocuments) advise(op core.Op) []string {
+	var entries []format.Entry
+	switch {
+	case !read.likelyRead(op):
+	case op.Kind == core.SetKey:
+		entries = []format.Entry{{Key: op.Key, Value: op.Text}}
+	// In properties, whatever would be damaged takes a backslash to write.
+	case op.Kind == core.PutText && (op.Format != format.Properties || strings.Contains(op.Text, `\`)):
+		if parsed, err := format.Parse(op.Format, op.Text); err == nil {
+			entries = parsed.Entries()
+		}
+	}
+	var damaged []string
+	count := 0
+	for _, entry := range entries {
+		if survives(shown(entry.Key), entry.Value) {
+			continue
+		}
+		if count++; count <= namedKeys {
+			damaged = append(damaged, fmt.Sprintf("%.100q", entry.Key))
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	if count > namedKeys {
+		damaged = append(damaged, fmt.Sprintf("%d more", count-namedKeys))
+	}
+	return []string{fmt.Sprintf("if Seata's Java client reads %s, it will damage %s on a refresh: it cannot carry a backslash, "+
+		"a line break or a leading blank in a value, nor those, a blank, = or : in a key", op.ID, strings.Join(damaged, ", "))}
+}
+
+func survives(key, value string) bool {
+	const blanks = " \t\f"
+	return !strings.ContainsAny(key, blanks+"=:\\\r\n") && !strings.HasPrefix(key, "#") && !strings.HasPrefix(key, "!") &&
+		!strings.ContainsAny(value, "\\\r\n") && strings.TrimLeft(value, blanks) == value
+}

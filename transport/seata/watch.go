@@ -1,0 +1,74 @@
+package seata
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+const (
+	// defaultHold stays under the 30 s after which the client gives up.
+	defaultHold = 28 * time.Second
+	maxHold     = 5 * time.Minute
+)
+
+// number returns absent for a parameter that is missing or empty.
+func number(r *web.Request, name string, absent int64) (int64, error) {
+	text := r.Query.Get(name)
+	if text == "" {
+		return absent, nil
+	}
+	value, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0, core.Errorf(core.ErrInvalid, "Param '%s' is not a number.", name)
+	}
+	return value, nil
+}
+
+func holdTime(r *web.Request) (time.Duration, error) {
+	milliseconds, err := number(r, "timeout", defaultHold.Milliseconds())
+	return time.Duration(min(max(milliseconds, 0), maxHold.Milliseconds())) * time.Millisecond, err
+}
+
+// answerPoll says "fetch again" or "the wait ran out", with an empty body.
+func answerPoll(r *web.Request, changed bool) {
+	r.Status(http.StatusNotModified)
+	if changed {
+		r.Status(http.StatusOK)
+	}
+}
+
+func watchDocument(r *web.Request) error {
+	id, err := documentParam(r)
+	if err != nil {
+		return err
+	}
+	hold, err := holdTime(r)
+	if err != nil {
+		return err
+	}
+	held, err := number(r, "version", -1)
+	if err != nil {
+		return err
+	}
+	watch, err := r.Center.Watch(r.Caller, []core.DocID{id}, nil, nil)
+	if err != nil {
+		return err
+	}
+	defer watch.Close()
+	// The version is compared with what getAll would say, which for a forgotten document is the floor.
+	changed := false
+	_, err = r.LongPoll(watch, hold, func(*center.Update) bool {
+		doc, err := r.Center.Current(r.Caller, id)
+		changed = err == nil && int64(doc.Version) > held
+		return changed
+	})
+	if err == nil {
+		answerPoll(r, changed)
+	}
+	return err
+}
