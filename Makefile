@@ -20,10 +20,12 @@ build:
 
 # SKIPS=fail turns a skipped test into a failure.
 test:
-	$(GO) test -tags '$(ROCKSDB)' $(RACE) -json -timeout 25m $(TESTFLAGS) ./... | $(GO) run ./tests/report -skips='$(SKIPS)'
+	{ $(GO) test -tags '$(ROCKSDB)' $(RACE) -json -timeout 25m $(TESTFLAGS) ./...; \
+	  $(GO) test -C benchmarks/load $(RACE) -json -count=1 ./...; } | $(GO) run ./tests/report -skips='$(SKIPS)'
 
 lint:
 	$(TOOL) golangci-lint run --build-tags '$(ROCKSDB)'
+	cd benchmarks/load && $(TOOL) golangci-lint run
 	cd examples/pebble && $(TOOL) golangci-lint run
 	cd plugins/enginepb/generate && $(TOOL) golangci-lint run
 

@@ -51,9 +51,10 @@ func report(events io.Reader, out io.Writer, failSkips bool) bool {
 		case e.Action != "pass" && e.Action != "fail" && e.Action != "skip":
 		case e.Test != "":
 			counts[e.Action]++
-			if e.Action == "fail" {
+			switch e.Action {
+			case "fail":
 				fmt.Fprint(out, output[key])
-			} else if e.Action == "skip" {
+			case "skip":
 				fmt.Fprintf(&skipped, "SKIPPED in %s:\n%s", e.Package, output[key])
 			}
 			delete(output, key)

@@ -6,6 +6,11 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// adminCommands are for those who run the cluster, or decide who may use it.
+func adminCommands() []*cobra.Command {
+	return []*cobra.Command{userCommand(), tokenCommand(), accessCommand(), auditCommand(), clusterCommand()}
+}
+
 func clusterCommand() *cobra.Command {
 	return group("cluster", "Inspect the cluster", clusterStatusCommand())
 }

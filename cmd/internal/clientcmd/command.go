@@ -21,8 +21,9 @@ func AddTo(root *cobra.Command) {
 	root.AddCommand(
 		loginCommand(), logoutCommand(), lsCommand(), getCommand(), putCommand(), setCommand(), rmCommand(), editCommand(),
 		watchCommand(), historyCommand(), blameCommand(), diffCommand(), rollbackCommand(), cloneCommand(), searchCommand(),
-		renderCommand(), exportCommand(), applyCommand(), clusterCommand(),
+		renderCommand(), exportCommand(), applyCommand(),
 	)
+	root.AddCommand(adminCommands()...)
 }
 
 // session is one run of a client command.
@@ -101,7 +102,7 @@ func Explain(err error) string {
 		return "interrupted"
 	case !fromSDK:
 	case failure.Code == sdk.ErrUnauthenticated && !errors.Is(err, errLoginFailed):
-		return "not logged in here, or the login has expired; run `keelson login`, or set KEELSON_TOKEN"
+		return "not logged in here, or the login or token has ended; run `keelson login`, or set KEELSON_TOKEN"
 	case failure.Code == sdk.ErrUnavailable && failure.Status == 0:
 		return err.Error() + "; start a node with `keelson serve`, or name one with --addr or KEELSON_ADDR"
 	}

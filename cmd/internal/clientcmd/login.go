@@ -21,7 +21,7 @@ var errLoginFailed = errors.New("cannot log in")
 func loginCommand() *cobra.Command {
 	var username, passwordFile string
 	command := newCommand("login", "Log in, and keep the token for later commands", 0, 0, func(s *session, _ []string) error {
-		password, err := s.password(username, passwordFile)
+		password, err := s.password("Password for "+username+": ", passwordFile)
 		if err != nil {
 			return err
 		}
@@ -71,12 +71,18 @@ func isLoopback(address string) bool {
 	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
-func (s *session) password(username, file string) (string, error) {
+// password is the user's own.
+func (s *session) password(prompt, file string) (string, error) {
 	if password := os.Getenv("KEELSON_PASSWORD"); file == "" && password != "" {
 		return password, nil
 	}
+	return s.secret(prompt, file)
+}
+
+// secret reads one from a file or from standard input, but never from an argument, which others can see.
+func (s *session) secret(prompt, file string) (string, error) {
 	if terminal := int(os.Stdin.Fd()); file == "" && term.IsTerminal(terminal) {
-		return s.promptHidden(terminal, "Password for "+username+": ")
+		return s.promptHidden(terminal, prompt)
 	}
 	raw, err := s.readInput(cmp.Or(file, "-"))
 	if err != nil {
@@ -84,7 +90,7 @@ func (s *session) password(username, file string) (string, error) {
 	}
 	password, err := format.Decode(raw, "")
 	if password = strings.TrimRight(password, "\r\n"); err == nil && password == "" {
-		err = errors.New("no password was given; use --password-file, KEELSON_PASSWORD or standard input")
+		err = errors.New("no password or secret was given; put it in a file, or on standard input")
 	}
 	return password, err
 }

@@ -49,7 +49,7 @@ func readInitialFile(s *settings.Settings) (*center.InitialFile, error) {
 
 // newGenesis asks of a first start what later ones can do without.
 func newGenesis(s *settings.Settings, member *raft.Node, state *Ready, logger *slog.Logger, file *center.InitialFile, missingFile error) (center.Genesis, error) {
-	genesis := center.Genesis{ClusterID: member.ClusterID, Admin: s.Admin, InitialFile: file}
+	genesis := center.Genesis{ClusterID: member.ClusterID, Admin: s.Admin, ResetAdmin: s.ResetAdmin, InitialFile: file}
 	founding := state.First && len(s.Join) == 0
 	if missingFile != nil {
 		if founding && filepath.Base(s.InitialFile) != usualInitialFile {
@@ -60,7 +60,7 @@ func newGenesis(s *settings.Settings, member *raft.Node, state *Ready, logger *s
 	switch {
 	case s.AdminPassword != "":
 		genesis.Password = func() (string, error) { return s.AdminPassword, nil }
-	case !s.Clustered():
+	case !s.Clustered() || s.ResetAdmin && !state.First:
 		genesis.Password = func() (string, error) { return generatePassword(s.DataDir, state) }
 	case founding:
 		return genesis, errors.New("a new cluster needs KEELSON_ADMIN_PASSWORD, or console.user.password in the settings file: the first password of " + s.Admin)

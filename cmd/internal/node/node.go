@@ -2,6 +2,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,12 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	if missingFile != nil && !errors.Is(missingFile, os.ErrNotExist) {
 		return missingFile
 	}
+	serving := transport.Options{Proxies: s.Proxies, Origins: s.Origins, Logger: logger}
+	if s.CertFile != "" {
+		if serving.TLS, err = transport.LoadTLS(s.CertFile, s.KeyFile, logger); err != nil {
+			return err
+		}
+	}
 	httpListener, err := listen(s.Listen, "--listen")
 	if err != nil {
 		return err
@@ -86,7 +93,11 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 		logger.Warn("server.raft.sync is false: a power cut can lose acknowledged writes")
 	}
 	service := center.New(center.Options{Store: store, Cluster: member, TokenLifetime: s.TokenLifetime, Logger: logger})
-	return serve(ctx, member, transport.New(transport.Options{Center: service, Logger: logger}), httpListener, func(ctx context.Context) error {
+	serving.Center, serving.AddressIsGuessed = service, s.Advertise == "" && httpListener.Addr().(*net.TCPAddr).IP.IsUnspecified()
+	if s.LiveLogLevel != nil {
+		followOwnDocument(store, s, logger)
+	}
+	return serve(ctx, member, transport.New(serving), httpListener, func(ctx context.Context) error {
 		if err := service.Initialize(ctx, genesis); err != nil {
 			return err
 		}
@@ -152,7 +163,7 @@ func advertised(s *settings.Settings, httpListener, raftListener net.Listener) s
 	if own.IP.IsUnspecified() {
 		host = raftIP.String()
 		if name, err := os.Hostname(); err == nil && (raftIP.IsUnspecified() || !s.Clustered()) {
-			host = name
+			host = cmp.Or(s.PeerHost, name)
 		}
 	}
 	return net.JoinHostPort(host, strconv.Itoa(own.Port))

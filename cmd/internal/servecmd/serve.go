@@ -16,6 +16,7 @@ import (
 // New returns the command.
 func New() *cobra.Command {
 	var file string
+	var resetAdmin bool
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run a node",
@@ -31,6 +32,8 @@ needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 			if err != nil {
 				return err
 			}
+			loaded.ResetAdmin, loaded.LiveLogLevel = resetAdmin, new(slog.LevelVar)
+			loaded.LiveLogLevel.Set(loaded.LogLevel)
 			logger := newLogger(loaded)
 			if err := node.Run(command.Context(), loaded, logger, func(ready node.Ready) { welcome(loaded, ready) }); err != nil {
 				return err
@@ -40,6 +43,7 @@ needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 		},
 	}
 	command.Flags().StringVar(&file, "config", "", "settings `file`, such as application.yml")
+	command.Flags().BoolVar(&resetAdmin, "reset-admin-password", false, "give the first administrator every right again, with KEELSON_ADMIN_PASSWORD or a new password")
 	for _, setting := range settings.All {
 		switch {
 		case setting.Flag == "":
@@ -53,7 +57,7 @@ needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 }
 
 func newLogger(s *settings.Settings) *slog.Logger {
-	options := &slog.HandlerOptions{Level: s.LogLevel}
+	options := &slog.HandlerOptions{Level: s.LiveLogLevel}
 	if s.LogJSON {
 		return slog.New(slog.NewJSONHandler(os.Stderr, options))
 	}

@@ -23,7 +23,11 @@ func welcome(s *settings.Settings, ready node.Ready) {
 		program = "go run ./cmd/keelson"
 	}
 	login, password := []string{"login"}, "the password that the cluster was first given"
-	if ready.Address != sdk.DefaultAddress {
+	url := "http://" + ready.Address
+	if s.CertFile != "" {
+		url = "https://" + ready.Address
+		login = append(login, "--addr", url)
+	} else if ready.Address != sdk.DefaultAddress {
 		login = append(login, "--addr", ready.Address)
 	}
 	if s.Admin != "admin" {
@@ -41,7 +45,7 @@ func welcome(s *settings.Settings, ready node.Ready) {
 		return
 	}
 	fmt.Fprintf(os.Stderr, `
-Keelson is listening on http://%[1]s
+Keelson is listening on %[1]s
 
 Log in as %[2]s, with %[3]s:
     %[4]s %[5]s
@@ -51,5 +55,5 @@ Then try:
     %[4]s get shop/prod.yaml
     %[4]s watch shop/prod.yaml
 
-`, ready.Address, s.Admin, password, program, shellquote.Join(login...))
+`, url, s.Admin, password, program, shellquote.Join(login...))
 }

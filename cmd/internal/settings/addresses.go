@@ -42,6 +42,10 @@ func (s *Settings) chooseAddresses() error {
 		s.RaftAddress = net.JoinHostPort(cmp.Or(host, loopback), strconv.Itoa(raftPort))
 	}
 
+	if raftHost, raftPort, _ := net.SplitHostPort(s.RaftAddress); raftHost == "" || net.ParseIP(raftHost).IsUnspecified() {
+		own, _ := s.ownPeer("", raftPort) // without one, the node falls back on the machine's name
+		s.PeerHost = hostOf(own)
+	}
 	if s.Listen == "" {
 		if host == "" && s.Clustered() {
 			host = cmp.Or(hostOf(s.RaftAddress), "0.0.0.0")

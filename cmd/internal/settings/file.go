@@ -81,7 +81,7 @@ func (s *Settings) readFile(path string) (map[string]value, error) {
 		}
 	}
 	if springTLS != "" && springTLSOff == "" {
-		return nil, fmt.Errorf("%s: Spring's TLS settings cannot be honoured, and the port would be open without them; remove them", springTLS)
+		return nil, fmt.Errorf("%s: Spring's TLS settings cannot be honoured, and the port would be open without them; use keelson.tls.cert-file and .key-file instead", springTLS)
 	}
 	return given, nil
 }
@@ -158,7 +158,7 @@ func checkUnknown(name, text string) error {
 		}
 	}
 	if distance <= 2 || slices.ContainsFunc(owned, starts) {
-		return fmt.Errorf("there is no such setting; did you mean %s?", nearest) //nolint:staticcheck // a question
+		return fmt.Errorf("there is no such setting; did you mean %s?", nearest)
 	}
 	return nil
 }

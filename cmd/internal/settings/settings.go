@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/keelson-config/keelson/core"
@@ -22,6 +23,12 @@ type Settings struct {
 	DataDir string
 	// Listen and RaftAddress are where to listen. Advertise, if set, is where clients find Listen.
 	Listen, RaftAddress, Advertise string
+	// PeerHost is this node's host in the list of peers, when RaftAddress has a wildcard.
+	PeerHost string
+
+	CertFile, KeyFile string
+	Proxies           access.Addresses
+	Origins           []string
 
 	Engine            string
 	EngineDir         string
@@ -37,10 +44,14 @@ type Settings struct {
 	Tuning        raft.Tuning
 
 	Admin, AdminPassword string
-	TokenLifetime        time.Duration
-	Limits               core.Limits
-	LogLevel             slog.Level
-	LogJSON              bool
+	// ResetAdmin comes from a flag alone, so that it cannot stay on by mistake.
+	ResetAdmin    bool
+	TokenLifetime time.Duration
+	Limits        core.Limits
+	LogLevel      slog.Level
+	// LiveLogLevel, if set, follows OwnDocument. Load leaves it nil.
+	LiveLogLevel *slog.LevelVar
+	LogJSON      bool
 
 	// OwnDocument is the server's document, which InitialFile fills.
 	OwnDocument core.DocID
@@ -91,6 +102,12 @@ func Load(sources Sources) (*Settings, error) {
 		}
 	}
 
+	for name := range s.Plugins.Programs {
+		// A pin under a misspelt name would leave the real program unchecked.
+		if !slices.Contains(s.Plugins.Names(), name) {
+			return nil, fmt.Errorf("%s: %s%s: the plugin folder has no program %s%s", sources.File, programsPrefix, name, plugins.ProgramPrefix, name)
+		}
+	}
 	s.EngineDir = under(s.DataDir, s.EngineDir)
 	if s.InitialFile != "" {
 		s.InitialFile = under(filepath.Dir(sources.File), s.InitialFile)
@@ -127,6 +144,8 @@ func (s *Settings) checkTrust() error {
 		return errors.New("a node with peers needs KEELSON_CLUSTER_SECRET; " + makeSecret)
 	case s.ClusterSecret != "" && len(s.ClusterSecret) < minSecretSize:
 		return fmt.Errorf("KEELSON_CLUSTER_SECRET has %d bytes and needs at least %d; %s", len(s.ClusterSecret), minSecretSize, makeSecret)
+	case (s.CertFile == "") != (s.KeyFile == ""):
+		return errors.New("HTTPS needs both keelson.tls.cert-file and keelson.tls.key-file")
 	case s.NonVoter && !s.Clustered():
 		return errors.New("--non-voter needs a cluster to join; add --join with the Raft address of one of its nodes")
 	case s.AdminPassword == examplePassword && !s.loopbackOnly():

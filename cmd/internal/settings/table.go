@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/plugins"
 	"github.com/keelson-config/keelson/raft"
 )
@@ -35,6 +36,8 @@ var (
 	tuning = raft.DefaultTuning
 	limits = core.Limits{}.WithDefaults()
 )
+
+func meaningless(*Settings, string) error { return nil }
 
 func in(unit, duration time.Duration) string { return strconv.Itoa(int(duration / unit)) }
 
@@ -72,8 +75,8 @@ var All = []Setting{
 		set: field(whole(1, 65536), func(s *Settings) *int { return &s.Tuning.ApplyBatch })},
 	{Key: "server.raft.max-append-bufferSize", Default: strconv.Itoa(tuning.BatchBytes),
 		set: field(size(1, 16<<20), func(s *Settings) *int { return &s.Tuning.BatchBytes })},
-	{Key: "server.raft.max-replicator-inflight-msgs", Default: strconv.Itoa(tuning.MaxInflight),
-		set: field(whole(1, 4096), func(s *Settings) *int { return &s.Tuning.MaxInflight })},
+	// One entry is in flight at a time, so there is nothing to pipeline.
+	{Key: "server.raft.max-replicator-inflight-msgs", set: meaningless},
 	{Key: "server.raft.disruptor-buffer-size", Default: strconv.Itoa(tuning.QueueLength),
 		set: field(whole(1, 1<<22), func(s *Settings) *int { return &s.Tuning.QueueLength })},
 	{Key: "server.raft.election-timeout-ms", Default: in(time.Millisecond, tuning.ElectionTimeout),
@@ -82,7 +85,7 @@ var All = []Setting{
 	{Key: "server.raft.reporter-initial-delay", Default: "60",
 		set: field(duration(time.Second, time.Second/10), func(s *Settings) *time.Duration { return &s.reportInterval })},
 	// It picks a Java library. Entries have one encoding here, which every node must read.
-	{Key: "server.raft.serialization", set: func(*Settings, string) error { return nil }},
+	{Key: "server.raft.serialization", set: meaningless},
 	{Key: "server.raft.compressor", Default: string(tuning.Compressor),
 		set: field(oneOf(raft.Compressors...), func(s *Settings) *raft.Compressor { return &s.Tuning.Compressor })},
 	{Key: "server.raft.sync", Default: "true", set: func(s *Settings, text string) error {
@@ -117,6 +120,12 @@ var All = []Setting{
 		set: field(boolean, func(s *Settings) *bool { return &s.NonVoter })},
 	{Key: "keelson.raft.trailing-logs", Default: strconv.Itoa(tuning.TrailingLogs),
 		set: field(whole(1, 1<<30), func(s *Settings) *int { return &s.Tuning.TrailingLogs })},
+	{Key: "keelson.tls.cert-file", Flag: "tls-cert", Env: "KEELSON_TLS_CERT", Usage: "PEM certificate `file`; with it the node speaks HTTPS only",
+		set: field(plain, func(s *Settings) *string { return &s.CertFile })},
+	{Key: "keelson.tls.key-file", Flag: "tls-key", Env: "KEELSON_TLS_KEY", Usage: "PEM `file` of the certificate's key",
+		set: field(plain, func(s *Settings) *string { return &s.KeyFile })},
+	{Key: "keelson.trusted-proxies", Env: "KEELSON_TRUSTED_PROXIES", set: field(addressSet, func(s *Settings) *access.Addresses { return &s.Proxies })},
+	{Key: "keelson.cors.origins", Env: "KEELSON_CORS_ORIGINS", set: field(origins, func(s *Settings) *[]string { return &s.Origins })},
 	{Key: "keelson.auth.token-lifetime", Default: defaultTokenLifetime,
 		set: field(duration(0, time.Second), func(s *Settings) *time.Duration { return &s.TokenLifetime })},
 	{Key: "keelson.limits.document-size", Default: humanize.IBytes(uint64(limits.DocumentSize)),

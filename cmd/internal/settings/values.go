@@ -8,8 +8,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/keelson-config/keelson/core/access"
 )
 
 func plain(text string) (string, error) { return text, nil }
@@ -92,9 +95,27 @@ func dialAddress(text string) (string, error) {
 	return text, nil
 }
 
+func items(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+func addressSet(text string) (access.Addresses, error) { return access.ParseAddresses(items(text)) }
+
+// origins forgives a trailing slash, which no browser sends.
+func origins(text string) (list []string, err error) {
+	for _, item := range items(text) {
+		origin := strings.TrimSuffix(item, "/")
+		if _, host, _ := strings.Cut(origin, "://"); origin != "*" && (host == "" || strings.Contains(host, "/")) {
+			return nil, fmt.Errorf("%q is not an origin, such as https://app.example.com, https://*.example.com or *", item)
+		}
+		list = append(list, origin)
+	}
+	return list, nil
+}
+
 func addresses(text string) ([]string, error) {
 	var list []string
-	for _, item := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' || r == '\n' || r == '\t' }) {
+	for _, item := range items(text) {
 		if _, err := dialAddress(item); err != nil {
 			return nil, err
 		}
