@@ -45,18 +45,23 @@ func (c *Center) Watch(caller *access.Caller, selectors []core.DocID, views []Vi
 	if count := len(selectors) + len(views); count == 0 || count > MaxWatched {
 		return nil, core.Errorf(core.ErrInvalid, "a watch names 1 to %d documents or views, such as doc=NAMESPACE/DATAID", MaxWatched)
 	}
-	subscribed := append(slices.Clone(selectors), access.Changes)
-	for _, view := range views {
-		for _, profile := range view.Profiles {
-			possible := candidates(profile)
-			subscribed = append(subscribed, possible[:]...)
-		}
-	}
+	subscribed := append(slices.Concat(selectors, candidatesOf(views)), access.Changes)
 	watch := &Watch{center: c, caller: caller, subscription: c.store.Subscribe(subscribed), selectors: selectors, views: views, started: after != nil}
 	if watch.Wake = watch.subscription.C; after != nil {
 		watch.after = *after
 	}
 	return watch, nil
+}
+
+// candidatesOf lists every document that could change one of the views.
+func candidatesOf(views []ViewSpec) (ids []core.DocID) {
+	for _, view := range views {
+		for _, profile := range view.Profiles {
+			possible := candidates(profile)
+			ids = append(ids, possible[:]...)
+		}
+	}
+	return ids
 }
 
 // Close releases the watch.
