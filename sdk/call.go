@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -24,6 +23,8 @@ type call struct {
 	body         []byte
 	// public calls carry no credential.
 	public bool
+	// stream is set for a call whose reply does not end.
+	stream *link
 }
 
 func (r *call) writes() bool { return r.header.Get("Idempotency-Key") != "" }
@@ -51,7 +52,7 @@ func (c *Client) decode(ctx context.Context, r call, into any) error {
 
 // fetch sends a call and reads its whole reply.
 func (c *Client) fetch(ctx context.Context, r call) (header http.Header, body []byte, err error) {
-	err = c.send(ctx, r, func(response *http.Response) (err error) {
+	err = c.send(ctx, r, func(_ string, response *http.Response) (err error) {
 		defer response.Body.Close()
 		header = response.Header
 		body, err = io.ReadAll(response.Body)
@@ -60,8 +61,11 @@ func (c *Client) fetch(ctx context.Context, r call) (header http.Header, body []
 	return header, body, err
 }
 
+// acceptor takes a node's 200 answer, and must see to it that the body is closed.
+type acceptor func(node string, response *http.Response) error
+
 // send tries nodes in turn until one answers 200, and accept has taken that answer.
-func (c *Client) send(ctx context.Context, r call, accept func(*http.Response) error) error {
+func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 	var token string
 	if !r.public {
 		var err error
@@ -72,15 +76,19 @@ func (c *Client) send(ctx context.Context, r call, accept func(*http.Response) e
 	giveUp := time.Now().Add(c.config.RetryFor)
 	var mayHaveApplied, renewed bool
 	for attempt, refused := 0, 0; ; attempt++ {
-		position := c.preferred.Load()
-		failure, sent := c.attempt(ctx, c.nodes[int(position)%len(c.nodes)], &r, token, accept)
+		node, count := c.nodes.preferred()
+		failure, sent := c.attempt(ctx, node, &r, token, accept)
 		if failure == nil {
 			return nil
 		}
 		if failure.Code == ErrUnauthenticated && !r.public && !renewed {
-			if fresh, err := c.credential(ctx, token); err == nil && fresh != token {
+			fresh, err := c.credential(ctx, token)
+			if err == nil && fresh != token {
 				token, renewed = fresh, true
 				continue
+			}
+			if err != nil && !mayHaveApplied {
+				return err
 			}
 		}
 		// Only a refusal for the write's own sake shows that no earlier attempt was applied.
@@ -89,13 +97,16 @@ func (c *Client) send(ctx context.Context, r call, accept func(*http.Response) e
 			return failure
 		}
 		mayHaveApplied = mayHaveApplied || r.writes() && sent && (failure.Status == 0 || failure.Code == ErrOutcomeUnknown || failure.Code == ErrUnexpected)
-		c.preferred.CompareAndSwap(position, position+1)
+		if ctx.Err() == nil {
+			c.nodes.leave(node)
+		}
 		if refused++; sent {
 			refused = 0
 		}
 		// With no node running there is no election to wait out.
-		nobodyThere := refused >= len(c.nodes) && refused == attempt+1
-		if nobodyThere || !passing || time.Now().After(giveUp) || !pause(ctx, attempt/len(c.nodes)) {
+		nobodyThere := refused >= count && refused == attempt+1
+		outOfTime := attempt+1 >= count && time.Now().After(giveUp)
+		if nobodyThere || !passing || outOfTime || !pause(ctx, attempt/count) {
 			if mayHaveApplied && failure.Code != ErrOutcomeUnknown {
 				return errors.Join(errorf(ErrOutcomeUnknown, "the write may or may not have been applied: %v", failure), ctx.Err())
 			}
@@ -105,7 +116,7 @@ func (c *Client) send(ctx context.Context, r call, accept func(*http.Response) e
 }
 
 // attempt reports as sent every failure after which the node may have the request.
-func (c *Client) attempt(ctx context.Context, node string, r *call, token string, accept func(*http.Response) error) (failure *Error, sent bool) {
+func (c *Client) attempt(ctx context.Context, node string, r *call, token string, accept acceptor) (failure *Error, sent bool) {
 	address := node + r.path
 	if len(r.query) > 0 {
 		address += "?" + r.query.Encode()
@@ -121,31 +132,39 @@ func (c *Client) attempt(ctx context.Context, node string, r *call, token string
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	// net/http repeats a keyed request on a stale connection, so a failure to dial does not prove that none was sent.
-	var connected atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
-	response, err := c.http.Do(request.WithContext(httptrace.WithClientTrace(ctx, trace))) //nolint:bodyclose // readProblem and accept close it
+	var traced, connected atomic.Bool
+	trace := &httptrace.ClientTrace{GetConn: func(string) { traced.Store(true) }, GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	response, err := c.doGuarded(request.WithContext(httptrace.WithClientTrace(ctx, trace)), node, r.stream)
 	if err == nil {
 		if response.StatusCode != http.StatusOK {
 			return readProblem(response), true
 		}
-		if err = accept(response); err == nil {
+		if err = accept(node, response); err == nil {
 			return nil, true
 		}
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	_, dialing := errors.AsType[*net.OpError](err)
-	return errorf(ErrUnavailable, "no answer from %s: %v", node, err), connected.Load() || !dialing
+	return errorf(ErrUnavailable, "no answer from %s: %v", node, err), connected.Load() || !traced.Load()
 }
 
 // pause backs off by the number of rounds over all nodes, with jitter. It reports whether ctx is still alive.
 func pause(ctx context.Context, round int) bool {
-	longest := min(20*time.Millisecond<<min(round, 10), time.Second)
+	return sleep(ctx, backOff(round, 20*time.Millisecond, time.Second))
+}
+
+func sleep(ctx context.Context, wait time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(longest/2 + rand.N(longest/2)):
+	case <-time.After(wait):
 		return true
 	}
+}
+
+// backOff doubles with each round, and is spread over its upper half so that clients do not move in step.
+func backOff(round int, first, most time.Duration) time.Duration {
+	longest := min(first<<min(round, 10), most)
+	return longest/2 + rand.N(longest/2)
 }

@@ -1,17 +1,19 @@
 // Package sdk is the Go client of Keelson. It speaks HTTP, and imports nothing of the server.
 //
-// Start with [New]. A [Client] fails over between the addresses that it is given, and
-// retries for a while when a node is unavailable. Every write carries an idempotency
-// key, so a retry never applies twice. Documents are named NAMESPACE/DATAID.
+// Start with [New]. An application calls Subscribe, and reads the [Configuration] that it gets
+// from memory, while one stream keeps that current. A tool calls the editing methods of [Client],
+// which fail over and retry; every write carries an idempotency key, so a retry never applies twice.
+//
+// A document is named NAMESPACE/DATAID, and a merged view NAMESPACE/PROFILE,PROFILE.
 package sdk
 
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,70 +23,77 @@ import (
 // DefaultAddress is where a node started without arguments listens.
 const DefaultAddress = "127.0.0.1:7091"
 
+const (
+	defaultRetryFor   = 10 * time.Second
+	defaultProbeAfter = 3 * time.Second
+)
+
 // Config says where a cluster is and who is calling.
 type Config struct {
 	// Addresses are host:port pairs or URLs. An item may hold several, with commas
 	// between. With none, DefaultAddress is used.
 	Addresses []string
-	// Token is a login token. Without one, Username and Password log in, and again when that login ends.
+	// OnlyAddresses keeps the client from learning of other nodes, as suits a load balancer or a tunnel.
+	OnlyAddresses bool
+	// Token is the credential. Without one, Username and Password log in, and again when that
+	// login ends. With neither, the client can read public documents only.
 	Token    string
 	Username string
 	Password string
-	// RetryFor is how long a call keeps trying while the cluster is unavailable. The default is 10 s.
+	// CacheFile, if set, keeps the subscribed views, so that the program can start while no node answers.
+	CacheFile string
+	// RetryFor is how long a call, or Subscribe, keeps trying while the cluster is unavailable. The default is 10 s.
 	RetryFor time.Duration
-	// HTTPClient replaces the default one, for example to trust a private CA.
+	// ProbeAfter is how long a node may be silent before it is asked for its health,
+	// and how long it then has to answer before the client leaves it. The default is 3 s.
+	ProbeAfter time.Duration
+	// HTTPClient replaces the default one, for example to trust a private CA. Its redirects are not followed.
 	HTTPClient *http.Client
+	// Logger hears of outages, rejected updates and values that do not convert. The default is slog.Default().
+	Logger *slog.Logger
+}
+
+// FromEnv returns the Config that KEELSON_ADDR and KEELSON_TOKEN describe.
+func FromEnv() Config {
+	return Config{Addresses: []string{os.Getenv("KEELSON_ADDR")}, Token: strings.TrimSpace(os.Getenv("KEELSON_TOKEN"))}
 }
 
 // Client is safe for concurrent use.
 type Client struct {
-	config Config
-	http   *http.Client
-	nodes  []string
-	// preferred counts up to the node that last worked.
-	preferred atomic.Uint32
+	*Subscriber
+	config      Config
+	http        http.Client
+	nodes       *nodeList
+	discovering sync.Once
 
-	loggingIn sync.Mutex
+	// loggingIn is a lock that a context can give up on.
+	loggingIn chan struct{}
 	token     atomic.Pointer[string]
 }
 
 // New checks the configuration. It connects to nothing yet.
 func New(config Config) (*Client, error) {
-	config.RetryFor = cmp.Or(config.RetryFor, 10*time.Second)
-	c := &Client{config: config, http: cmp.Or(config.HTTPClient, defaultHTTPClient())}
-	c.token.Store(&config.Token)
-	for address := range strings.SplitSeq(strings.Join(config.Addresses, ","), ",") {
-		if address = strings.TrimSpace(address); address == "" {
-			continue
-		}
-		node, err := baseURL(address)
-		if err != nil {
-			return nil, err
-		}
-		c.nodes = append(c.nodes, node)
+	if config.RetryFor < 0 || config.ProbeAfter < 0 {
+		return nil, errorf(ErrInvalid, "RetryFor and ProbeAfter cannot be negative; leave them at 0 for the defaults")
 	}
-	if c.nodes == nil {
-		c.nodes = []string{"http://" + DefaultAddress}
+	if (config.Username == "") != (config.Password == "") {
+		return nil, errorf(ErrInvalid, "Username and Password go together; set both, or a Token")
+	}
+	config.RetryFor, config.ProbeAfter = cmp.Or(config.RetryFor, defaultRetryFor), cmp.Or(config.ProbeAfter, defaultProbeAfter)
+	nodes, err := newNodeList(config.Addresses)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{config: config, http: *cmp.Or(config.HTTPClient, defaultHTTPClient()), nodes: nodes, loggingIn: make(chan struct{}, 1)}
+	// Following a redirect would turn a write into a read, or take a password elsewhere.
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	c.token.Store(&config.Token)
+	c.Subscriber = NewSubscriber(remoteFeed{c}, config.Logger)
+	c.patience = config.RetryFor
+	if config.CacheFile != "" {
+		c.useCache(config.CacheFile, nodes.given)
 	}
 	return c, nil
-}
-
-func baseURL(address string) (string, error) {
-	bare := !strings.Contains(address, "://")
-	if bare {
-		address = "http://" + address
-	}
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.User != nil {
-		return "", fmt.Errorf("an address is host:port or a URL, without credentials: %w", ErrInvalid)
-	}
-	if parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return "", fmt.Errorf("the address %q is neither host:port nor an HTTP URL: %w", address, ErrInvalid)
-	}
-	if _, defaultPort, _ := net.SplitHostPort(DefaultAddress); bare && parsed.Port() == "" {
-		parsed.Host = net.JoinHostPort(parsed.Hostname(), defaultPort)
-	}
-	return parsed.Scheme + "://" + parsed.Host + strings.TrimRight(parsed.EscapedPath(), "/"), nil
 }
 
 func defaultHTTPClient() *http.Client {
@@ -98,16 +107,15 @@ func defaultHTTPClient() *http.Client {
 			MaxIdleConnsPerHost:   256,
 			IdleConnTimeout:       time.Minute,
 		},
-		// Following a redirect would turn a write into a read, and report success.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
 
-// Nodes returns the base URLs that the client calls.
-func (c *Client) Nodes() []string { return append([]string(nil), c.nodes...) }
-
-// Close releases idle connections.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+// Close ends subscriptions and watches, finishes writing the cache, and releases connections.
+// It does not wait for a listener that is running, so a listener may call it.
+func (c *Client) Close() {
+	c.Subscriber.Close()
+	c.http.CloseIdleConnections()
+}
 
 // Session is a login.
 type Session struct {
@@ -132,8 +140,12 @@ func (c *Client) credential(ctx context.Context, rejected string) (string, error
 	if token := *c.token.Load(); token != rejected || c.config.Password == "" {
 		return token, nil
 	}
-	c.loggingIn.Lock()
-	defer c.loggingIn.Unlock()
+	select {
+	case c.loggingIn <- struct{}{}:
+		defer func() { <-c.loggingIn }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
 	if token := *c.token.Load(); token != rejected {
 		return token, nil
 	}

@@ -28,6 +28,12 @@ const (
 	ErrOutcomeUnknown  Code = "outcome_unknown"
 	// ErrUnexpected is an answer that did not come from Keelson, such as a proxy's error page.
 	ErrUnexpected Code = "unexpected_answer"
+	// ErrRejected is an update that a validation hook refused.
+	ErrRejected Code = "rejected"
+	// ErrWrongType is a value that does not convert to the type that was asked for.
+	ErrWrongType Code = "wrong_type"
+	// ErrClosed is the use of a client or a subscription after its Close.
+	ErrClosed Code = "closed"
 )
 
 // Error is a failure with a message for people.

@@ -1,15 +1,10 @@
 package sdk
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"iter"
 	"net/http"
-	"time"
 )
 
 // Selection says what to watch.
@@ -61,68 +56,35 @@ func (c *Client) Changes(ctx context.Context, selection Selection, options ...Op
 	return update, err
 }
 
-// silenceLimit is two and a half of the server's pulses.
-const silenceLimit = 25 * time.Second
-
-// Watch yields updates until ctx ends. It may skip versions in a burst, but never goes back
-// and never misses the last one. Once connected, it outlasts any outage, moving between nodes.
+// Watch yields updates until ctx ends or the client closes. It may skip versions in a burst, but never
+// goes back and never misses the last one. Once connected, it outlasts any outage, moving between nodes.
 // An error, such as a refused credential or no node at the start, ends the sequence.
+//
+// Each Watch is a stream of its own. To read settings, Subscribe instead.
 func (c *Client) Watch(ctx context.Context, selection Selection, options ...Option) iter.Seq2[Update, error] {
 	return func(yield func(Update, error) bool) {
-		connected := false
-		for round := 0; ; round++ {
-			var position uint32
-			r := selection.call(options)
-			r.header.Set("Accept", "text/event-stream")
-			var stream io.ReadCloser
-			err := c.send(ctx, r, func(response *http.Response) error {
-				stream, position = response.Body, c.preferred.Load()
-				return nil
-			})
-			if err == nil {
-				connected = true
-				for update := range c.updates(stream) {
-					if selection.After, round = update.Revision, 0; !yield(update, nil) {
-						return
-					}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(c.alive, cancel)()
+		selection, stream := selection, &link{client: c}
+		for {
+			err := stream.read(ctx, selection.call(options), func(update *Update, _ bool) bool {
+				if update == nil {
+					return true
 				}
-				c.preferred.CompareAndSwap(position, position+1)
-			} else if failure, _ := errors.AsType[*Error](err); ctx.Err() == nil && (!connected || failure == nil || !failure.passing()) {
+				selection.After = update.Revision
+				return yield(*update, nil)
+			})
+			if err == nil || ctx.Err() != nil {
+				return
+			}
+			if stream.node == "" || refusal(err) {
 				yield(Update{}, err)
 				return
 			}
-			if !pause(ctx, round) {
+			if !stream.rest(ctx) {
 				return
 			}
 		}
 	}
-}
-
-// updates reads server-sent events until the stream breaks, falls silent or reports a problem,
-// or its node is out of touch while there is another to try. It closes the stream.
-func (c *Client) updates(stream io.ReadCloser) iter.Seq[Update] {
-	return func(yield func(Update) bool) {
-		defer stream.Close()
-		lines := bufio.NewReader(silenceGuard{stream})
-		for {
-			line, err := lines.ReadBytes('\n')
-			if err != nil || bytes.HasPrefix(line, []byte("event: problem")) || bytes.HasPrefix(line, []byte(": stale")) && len(c.nodes) > 1 {
-				return
-			}
-			if data, found := bytes.CutPrefix(line, []byte("data: ")); found {
-				var update Update
-				if json.Unmarshal(data, &update) != nil || !yield(update) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// silenceGuard closes a stream on which a read waits too long.
-type silenceGuard struct{ io.ReadCloser }
-
-func (g silenceGuard) Read(p []byte) (int, error) {
-	defer time.AfterFunc(silenceLimit, func() { g.Close() }).Stop()
-	return g.ReadCloser.Read(p)
 }

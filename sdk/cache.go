@@ -1,0 +1,194 @@
+package sdk
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	atomicfile "github.com/natefinch/atomic"
+)
+
+const (
+	cacheFormat = 1
+	// maxIdleRuns is how many runs of a program may pass a cached view by before it is dropped.
+	maxIdleRuns = 3
+	// saveInterval bounds how often a burst of updates writes the file.
+	saveInterval = 250 * time.Millisecond
+)
+
+// cacheFile holds all views at one revision, so that a start from it sees no half transaction either.
+type cacheFile struct {
+	Format int `json:"keelsonCache"`
+	// Addresses tell whose cache it is when no node is there to ask.
+	Addresses []string              `json:"addresses"`
+	Revision  uint64                `json:"revision"`
+	Views     map[string]cachedView `json:"views"`
+}
+
+type cachedView struct {
+	Version uint64 `json:"version"`
+	// Values is absent for a deleted view.
+	Values json.RawMessage `json:"values,omitempty"`
+	// HeldBack says why Values are older than the file's revision.
+	HeldBack string `json:"heldBack,omitempty"`
+	IdleRuns int    `json:"idleRuns,omitempty"`
+}
+
+type diskCache struct {
+	path   string
+	logger *slog.Logger
+	// idleRuns has the views that came from the file. The subscriber's lock guards it.
+	idleRuns map[string]int
+	latest   atomic.Pointer[cacheFile]
+	wake     chan struct{}
+
+	saving  sync.Mutex
+	saved   *cacheFile
+	failing bool
+}
+
+// useCache restores the records from a file, and keeps it current from then on.
+func (s *Subscriber) useCache(path string, addresses []string) {
+	file, err := readCache(path, addresses)
+	if err != nil {
+		if file = (cacheFile{}); !errors.Is(err, fs.ErrNotExist) {
+			s.logger.Warn("keelson: ignoring the cache", "file", path, "error", err)
+		}
+	}
+	file.Addresses = addresses
+	s.cache = &diskCache{path: path, logger: s.logger, idleRuns: map[string]int{}, wake: make(chan struct{}, 1), saved: &file}
+	s.cache.latest.Store(&file)
+	s.status = Status{Revision: file.Revision, FromCache: err == nil}
+	for view, cached := range file.Views {
+		state := ViewState{Name: view, Version: cached.Version, Values: cached.Values}
+		if cached.Values == nil {
+			state.Err = errorf(ErrNotFound, "no node answers, and the cache says that a profile of %s does not exist", view)
+		}
+		if s.records[view] = s.newRecord(state); cached.HeldBack != "" {
+			s.records[view].err = errorf(ErrRejected, "%s", cached.HeldBack)
+		}
+		if cached.IdleRuns < maxIdleRuns {
+			s.cache.idleRuns[view] = cached.IdleRuns + 1
+		}
+	}
+	s.tasks.Go(func() { s.cache.keepSaving(s.alive) })
+}
+
+func readCache(path string, addresses []string) (file cacheFile, err error) {
+	data, err := os.ReadFile(path)
+	switch {
+	case err != nil:
+		return file, err
+	case json.Unmarshal(data, &file) != nil:
+		return file, errors.New("it is damaged")
+	case file.Format != cacheFormat:
+		return file, fmt.Errorf("its format is %d, and this release reads %d", file.Format, cacheFormat)
+	case !slices.ContainsFunc(file.Addresses, func(address string) bool { return slices.Contains(addresses, address) }):
+		return file, fmt.Errorf("it is of the cluster at %v", file.Addresses)
+	}
+	return file, nil
+}
+
+// inherited lists the views that earlier runs subscribed to.
+func (c *diskCache) inherited() (views []string) {
+	for view := range c.idleRuns {
+		views = append(views, view)
+	}
+	return views
+}
+
+// update keeps each view's last good values. Those of a view that was deleted or forbidden
+// leave the disk before update returns, because a program may well exit on hearing of it.
+func (c *diskCache) update(revision uint64, records map[string]*record, subscriptions map[*subscription]struct{}) {
+	rejections := map[string]error{}
+	for open := range subscriptions {
+		if open.held.err != nil {
+			rejections[open.view] = open.held.err
+		}
+		if _, inherited := c.idleRuns[open.view]; inherited {
+			c.idleRuns[open.view] = 0
+		}
+	}
+	before, withdrawn := c.latest.Load(), false
+	file := &cacheFile{Format: cacheFormat, Addresses: before.Addresses, Revision: revision, Views: map[string]cachedView{}}
+	for view, state := range records {
+		cached, obstacle := before.Views[view], cmp.Or(state.err, rejections[view])
+		switch {
+		case errors.Is(state.err, ErrNotFound):
+			withdrawn, cached = withdrawn || cached.Values != nil, cachedView{Version: state.version}
+		case obstacle == nil:
+			cached = cachedView{Version: state.version, Values: state.values.raw}
+		case cached.Values != nil && !forbidden(state.err):
+			cached.HeldBack = obstacle.Error()
+		default:
+			withdrawn = withdrawn || cached.Values != nil
+			delete(c.idleRuns, view)
+			continue
+		}
+		cached.IdleRuns = c.idleRuns[view]
+		file.Views[view] = cached
+	}
+	c.latest.Store(file)
+	if withdrawn && !c.save() {
+		_ = os.Remove(c.path) // save has reported the disk's trouble
+	}
+	signal(c.wake)
+}
+
+func (c *diskCache) keepSaving(alive context.Context) {
+	defer c.save()
+	for {
+		select {
+		case <-alive.Done():
+			return
+		case <-c.wake:
+			c.save()
+		}
+		sleep(alive, saveInterval)
+	}
+}
+
+// save reports whether the disk has the latest state. A failure is logged once, and does not stop the program.
+func (c *diskCache) save() bool {
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	file := c.latest.Load()
+	if file == c.saved {
+		return true
+	}
+	err := file.write(c.path)
+	if err == nil {
+		c.saved = file
+	} else if !c.failing {
+		c.logger.Error("keelson: cannot write the cache", "file", c.path, "error", err)
+	}
+	c.failing = err != nil
+	return err == nil
+}
+
+func (f *cacheFile) write(path string) error {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false) // values must come back byte for byte, or they would count as changed
+	if err := errors.Join(encoder.Encode(f), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+		return err
+	}
+	// A new file gets mode 0600; an old one would pass its own on.
+	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() {
+		if err := os.Chmod(path, 0o600); err != nil {
+			return err
+		}
+	}
+	return atomicfile.WriteFile(path, &data)
+}

@@ -1,0 +1,189 @@
+package sdk
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Feed is where a [Subscriber] gets its views. A [Client] has the remote one, and package embedded the one in-process.
+type Feed interface {
+	// Follow yields until ctx ends. Its first batch has every view, and later ones those that changed.
+	// held is the revision that the subscriber has; a feed goes below it only if the store was replaced.
+	// An error says that the store is out of reach for now, and does not end the sequence.
+	Follow(ctx context.Context, views []string, held uint64) iter.Seq2[Batch, error]
+}
+
+// Batch brings all followed views to one revision.
+type Batch struct {
+	Revision uint64
+	// Stale means that the source may be behind its cluster.
+	Stale bool
+	Views []ViewState
+}
+
+// ViewState is a merged view at one version.
+type ViewState struct {
+	Name    string
+	Version uint64
+	// Values is the merged tree. Err says why there is none, and is ErrNotFound if a profile does not exist.
+	Values json.RawMessage
+	Err    error
+}
+
+type remoteFeed struct{ client *Client }
+
+// Follow asks for the full state on every stream and not for the changes since a revision:
+// those would be wrong if the revision came from another cluster that once had this address.
+func (f remoteFeed) Follow(ctx context.Context, views []string, held uint64) iter.Seq2[Batch, error] {
+	return func(yield func(Batch, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		following := &follower{link: link{client: f.client}, views: views, held: held, yield: func(batch Batch, err error) {
+			if ctx.Err() == nil && !yield(batch, err) {
+				cancel()
+			}
+		}}
+		for ctx.Err() == nil {
+			if err := following.connect(ctx); err != nil {
+				following.yield(Batch{}, err)
+				following.rest(ctx)
+			}
+		}
+	}
+}
+
+type follower struct {
+	link
+	views []string
+	held  uint64
+	yield func(Batch, error)
+	// refused are left out of the stream, because a node refuses a whole watch for one view's sake.
+	refused []ViewState
+}
+
+// connect runs one stream, until it breaks or a refused view can rejoin it.
+func (f *follower) connect(ctx context.Context) (err error) {
+	allowed := slices.DeleteFunc(slices.Clone(f.views), func(view string) bool {
+		return slices.ContainsFunc(f.refused, func(state ViewState) bool { return state.Name == view })
+	})
+	streaming, cancel := context.WithCancel(ctx)
+	var asking sync.WaitGroup
+	var regained bool
+	if f.refused != nil {
+		asking.Go(func() {
+			regained = f.awaitAccess(streaming)
+			cancel()
+		})
+	}
+	if len(allowed) > 0 {
+		err = f.stream(streaming, allowed)
+	} else {
+		f.yield(Batch{Revision: f.held, Views: f.refused}, nil)
+		<-streaming.Done()
+	}
+	cancel()
+	switch asking.Wait(); {
+	case regained:
+		f.refused = nil
+		return nil
+	case refusal(err):
+		return f.sift(ctx, allowed, err)
+	}
+	return err
+}
+
+func (f *follower) ask(ctx context.Context, view string) error {
+	_, err := f.client.Changes(ctx, Selection{Views: []string{view}})
+	return err
+}
+
+// badCredential tells a refusal of every view from one that an anonymous client gets for a private one.
+func (f *follower) badCredential(err error) bool {
+	return errors.Is(err, ErrUnauthenticated) && (*f.client.token.Load() != "" || f.client.config.Password != "")
+}
+
+// sift finds out which views a refusal was about.
+func (f *follower) sift(ctx context.Context, views []string, whole error) error {
+	before := len(f.refused)
+	for _, view := range views {
+		err := whole
+		if len(views) > 1 && !f.badCredential(whole) {
+			err = f.ask(ctx, view)
+		}
+		if refusal(err) {
+			f.refused = append(f.refused, ViewState{Name: view, Err: err})
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(f.refused) == before {
+		return whole
+	}
+	return nil
+}
+
+// awaitAccess reports true once a refused view may be read, and false when ctx ends.
+func (f *follower) awaitAccess(ctx context.Context) bool {
+	for round := 0; sleep(ctx, backOff(round, time.Second, 30*time.Second)); round++ {
+		for _, state := range f.refused {
+			node, _ := f.client.nodes.preferred()
+			err := f.ask(ctx, state.Name)
+			if err == nil {
+				return true
+			}
+			if f.badCredential(err) {
+				f.client.nodes.leave(node) // it may be the only one that does not know the credential
+				break
+			}
+		}
+	}
+	return false
+}
+
+// stream never delivers a revision below the one held, unless a configured node shows by a
+// linearizable read that its cluster has not come that far, and so is not the one that it came from.
+func (f *follower) stream(ctx context.Context, views []string) error {
+	var options []Option
+	for _, proven := range []bool{false, true} {
+		started := false
+		err := f.read(ctx, Selection{Views: views}.call(options), func(update *Update, stale bool) bool {
+			batch := Batch{Revision: f.held, Stale: stale}
+			if update != nil {
+				if replaced := proven && !started && slices.Contains(f.client.nodes.given, f.node); update.Revision < f.held && !replaced {
+					return false
+				}
+				if batch.Revision, batch.Views = update.Revision, viewStates(update.Changes); !started {
+					batch.Views, started = append(batch.Views, f.refused...), true
+				}
+			}
+			if f.held = batch.Revision; started {
+				f.yield(batch, nil)
+			}
+			return true
+		})
+		if err != nil {
+			return err
+		}
+		options = []Option{Linearizable()}
+	}
+	f.client.nodes.leave(f.node)
+	return errorf(ErrUnavailable, "%s is behind revision %d, which this client has", f.node, f.held)
+}
+
+func viewStates(changes []Change) []ViewState {
+	states := make([]ViewState, len(changes))
+	for i, change := range changes {
+		states[i] = ViewState{Name: change.View, Version: change.Version, Values: change.Values}
+		if change.Deleted {
+			states[i].Err = errorf(ErrNotFound, "%s", change.Error)
+		} else if change.Error != "" {
+			states[i].Err = errorf(ErrBadContent, "%s", change.Error)
+		}
+	}
+	return states
+}

@@ -1,0 +1,233 @@
+package sdk
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// subscription is the Configuration that a Subscriber gives.
+type subscription struct {
+	owner    *Subscriber
+	view     string
+	optional bool
+	alive    context.Context
+	stop     context.CancelFunc
+	// admitted gets the result of Subscribe.
+	admitted chan error
+	// final is what stays readable after Close.
+	final atomic.Pointer[Values]
+
+	// The owner's lock guards the rest.
+	held      held
+	started   bool
+	offered   bool
+	hooks     []func(*Values) error
+	listeners map[chan struct{}]struct{}
+}
+
+// offer takes a view's new state, or notes why not.
+func (s *subscription) offer(state *record) {
+	values, err := state.values, state.err
+	if s.optional && errors.Is(err, ErrNotFound) {
+		values, err = newValues(s.view, state.version, []byte("{}"), s.owner.logger)
+	}
+	for _, hook := range s.hooks {
+		if values != nil {
+			if rejection := runHook(hook, values); rejection != nil {
+				values, err = nil, rejection
+			}
+		}
+	}
+	if values != nil {
+		s.held.values = values
+	}
+	if s.held.err, s.offered = err, true; err != nil && s.held.values != nil {
+		s.owner.logger.Warn("keelson: keeping the last good values", "view", s.view, "version", s.held.values.version, "error", err)
+	}
+}
+
+func runHook(hook func(*Values) error, values *Values) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the hook panicked: %v", cause)
+		}
+		if err != nil {
+			err = fmt.Errorf("version %d of %s is %w: %w", values.version, values.view, ErrRejected, err)
+		}
+	}()
+	return hook(values)
+}
+
+// announce passes on the outcome of an offer.
+func (s *subscription) announce() {
+	if !s.offered {
+		return
+	}
+	s.offered = false
+	if s.held.values == nil {
+		s.admit(s.held.err)
+	}
+	s.admit(nil)
+	for wake := range s.listeners {
+		signal(wake)
+	}
+}
+
+// admit answers Subscribe, once.
+func (s *subscription) admit(err error) {
+	if !s.started {
+		s.started = true
+		s.admitted <- err
+	}
+}
+
+// signal merges with one that is still waiting.
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+func (s *subscription) Close() {
+	owner := s.owner
+	owner.mu.Lock()
+	defer owner.mu.Unlock()
+	if _, open := owner.subscriptions[s]; !open {
+		return
+	}
+	s.end()
+	// A program that closes its views one by one as it exits must not take them out of its cache.
+	if owner.cache == nil || s.held.values == nil || len(owner.subscriptions) == 0 {
+		owner.restartFeed()
+	}
+	owner.publish()
+}
+
+func (s *subscription) end() {
+	s.final.Store(s.held.values)
+	s.admit(errClosed)
+	s.stop()
+	delete(s.owner.subscriptions, s)
+}
+
+func (s *subscription) in(snapshot *Snapshot) held {
+	if found, open := snapshot.views[s]; open {
+		return found
+	}
+	return held{s.final.Load(), errClosed}
+}
+
+func (s *subscription) Values() *Values { return s.in(s.owner.Snapshot()).values }
+
+func (s *subscription) Status() Status {
+	snapshot := s.owner.Snapshot()
+	status := snapshot.status
+	status.Err = s.in(snapshot).err
+	return status
+}
+
+func (s *subscription) Validate(hook func(*Values) error) error {
+	s.owner.mu.Lock()
+	defer s.owner.mu.Unlock()
+	err := runHook(hook, s.held.values)
+	if err == nil {
+		s.hooks = append(s.hooks, hook)
+	}
+	return err
+}
+
+// listener gets the state that it last saw and the present one. It makes each call to the user's code through guarded.
+type listener func(old, now held, guarded func(call func()))
+
+func (s *subscription) listen(hear listener) (stop func()) {
+	ctx, cancel := context.WithCancel(s.alive)
+	wake := make(chan struct{}, 1)
+	s.owner.mu.Lock()
+	defer s.owner.mu.Unlock()
+	s.listeners[wake] = struct{}{}
+	guarded := func(call func()) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				s.owner.logger.Error("keelson: a listener panicked", "view", s.view, "panic", cause, "stack", string(debug.Stack()))
+			}
+		}()
+		if ctx.Err() == nil {
+			call()
+		}
+	}
+	go func(old held) {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-wake:
+			}
+			now := s.in(s.owner.Snapshot())
+			hear(old, now, guarded)
+			old = now
+		}
+	}(s.held)
+	return func() {
+		cancel()
+		s.owner.mu.Lock()
+		defer s.owner.mu.Unlock()
+		delete(s.listeners, wake)
+	}
+}
+
+func (s *subscription) OnChange(listener func(Event)) (stop func()) {
+	return s.listen(func(old, now held, guarded func(func())) {
+		if !bytes.Equal(old.values.raw, now.values.raw) {
+			guarded(func() { listener(Event{old.values, now.values}) })
+		}
+	})
+}
+
+func (s *subscription) OnKey(key string, listener func(KeyChange)) (stop func()) {
+	return s.listen(func(old, now held, guarded func(func())) {
+		for _, change := range (Event{old.values, now.values}).changesUnder(key) {
+			guarded(func() { listener(change) })
+		}
+	})
+}
+
+func (s *subscription) OnError(listener func(error)) (stop func()) {
+	return s.listen(func(_, now held, guarded func(func())) {
+		if now.err != nil {
+			guarded(func() { listener(now.err) })
+		}
+	})
+}
+
+// within reports whether a flat key is parent or lies under it. Every key is within "".
+func within(key, parent string) bool {
+	rest, found := strings.CutPrefix(key, parent)
+	return found && (parent == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+func (s *subscription) String(key, fallback string) string { return s.Values().String(key, fallback) }
+
+func (s *subscription) Int(key string, fallback int) int { return s.Values().Int(key, fallback) }
+
+func (s *subscription) Bool(key string, fallback bool) bool { return s.Values().Bool(key, fallback) }
+
+func (s *subscription) Float(key string, fallback float64) float64 {
+	return s.Values().Float(key, fallback)
+}
+
+func (s *subscription) Duration(key string, fallback time.Duration) time.Duration {
+	return s.Values().Duration(key, fallback)
+}
+
+func (s *subscription) Strings(key string, fallback []string) []string {
+	return s.Values().Strings(key, fallback)
+}
+
+func (s *subscription) Decode(key string, into any) error { return s.Values().Decode(key, into) }

@@ -1,0 +1,202 @@
+package sdk
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Values is one version of a merged view. It never changes, and its getters are those of [Getters].
+type Values struct {
+	view    string
+	version uint64
+	raw     []byte
+	tree    any
+	// entries has every flat key, also those of maps and lists.
+	entries map[string]*entry
+	logger  *slog.Logger
+	// bound holds what each Live has decoded from this version.
+	bound sync.Map
+}
+
+var _ Getters = (*Values)(nil)
+
+type entry struct {
+	scalar
+	node any
+	// parent is the length of the flat key of the map or list that holds the node.
+	parent   int
+	reported atomic.Bool
+}
+
+func newValues(view string, version uint64, raw []byte, logger *slog.Logger) (*Values, error) {
+	v := &Values{view: view, version: version, raw: raw, entries: map[string]*entry{}, logger: logger}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if err := decoder.Decode(&v.tree); err != nil {
+		return nil, errorf(ErrUnexpected, "the values of %s are not JSON", view)
+	}
+	v.index("", v.tree, true)
+	return v, nil
+}
+
+func (v *Values) index(parent string, node any, atRoot bool) {
+	add := func(key string, child any) {
+		// If both log.app and log.app.db have values, log.app gives its own.
+		if taken := v.entries[key]; taken == nil || !taken.is(isText) {
+			v.entries[key] = &entry{scalar: readScalar(child), node: child, parent: len(parent)}
+		}
+		v.index(key, child, false)
+	}
+	switch node := node.(type) {
+	case []any:
+		for i, child := range node {
+			add(parent+"["+strconv.Itoa(i)+"]", child)
+		}
+	case map[string]any:
+		for name, child := range node {
+			if atRoot || strings.HasPrefix(name, "[") {
+				add(parent+name, child)
+			} else {
+				add(parent+"."+name, child)
+			}
+		}
+	}
+}
+
+// Version rises when one of the view's documents changes, appears or disappears.
+func (v *Values) Version() uint64 { return v.version }
+
+// JSON returns the merged tree, with numbers as they were written.
+func (v *Values) JSON() []byte { return bytes.Clone(v.raw) }
+
+// Keys returns the flat keys of all scalars, sorted.
+func (v *Values) Keys() []string {
+	var keys []string
+	for key, found := range v.entries {
+		if found.is(isText) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// Lookup returns a scalar's text, and whether there is a scalar at the key.
+func (v *Values) Lookup(key string) (string, bool) {
+	if found := v.entries[key]; found != nil {
+		return found.text, found.is(isText)
+	}
+	return "", false
+}
+
+// as returns nil if the key is absent, or its value is not of the kind.
+func (v *Values) as(key string, kind kinds) *entry {
+	found := v.entries[key]
+	if found == nil || found.is(kind) {
+		return found
+	}
+	v.report(key, found, kind.String())
+	return nil
+}
+
+// report leaves the value out, which may be a secret.
+func (v *Values) report(key string, found *entry, wanted string) {
+	if !found.reported.Load() && !found.reported.Swap(true) {
+		v.logger.Warn("keelson: a value does not convert, and is ignored", "view", v.view, "version", v.version, "key", key, "wanted", wanted)
+	}
+}
+
+// String gives any scalar as it was written.
+func (v *Values) String(key, fallback string) string {
+	if found := v.as(key, isText); found != nil {
+		return found.text
+	}
+	return fallback
+}
+
+// Int reads a decimal integer.
+func (v *Values) Int(key string, fallback int) int {
+	if found := v.as(key, isInt); found != nil {
+		return found.integer
+	}
+	return fallback
+}
+
+// Bool reads true, yes, on or 1, and false, no, off or 0, in either case.
+func (v *Values) Bool(key string, fallback bool) bool {
+	if found := v.as(key, isBool); found != nil {
+		return found.truth
+	}
+	return fallback
+}
+
+// Float reads a finite number.
+func (v *Values) Float(key string, fallback float64) float64 {
+	if found := v.as(key, isFloat); found != nil {
+		return found.float
+	}
+	return fallback
+}
+
+// Duration reads a time with its unit, such as 1m30s.
+func (v *Values) Duration(key string, fallback time.Duration) time.Duration {
+	if found := v.as(key, isDuration); found != nil {
+		return found.duration
+	}
+	return fallback
+}
+
+// Strings reads a list of scalars, or one scalar with commas between. The caller owns the result.
+func (v *Values) Strings(key string, fallback []string) []string {
+	found := v.entries[key]
+	if found == nil {
+		return fallback
+	}
+	if found.is(isText) {
+		return splitList(found.text)
+	}
+	items, ok := found.node.([]any)
+	texts := make([]string, len(items))
+	for i := 0; ok && i < len(items); i++ {
+		texts[i], ok = textOf(items[i])
+	}
+	if !ok {
+		v.report(key, found, "a list of scalars")
+		return fallback
+	}
+	return texts
+}
+
+// Changes lists the flat keys that were added, changed or removed, sorted.
+func (e Event) Changes() []KeyChange { return e.changesUnder("") }
+
+func (e Event) changesUnder(parent string) (changes []KeyChange) {
+	for key, old := range e.Old.entries {
+		if !old.is(isText) || !within(key, parent) {
+			continue
+		}
+		if text, found := e.New.Lookup(key); !found {
+			changes = append(changes, KeyChange{Key: key, Change: "removed", Old: old.text})
+		} else if text != old.text {
+			changes = append(changes, KeyChange{Key: key, Change: "changed", Old: old.text, New: text})
+		}
+	}
+	for key, now := range e.New.entries {
+		if !now.is(isText) || !within(key, parent) {
+			continue
+		}
+		if _, found := e.Old.Lookup(key); !found {
+			changes = append(changes, KeyChange{Key: key, Change: "added", New: now.text})
+		}
+	}
+	slices.SortFunc(changes, func(a, b KeyChange) int { return cmp.Compare(a.Key, b.Key) })
+	return changes
+}
