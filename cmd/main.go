@@ -4,6 +4,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -22,8 +23,11 @@ func Main() {
 	// The first signal asks for a graceful stop. A second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 	if err := root().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "keelson:", clientcmd.Explain(err))
-		os.Exit(1)
+		exit := &clientcmd.Exit{Status: 1, Cause: err}
+		if errors.As(err, &exit); exit.Cause != nil {
+			fmt.Fprintln(os.Stderr, "keelson:", clientcmd.Explain(exit.Cause))
+		}
+		os.Exit(exit.Status)
 	}
 }
 

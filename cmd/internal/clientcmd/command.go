@@ -24,6 +24,8 @@ func AddTo(root *cobra.Command) {
 		renderCommand(), exportCommand(), applyCommand(),
 	)
 	root.AddCommand(adminCommands()...)
+	root.AddCommand(runCommand())
+	addCompletions(root)
 }
 
 // session is one run of a client command.
@@ -78,6 +80,7 @@ func newSession(command *cobra.Command) (*session, error) {
 	s.address, _ = command.Flags().GetString("addr")
 	s.address = cmp.Or(s.address, os.Getenv("KEELSON_ADDR"))
 	config := sdk.Config{Token: strings.TrimSpace(os.Getenv("KEELSON_TOKEN"))}
+	config.CacheFile, _ = command.Flags().GetString("cache")
 	var saved logins
 	// A token from the environment goes only to an address that came with it, or to the default.
 	if config.Token == "" {
@@ -90,6 +93,7 @@ func newSession(command *cobra.Command) (*session, error) {
 		return s, err
 	}
 	config.Token = saved.tokenFor(s.Nodes())
+	s.Close()
 	s.Client, err = sdk.New(config)
 	return s, err
 }

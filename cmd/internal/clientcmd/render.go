@@ -1,21 +1,32 @@
 package clientcmd
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"strings"
+	"time"
 
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
+	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/sdk"
 )
 
 func renderCommand() *cobra.Command {
-	var output, key, file string
-	var explain bool
+	var output, key, file, reload string
+	var explain, watch bool
 	command := newCommand("render NAMESPACE/PROFILE,PROFILE", "Print a merged view, in which the later profile wins", 1, 1, func(s *session, args []string) error {
 		if explain {
 			return s.explainView(args[0], key)
+		}
+		if watch && file == "" || reload != "" && !watch {
+			return errors.New("--watch needs --out FILE, and --reload needs --watch")
+		}
+		if watch {
+			return s.keepRendered(args[0], renderedFile{path: file, output: output, key: key, reload: reload})
 		}
 		view, err := s.Render(s.ctx, args[0], sdk.Format(output), sdk.Key(key))
 		if err != nil {
@@ -30,9 +41,85 @@ func renderCommand() *cobra.Command {
 	command.Flags().StringVar(&key, "key", "", "only the value or subtree at this flat `key`")
 	command.Flags().StringVar(&file, "out", "", "replace this `file` atomically instead of printing")
 	command.Flags().BoolVar(&explain, "explain", false, "show which document each key came from, and what it overrode")
+	command.Flags().BoolVar(&watch, "watch", false, "keep the file current until interrupted; a version that cannot be rendered leaves it alone")
+	command.Flags().StringVar(&reload, "reload", "", "with --watch, run this shell `command` each time the file has changed")
 	command.MarkFlagsMutuallyExclusive("explain", "out")
+	command.MarkFlagsMutuallyExclusive("explain", "watch")
 	command.MarkFlagsMutuallyExclusive("explain", "format")
 	return command
+}
+
+// rewriteAfter is the wait before another try at a file that could not be written.
+const rewriteAfter = 2 * time.Second
+
+// renderedFile is a file that follows a view.
+type renderedFile struct{ path, output, key, reload string }
+
+// render works from the values that the stream brought, since a second request might reach a node that is behind.
+func (f renderedFile) render(values *sdk.Values) (string, error) {
+	output, err := format.OutputNamed(f.output)
+	if err != nil {
+		return "", err
+	}
+	node, err := treeOf(values)
+	if err != nil {
+		return "", err
+	}
+	if f.key != "" {
+		var found bool
+		if node, found = node.Lookup(f.key); !found {
+			return "", fmt.Errorf("there is no key %q", f.key)
+		}
+	}
+	return node.Render(output)
+}
+
+// keepRendered fails only at the start. Later, the last good file stays.
+func (s *session) keepRendered(view string, file renderedFile) error {
+	config, changed, err := s.follow(view)
+	if err == nil {
+		err = s.refresh(file, config.Values())
+	}
+	if err != nil {
+		return err
+	}
+	for retry := (<-chan time.Time)(nil); ; {
+		select {
+		case <-s.ctx.Done():
+			return nil
+		case <-changed:
+		case <-retry:
+		}
+		retry = nil
+		if err := s.refresh(file, config.Values()); err != nil {
+			if s.say("keelson: leaving %s as it is: %v", file.path, err); errors.Is(err, errCannotWrite) {
+				retry = time.After(rewriteAfter)
+			}
+		}
+	}
+}
+
+var errCannotWrite = errors.New("cannot write the file")
+
+func (s *session) refresh(file renderedFile, values *sdk.Values) error {
+	text, err := file.render(values)
+	if err != nil {
+		return err
+	}
+	if present, err := os.ReadFile(file.path); err == nil && string(present) == text {
+		return nil
+	}
+	if err := atomic.WriteFile(file.path, strings.NewReader(text)); err != nil {
+		return fmt.Errorf("%w: %w", errCannotWrite, err)
+	}
+	if s.say("wrote %s, at version %d", file.path, values.Version()); file.reload != "" {
+		reload := exec.CommandContext(s.ctx, shell, shellFlag, file.reload)
+		reload.Env, reload.Stdout, reload.Stderr = environmentWithout(secretVariables), s.stdout, s.stderr
+		if err := reload.Run(); err != nil {
+			s.say("keelson: the reload command failed: %v", err)
+		}
+	}
+	return nil
 }
 
 func (s *session) explainView(view, key string) error {

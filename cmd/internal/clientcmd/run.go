@@ -1,0 +1,143 @@
+package clientcmd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/sdk"
+)
+
+var (
+	secretVariables = []string{"KEELSON_TOKEN", "KEELSON_PASSWORD", "KEELSON_ADMIN_PASSWORD", "KEELSON_CLUSTER_SECRET", "KEELSON_DB_URL"}
+	// loaderVariables choose what code runs, which a key such as path does not mean to do.
+	loaderVariables = []string{"PATH", "LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "DYLD_INSERT_LIBRARIES", "DYLD_LIBRARY_PATH"}
+)
+
+// Exit is a failure with an exit status of its own. Without a cause, there is nothing to say.
+type Exit struct {
+	Status int
+	Cause  error
+}
+
+func (e *Exit) Error() string {
+	if e.Cause == nil {
+		return fmt.Sprintf("exit status %d", e.Status)
+	}
+	return e.Cause.Error()
+}
+
+type runner struct {
+	*session
+	prefix          string
+	passCredentials bool
+	restart         bool
+	grace           time.Duration
+	arguments       []string
+}
+
+func runCommand() *cobra.Command {
+	var r runner
+	command := newCommand("run NAMESPACE/PROFILE,PROFILE -- COMMAND...", "Run a command with a merged view as environment variables", 2, -1, func(s *session, args []string) error {
+		if s.command.ArgsLenAtDash() != 1 {
+			return usageError(s.command)
+		}
+		r.session, r.arguments = s, args[1:]
+		return r.run(args[0])
+	})
+	command.Long = `Run a command with a merged view as environment variables: the key db.host is DB_HOST.
+They replace inherited variables of the same names. Signals and the exit status are the command's.
+
+With --restart, a change to the variables stops the command with SIGTERM and starts it again.
+A version that cannot be passed as variables leaves it running.`
+	command.Flags().StringVar(&r.prefix, "prefix", "", "put this `text`, such as APP_, before each variable's name")
+	command.Flags().BoolVar(&r.restart, "restart", false, "restart the command when its variables change")
+	command.Flags().DurationVar(&r.grace, "grace", 10*time.Second, "how long the command has to stop for a restart before it is killed")
+	command.Flags().BoolVar(&r.passCredentials, "pass-credentials", false, "let the command inherit KEELSON_TOKEN and Keelson's other secret variables")
+	command.Flags().String("cache", "", "keep the view in this `file`, and start from it when no node answers")
+	return command
+}
+
+func (r *runner) run(view string) error {
+	if strings.Contains(r.prefix, "=") {
+		return errors.New("--prefix cannot hold =, which ends a variable's name")
+	}
+	config, changed, err := r.follow(view, sdk.ValidatedBy(func(values *sdk.Values) error {
+		_, err := r.environment(values)
+		return err
+	}))
+	if err != nil {
+		return err
+	}
+	current := func() []string {
+		environment, _ := r.environment(config.Values()) // they have passed the hook
+		return environment
+	}
+	if r.restart {
+		return r.supervise(current, changed)
+	}
+	r.Close()
+	return r.become(current())
+}
+
+// follow subscribes to a view. The channel holds one signal, however many changes it stands for.
+func (s *session) follow(view string, options ...sdk.SubscribeOption) (sdk.Configuration, <-chan struct{}, error) {
+	config, err := s.Subscribe(s.ctx, view, options...)
+	if err != nil {
+		return nil, nil, err
+	}
+	changed := make(chan struct{}, 1)
+	config.OnChange(func(sdk.Event) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})
+	return config, changed, nil
+}
+
+func treeOf(values *sdk.Values) (format.Node, error) {
+	parsed, err := format.Parse(format.JSON, string(values.JSON()))
+	if err != nil {
+		return format.Node{}, err
+	}
+	return parsed.Tree(), nil
+}
+
+// environment is sorted, so that a new order of keys is not a change.
+func (r *runner) environment(values *sdk.Values) ([]string, error) {
+	tree, err := treeOf(values)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := tree.Variables()
+	if err != nil {
+		return nil, err
+	}
+	var own, hidden []string
+	if !r.passCredentials {
+		hidden = slices.Clone(secretVariables)
+	}
+	for _, variable := range variables {
+		name := r.prefix + variable.Key
+		if slices.Contains(loaderVariables, name) {
+			return nil, fmt.Errorf("a key would set %s, which chooses the code that runs; rename the key, or use --prefix", name)
+		}
+		own, hidden = append(own, name+"="+variable.Value), append(hidden, name)
+	}
+	slices.Sort(own)
+	return append(environmentWithout(hidden), own...), nil
+}
+
+func environmentWithout(names []string) []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(names, name)
+	})
+}
