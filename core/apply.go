@@ -68,6 +68,9 @@ func newTransition(from *state, index uint64, data []byte) (t *transition, stale
 		if err := decodeVersioned("it", data, &decoded); err != nil {
 			return nil, false, err
 		}
+		if decoded.Restamp != "" {
+			decoded.Base = from.head.Revision
+		}
 		stale = decoded.Base < from.head.Revision
 		if decoded.Base > from.head.Revision {
 			return nil, false, Errorf(ErrCorrupt, "it follows revision %d, but this store is at %d", decoded.Base, from.head.Revision)
@@ -86,6 +89,9 @@ func (t *transition) run(e *entry) error {
 	t.rows = make([]Mutation, 0, 4*len(e.Commits)+1)
 	t.docs = make(map[DocID]*stored, len(e.Commits))
 	t.changed = make([]*Document, 0, len(e.Commits))
+	if e.Restamp != "" {
+		t.expandRestamp(e)
+	}
 	if e.Floor > t.head.Floor {
 		t.raiseFloor(e.Floor)
 	}
@@ -195,7 +201,7 @@ func (t *transition) store(final *stored) {
 	if doc.Deleted {
 		t.delete(doc.ID.Namespace, []byte(doc.ID.DataID), final.text)
 		final.text = weight{}
-	} else {
+	} else if current := t.state.slot(doc.ID); current == nil || current.doc.Deleted || current.doc.Text != doc.Text {
 		final.text = t.put(doc.ID.Namespace, []byte(doc.ID.DataID), []byte(doc.Text), final.text)
 	}
 }

@@ -1,6 +1,9 @@
 package core
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Cluster is what a node knows of the nodes that replicate its store.
 type Cluster interface {
@@ -13,6 +16,43 @@ type Cluster interface {
 	Spread(ctx context.Context)
 	// Status asks every member for its state.
 	Status(ctx context.Context) ClusterStatus
+	// Figures are this node's own.
+	Figures() NodeFigures
+
+	// Remove takes a member out for good. It is ErrRefused if the rest would lack a quorum.
+	Remove(ctx context.Context, id string) error
+	// Promote gives a vote to a non-voter that is caught up.
+	Promote(ctx context.Context, id string) error
+	// Transfer makes a voter the leader or, for an empty id, any other that is healthy.
+	Transfer(ctx context.Context, id string) error
+	// Verify has every member check what it stores, and compares their states at one revision.
+	Verify(ctx context.Context) (Verification, error)
+}
+
+// NodeFigures are for metrics. The counts are since the node started.
+type NodeFigures struct {
+	Leads                             bool
+	Term, LastIndex, AppliedIndex     uint64
+	QueuedWrites                      int
+	LeaderChanges, Snapshots, Entries uint64
+	// EngineRestarts counts attempts to reopen the engine, which for a plugin start a new process.
+	EngineFailures, EngineRestarts uint64
+	// Applying is the time that the store and its engine took over Entries.
+	Applying time.Duration
+}
+
+// Verification is the outcome of Cluster.Verify.
+type Verification struct {
+	OK       bool        `json:"ok"`
+	Revision uint64      `json:"revision"`
+	Nodes    []NodeCheck `json:"nodes"`
+}
+
+// NodeCheck is one member's part in a Verification.
+type NodeCheck struct {
+	ID      string `json:"id"`
+	Hash    string `json:"hash"`
+	Problem string `json:"problem,omitempty"`
 }
 
 // ClusterStatus is one node's view of its cluster.

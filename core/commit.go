@@ -35,6 +35,18 @@ func (m *manager) Commit(ctx context.Context, write Write) (Result, error) {
 	return result, nil
 }
 
+// largeText is where parsing starts to take memory worth bounding.
+const largeText = 64 << 10
+
+// checkBounded parses no more large texts at once than there are processors.
+func (m *manager) checkBounded(f format.Format, text string) ([]string, error) {
+	if len(text) > largeText {
+		m.parsing <- struct{}{}
+		defer func() { <-m.parsing }()
+	}
+	return format.Check(f, text)
+}
+
 // checkText parses new text on the caller's goroutine and node, which spares the
 // leader's one planner from doing so unless the document's format changes meanwhile.
 func (m *manager) checkText(ctx context.Context, op *Op) ([]string, error) {
@@ -43,7 +55,7 @@ func (m *manager) checkText(ctx context.Context, op *Op) ([]string, error) {
 		return nil, nil
 	}
 	expected := m.document(op.ID).nextFormat(op.Format)
-	warnings, err := format.Check(expected, op.Text)
+	warnings, err := m.checkBounded(expected, op.Text)
 	if err == nil {
 		op.CheckedAs = expected
 		return warnings, nil

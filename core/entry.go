@@ -22,6 +22,8 @@ type entry struct {
 	Commits   []commit `cbor:"4,keyasint,omitempty"`
 	// Floor, if set, forgets the tombstones at or below it before the commits apply.
 	Floor uint64 `cbor:"5,keyasint,omitempty"`
+	// Restamp, if set, is all that the entry does, whatever its Base. It is the message of the new versions.
+	Restamp string `cbor:"6,keyasint,omitempty"`
 }
 
 type commit struct {

@@ -110,11 +110,23 @@ type Replica interface {
 	Reset(ctx context.Context) error
 	// Probe checks that the engine answers, and still holds the last entry applied.
 	Probe(ctx context.Context) error
+	// Check reads all of the engine against the digest. Apply waits meanwhile.
+	Check(ctx context.Context) error
+	// Digest sums up the state at AppliedIndex. It is the same on every replica.
+	Digest() Digest
 	// Recover reopens the engine. In a replicated store, contents that cannot be
 	// trusted are erased, so AppliedIndex may fall.
 	Recover(ctx context.Context) error
 	// Engine describes the engine under the store.
 	Engine() (name string, traits Traits)
+}
+
+// Digest sums up a state: documents, history and records.
+type Digest struct {
+	Revision uint64
+	// Bytes is the size of the keys and values in the engine, and Sum that of their checksums.
+	Bytes int64
+	Sum   uint64
 }
 
 // Snapshot is the whole state at one index, in a form that every engine restores.

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 )
 
@@ -38,6 +39,7 @@ type manager struct {
 	logger   *slog.Logger
 	hub      hub
 	parsed   parseCache
+	parsing  chan struct{}
 
 	// driving is held by whoever changes the engine or the working state.
 	driving sync.Mutex
@@ -75,10 +77,11 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 			Dir: filepath.Join(options.Dir, "keelson-"+provider.Name), URL: options.URL,
 			Options: options.EngineOptions, Logger: logger.With("engine", provider.Name),
 		},
-		log:    options.Log,
-		limits: options.Limits.WithDefaults(),
-		logger: logger,
-		parsed: newParseCache(),
+		log:     options.Log,
+		limits:  options.Limits.WithDefaults(),
+		logger:  logger,
+		parsed:  newParseCache(),
+		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	if m.log == nil {
 		m.log = &embeddedLog{store: m}

@@ -51,6 +51,25 @@ func (m *manager) Probe(ctx context.Context) error {
 	return nil
 }
 
+func (m *manager) Check(ctx context.Context) error {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if m.failure != nil {
+		return m.failure
+	}
+	if _, err := load(ctx, m.engine, m.working.head); err != nil {
+		return m.fail("pass a check", err)
+	}
+	return nil
+}
+
+func (m *manager) Digest() Digest {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	h := &m.working.head
+	return Digest{Revision: h.Revision, Bytes: h.Tally.Bytes, Sum: h.Tally.Sum}
+}
+
 func (m *manager) Recover(ctx context.Context) error {
 	m.driving.Lock()
 	defer m.driving.Unlock()

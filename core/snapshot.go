@@ -1,10 +1,8 @@
 package core
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/zstd"
@@ -14,9 +12,6 @@ import (
 // CBOR items: the head, each row, and a row with no bucket. The zstd checksum
 // covers the stream, and the head's tally covers the rows.
 const snapshotMagic = "keelson snapshot\n"
-
-// restoreBatchSize bounds the memory that Restore needs beside the state itself.
-const restoreBatchSize = 2 << 20
 
 type snapshotRow struct {
 	_      struct{} `cbor:",toarray"`
@@ -114,74 +109,4 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 	n, err := c.w.Write(p)
 	c.n += int64(n)
 	return n, err
-}
-
-func (m *manager) Restore(ctx context.Context, source io.Reader) error {
-	m.driving.Lock()
-	defer m.driving.Unlock()
-	if m.embedded() && m.Revision() > 0 {
-		return Errorf(ErrInvalid, "an embedded store restores a snapshot only while it is empty")
-	}
-	buffered := bufio.NewReader(source)
-	preamble := make([]byte, len(snapshotMagic)+1)
-	if _, err := io.ReadFull(buffered, preamble); err != nil || string(preamble[:len(snapshotMagic)]) != snapshotMagic || preamble[len(snapshotMagic)] == 0 {
-		return Errorf(ErrCorrupt, "this is not a Keelson snapshot")
-	}
-	if preamble[len(snapshotMagic)] > formatVersion {
-		return newerFormat("the snapshot")
-	}
-	decompressed := must(zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1)))
-	defer decompressed.Close()
-
-	return m.replaceWorking("restore a snapshot", func() (*state, error) {
-		if _, err := m.erase(ctx); err != nil {
-			return nil, err
-		}
-		restored, err := m.fill(ctx, decompressed)
-		if err != nil {
-			_, eraseErr := m.erase(ctx)
-			return nil, errors.Join(err, eraseErr)
-		}
-		return restored, nil
-	})
-}
-
-// fill writes the head last, so that a half restored engine is never trusted.
-func (m *manager) fill(ctx context.Context, source io.Reader) (*state, error) {
-	damaged := func(err error) error { return Errorf(ErrCorrupt, "the snapshot is damaged: %v", err) }
-	items := decoding.NewDecoder(source)
-	var restored head
-	if err := items.Decode(&restored); err != nil {
-		return nil, damaged(err)
-	}
-	restored.Owner = m.log.Owner()
-
-	var batch []Mutation
-	for size := 0; ; {
-		var row snapshotRow
-		if err := items.Decode(&row); err != nil {
-			return nil, damaged(err)
-		}
-		if row.Bucket == "" {
-			break
-		}
-		batch = append(batch, Mutation{Bucket: row.Bucket, Key: row.Key, Value: row.Value})
-		if size += len(row.Key) + len(row.Value); size >= restoreBatchSize {
-			if err := m.engine.Write(ctx, batch); err != nil {
-				return nil, err
-			}
-			batch, size = nil, 0
-		}
-	}
-	// Reading to the end is what verifies the checksum.
-	if err := items.Skip(); !errors.Is(err, io.EOF) {
-		return nil, damaged(fmt.Errorf("it does not end after its last row: %w", err))
-	}
-	if err := m.engine.Write(ctx, append(batch, restored.row())); err != nil {
-		return nil, err
-	}
-	if err := m.engine.Sync(ctx); err != nil {
-		return nil, err
-	}
-	return load(ctx, m.engine, restored)
 }

@@ -14,6 +14,9 @@ type View struct{ state *state }
 // Revision is the revision of this state.
 func (v View) Revision() uint64 { return v.state.head.Revision }
 
+// DocumentCount leaves out deleted documents.
+func (v View) DocumentCount() int { return v.state.live.Len() }
+
 // Floor is the revision at or below which deletions have been forgotten.
 func (v View) Floor() uint64 { return v.state.head.Floor }
 

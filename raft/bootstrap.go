@@ -97,18 +97,34 @@ func (n *Node) adopt(cluster string, founders []string) error {
 	})
 }
 
+// refuseForeignPeers stops a cluster of one that was told to be part of another: it would serve its own data as theirs.
+func (n *Node) refuseForeignPeers() error {
+	if len(n.members()) != 1 || n.identity.Load().Joining {
+		return nil
+	}
+	for _, answer := range n.mesh.Search(n.alive) {
+		if refusal, refused := errors.AsType[*mesh.RefusedError](answer.Err); refused && refusal.Foreign {
+			return fmt.Errorf("the peer %w; to join it, empty this node's data folder, and to stay apart, take it off the list of peers", answer.Err)
+		}
+	}
+	return nil
+}
+
 // writeFirstEntry stores the membership that every founder starts from. Raft has not run in a folder
 // without a cluster id, so whatever a crash left of an earlier attempt can be replaced.
 func (n *Node) writeFirstEntry(founders []string) error {
-	var members hashiraft.Configuration
-	for _, id := range founders {
-		members.Servers = append(members.Servers, hashiraft.Server{ID: hashiraft.ServerID(id), Address: hashiraft.ServerAddress(id)})
-	}
 	if err := n.disk.logs.DeleteRange(1, 1); err != nil {
 		return err
 	}
-	if err := n.disk.wal.SetUint64([]byte("CurrentTerm"), 0); err != nil {
+	if err := n.disk.wal.SetUint64(currentTermKey, 0); err != nil {
 		return err
 	}
-	return hashiraft.BootstrapCluster(n.raftConfig(), n.disk.logs, n.disk.wal, n.disk.snapshots, nil, members)
+	return hashiraft.BootstrapCluster(n.raftConfig(), n.disk.logs, n.disk.wal, n.disk.snapshots, nil, configurationOf(founders...))
+}
+
+func configurationOf(voters ...string) (members hashiraft.Configuration) {
+	for _, id := range voters {
+		members.Servers = append(members.Servers, hashiraft.Server{ID: hashiraft.ServerID(id), Address: hashiraft.ServerAddress(id)})
+	}
+	return members
 }

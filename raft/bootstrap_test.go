@@ -57,7 +57,7 @@ func TestAWrongListOfPeersStopsTheNode(t *testing.T) {
 
 func TestAnEmptiedNodeJoinsUnderANewID(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startCluster(t)
 	leader, followers := c.roles()
 	leader.put("a", "1")
 	emptied := followers[0]
@@ -85,7 +85,7 @@ func TestANewcomerDoesNotReplaceAMemberThatAnswers(t *testing.T) {
 
 func TestNodesFindEachOtherOnNewAddresses(t *testing.T) {
 	t.Parallel()
-	old, moved := startCluster(t, 3), newPeers(t, 3)
+	old, moved := startCluster(t), newPeers(t, 3)
 	old[0].put("a", "1")
 	old.settle()
 	for i, m := range old {

@@ -2,13 +2,11 @@ package raft
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -18,8 +16,6 @@ import (
 	walfs "github.com/hashicorp/raft-wal/fs"
 	"github.com/hashicorp/raft-wal/metadb"
 	"github.com/hashicorp/raft-wal/segment"
-
-	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
 const (
@@ -72,7 +68,7 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 	if err != nil {
 		return nil, errors.Join(err, list.Close())
 	}
-	cache, err := hashiraft.NewLogCache(cachedEntries, d.wal)
+	cache, err := hashiraft.NewLogCache(cachedEntries, checkedLog{d.wal})
 	if err != nil {
 		return nil, err
 	}
@@ -171,41 +167,4 @@ func (d *disk) save(key string, value any) error {
 		return fmt.Errorf("cannot save the node's %s in %s: %w", key, d.dir, err)
 	}
 	return nil
-}
-
-// watchedLog reports each append, or its failure.
-type watchedLog struct {
-	*hashiraft.LogCache
-	appended func(error)
-	// alive ends the attempts to replace the entries that were last deleted, which start at deletedFrom.
-	alive       context.Context
-	deletedFrom atomic.Uint64
-}
-
-func (l *watchedLog) DeleteRange(first, last uint64) error {
-	err := l.LogCache.DeleteRange(first, last)
-	if left, _ := l.LastIndex(); err == nil && left < first {
-		l.deletedFrom.Store(first)
-	}
-	return err
-}
-
-func (l *watchedLog) StoreLog(entry *hashiraft.Log) error {
-	return l.StoreLogs([]*hashiraft.Log{entry})
-}
-
-// StoreLogs does not give up on entries that replace deleted ones. The library would
-// go on believing that it has the old ones, and refuse the leader's until a restart.
-func (l *watchedLog) StoreLogs(entries []*hashiraft.Log) error {
-	replacing := l.deletedFrom.Swap(0) == entries[0].Index
-	for {
-		err := l.LogCache.StoreLogs(entries)
-		if l.appended == nil {
-			return err
-		}
-		l.appended(err)
-		if err == nil || !replacing || !mesh.Pause(l.alive, appendPause) {
-			return err
-		}
-	}
 }

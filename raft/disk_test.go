@@ -94,7 +94,7 @@ func TestALoneNodeRecoversFromAFullDisk(t *testing.T) {
 
 func TestAFollowerRecoversFromAFullDisk(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3, func(m *member) { m.settings.files = &testFiles{} })
+	c := startCluster(t, func(m *member) { m.settings.files = &testFiles{} })
 	leader, followers := c.roles()
 	files := followers[0].settings.files.(*testFiles)
 	files.noWrites.Store(true)
@@ -108,7 +108,7 @@ func TestAFollowerRecoversFromAFullDisk(t *testing.T) {
 func TestADeposedLeaderRecoversFromAFullDiskWhileItsLogIsCorrected(t *testing.T) {
 	t.Parallel()
 	files := &testFiles{}
-	c := startCluster(t, 3)
+	c := startCluster(t)
 	deposed, others := c.roles()
 	deposed.put("a", "1")
 	for _, m := range others {

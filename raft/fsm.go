@@ -39,6 +39,10 @@ type fsm struct {
 	// failed wakes the supervisor.
 	failed   chan struct{}
 	progress progress
+	digests  digests
+
+	// These are counts for metrics; applying is in nanoseconds.
+	entries, failures, restarts, applying atomic.Uint64
 }
 
 // applyResult is the FSM's response to a command.
@@ -100,6 +104,7 @@ func (f *fsm) pause(cause error) {
 		f.logger.Error("storage failed; this node applies nothing until it recovers", "error", cause)
 	}
 	f.failure.Store(&cause)
+	f.failures.Add(1)
 	wake(f.failed)
 }
 
@@ -135,14 +140,22 @@ func (f *fsm) applyOne(entry *hashiraft.Log) (stale bool, err error) {
 		if err != nil {
 			return false, fmt.Errorf("entry %d of the Raft log in %s: %w", entry.Index, f.disk.dir, err)
 		}
+		started := time.Now()
 		err = f.store.Apply(f.ctx, entry.Index, data)
+		f.applying.Add(uint64(time.Since(started)))
+		f.entries.Add(1)
 		if stale = errors.Is(err, core.ErrStaleEntry); err != nil && !stale {
 			return false, err
 		}
 		f.bytes.Add(int64(len(data)))
 	}
-	f.applied = entry.Index
+	f.setApplied(entry.Index)
 	return stale, nil
+}
+
+func (f *fsm) setApplied(index uint64) {
+	f.applied = index
+	f.digests.put(index, f.store.Digest())
 }
 
 // prepare works on a store that has every entry committed so far.
@@ -218,7 +231,7 @@ func (f *fsm) restoreIfBehind() error {
 	if err != nil {
 		return fmt.Errorf("cannot restore the snapshot %s: %w", f.disk.snapshotPath(latest.ID), err)
 	}
-	f.applied = max(latest.Index, f.store.AppliedIndex())
+	f.setApplied(max(latest.Index, f.store.AppliedIndex()))
 	f.noteCommitted(f.applied)
 	f.bytes.Store(0)
 	return nil
@@ -226,7 +239,7 @@ func (f *fsm) restoreIfBehind() error {
 
 // resume brings a store that was just opened to the newest state known to be committed.
 func (f *fsm) resume() error {
-	f.applied = f.store.AppliedIndex()
+	f.setApplied(f.store.AppliedIndex())
 	f.noteCommitted(f.applied)
 	if err := f.restoreIfBehind(); err != nil {
 		return err
@@ -241,6 +254,7 @@ func (f *fsm) resume() error {
 // recover reopens a failed store and ends the pause.
 func (f *fsm) recover() error {
 	f.mu.Lock()
+	f.restarts.Add(1)
 	err := f.store.Recover(f.ctx)
 	if err == nil {
 		err = f.resume()
@@ -254,39 +268,6 @@ func (f *fsm) recover() error {
 	// The library may have skipped past an entry as the pause was ending.
 	f.catchUp(f.committed.Load())
 	return err
-}
-
-// start runs before Raft does. It does not take the engine's word for its index.
-func (f *fsm) start() error {
-	snapshot, err := f.disk.latestSnapshot()
-	if err != nil {
-		return err
-	}
-	first, last, err := f.disk.logRange()
-	if err != nil {
-		return err
-	}
-	if index := f.store.AppliedIndex(); index > max(last, snapshot.Index) {
-		f.logger.Warn("rebuilding the engine, which is ahead of the Raft log", "engineIndex", index, "logIndex", last)
-		if err := f.store.Reset(f.ctx); err != nil {
-			return err
-		}
-	}
-
-	var committed uint64
-	if err := f.disk.load(committedKey, &committed); err != nil {
-		return err
-	}
-	for index := last; index >= max(first, 1); index-- {
-		var entry hashiraft.Log
-		if f.disk.logs.GetLog(index, &entry) == nil && entry.Type == hashiraft.LogCommand {
-			_, known, _ := unseal(entry.Data) // applying the entry will report its fault
-			committed = max(committed, known)
-			break
-		}
-	}
-	f.noteCommitted(min(committed, last))
-	return f.resume()
 }
 
 // wake signals a channel of capacity one without waiting.

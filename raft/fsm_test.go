@@ -29,7 +29,7 @@ func TestAStorageFailurePausesANodeAndSkipsNothing(t *testing.T) {
 		for _, role := range []string{"leader", "follower"} {
 			t.Run(provider.Name+" "+role, func(t *testing.T) {
 				t.Parallel()
-				c := startCluster(t, 3, func(m *member) { m.provider = provider })
+				c := startCluster(t, func(m *member) { m.provider = provider })
 				c[0].put("a", "1")
 				c.settle()
 				failing, followers := c.roles()
@@ -56,7 +56,7 @@ func TestAStorageFailurePausesANodeAndSkipsNothing(t *testing.T) {
 
 func TestAnIdleLeaderWithFailedStorageHandsOverToANodeThatIsUp(t *testing.T) {
 	t.Parallel()
-	leader, followers := startCluster(t, 3).roles()
+	leader, followers := startCluster(t).roles()
 	followers[0].crash()
 	leader.broken.Store(true)
 	until(t, "the follower that is up leads", followers[1].leads)
@@ -82,7 +82,7 @@ func TestARestartAppliesNothingTwice(t *testing.T) {
 
 func TestANodeWithoutALeaderServesWhatItKnewWasCommitted(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3, func(m *member) { m.provider = ristretto.Provider })
+	c := startCluster(t, func(m *member) { m.provider = ristretto.Provider })
 	c[0].put("a", "1")
 	c.settle()
 	for _, m := range c {
@@ -110,7 +110,7 @@ func TestAnEngineAheadOfTheLogIsRebuilt(t *testing.T) {
 
 func TestASnapshotInstallWakesWatchers(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3, func(m *member) { m.settings.TrailingLogs, m.settings.SnapshotInterval = 2, 50*time.Millisecond })
+	c := startCluster(t, func(m *member) { m.settings.TrailingLogs, m.settings.SnapshotInterval = 2, 50*time.Millisecond })
 	leader, followers := c.roles()
 	behind := followers[0]
 	leader.put("a", "1")
@@ -140,7 +140,7 @@ func TestASnapshotInstallWakesWatchers(t *testing.T) {
 
 func TestACrashBetweenASnapshotInstallAndTheRemovalOfTheLog(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3, func(m *member) { m.settings.TrailingLogs = 2 })
+	c := startCluster(t, func(m *member) { m.settings.TrailingLogs = 2 })
 	leader, followers := c.roles()
 	crashed := followers[0]
 	crashed.crash()

@@ -306,9 +306,9 @@ func newPeers(t *testing.T, size int, adjust ...func(*member)) (c cluster) {
 	return c
 }
 
-func startCluster(t *testing.T, size int, adjust ...func(*member)) cluster {
+func startCluster(t *testing.T, adjust ...func(*member)) cluster {
 	t.Helper()
-	c := newPeers(t, size, adjust...)
+	c := newPeers(t, 3, adjust...)
 	for _, m := range c {
 		m.start()
 	}

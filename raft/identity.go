@@ -13,7 +13,12 @@ const (
 	identityKey  = "identity"
 	contactsKey  = "contacts"
 	committedKey = "committed"
+	// durableKey is a committed index that the log was synced to, so a log that ends before it is damaged.
+	durableKey = "durable"
 )
+
+// currentTermKey is the library's.
+var currentTermKey = []byte("CurrentTerm")
 
 // folderFormat is the version of the Raft folder's layout.
 const folderFormat = 1
@@ -29,6 +34,8 @@ type identity struct {
 	Founders []string `json:"founders,omitempty"`
 	// Joining is set until the cluster has given this node the role that it asked for.
 	Joining bool `json:"joining,omitempty"`
+	// Removed is set once the node has heard that it was taken out of its cluster.
+	Removed bool `json:"removed,omitempty"`
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
@@ -41,8 +48,13 @@ func loadIdentity(d *disk, group string) (*identity, error) {
 	switch {
 	case found.Format > folderFormat:
 		return nil, core.Errorf(core.ErrNewerFormat, "%s was written by a newer release of Keelson; run that release", d.dir)
-	case found.Cluster != "" && found.Group != group:
+	case found.Removed:
+		return nil, errRemoved(d.dir)
+	case found.Group != "" && found.Group != group:
 		return nil, fmt.Errorf("%s belongs to server.raft.group %q, but this node is set to %q", d.dir, found.Group, group)
+	case found.Cluster != "" && found.Group == "":
+		found.Group = group // a restored folder takes the group of its first start
+		return found, d.save(identityKey, found)
 	case found.Node != "":
 		return found, nil
 	}
@@ -53,7 +65,13 @@ func loadIdentity(d *disk, group string) (*identity, error) {
 	return found, d.save(identityKey, found)
 }
 
+func errRemoved(dir string) error {
+	return fmt.Errorf("this node has been removed from its cluster; to join again as a new one, empty %s", dir)
+}
+
 func (n *Node) updateIdentity(change func(*identity)) error {
+	n.identifying.Lock()
+	defer n.identifying.Unlock()
 	changed := *n.identity.Load()
 	change(&changed)
 	if err := n.disk.save(identityKey, &changed); err != nil {

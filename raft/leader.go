@@ -112,22 +112,27 @@ func (n *Node) confirm(group []*request) {
 }
 
 func (n *Node) majorityAgrees(term uint64) bool {
+	return n.majority(n.reign.Load().ctx, func(ctx context.Context, id string) bool {
+		known, err := call[uint64](ctx, n.peer(id), "Term", term)
+		return err == nil && known <= term
+	})
+}
+
+// majority asks the other voters together, and returns as soon as most agree, this node among them.
+func (n *Node) majority(ctx context.Context, agrees func(ctx context.Context, id string) bool) bool {
 	voters := n.voters()
 	if len(voters) == 1 {
 		return voters[0] == n.Owner()
 	}
-	ctx, cancel := context.WithTimeout(n.reign.Load().ctx, n.config.ElectionTimeout)
+	ctx, cancel := context.WithTimeout(ctx, n.config.ElectionTimeout)
 	defer cancel()
 	answers := make(chan bool, len(voters))
 	for _, id := range voters {
 		if id == n.Owner() {
 			answers <- true
-			continue
+		} else {
+			go func() { answers <- agrees(ctx, id) }()
 		}
-		go func() {
-			known, err := call[uint64](ctx, n.peer(id), "Term", term)
-			answers <- err == nil && known <= term
-		}()
 	}
 	agreed := 0
 	for range voters {

@@ -89,7 +89,7 @@ func TestCompressors(t *testing.T) {
 		m.restart()
 		m.put(i, content)
 		var entry hashiraft.Log
-		expect(t, m.disk.wal.GetLog(m.store.AppliedIndex(), &entry), nil)
+		expect(t, m.disk.logs.GetLog(m.store.AppliedIndex(), &entry), nil)
 		if small := len(entry.Data) < len(content)/10; small != (compressor != NoCompressor) {
 			t.Errorf("%s: %d bytes of text take %d in the log", compressor, len(content), len(entry.Data))
 		}
@@ -120,7 +120,7 @@ func TestAnEnvelopeThatCannotBeReadIsRefused(t *testing.T) {
 
 func TestAFollowerForwards(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startCluster(t)
 	_, followers := c.roles()
 	shared := core.DocID{Namespace: "app", DataID: "shared.properties"}
 	var writers sync.WaitGroup
@@ -150,7 +150,7 @@ func TestAFollowerForwards(t *testing.T) {
 
 func TestAForwardedWriteWithoutAnAnswerHasAnUnknownOutcome(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startCluster(t)
 	leader, followers := c.roles()
 	release := leader.hold()
 	outcome := followers[0].try(ctx, text("a", "1"))
@@ -163,7 +163,7 @@ func TestAForwardedWriteWithoutAnAnswerHasAnUnknownOutcome(t *testing.T) {
 
 func TestFollowersLearnOfACommitWithoutTheCommitTimeout(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3, func(m *member) { m.settings.commitTimeout = time.Hour })
+	c := startCluster(t, func(m *member) { m.settings.commitTimeout = time.Hour })
 	leader, followers := c.roles()
 	for _, content := range []string{"1", "2", "3"} {
 		leader.put("a", content)
@@ -175,7 +175,7 @@ func TestFollowersLearnOfACommitWithoutTheCommitTimeout(t *testing.T) {
 
 func TestALinearizableReadWaitsForAFollowerThatIsBehind(t *testing.T) {
 	t.Parallel()
-	leader, followers := startCluster(t, 3).roles()
+	leader, followers := startCluster(t).roles()
 	behind := followers[0]
 	release := behind.hold()
 	leader.put("a", "1")
@@ -189,7 +189,7 @@ func TestALinearizableReadWaitsForAFollowerThatIsBehind(t *testing.T) {
 
 func TestALeaderCutOffFromTheVotersAnswersNoLinearizableRead(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startCluster(t)
 	observer := startAlone(t, joining(c[0]), nonVoter)
 	leader, voters := c.roles()
 	leader.put("a", "1")
@@ -211,7 +211,7 @@ func TestALeaderCutOffFromTheVotersAnswersNoLinearizableRead(t *testing.T) {
 
 func TestEveryAnswerHoldsWhileLeadersChange(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3, func(m *member) { m.settings.ElectionTimeout = 1500 * time.Millisecond })
+	c := startCluster(t, func(m *member) { m.settings.ElectionTimeout = 1500 * time.Millisecond })
 	var outcomes sync.Map
 	var sent atomic.Int32
 	var writers sync.WaitGroup

@@ -40,18 +40,22 @@ type Node struct {
 	closing  sync.Once
 	closeErr error
 
-	disk       *disk
-	identity   atomic.Pointer[identity]
-	logFailure atomic.Pointer[error]
-	fsm        *fsm
+	disk        *disk
+	identity    atomic.Pointer[identity]
+	identifying sync.Mutex
+	logFailure  atomic.Pointer[error]
+	fsm         *fsm
 	// heardCommit is the latest entry that a leader said was committed. commitDue prompts a look at it.
 	heardCommit atomic.Pointer[point]
 	commitDue   chan struct{}
 
-	mesh    *mesh.Mesh
-	streams *streams
-	calls   *rpc.Server
-	peers   sync.Map
+	mesh      *mesh.Mesh
+	streams   *streams
+	transport patientTransport
+	// connectionEnded prompts a look at whether the leader is gone.
+	connectionEnded chan struct{}
+	calls           *rpc.Server
+	peers           sync.Map
 	// seen and forming are an empty node's progress towards a cluster.
 	seen    atomic.Pointer[[]string]
 	forming atomic.Pointer[error]
@@ -63,7 +67,11 @@ type Node struct {
 	reign    atomic.Pointer[reign]
 	reigning sync.Mutex
 	// synced is the last reign in which this node caught up.
-	synced atomic.Pointer[reign]
+	synced   atomic.Pointer[reign]
+	diverged atomic.Bool
+	// reshaping is held by the leader over a change of members.
+	reshaping                sync.Mutex
+	leaderChanges, snapshots atomic.Uint64
 	// ledTerm is the last term in which this node, as leader, passed its barrier.
 	ledTerm atomic.Uint64
 	barrier sync.Mutex
@@ -89,7 +97,7 @@ func Open(config Config) (_ *Node, err error) {
 	n.noisyLog = quiet(n.logger)
 	n.libraryLog = newLibraryLog(n.alive, n.noisyLog)
 	n.reign.Store(n.newReign(""))
-	n.streams = &streams{node: n, accepted: make(chan net.Conn)}
+	n.streams, n.connectionEnded = &streams{node: n, accepted: make(chan net.Conn)}, make(chan struct{}, 1)
 	n.proposals = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
 	n.forwards = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
 	n.confirmations = newGatherer(waitingReads, waitingReads, 0)
@@ -129,12 +137,14 @@ func (n *Node) openMesh() (err error) {
 		secret = []byte(rand.Text())
 	}
 	n.mesh, err = mesh.New(n.alive, mesh.Config{
-		Listener: n.config.Listener,
-		Secret:   secret,
-		Seeds:    slices.Concat(n.config.Peers, n.config.Join),
-		Card:     n.card,
-		Serve:    n.serve,
-		Logger:   n.noisyLog,
+		Listener:  n.config.Listener,
+		Secret:    secret,
+		Seeds:     slices.Concat(n.config.Peers, n.config.Join),
+		Card:      n.card,
+		Serve:     n.serve,
+		Removed:   n.wasRemoved,
+		Dismissed: n.dismiss,
+		Logger:    n.noisyLog,
 		Book: mesh.NewBook(contacts, func(changed map[string]mesh.Contact) {
 			if err := n.disk.save(contactsKey, changed); err != nil {
 				n.noisyLog.Warn("other nodes' addresses will have to be found again after a restart", "error", err)
@@ -171,6 +181,9 @@ func (n *Node) Start(store core.ConfigStoreManager) error {
 	if err := n.fsm.start(); err != nil {
 		return err
 	}
+	if err := n.saveDurable(); err != nil {
+		n.logger.Warn("cannot write beside the log", "error", err)
+	}
 	n.tasks.Go(n.mesh.Run)
 	if n.ClusterID() != "" {
 		return n.run()
@@ -200,13 +213,17 @@ func (n *Node) afterAppend(err error) {
 }
 
 func (n *Node) run() error {
-	library, err := hashiraft.NewRaft(n.raftConfig(), n.fsm, n.disk.logs, n.disk.wal, n.disk.snapshots, n.newTransport())
+	n.transport = n.newTransport()
+	library, err := hashiraft.NewRaft(n.raftConfig(), n.fsm, n.disk.logs, n.disk.wal, n.disk.snapshots, n.transport)
 	if err != nil {
 		return fmt.Errorf("cannot start Raft from %s: %w", n.disk.dir, err)
 	}
 	n.library.Store(library)
 	if members := len(n.members()); len(n.config.Secret) == 0 && (members > 1 || n.identity.Load().Joining) {
 		return fmt.Errorf("%s belongs to a cluster of several nodes; set KEELSON_CLUSTER_SECRET to that cluster's secret", n.disk.dir)
+	}
+	if err := n.refuseForeignPeers(); err != nil {
+		return err
 	}
 	n.followLeaders(library)
 	close(n.running)
@@ -219,7 +236,7 @@ func (n *Node) run() error {
 		func() { n.confirmations.work(n.alive, n.confirm) },
 		func() { n.remoteReads.work(n.alive, n.readRemotely) },
 		func() { n.mesh.Announce(n.alive); n.mesh.Search(n.alive) },
-		n.applyHeardCommits, n.syncWithLeaders, n.superviseStorage, n.takeSnapshots,
+		n.applyHeardCommits, n.replaceDeadLeaders, n.syncWithLeaders, n.superviseStorage, n.takeSnapshots,
 	} {
 		n.tasks.Go(task)
 	}
@@ -267,7 +284,7 @@ func (n *Node) close() error {
 	n.tasks.Wait()
 	var err error
 	if library := n.library.Load(); library != nil {
-		err = errors.Join(library.Shutdown().Error(), n.disk.save(committedKey, n.fsm.committed.Load()))
+		err = errors.Join(library.Shutdown().Error(), n.disk.save(committedKey, n.fsm.committed.Load()), n.saveDurable())
 	}
 	if n.disk == nil {
 		return err

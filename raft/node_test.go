@@ -14,7 +14,7 @@ import (
 func TestCloseHandsOverAndLeaksNoGoroutine(t *testing.T) {
 	before := runtime.NumGoroutine()
 	t.Run("cluster", func(t *testing.T) {
-		c := startCluster(t, 3, func(m *member) { m.settings.ReportInterval = 10 * time.Millisecond })
+		c := startCluster(t, func(m *member) { m.settings.ReportInterval = 10 * time.Millisecond })
 		leader, followers := c.roles()
 		followers[0].put("a", "1")
 		leader.takeSnapshot()

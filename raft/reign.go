@@ -48,18 +48,33 @@ func (n *Node) followLeaders(library *hashiraft.Raft) {
 	update()
 }
 
+// recheckInterval is how often a node makes sure that it is still caught up, and has the leader's state.
+const recheckInterval = 5 * time.Second
+
 // syncWithLeaders catches up with each new leader. The node is healthy only once it has.
 func (n *Node) syncWithLeaders() {
 	for n.alive.Err() == nil {
 		current := n.reign.Load()
-		if current.leader != "" {
-			n.logger.Info("the cluster has a leader", "leader", current.leader, "isThisNode", current.leader == n.Owner())
-			for n.sync(current.ctx) != nil && mesh.Pause(current.ctx, retryPause) {
+		if current.leader == "" {
+			// The others may have moved, or have removed this node, and would not call to say so.
+			for mesh.Pause(current.ctx, n.config.ElectionTimeout) {
+				n.mesh.Announce(current.ctx)
+			}
+			continue
+		}
+		n.leaderChanges.Add(1)
+		n.logger.Info("the cluster has a leader", "leader", current.leader, "isThisNode", current.leader == n.Owner())
+		for pause := time.Duration(0); mesh.Pause(current.ctx, pause); {
+			if n.sync(current.ctx) != nil {
+				n.synced.Store(nil)
+				pause = retryPause
+				continue
 			}
 			n.synced.Store(current)
+			n.compareWith(current.ctx, current.leader)
+			pause = recheckInterval
 		}
-		<-current.ctx.Done()
-		if current.leader != "" && n.alive.Err() == nil && n.reign.Load().leader == "" {
+		if n.alive.Err() == nil && n.reign.Load().leader == "" {
 			n.logger.Warn("out of touch with the leader", "leader", current.leader)
 		}
 	}
@@ -70,5 +85,5 @@ func (n *Node) sync(ctx context.Context) error {
 		return err
 	}
 	_, traits := n.fsm.store.Engine()
-	return n.declareCapacity(ctx, n.Owner(), traits.Capacity)
+	return n.declareCapacity(ctx, traits.Capacity)
 }

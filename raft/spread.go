@@ -3,14 +3,12 @@ package raft
 import (
 	"context"
 	"sync"
-
-	hashiraft "github.com/hashicorp/raft"
 )
 
 // Spread returns once every other member has applied what this one has, or has had a second to.
 func (n *Node) Spread(ctx context.Context) {
-	var last hashiraft.Log
-	if n.disk.logs.GetLog(n.fsm.progress.index.Load(), &last) != nil {
+	last, known := n.lastApplied()
+	if !known {
 		return // it came in a snapshot, so this node is the one that was behind
 	}
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
@@ -19,7 +17,7 @@ func (n *Node) Spread(ctx context.Context) {
 	for _, member := range n.members() {
 		if id := string(member.ID); id != n.Owner() {
 			// A node that does not answer is out of touch, and says so to its callers.
-			asking.Go(func() { _, _ = call[bool](ctx, n.peer(id), "Reach", Commit{last.Index, last.Term}) })
+			asking.Go(func() { _, _ = call[bool](ctx, n.peer(id), "Reach", Commit(last)) })
 		}
 	}
 	asking.Wait()

@@ -21,6 +21,9 @@ func (n *Node) Health() error {
 	if failure := n.logFailure.Load(); failure != nil {
 		return core.Errorf(core.ErrUnavailable, "this node cannot write its Raft log: %v", *failure)
 	}
+	if n.diverged.Load() {
+		return errDiverged
+	}
 	if n.synced.Load() != current || n.identity.Load().Joining {
 		return errCatchingUp
 	}
@@ -64,6 +67,19 @@ func (n *Node) ownStatus() core.NodeStatus {
 		status.Healthy, status.Reason = false, err.Error()
 	}
 	return status
+}
+
+// Figures are this node's own.
+func (n *Node) Figures() core.NodeFigures {
+	figures := core.NodeFigures{
+		Leads: n.reign.Load().leader == n.Owner(), AppliedIndex: n.fsm.progress.index.Load(), QueuedWrites: len(n.proposals.queue) + len(n.forwards.queue),
+		LeaderChanges: n.leaderChanges.Load(), Snapshots: n.snapshots.Load(), Entries: n.fsm.entries.Load(),
+		EngineFailures: n.fsm.failures.Load(), EngineRestarts: n.fsm.restarts.Load(), Applying: time.Duration(n.fsm.applying.Load()),
+	}
+	if library := n.library.Load(); library != nil {
+		figures.Term, figures.LastIndex = library.CurrentTerm(), library.LastIndex()
+	}
+	return figures
 }
 
 // Status asks every member for its state.

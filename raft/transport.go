@@ -1,6 +1,7 @@
 package raft
 
 import (
+	"context"
 	"errors"
 	"net"
 	"time"
@@ -42,6 +43,12 @@ func (s *streams) Accept() (net.Conn, error) {
 }
 
 func (s *streams) Dial(id hashiraft.ServerAddress, _ time.Duration) (net.Conn, error) {
+	if string(id) == s.node.Owner() {
+		near, far := net.Pipe()
+		context.AfterFunc(s.node.alive, func() { far.Close() })
+		go s.node.serve(mesh.ForRaft, far)
+		return near, nil
+	}
 	return s.node.mesh.Dial(s.node.alive, string(id), mesh.ForRaft)
 }
 
@@ -57,7 +64,7 @@ func (n *Node) serve(purpose mesh.Purpose, conn net.Conn) {
 		return
 	}
 	select {
-	case n.streams.accepted <- conn:
+	case n.streams.accepted <- watchedConn{conn, n.connectionEnded}:
 	case <-n.alive.Done():
 	}
 }

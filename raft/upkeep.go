@@ -21,6 +21,8 @@ const (
 	// snapshotBytes of log call for a snapshot, unless the last one was larger still.
 	// That bounds the log and the replay at start, at a constant cost per byte written.
 	snapshotBytes = 64 << 20
+	// snapshotNow is a count of bytes that calls for a snapshot at once, with next to no log left behind it.
+	snapshotNow = 1 << 50
 )
 
 // superviseStorage probes an idle engine, and recovers one that has failed.
@@ -37,6 +39,9 @@ func (n *Node) superviseStorage() {
 			n.fsm.whileHealthy(func() error { return n.fsm.store.Probe(n.alive) })
 			if n.fsm.paused() == nil {
 				pause = max(pause/2, firstRecoveryPause)
+			}
+			if err := n.saveDurable(); err != nil {
+				n.noisyLog.Warn("cannot write beside the log", "error", err)
 			}
 		}
 		for n.fsm.paused() != nil {
@@ -100,7 +105,7 @@ func (n *Node) takeSnapshots() {
 		if bytes == 0 || bytes < max(snapshotBytes, last.Size) && time.Since(lastTime) < n.config.SnapshotInterval {
 			continue
 		}
-		err := n.library.Load().Snapshot().Error()
+		err := n.snapshot(bytes, last.Index)
 		if err == nil {
 			last, err = n.disk.latestSnapshot()
 		}
@@ -112,10 +117,36 @@ func (n *Node) takeSnapshots() {
 			continue
 		}
 		n.fsm.bytes.Add(-min(bytes, n.fsm.bytes.Load()))
+		n.snapshots.Add(1)
 		lastTime = time.Now()
 		first, _, _ := n.disk.logRange()
 		n.logger.Info("took a snapshot", "index", last.Index, "bytes", last.Size, "logStartsAt", first)
 	}
+}
+
+// snapshot keeps fewer entries behind it than TrailingLogs when those would take more than snapshotBytes.
+func (n *Node) snapshot(bytesSince int64, lastIndex uint64) error {
+	library := n.library.Load()
+	entries := max(n.fsm.progress.index.Load(), lastIndex+1) - lastIndex
+	config := library.ReloadableConfig()
+	config.TrailingLogs = max(1, min(uint64(n.config.TrailingLogs), snapshotBytes*entries/uint64(bytesSince)))
+	if err := library.ReloadConfig(config); err != nil {
+		return err
+	}
+	return library.Snapshot().Error()
+}
+
+// saveDurable records how far the log must reach at the next start. A log that is not synced promises nothing.
+func (n *Node) saveDurable() error {
+	var durable uint64
+	if _, last, err := n.disk.logRange(); err == nil && !n.config.NoSync {
+		durable = min(n.fsm.committed.Load(), last)
+	}
+	var saved uint64
+	if err := n.disk.load(durableKey, &saved); err != nil || saved == durable {
+		return err
+	}
+	return n.disk.save(durableKey, durable)
 }
 
 func (n *Node) report() {

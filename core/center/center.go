@@ -21,9 +21,14 @@ type Options struct {
 	Cluster core.Cluster
 	// TokenLifetime is how long a login lasts; the default is DefaultTokenLifetime.
 	TokenLifetime time.Duration
+	// MaxWatches is how many may be open on this node; the default is DefaultMaxWatches.
+	MaxWatches int
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 }
+
+// DefaultMaxWatches is more than most systems allow connections.
+const DefaultMaxWatches = 100_000
 
 // DefaultTokenLifetime is a working day with room to spare.
 const DefaultTokenLifetime = 12 * time.Hour
@@ -44,6 +49,8 @@ type Center struct {
 	advisers  []Adviser
 
 	tokenLifetime time.Duration
+	maxWatches    int64
+	watches       atomic.Int64
 
 	started     time.Time
 	initialized atomic.Bool
@@ -61,6 +68,7 @@ func New(options Options) *Center {
 		tokenLifetime: cmp.Or(options.TokenLifetime, DefaultTokenLifetime),
 		logger:        cmp.Or(options.Logger, slog.Default()),
 		views:         newViewCache(),
+		maxWatches:    int64(cmp.Or(options.MaxWatches, DefaultMaxWatches)),
 		started:       time.Now(),
 		serving:       serving,
 		open:          sync.OnceFunc(func() { close(serving) }),

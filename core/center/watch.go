@@ -45,6 +45,10 @@ func (c *Center) Watch(caller *access.Caller, selectors []core.DocID, views []Vi
 	if count := len(selectors) + len(views); count == 0 || count > MaxWatched {
 		return nil, core.Errorf(core.ErrInvalid, "a watch names 1 to %d documents or views, such as doc=NAMESPACE/DATAID", MaxWatched)
 	}
+	if c.watches.Add(1) > c.maxWatches {
+		c.watches.Add(-1)
+		return nil, core.Errorf(core.ErrOverloaded, "this node has %d watches open, which is its limit; use another", c.maxWatches)
+	}
 	subscribed := append(slices.Concat(selectors, candidatesOf(views)), access.Changes)
 	watch := &Watch{center: c, caller: caller, subscription: c.store.Subscribe(subscribed), selectors: selectors, views: views, started: after != nil}
 	if watch.Wake = watch.subscription.C; after != nil {
@@ -64,8 +68,11 @@ func candidatesOf(views []ViewSpec) (ids []core.DocID) {
 	return ids
 }
 
-// Close releases the watch.
-func (w *Watch) Close() { w.subscription.Close() }
+// Close releases the watch. Call it once.
+func (w *Watch) Close() {
+	w.subscription.Close()
+	w.center.watches.Add(-1)
+}
 
 // Poll returns, without waiting, what has changed since the last call. It fails
 // once the caller's credential, or a document's rule, no longer allows the watch.

@@ -37,14 +37,6 @@ func (b *Book) Lookup(id string) Contact {
 	return b.contacts[id]
 }
 
-// Forget drops a node.
-func (b *Book) Forget(id string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	delete(b.contacts, id)
-	b.save(b.contacts)
-}
-
 func (b *Book) addresses() map[string]string {
 	b.mu.Lock()
 	defer b.mu.Unlock()

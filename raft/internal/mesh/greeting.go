@@ -45,6 +45,8 @@ type greeting struct {
 	Purpose  Purpose `json:"purpose,omitempty"`
 	To       string  `json:"to,omitempty"`
 	Refused  string  `json:"refused,omitempty"`
+	// Removed says that the refusal is of a node that has been taken out of the cluster.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // refusal says why the node with this card does not take the call, or nothing if it does.

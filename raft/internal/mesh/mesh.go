@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"sync"
 	"time"
@@ -27,8 +28,11 @@ type Config struct {
 	// Card returns this node's card as it is now.
 	Card func() Card
 	// Serve takes over a connection that was accepted. It may block.
-	Serve  func(Purpose, net.Conn)
-	Logger *slog.Logger
+	Serve func(Purpose, net.Conn)
+	// Removed reports whether a node has been taken out of the cluster. Dismissed is called on hearing that this one has.
+	Removed   func(id string) bool
+	Dismissed func()
+	Logger    *slog.Logger
 }
 
 // Mesh dials and accepts connections between nodes.
@@ -80,9 +84,16 @@ func Pause(ctx context.Context, duration time.Duration) bool {
 	}
 }
 
+// addresses are those of the nodes that may still be members, by id.
+func (m *Mesh) addresses() map[string]string {
+	known := m.Book.addresses()
+	maps.DeleteFunc(known, func(id, _ string) bool { return m.Removed(id) })
+	return known
+}
+
 func (m *Mesh) greeting() *greeting {
 	card := m.Card()
-	card.Listens, card.Knows = m.Listener.Addr().String(), m.Book.addresses()
+	card.Listens, card.Knows = m.Listener.Addr().String(), m.addresses()
 	return &greeting{Protocol: protocol, Card: card}
 }
 
@@ -97,6 +108,9 @@ func (m *Mesh) answer(raw net.Conn) {
 	}
 	reply := m.greeting()
 	reply.Refused = heard.refusal(&reply.Card)
+	if reply.Refused == "" && m.Removed(heard.Card.ID) {
+		reply.Refused, reply.Removed = "this node has been removed from the cluster", true
+	}
 	if reply.Refused == "" && heard.Card.ID != reply.Card.ID {
 		m.Book.learn(&heard.Card, "", raw.RemoteAddr())
 	}
@@ -161,6 +175,9 @@ func (m *Mesh) connect(ctx context.Context, address, id string, purpose Purpose)
 	said := m.greeting()
 	said.Purpose, said.To = purpose, id
 	heard, err := exchange(conn, said, deadline)
+	if refusal, refused := errors.AsType[*RefusedError](err); refused && refusal.removed {
+		m.Dismissed()
+	}
 	if err != nil {
 		conn.Close()
 		return nil, nil, fmt.Errorf("%s: %w", address, err)
@@ -172,7 +189,11 @@ func (m *Mesh) connect(ctx context.Context, address, id string, purpose Purpose)
 }
 
 // RefusedError is the answer of a node that is up, but will not talk to this one.
-type RefusedError struct{ Reason string }
+type RefusedError struct {
+	Reason string
+	// Foreign means that it belongs to another cluster, and removed that this node no longer belongs to its.
+	Foreign, removed bool
+}
 
 func (e *RefusedError) Error() string { return e.Reason }
 
@@ -182,10 +203,10 @@ func exchange(conn net.Conn, said *greeting, deadline time.Time) (*greeting, err
 	}
 	err := said.write(conn)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return nil, &RefusedError{"its KEELSON_CLUSTER_SECRET is not the same as this node's"}
+		return nil, &RefusedError{Reason: "its KEELSON_CLUSTER_SECRET is not the same as this node's"}
 	}
 	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
-		return nil, &RefusedError{"this is not a Keelson Raft port; is it an HTTP address?"}
+		return nil, &RefusedError{Reason: "this is not a Keelson Raft port; is it an HTTP address?"}
 	}
 	if err != nil {
 		return nil, err
@@ -195,7 +216,7 @@ func exchange(conn net.Conn, said *greeting, deadline time.Time) (*greeting, err
 		return nil, err
 	}
 	if heard.Refused != "" {
-		return nil, &RefusedError{heard.Refused}
+		return nil, &RefusedError{heard.Refused, heard.Card.Cluster != "" && heard.Card.Cluster != said.Card.Cluster, heard.Removed}
 	}
 	return heard, conn.SetDeadline(time.Time{})
 }

@@ -20,6 +20,7 @@ func start(t *testing.T, secret string, card Card, contacts map[string]Contact) 
 		t.Fatal(err)
 	}
 	m, err := New(t.Context(), Config{
+		Removed:  func(string) bool { return false },
 		Listener: listener, Secret: []byte(secret), Logger: slog.New(slog.DiscardHandler),
 		Book: NewBook(contacts, func(map[string]Contact) {}),
 		Card: func() Card { return card },

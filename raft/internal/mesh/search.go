@@ -25,7 +25,7 @@ func (m *Mesh) Search(ctx context.Context) []Answer {
 // Announce tells every node in the book where this one is now.
 func (m *Mesh) Announce(ctx context.Context) {
 	var addresses []string
-	for _, address := range m.Book.addresses() {
+	for _, address := range m.addresses() {
 		addresses = append(addresses, address)
 	}
 	m.probe(ctx, addresses)

@@ -1,0 +1,117 @@
+package center
+
+import (
+	"context"
+	"slices"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+)
+
+// operate audits an order before it is given: the node that gives it may be the one that goes.
+func (c *Center) operate(ctx context.Context, request access.Request, action, id string, give func(context.Context, string) error) error {
+	if err := request.Caller.RequireSuperuser(); err != nil {
+		return err
+	}
+	if id != "" && core.CheckName("node id", id) != nil {
+		return core.Errorf(core.ErrNotFound, "the cluster has no node %.100q", id)
+	}
+	if err := c.authority.Authorize(ctx, request, action, id); err != nil {
+		return err
+	}
+	return give(ctx, id)
+}
+
+// RemoveNode takes a member out for good, unless the rest would lack a quorum.
+func (c *Center) RemoveNode(ctx context.Context, request access.Request, id string) error {
+	return c.operate(ctx, request, "cluster.remove", id, c.cluster.Remove)
+}
+
+// PromoteNode gives a non-voter a vote.
+func (c *Center) PromoteNode(ctx context.Context, request access.Request, id string) error {
+	return c.operate(ctx, request, "cluster.promote", id, c.cluster.Promote)
+}
+
+// TransferLeadership makes a voter the leader or, for an empty id, any other that is healthy.
+func (c *Center) TransferLeadership(ctx context.Context, request access.Request, id string) error {
+	return c.operate(ctx, request, "cluster.transfer", id, c.cluster.Transfer)
+}
+
+// SetVoters makes the members at these Raft addresses the voters: it promotes those that are not, and removes the other voters.
+func (c *Center) SetVoters(ctx context.Context, request access.Request, addresses []string) error {
+	if err := request.Caller.RequireSuperuser(); err != nil {
+		return err
+	}
+	status := c.cluster.Status(ctx)
+	healthy := 0
+	for _, address := range addresses {
+		at := slices.IndexFunc(status.Nodes, func(node core.NodeStatus) bool { return node.RaftAddress == address })
+		if at < 0 {
+			return core.Errorf(core.ErrRefused, "no member has the Raft address %.300q; start that node with --join first", address)
+		}
+		if status.Nodes[at].Healthy {
+			healthy++
+		}
+	}
+	if healthy <= len(addresses)/2 {
+		return core.Errorf(core.ErrRefused, "%d of those %d nodes are healthy, which is no quorum", healthy, len(addresses))
+	}
+	// Promotions come first, then the removal of nodes that are down, and this node's own last.
+	rank := func(node core.NodeStatus) int {
+		return slices.Index([]bool{slices.Contains(addresses, node.RaftAddress), !node.Healthy, node.ID != status.Self, true}, true)
+	}
+	slices.SortFunc(status.Nodes, func(a, b core.NodeStatus) int { return rank(a) - rank(b) })
+	for _, node := range status.Nodes {
+		var err error
+		switch wanted, votes := rank(node) == 0, node.Role != core.RoleNonVoter; {
+		case wanted && !votes:
+			err = c.PromoteNode(ctx, request, node.ID)
+		case votes && !wanted:
+			err = c.RemoveNode(ctx, request, node.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Verify has every member check what it stores, and compares their states at one revision.
+func (c *Center) Verify(ctx context.Context, caller *access.Caller) (core.Verification, error) {
+	if err := caller.RequireSuperuser(); err != nil {
+		return core.Verification{}, err
+	}
+	return c.cluster.Verify(ctx)
+}
+
+// Backup fixes the whole state: documents, history, users, tokens and rules. It is logged
+// rather than audited, so that it works when nothing can be written. The caller must Close it.
+func (c *Center) Backup(ctx context.Context, caller *access.Caller) (core.Snapshot, error) {
+	if err := caller.RequireSuperuser(); err != nil {
+		return nil, err
+	}
+	c.logger.Info("audit", "action", "backup", "actor", caller.Name, "address", caller.Address.String())
+	return c.store.Snapshot(ctx)
+}
+
+// Figures are a node's, for metrics.
+type Figures struct {
+	core.NodeFigures
+	core.Digest
+	Engine    string
+	Capacity  int64
+	Documents int
+	Watches   int64
+	Healthy   bool
+}
+
+// Figures names no document.
+func (c *Center) Figures() Figures {
+	engine, traits := c.store.Engine()
+	figures := Figures{
+		NodeFigures: c.cluster.Figures(), Digest: c.store.Digest(), Engine: engine, Capacity: traits.Capacity,
+		Watches: c.watches.Load(), Healthy: c.Health() == nil,
+	}
+	c.store.Read(func(v core.View) { figures.Documents = v.DocumentCount() })
+	return figures
+}

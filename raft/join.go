@@ -1,0 +1,86 @@
+package raft
+
+import (
+	"context"
+
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/raft/internal/mesh"
+)
+
+// join enters the cluster as a non-voter, and asks for a vote only after catching up.
+func (n *Node) join() {
+	for {
+		err := n.joinOnce()
+		if err == nil {
+			n.logger.Info("joined the cluster", "voter", !n.config.NonVoter)
+			return
+		}
+		n.noisyLog.Info("joining the cluster", "waiting", err)
+		if !mesh.Pause(n.alive, bootstrapPause) {
+			return
+		}
+	}
+}
+
+func (n *Node) joinOnce() error {
+	ctx, cancel := context.WithTimeout(n.alive, writeTimeout)
+	defer cancel()
+	leader := n.reign.Load().leader
+	if leader == "" {
+		for _, answer := range n.mesh.Search(ctx) {
+			if answer.Err == nil && answer.Card.Leader != "" {
+				leader = answer.Card.Leader
+			}
+		}
+	}
+	if leader == "" {
+		return errNoLeader
+	}
+	if leader != n.Owner() {
+		if _, err := call[bool](ctx, n.peer(leader), "Admit", n.Owner()); err != nil {
+			return err
+		}
+		if err := n.Linearize(ctx); err != nil {
+			return err
+		}
+		if !n.config.NonVoter {
+			if _, err := call[bool](ctx, n.peer(leader), "Promote", n.Owner()); err != nil {
+				return err
+			}
+		}
+	}
+	return n.updateIdentity(func(id *identity) { id.Joining = false })
+}
+
+// admit first removes the member whose address the newcomer has taken: that is the same
+// node, whose data folder was emptied, and its old id will never answer again.
+func (n *Node) admit(id string) error {
+	n.reshaping.Lock()
+	defer n.reshaping.Unlock()
+	if _, err := n.lead(); err != nil || n.isMember(id) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(n.alive, leaderWait)
+	defer cancel()
+	n.mesh.Search(ctx)
+	newcomer := n.mesh.Book.Lookup(id)
+	for _, member := range n.members() {
+		known := n.mesh.Book.Lookup(string(member.ID))
+		if string(member.ID) != n.Owner() && (known.Address == newcomer.Address || known.Listens == newcomer.Listens) && !n.answers(string(member.ID)) {
+			n.logger.Warn("an empty node has taken a member's address, and replaces it", "old", member.ID, "new", id, "address", newcomer.Address)
+			if err := n.remove(ctx, string(member.ID)); err != nil {
+				return err
+			}
+		}
+	}
+	return n.library.Load().AddNonvoter(hashiraft.ServerID(id), hashiraft.ServerAddress(id), 0, 0).Error()
+}
+
+// answers tells a member that is gone from one that only seems to share an address, as behind a proxy.
+func (n *Node) answers(id string) bool {
+	ctx, cancel := context.WithTimeout(n.alive, n.config.ElectionTimeout)
+	defer cancel()
+	_, err := call[uint64](ctx, n.peer(id), "Term", uint64(0))
+	return err == nil
+}

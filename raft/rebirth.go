@@ -1,0 +1,116 @@
+package raft
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+// Restore makes a folder that does not exist yet into that of a new cluster of one, which holds a backup.
+// It checks the backup on the way, and leaves nothing behind if it fails.
+func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err error) {
+	if info, err = core.InspectSnapshot(backup); err != nil {
+		return info, err
+	}
+	if _, err := backup.Seek(0, io.SeekStart); err != nil {
+		return info, err
+	}
+	// The folder gets its name only once it is whole.
+	draft := dir + ".restoring"
+	defer os.RemoveAll(draft)
+	err = withDisk(draft, func(d *disk) error {
+		node := newID()
+		sink, err := d.snapshots.Create(hashiraft.SnapshotVersionMax, info.Index, 1, configurationOf(node), info.Index, peerEncoder{})
+		if err != nil {
+			return err
+		}
+		if _, err := io.Copy(sink, backup); err != nil {
+			return errors.Join(err, sink.Cancel())
+		}
+		if err := sink.Close(); err != nil {
+			return err
+		}
+		return d.startOver(&identity{Format: folderFormat, Node: node}, "Restored from a backup")
+	})
+	if err != nil {
+		return info, err
+	}
+	return info, os.Rename(draft, dir)
+}
+
+// peerEncoder is the part of a transport that the snapshot store uses, for a field that only older libraries read.
+type peerEncoder struct{ hashiraft.Transport }
+
+func (peerEncoder) EncodePeer(_ hashiraft.ServerID, address hashiraft.ServerAddress) []byte {
+	return []byte(address)
+}
+
+// Recover makes a stopped node the only member of a new cluster, with all that its log holds.
+// The members of the old cluster are refused from then on.
+func Recover(dir string) error {
+	if _, err := os.Stat(dir); err != nil {
+		return fmt.Errorf("there is no node's state to recover: %w", err)
+	}
+	return withDisk(dir, func(d *disk) error {
+		var found identity
+		if err := d.load(identityKey, &found); err != nil {
+			return err
+		}
+		if found.Format > folderFormat || found.Cluster == "" {
+			return fmt.Errorf("%s holds no cluster that this release can recover", dir)
+		}
+		return d.startOver(&found, "Recovered after the loss of a quorum")
+	})
+}
+
+func withDisk(dir string, work func(*disk) error) error {
+	d, err := openDisk(&Config{Dir: dir}, hclog.NewNullLogger())
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(d), d.close())
+}
+
+// startOver appends the entries that make the node a cluster of one with new versions, and takes them as committed.
+func (d *disk) startOver(id *identity, message string) error {
+	snapshot, err := d.latestSnapshot()
+	if err != nil {
+		return err
+	}
+	_, last, err := d.logRange()
+	if err != nil {
+		return err
+	}
+	if last = max(last, snapshot.Index); last <= 1 {
+		return fmt.Errorf("%s holds no data yet", d.dir)
+	}
+	if err := errors.Join(d.checkSnapshot(), d.checkEntries(snapshot.Index+1)); err != nil {
+		return err
+	}
+	term, err := d.wal.GetUint64(currentTermKey)
+	if err != nil {
+		return err
+	}
+	term = max(term, snapshot.Term) + 1
+
+	// The new cluster id comes first: with it, no old member will ever be shown the entries below.
+	id.Cluster, id.Founders, id.Joining, id.Removed = newID(), []string{id.Node}, false, false
+	if err := errors.Join(d.save(identityKey, id), d.save(contactsKey, nil), d.wal.SetUint64(currentTermKey, term)); err != nil {
+		return err
+	}
+	err = d.logs.StoreLogs([]*hashiraft.Log{
+		{Index: last + 1, Term: term, Type: hashiraft.LogConfiguration, Data: hashiraft.EncodeConfiguration(configurationOf(id.Node))},
+		{Index: last + 2, Term: term, Type: hashiraft.LogCommand, Data: seal(core.RestampEntry(time.Now(), message), NoCompressor, last+2)},
+	})
+	if err != nil {
+		return err
+	}
+	return d.save(durableKey, last+2)
+}

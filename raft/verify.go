@@ -1,0 +1,211 @@
+package raft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+const verifyTimeout = 40 * time.Second
+
+// digests holds the store's digest after each of the latest entries, so that busy nodes can still compare at one index.
+type digests struct {
+	mu     sync.Mutex
+	latest [1024]indexedDigest
+}
+
+type indexedDigest struct {
+	index uint64
+	core.Digest
+}
+
+func (d *digests) put(index uint64, digest core.Digest) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.latest[index%uint64(len(d.latest))] = indexedDigest{index, digest}
+}
+
+// at returns the zero Digest for an index that is not among the latest.
+func (d *digests) at(index uint64) core.Digest {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if found := d.latest[index%uint64(len(d.latest))]; found.index == index {
+		return found.Digest
+	}
+	return core.Digest{}
+}
+
+// lastApplied is not known just after a snapshot has replaced the log.
+func (n *Node) lastApplied() (at point, known bool) {
+	var last hashiraft.Log
+	err := n.disk.logs.GetLog(n.fsm.progress.index.Load(), &last)
+	return point{last.Index, last.Term}, err == nil
+}
+
+// Digest returns this node's at a committed entry.
+func (s service) Digest(at Commit, digest *core.Digest) error {
+	err := s.node.reach(s.node.alive, point(at))
+	*digest = s.node.fsm.digests.at(at.Index)
+	return err
+}
+
+// compareWith makes this node unhealthy for as long as its state is known to differ from the leader's.
+func (n *Node) compareWith(ctx context.Context, leader string) {
+	at, known := n.lastApplied()
+	if leader == n.Owner() {
+		n.diverged.Store(false)
+		return
+	}
+	if !known {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	own := n.fsm.digests.at(at.Index)
+	theirs, err := call[core.Digest](ctx, n.peer(leader), "Digest", Commit(at))
+	if err != nil || own == (core.Digest{}) || theirs == (core.Digest{}) {
+		return
+	}
+	if n.diverged.Store(own != theirs); own != theirs {
+		n.noisyLog.Error(errDiverged.Error(), "revision", own.Revision, "leader", leader)
+	}
+}
+
+var errDiverged = core.Errorf(core.ErrUnavailable,
+	"this node's state differs from the leader's; `keelson cluster verify` shows which is the odd one, whose data folder should be emptied")
+
+// Check is this node's part in Verify.
+func (s service) Check(at Commit, check *core.NodeCheck) error {
+	*check = s.node.check(point(at))
+	return nil
+}
+
+func (n *Node) check(at point) core.NodeCheck {
+	found := core.NodeCheck{ID: n.Owner()}
+	err := n.reach(n.alive, at)
+	if digest := n.fsm.digests.at(at.Index); err == nil && digest != (core.Digest{}) {
+		found.Hash = fmt.Sprintf("%x-%016x", digest.Bytes, digest.Sum)
+	}
+	n.fsm.whileHealthy(func() error {
+		damage := n.fsm.store.Check(n.alive)
+		if damage != nil {
+			err = fmt.Errorf("%w; it is being rebuilt", damage)
+		}
+		return damage
+	})
+	first, _, _ := n.disk.logRange()
+	if damage := errors.Join(n.disk.checkSnapshot(), n.disk.checkEntries(first)); damage != nil {
+		n.logger.Error("a new snapshot will replace what is damaged", "error", damage)
+		n.fsm.bytes.Store(snapshotNow)
+		err = errors.Join(err, fmt.Errorf("%w; a new snapshot will replace it", damage))
+	}
+	if err != nil {
+		found.Problem = err.Error()
+	} else if found.Hash == "" {
+		found.Problem = "it has gone past that revision; verify again"
+	}
+	return found
+}
+
+// Verify has every member check what it stores, and compares their states at one revision.
+func (n *Node) Verify(ctx context.Context) (core.Verification, error) {
+	if err := n.Linearize(ctx); err != nil {
+		return core.Verification{}, err
+	}
+	at, known := n.lastApplied()
+	if !known {
+		snapshot, err := n.disk.latestSnapshot()
+		if err != nil {
+			return core.Verification{}, err
+		}
+		at = point{snapshot.Index, snapshot.Term}
+	}
+	ctx, cancel := context.WithTimeout(ctx, verifyTimeout)
+	defer cancel()
+	members := n.members()
+	result := core.Verification{OK: true, Revision: n.fsm.digests.at(at.Index).Revision, Nodes: make([]core.NodeCheck, len(members))}
+	var asking sync.WaitGroup
+	for i, member := range members {
+		asking.Go(func() {
+			var err error
+			if id := string(member.ID); id == n.Owner() {
+				result.Nodes[i] = n.check(at)
+			} else if result.Nodes[i], err = call[core.NodeCheck](ctx, n.peer(id), "Check", Commit(at)); err != nil {
+				result.Nodes[i] = core.NodeCheck{ID: id, Problem: "it does not answer"}
+			}
+		})
+	}
+	asking.Wait()
+
+	sharing, hashed := map[string]int{}, 0
+	for _, node := range result.Nodes {
+		if node.Hash != "" {
+			sharing[node.Hash]++
+			hashed++
+		}
+	}
+	for i := range result.Nodes {
+		node := &result.Nodes[i]
+		if node.Problem == "" && sharing[node.Hash] <= hashed/2 {
+			node.Problem = "most nodes do not share its state"
+		}
+		result.OK = result.OK && node.Problem == ""
+	}
+	return result, nil
+}
+
+func (d *disk) logPath() string { return filepath.Join(d.dir, "log") }
+
+// checkWhole reads what Raft will start from. The library would panic at a gap, and not notice a lost tail.
+func (d *disk) checkWhole(snapshotIndex uint64) error {
+	first, last, err := d.logRange()
+	var durable uint64
+	if err = errors.Join(err, d.load(durableKey, &durable)); err != nil {
+		return err
+	}
+	switch {
+	case first > snapshotIndex+1:
+		return fmt.Errorf("the snapshot in %s is missing or damaged: the log starts at entry %d", d.snapshotPath(""), first)
+	case durable > max(last, snapshotIndex):
+		return fmt.Errorf("the Raft log in %s is damaged: it ends at entry %d, but had %d", d.logPath(), last, durable)
+	}
+	return d.checkEntries(snapshotIndex + 1)
+}
+
+// checkEntries reads past the cache. Entries may be truncated meanwhile.
+func (d *disk) checkEntries(from uint64) error {
+	_, last, err := d.logRange()
+	for index := max(from, 1); index <= last && err == nil; index++ {
+		if err = (checkedLog{d.wal}).GetLog(index, &hashiraft.Log{}); err == nil {
+			continue
+		}
+		if first, last, _ := d.logRange(); index >= first && index <= last {
+			return fmt.Errorf("entry %d of the Raft log in %s: %w", index, d.logPath(), err)
+		}
+		err = nil
+	}
+	return err
+}
+
+func (d *disk) checkSnapshot() error {
+	latest, err := d.latestSnapshot()
+	if err != nil || latest.Index == 0 {
+		return err
+	}
+	// Opening verifies the checksum.
+	_, source, err := d.snapshots.Open(latest.ID)
+	if err == nil {
+		return source.Close()
+	}
+	if now, _ := d.latestSnapshot(); now.ID != latest.ID {
+		return nil // it has just been replaced
+	}
+	return fmt.Errorf("the snapshot %s is damaged: %w", d.snapshotPath(latest.ID), err)
+}

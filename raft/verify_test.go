@@ -1,0 +1,32 @@
+package raft
+
+import (
+	"testing"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+func TestADivergedReplicaIsFoundOut(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	leader, followers := c.roles()
+	odd := followers[0]
+	leader.put("a", "agreed")
+	same(t, must(leader.Verify(ctx)).OK, true)
+
+	// The follower takes a write of its own in the place of the next entry.
+	expect(t, odd.Linearize(ctx), nil)
+	rogue, _, err := odd.store.Prepare([]core.Write{text("a", "rogue")}, time.Now())
+	expect(t, err, nil)
+	expect(t, odd.store.Apply(ctx, odd.store.AppliedIndex()+1, rogue), nil)
+	leader.put("a", "later")
+
+	result := must(leader.Verify(ctx))
+	same(t, result.OK, false)
+	for _, node := range result.Nodes {
+		same(t, node.Problem != "", node.ID == odd.Owner())
+	}
+	eventually(t, func() error { return saying(odd.Health(), "differs from the leader's") })
+	expect(t, leader.Health(), nil)
+}
