@@ -1,6 +1,7 @@
 package transport_test
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -10,11 +11,11 @@ import (
 )
 
 // public routes look at no credential.
-var public = []string{"POST /v1/login", "GET /v1/health", "POST /api/v1/auth/login", "GET /api/health"}
+var public = []string{"POST /v1/login", "GET /v1/health", "GET /v1/health/live", "POST /api/v1/auth/login", "GET /api/health"}
 
 // unscoped routes are for any caller with a credential, and show nothing of documents beyond the caller's scopes.
 var unscoped = []string{
-	"GET /v1/cluster", "GET /v1/openapi.yaml", "GET /v1/me", "GET /v1/docs", "GET /v1/docs/:ns", "GET /v1/search", "GET /v1/tokens",
+	"GET /v1/cluster", "GET /metrics", "GET /v1/openapi.yaml", "GET /v1/me", "GET /v1/docs", "GET /v1/docs/:ns", "GET /v1/search", "GET /v1/tokens",
 	"GET /metadata/v1/config/cluster", "POST /metadata/v1/watch", "GET /metadata/v1/config/getNamespaces", "GET /metadata/v1/config/getDataIds",
 }
 
@@ -29,10 +30,10 @@ func outOfScope(route string) int {
 }
 
 // aimed turns a route into a call that would read or change vault/prod, and succeeds for the administrator.
-func aimed(route, tokenID, version string) (call, body, header string) {
+func (s *server) aimed(route, tokenID, version string) (call, body, header string) {
 	fill := strings.NewReplacer(
-		"/tokens/:id", "/tokens/"+tokenID, "/users/:name", "/users/someone", "/spring/:first/:second", "/spring/vault/prod", "/spring/:first", "/spring/vault-prod.yml",
-		":ns", "vault", ":name", "vault", ":id", "prod", ":profiles", "prod", "*key", "key", ":key", "key", ":label", "main",
+		"/tokens/:id", "/tokens/"+tokenID, "/users/:name", "/users/someone", "/nodes/:id", "/nodes/"+s.nodeID, ":profiles", "prod", ":profile", "heap", "/spring/:first/:second", "/spring/vault/prod", "/spring/:first", "/spring/vault-prod.yml",
+		":ns", "vault", ":name", "vault", ":id", "prod", "*key", "key", ":key", "key", ":label", "main",
 	)
 	call = fill.Replace(route) + "?doc=vault/prod&namespace=vault&dataId=prod&key=key&value=hidden&q=e&timeout=1&version=" + version
 	switch _, path, _ := strings.Cut(route, " "); path {
@@ -40,6 +41,10 @@ func aimed(route, tokenID, version string) (call, body, header string) {
 		call += "&to=elsewhere/copy"
 	case "/metadata/v1/config/watch":
 		call = strings.Replace(call, "&version="+version, "", 1)
+	case "/v1/cluster/transfer":
+		call += "&to=" + s.nodeID
+	case "/metadata/v1/changeConfigCluster":
+		call += "&raftClusterStr=" + s.raftAddress
 	case "/v1/txn":
 		body = `{"ops":[{"op":"put","namespace":"vault","dataId":"prod","content":"key: hidden"}]}`
 	case "/v1/docs/:ns/:id/access":
@@ -88,7 +93,7 @@ func TestEveryRouteRefusesABadCredential(t *testing.T) {
 		if slices.Contains(public, declared) {
 			continue
 		}
-		call, body, header := aimed(route, tokenID, version)
+		call, body, header := s.aimed(route, tokenID, version)
 		// Watches hold their failures back for a second.
 		walking.Go(func() {
 			for _, credential := range []string{"", "Authorization: Bearer wrong", revoked, strings.Replace(revoked, "Authorization: Bearer", "X-Config-Token:", 1)} {
@@ -127,8 +132,9 @@ func TestEveryRouteAnswersTheAdministrator(t *testing.T) {
 			s.do("POST /v1/users", `{"name":"someone","password":"p","role":"reader","scopes":["vault/*"]}`)
 		}
 		_, tokenID := s.token("reader", "vault/*")
-		call, body, header := aimed(route, tokenID, s.put("vault/prod", "key: hidden"))
-		if answer := s.do(call, body, header); answer.Status != 200 && route != "POST /metadata/v1/watch" || strings.Contains(answer.Body, `"success":false`) {
+		call, body, header := s.aimed(route, tokenID, s.put("vault/prod", "key: hidden"))
+		want := cmp.Or(map[string]int{"POST /metadata/v1/watch": 304, "DELETE /v1/cluster/nodes/:id": 409}[route], 200)
+		if answer := s.do(call, body, header); answer.Status != want || strings.Contains(answer.Body, `"success":false`) {
 			t.Errorf("%s: %d %s", route, answer.Status, answer.Body)
 		}
 		if route == "PUT /v1/me/password" {

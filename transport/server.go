@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/VictoriaMetrics/metrics"
 	"github.com/rs/cors"
 
 	"github.com/keelson-config/keelson/core/access"
@@ -50,7 +51,7 @@ func New(options Options) *Server {
 	stopping, stop := context.WithCancel(context.Background())
 	site := &web.Site{
 		Center: options.Center, Logger: cmp.Or(options.Logger, slog.Default()), Stopping: stopping.Done(),
-		Proxies: options.Proxies, Renderings: web.NewRenderings(),
+		Proxies: options.Proxies, Renderings: web.NewRenderings(), Metrics: metrics.NewSet(),
 	}
 	var handler http.Handler = newRouter(site, options)
 	if len(options.Origins) > 0 {

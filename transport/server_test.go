@@ -37,6 +37,8 @@ type server struct {
 	store core.ConfigStoreManager
 	// admin is the header of the first administrator's login.
 	admin string
+
+	nodeID, raftAddress string
 }
 
 func must[T any](value T, err error) T {
@@ -55,10 +57,11 @@ func start(t *testing.T, adjust ...func(*transport.Options, *core.Limits)) *serv
 	for _, change := range adjust {
 		change(&options, &limits)
 	}
-	node := must(raft.Open(raft.Config{Dir: t.TempDir(), Listener: listen(), HTTPAddress: listener.Addr().String(), Logger: logger}))
+	peers := listen()
+	node := must(raft.Open(raft.Config{Dir: t.TempDir(), Listener: peers, HTTPAddress: listener.Addr().String(), Logger: logger}))
 	store := must(core.OpenProvider(t.Context(), leveldb.Provider, core.Options{Dir: t.TempDir(), Log: node, Limits: limits, Logger: logger}))
 	options.Center = center.New(center.Options{Store: store, Cluster: node, Logger: logger})
-	s := &server{Server: transport.New(options), t: t, url: "http://" + listener.Addr().String(), store: store}
+	s := &server{Server: transport.New(options), t: t, url: "http://" + listener.Addr().String(), store: store, nodeID: node.Owner(), raftAddress: peers.Addr().String()}
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(listener) }()
 	t.Cleanup(func() {

@@ -4,11 +4,58 @@ import (
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-func health(r *web.Request) error {
-	if err := r.Center.Health(); err != nil {
+func replyOK(r *web.Request) error { return r.ReplyJSON(map[string]string{"status": "ok"}) }
+
+func okUnless(r *web.Request, err error) error {
+	if err != nil {
 		return err
 	}
-	return r.ReplyJSON(map[string]string{"status": "ok"})
+	return replyOK(r)
 }
 
+func health(r *web.Request) error { return okUnless(r, r.Center.Health()) }
+
 func cluster(r *web.Request) error { return r.ReplyJSON(r.Center.Status(r.Ctx())) }
+
+func removeNode(r *web.Request) error {
+	return okUnless(r, r.Center.RemoveNode(r.Ctx(), accessRequest(r), r.Segment("id")))
+}
+
+func promoteNode(r *web.Request) error {
+	return okUnless(r, r.Center.PromoteNode(r.Ctx(), accessRequest(r), r.Segment("id")))
+}
+
+func transferLeadership(r *web.Request) error {
+	return okUnless(r, r.Center.TransferLeadership(r.Ctx(), accessRequest(r), r.Query.Get("to")))
+}
+
+func verify(r *web.Request) error {
+	result, err := r.Center.Verify(r.Ctx(), r.Caller)
+	if err != nil {
+		return err
+	}
+	return r.ReplyJSON(result)
+}
+
+func backup(r *web.Request) error {
+	snapshot, err := r.Center.Backup(r.Ctx(), r.Caller)
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	r.Header("Content-Type", "application/octet-stream")
+	r.Header("Cache-Control", "no-store")
+	if _, err := snapshot.WriteTo(patientWriter{r}); err != nil {
+		r.Logger.Warn("a backup was cut short", "error", err)
+		r.HangUp() // or it would look complete
+	}
+	return nil
+}
+
+// patientWriter lets a reply of any size take its time, as long as it keeps moving.
+type patientWriter struct{ r *web.Request }
+
+func (w patientWriter) Write(p []byte) (int, error) {
+	w.r.ExtendWriteDeadline()
+	return w.r.Writer.Write(p)
+}

@@ -43,6 +43,60 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/OK"}
         default: *problem
+  /v1/health/live:
+    get:
+      operationId: live
+      summary: Whether the process answers at all
+      security: []
+      responses: &ok
+        "200": {$ref: "#/components/responses/OK"}
+        default: *problem
+  /v1/cluster/nodes/{id}:
+    parameters: &node [{name: id, in: path, required: true, schema: {type: string}}]
+    delete:
+      operationId: removeNode
+      summary: Take a member out for good; 409 if the rest would lack a quorum
+      responses: *ok
+  /v1/cluster/nodes/{id}/promote:
+    parameters: *node
+    post:
+      operationId: promoteNode
+      summary: Give a non-voter a vote
+      responses: *ok
+  /v1/cluster/transfer:
+    post:
+      operationId: transferLeadership
+      summary: Make another voter the leader
+      parameters: [{name: to, in: query, schema: {type: string}, description: A node's id; by default any healthy voter}]
+      responses: *ok
+  /v1/cluster/verify:
+    post:
+      operationId: verify
+      summary: Have every member check its engine, log and snapshot, and compare their states at one revision
+      responses:
+        "200":
+          description: What was found
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [ok, revision, nodes]
+                properties:
+                  ok: {type: boolean}
+                  revision: {$ref: "#/components/schemas/Revision"}
+                  nodes:
+                    type: array
+                    items: {type: object, additionalProperties: false, required: [id, hash], properties: {id: {type: string}, hash: {type: string}, problem: {type: string}}}
+        default: *problem
+  /v1/backup:
+    get:
+      operationId: backup
+      summary: The whole state at one revision, for `keelson restore`
+      parameters: [{$ref: "#/components/parameters/consistency"}]
+      responses:
+        "200": {description: A checksummed backup, content: {application/octet-stream: {}}}
+        default: *problem
   /v1/openapi.yaml:
     get:
       operationId: describe

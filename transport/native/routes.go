@@ -22,7 +22,13 @@ func Mount(router gin.IRouter, site *web.Site) {
 
 	v1.Public(post, "/login", login)
 	v1.Public(get, "/health", health)
+	v1.Public(get, "/health/live", replyOK)
 	v1.Private(get, "/cluster", cluster)
+	v1.Private(del, "/cluster/nodes/:id", removeNode)
+	v1.Private(post, "/cluster/nodes/:id/promote", promoteNode)
+	v1.Private(post, "/cluster/transfer", transferLeadership)
+	v1.Private(post, "/cluster/verify", verify)
+	v1.Private(get, "/backup", editing(backup))
 	v1.Private(get, "/openapi.yaml", func(r *web.Request) error { return r.ReplyText("application/yaml; charset=utf-8", description) })
 
 	v1.Open(get, "/config/:ns/:profiles", applications(getConfig))
@@ -57,6 +63,10 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Private(post, "/tokens", createToken)
 	v1.Private(del, "/tokens/:id", revokeToken)
 	v1.Private(get, "/audit", editing(audit))
+
+	root := web.Routes{Site: site, Router: router, Fail: web.FailWithProblem}
+	root.Private(get, "/metrics", exposeMetrics)
+	root.Private(get, "/debug/pprof/:profile", profile)
 }
 
 // The values of ?consistency=.

@@ -40,6 +40,8 @@ func Mount(router gin.IRouter, site *web.Site, addressIsGuessed bool) {
 	operations.Private(get, "/getNamespaces", getNamespaces)
 	operations.Private(get, "/getDataIds", getDataIDs)
 
+	web.Routes{Site: site, Router: router, Fail: failChange, Authorization: accessToken}.Private(post, "/metadata/v1/changeConfigCluster", changeCluster)
+
 	polls := web.Routes{Site: site, Router: router.Group("/metadata/v1"), Fail: failPoll, Authorization: accessToken}
 	polls.Private(get, "/config/cluster", nodes.cluster)
 	polls.Private(post, "/watch", web.SlowFailure(nodes.watch))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -99,7 +98,7 @@ func upload(r *web.Request) error {
 		}
 		return core.Errorf(core.ErrInvalid, "an upload is a multipart form with namespace, dataId and file: %v", err)
 	}
-	r.Query = url.Values(r.Request.Form)
+	r.Query = r.Request.Form
 	id, err := documentParam(r)
 	if err == nil {
 		err = r.Caller.Require(access.Editor, id)

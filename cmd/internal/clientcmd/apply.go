@@ -60,9 +60,9 @@ func applyCommand() *cobra.Command {
 		case len(plan) == 0:
 			s.say("nothing to change")
 		case dryRun:
-			s.say("would change %s", count(len(plan), "document"))
+			s.say("would change %s", documents(len(plan)))
 		default:
-			return s.reportWrite("changed "+count(len(plan), "document"), result, nil)
+			return s.reportWrite("changed "+documents(len(plan)), result, nil)
 		}
 		return nil
 	})

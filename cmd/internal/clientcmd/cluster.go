@@ -2,17 +2,69 @@ package clientcmd
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/keelson-config/keelson/sdk"
 )
 
 // adminCommands are for those who run the cluster, or decide who may use it.
 func adminCommands() []*cobra.Command {
-	return []*cobra.Command{userCommand(), tokenCommand(), accessCommand(), auditCommand(), clusterCommand()}
+	return []*cobra.Command{userCommand(), tokenCommand(), accessCommand(), auditCommand(), clusterCommand(), backupCommand(), restoreCommand()}
 }
 
 func clusterCommand() *cobra.Command {
-	return group("cluster", "Inspect the cluster", clusterStatusCommand())
+	return group("cluster", "Inspect and change the cluster", clusterStatusCommand(), clusterVerifyCommand(), recoverCommand(),
+		nodeCommand("remove NODE", "Take a node out for good", 1, "removed", (*sdk.Client).RemoveNode),
+		nodeCommand("promote NODE", "Give a read replica a vote", 1, "promoted", (*sdk.Client).PromoteNode),
+		nodeCommand("transfer [NODE]", "Make another node the leader", 0, "transferred leadership", (*sdk.Client).TransferLeadership))
+}
+
+func nodeCommand(use, short string, least int, done string, order func(*sdk.Client, context.Context, string) error) *cobra.Command {
+	command := newCommand(use, short, least, 1, func(s *session, args []string) error {
+		id := append(args, "")[0]
+		cluster, err := s.Cluster(s.ctx)
+		if err != nil {
+			return err
+		}
+		var named []string
+		for _, node := range cluster.Nodes {
+			if id != "" && (id == node.Address || id == node.RaftAddress) {
+				named = append(named, node.ID)
+			}
+		}
+		if len(named) > 1 {
+			return fmt.Errorf("the nodes %s were all last seen at %s; name one by its id", strings.Join(named, " and "), id)
+		}
+		if err := order(s.Client, s.ctx, append(named, id)[0]); err != nil {
+			return err
+		}
+		s.say("%s", strings.TrimSpace(done+" "+id))
+		return nil
+	})
+	command.Long = short + ". NODE is its id, or its HTTP or Raft address."
+	return command
+}
+
+func clusterVerifyCommand() *cobra.Command {
+	return newCommand("verify", "Check every node's files, and that all hold the same state", 0, 0, func(s *session, _ []string) error {
+		result, err := s.Verify(s.ctx)
+		if err != nil {
+			return err
+		}
+		var rows [][]any
+		for _, node := range result.Nodes {
+			rows = append(rows, []any{node.ID, result.Revision, node.Hash, cmp.Or(node.Problem, "ok")})
+		}
+		if err := s.printTable(result, "NODE REVISION HASH CHECK", rows); err != nil || result.OK {
+			return err
+		}
+		return errors.New("not every node passed")
+	})
 }
 
 func clusterStatusCommand() *cobra.Command {

@@ -57,7 +57,7 @@ func exportCommand() *cobra.Command {
 		if s.json {
 			return s.printJSON(map[string]int{"documents": len(docs)})
 		}
-		s.say("exported %s to %s", count(len(docs), "document"), args[0])
+		s.say("exported %s to %s", documents(len(docs)), args[0])
 		return nil
 	})
 	command.Flags().StringSliceVar(&namespaces, "namespace", nil, "export only these `namespaces`")
@@ -65,9 +65,9 @@ func exportCommand() *cobra.Command {
 	return command
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func documents(count int) string {
+	if count == 1 {
+		return "1 document"
 	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return fmt.Sprintf("%d documents", count)
 }

@@ -25,6 +25,9 @@ import (
 // drainTimeout is how long a stopping node lets requests finish.
 const drainTimeout = 10 * time.Second
 
+// RaftDir is where in a data folder the node's identity, log and snapshots are.
+func RaftDir(dataDir string) string { return filepath.Join(dataDir, "raft") }
+
 // Ready describes a node that has caught up and takes requests.
 type Ready struct {
 	// Address is the HTTP host:port for clients.
@@ -64,7 +67,7 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	state := Ready{Address: advertised(s, httpListener, raftListener)}
 
 	member, err := raft.Open(raft.Config{
-		Dir: filepath.Join(s.DataDir, "raft"), Listener: raftListener, Secret: []byte(s.ClusterSecret), Group: s.Group,
+		Dir: RaftDir(s.DataDir), Listener: raftListener, Secret: []byte(s.ClusterSecret), Group: s.Group,
 		Peers: s.Peers, Join: s.Join, NonVoter: s.NonVoter, HTTPAddress: state.Address, Logger: logger, Tuning: s.Tuning,
 	})
 	if err != nil {
@@ -92,7 +95,7 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	if s.Tuning.NoSync {
 		logger.Warn("server.raft.sync is false: a power cut can lose acknowledged writes")
 	}
-	service := center.New(center.Options{Store: store, Cluster: member, TokenLifetime: s.TokenLifetime, Logger: logger})
+	service := center.New(center.Options{Store: store, Cluster: member, TokenLifetime: s.TokenLifetime, MaxWatches: s.MaxWatches, Logger: logger})
 	serving.Center, serving.AddressIsGuessed = service, s.Advertise == "" && httpListener.Addr().(*net.TCPAddr).IP.IsUnspecified()
 	if s.LiveLogLevel != nil {
 		followOwnDocument(store, s, logger)

@@ -47,6 +47,7 @@ type Settings struct {
 	// ResetAdmin comes from a flag alone, so that it cannot stay on by mistake.
 	ResetAdmin    bool
 	TokenLifetime time.Duration
+	MaxWatches    int
 	Limits        core.Limits
 	LogLevel      slog.Level
 	// LiveLogLevel, if set, follows OwnDocument. Load leaves it nil.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/plugins"
 	"github.com/keelson-config/keelson/raft"
 )
@@ -134,6 +135,8 @@ var All = []Setting{
 		set: field(whole(1, 10_000), func(s *Settings) *int { return &s.Limits.WriteDocuments })},
 	{Key: "keelson.limits.transaction-size", Default: humanize.IBytes(uint64(limits.WriteSize)),
 		set: field(size(1, core.MaxWriteSize), func(s *Settings) *int { return &s.Limits.WriteSize })},
+	{Key: "keelson.limits.watches", Default: strconv.Itoa(center.DefaultMaxWatches),
+		set: field(whole(1, 1<<30), func(s *Settings) *int { return &s.MaxWatches })},
 	{Key: "keelson.history.versions", Default: strconv.Itoa(limits.History),
 		set: field(whole(1, 100_000), func(s *Settings) *int { return &s.Limits.History })},
 	{Key: "keelson.history.deleted-documents", Default: strconv.Itoa(limits.Tombstones),

@@ -27,6 +27,8 @@ type Request struct {
 	Query url.Values
 	// Caller is nil on a public route.
 	Caller *access.Caller
+
+	reserved int64
 }
 
 // Ctx ends when the caller leaves.
@@ -91,6 +93,9 @@ func (r *Request) Text(what string, limit int) (string, error) {
 	}
 	if encoding := r.GetHeader("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return "", core.Errorf(core.ErrInvalid, "send the body as it is, not with Content-Encoding %.50q", encoding)
+	}
+	if err := r.Reserve(rawLimit); err != nil {
+		return "", err
 	}
 	// Memory follows what arrives, not what the caller promises.
 	raw := bytes.NewBuffer(make([]byte, 0, min(max(r.Request.ContentLength, 0), 64<<10)+bytes.MinRead))

@@ -6,7 +6,10 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync/atomic"
+	"time"
 
+	"github.com/VictoriaMetrics/metrics"
 	"github.com/gin-gonic/gin"
 
 	"github.com/keelson-config/keelson/core"
@@ -21,8 +24,13 @@ type Site struct {
 	// Stopping is closed to release watches.
 	Stopping <-chan struct{}
 	// Proxies are the peers whose forwarding headers count.
-	Proxies    access.Addresses
+	Proxies access.Addresses
+	// Metrics holds the figures of requests.
+	Metrics    *metrics.Set
 	Renderings *center.Cache[RenderingKey, *Rendering]
+
+	// bodies counts the bytes that requests in progress may hold.
+	bodies atomic.Int64
 }
 
 // Handler answers a request, or returns the error that is to be the answer.
@@ -40,8 +48,10 @@ type Routes struct {
 
 // Public adds a route that looks at no credential.
 func (rs Routes) Public(method, path string, handle Handler) {
+	meter := &meter{set: rs.Site.Metrics}
 	serve := func(c *gin.Context) {
 		r := &Request{Context: c, Site: rs.Site}
+		defer r.finish(meter, time.Now())
 		var err error
 		// Gin would drop a parameter that does not parse, and so answer another question than was asked.
 		if raw := c.Request.URL.RawQuery; raw != "" {
