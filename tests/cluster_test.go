@@ -166,6 +166,36 @@ server.raft.snapshot-interval: 200ms
 keelson.raft.trailing-logs: 2
 `
 
+func TestCatchingUpBySnapshot(t *testing.T) {
+	cluster := harness.NewCluster(t, 3, eagerSnapshots+"server.raft.compressor: zstd").Start()
+	client := cluster.Client()
+	old := must(client.Put(t.Context(), "shop/prod", "a: 1"))(t)
+	_, followers := cluster.Roles()
+	absent := followers[0]
+	absent.Kill()
+
+	var acknowledged ledger
+	must(client.Set(t.Context(), "shop/prod", "a", "2"))(t)
+	// Whoever leads when the node returns must have dropped the entries that it lacks.
+	for _, node := range cluster.Nodes {
+		if node != absent {
+			acknowledged.writeMany(t, client, 10)
+			for before := strings.Count(node.Log(), "took a snapshot"); strings.Count(node.Log(), "took a snapshot") < before+2; {
+				acknowledged.writeMany(t, client, 1)
+			}
+		}
+	}
+
+	cluster.Start()
+	mentions(t, absent.Log(), "catching up from the leader's snapshot")
+	acknowledged.check(t, absent)
+	equal(t, "history", must(absent.Client().Get(t.Context(), "shop/prod", sdk.AtVersion(old.Version)))(t).Text, "a: 1")
+
+	absent.Kill()
+	cluster.Start()
+	acknowledged.check(t, absent)
+}
+
 func TestLostQuorum(t *testing.T) {
 	cluster := harness.NewCluster(t, 3, "").Start()
 	_, followers := cluster.Roles()
