@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
@@ -97,7 +95,7 @@ func (c *Center) Diff(ctx context.Context, caller *access.Caller, from *Ref, to 
 		return diff, err
 	}
 	label := func(doc *core.Document) string { return fmt.Sprintf("%s@%d", doc.ID, doc.Version) }
-	diff.Text = udiff.Unified(label(diff.From), label(diff.To), diff.From.Text, diff.To.Text)
+	diff.Text = format.UnifiedDiff(label(diff.From), label(diff.To), diff.From.Text, diff.To.Text)
 	diff.Keys, err = core.DiffKeys(diff.From, diff.To)
 	return diff, err
 }

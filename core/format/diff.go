@@ -1,5 +1,18 @@
 package format
 
+import (
+	"bytes"
+
+	"github.com/rogpeppe/go-internal/diff"
+)
+
+// UnifiedDiff compares the lines of two texts, in time that does not grow with the number of changes. It is empty if they are the same.
+func UnifiedDiff(oldName, newName, old, text string) string {
+	// The first line repeats the names.
+	_, hunks, _ := bytes.Cut(diff.Diff(oldName, []byte(old), newName, []byte(text)), []byte("\n"))
+	return string(hunks)
+}
+
 // ChangeKind says what happened to a key.
 type ChangeKind string
 

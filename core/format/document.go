@@ -74,7 +74,9 @@ func Parse(f Format, text string) (*Document, error) {
 		}
 	}
 	d.spare = meter.Budget
-	d.warnOfSpaces(roots)
+	if err := d.checkSpaces(roots); err != nil {
+		return nil, err
+	}
 	if err := d.readParts(roots); err != nil {
 		return nil, err
 	}

@@ -28,8 +28,8 @@ func (d *Document) warnOfRepeat(key string, first, second *tree.Node) {
 	})
 }
 
-// warnOfSpaces points out spaces that change what a text means, and that its author cannot see.
-func (d *Document) warnOfSpaces(roots []*tree.Node) {
+// checkSpaces points out spaces that change what a text means, and that its author cannot see.
+func (d *Document) checkSpaces(roots []*tree.Node) error {
 	switch {
 	case d.format == Properties:
 		for _, n := range roots[0].Children {
@@ -39,23 +39,37 @@ func (d *Document) warnOfSpaces(roots []*tree.Node) {
 		}
 	case d.format == YAML && (strings.Contains(string(d.body), "\u00a0") || strings.Contains(string(d.body), "\u3000")):
 		for _, root := range roots {
-			d.warnOfFalseSpaces(root)
+			if err := d.checkFalseSpaces(root); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
 }
 
-// warnOfFalseSpaces finds no-break and ideographic spaces where YAML needs plain ones.
-func (d *Document) warnOfFalseSpaces(parent *tree.Node) {
+// checkFalseSpaces finds no-break and ideographic spaces where YAML needs plain ones. Where a plain
+// one would have given other keys, that is an error. Within the value on a key's own line it may be meant.
+func (d *Document) checkFalseSpaces(parent *tree.Node) error {
+	const problem = "a no-break or full-width space is read as text, not as a space; replace it, or use quotes"
 	for _, n := range parent.Children {
 		if n.Alias || n.Inherited {
 			continue
 		}
 		for _, space := range []string{"\u00a0", "\u3000"} {
-			inValue := strings.Contains(n.Text, ":"+space) || strings.HasPrefix(strings.TrimPrefix(n.Text, "-"), space)
-			if d.body.Has(n.Head, space) || n.Style == tree.Plain && inValue {
-				d.warnAt(n.Start, "a no-break or full-width space is read as text, not as a space; replace it, or use quotes")
+			plain := n.Style == tree.Plain
+			asSyntax := plain && (strings.Contains(n.Text, ":"+space) || strings.HasPrefix(n.Text, "-"+space))
+			switch {
+			case d.body.Has(n.Head, space):
+				return d.body.Errorf(n.Head, problem)
+			case asSyntax && (parent.Kind == tree.List || strings.ContainsAny(string(d.body[min(n.Head, n.Start):n.Start]), "\r\n")):
+				return d.body.Errorf(n.Start, problem)
+			case asSyntax || plain && strings.HasPrefix(n.Text, space):
+				d.warnAt(n.Start, problem)
 			}
 		}
-		d.warnOfFalseSpaces(n)
+		if err := d.checkFalseSpaces(n); err != nil {
+			return err
+		}
 	}
+	return nil
 }

@@ -57,6 +57,10 @@ func TestYAMLFaults(t *testing.T) {
 		{"inner byte-order mark", "a: 1\n\ufeffb: 2", 2, "byte-order mark"},
 		{"list among parts", "a: 1\n---\n- b", 3, "under a key"},
 		{"bad profile expression", onProfile + ": a & b | c", 1, "parentheses"},
+		{"no-break space after a colon", "a:\n  port:\u00a01", 2, "no-break"},
+		{"no-break space in a list", "a:\n- name:\u00a0x", 2, "no-break"},
+		{"no-break space after a dash", "a:\n  -\u00a0x", 2, "no-break"},
+		{"full-width indentation", "a:\n\u3000b: 1", 2, "full-width"},
 		{"alias bomb", aliases, 5, "expands"},
 		{"merge bomb", merges + "}\nb: [" + strings.Repeat("{<<: *a},", 1000) + "]", 2, "expands"},
 		{"long key over a long list", strings.Repeat("k", 1000) + ": [" + strings.Repeat("1,", 5000) + "]", 1, "expands"},
@@ -67,8 +71,7 @@ func TestYAMLFaults(t *testing.T) {
 
 func TestYAMLWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		"a:\n  port:\u00a01":                   "line 2: a no-break",
-		"a:\n\u3000b: 1":                       "line 2: a no-break or full-width",
+		"a: 1\nb: Note:\u00a0text":             "line 2: a no-break",
 		"a.b: 1\na:\n  b: 2":                   "line 1 and again on line 3",
 		"a: 1\n---\nspring:\n  profiles: prod": onProfile,
 	} {

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/keelson-config/keelson/cmd/internal/folder"
+	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/sdk"
 )
 
@@ -87,7 +87,7 @@ func planChanges(wanted []folder.Document, published []sdk.Change, prune bool) [
 			heading += fmt.Sprintf(", from %s to %s", before.Format, op.Format)
 		}
 		op.IfVersion = &before.Version
-		plan = append(plan, plannedChange{op.Doc, action, heading + "\n" + udiff.Unified(op.Doc, op.Doc, before.Content, op.Text), op})
+		plan = append(plan, plannedChange{op.Doc, action, heading + "\n" + format.UnifiedDiff(op.Doc, op.Doc, before.Content, op.Text), op})
 	}
 	for _, doc := range wanted {
 		op := sdk.Op{Doc: doc.ID.String(), Text: doc.Text, Format: string(doc.Format)}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -90,7 +89,7 @@ func (s *session) diffFile(doc, file string) (diff sdk.Diff, err error) {
 		return diff, fmt.Errorf("%s: %w", file, err)
 	}
 	diff.From.Namespace, diff.From.DataID, _ = strings.Cut(doc, "/")
-	diff.From.Version, diff.Text = current.Version, udiff.Unified(doc, file, current.Text, text)
+	diff.From.Version, diff.Text = current.Version, format.UnifiedDiff(doc, file, current.Text, text)
 	for _, change := range format.Diff(before, after) {
 		diff.Keys = append(diff.Keys, sdk.KeyChange{Key: change.Key, Change: string(change.Kind), Old: change.Old, New: change.New})
 	}
