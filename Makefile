@@ -12,7 +12,7 @@ endif
 
 TOOL = $(GO) tool -modfile=$(CURDIR)/tools/go.mod
 
-.PHONY: build test lint cluster generate clean
+.PHONY: build test lint bench cluster generate clean
 
 build:
 	$(GO) build -tags '$(ROCKSDB)' -o bin/ ./cmd/keelson ./cmd/keelson-engine-...
@@ -28,6 +28,12 @@ lint:
 	cd benchmarks/load && $(TOOL) golangci-lint run
 	cd examples/pebble && $(TOOL) golangci-lint run
 	cd plugins/enginepb/generate && $(TOOL) golangci-lint run
+
+# Keelson beside etcd. BENCHFLAGS adds flags of benchmarks/load, or overrides these.
+bench: build
+	$(GO) build -C benchmarks/load/etcd/server -o '$(CURDIR)/bin/bench/etcd' go.etcd.io/etcd/server/v3
+	$(GO) build -C benchmarks/load -o '$(CURDIR)/bin/bench/load' .
+	bin/bench/load --bin bin --etcd bin/bench/etcd --json bin/bench/results.json --warm-up 500ms --duration 2s $(BENCHFLAGS)
 
 cluster: build
 	deploy/local-cluster.sh

@@ -1,5 +1,5 @@
 // Command load measures Keelson end to end: it starts real nodes on loopback,
-// puts load on them through HTTP, and checks every reply.
+// puts load on them through HTTP, and checks every reply. It does the same to etcd, for comparison.
 package main
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/keelson-config/keelson/benchmarks/load/etcd"
 	"github.com/keelson-config/keelson/benchmarks/load/keelson"
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
 )
@@ -33,11 +34,11 @@ type options struct {
 	plan     workload.Plan
 	keelson  keelson.System
 	engines  []string
-	runs     int
+	etcd     etcd.System
 	jsonFile string
 }
 
-const maxRuns = 100
+const maxConnections = 1000
 
 func parse(arguments []string, usage io.Writer) (o options, err error) {
 	flags := pflag.NewFlagSet("load", pflag.ContinueOnError)
@@ -49,7 +50,9 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 	flags.StringVar(&o.keelson.Bin, "bin", "../../bin", "`folder` of keelson and its plugins")
 	flags.StringSliceVar(&o.engines, "engines", []string{"leveldb"}, "engines to compare; ratios are to the first")
 	flags.StringVar(&o.keelson.Settings, "settings", "", "`text` of a settings file for every node")
-	choose(&o.plan.Kinds, "workloads", workload.Kinds, workload.Kinds)
+	flags.StringVar(&o.etcd.Program, "etcd", "", "etcd's `program`, to measure it too and check the targets")
+	flags.IntVar(&o.etcd.Connections, "etcd-connections", 1, "gRPC connections to each etcd node, which its clients share")
+	choose(&o.plan.Kinds, "workloads", workload.DefaultKinds, workload.Kinds)
 	choose(&o.plan.Targets, "targets", workload.Targets[:1], workload.Targets)
 	choose(&o.plan.WriteFormats, "write-formats", workload.WriteFormats[:1], workload.WriteFormats)
 	choose(&o.plan.EditFormats, "edit-formats", workload.EditFormats[:1], workload.EditFormats)
@@ -57,7 +60,10 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 	flags.IntSliceVar(&o.plan.WriteClients, "write-clients", []int{1, 64, 256}, "numbers of clients that write")
 	flags.IntSliceVar(&o.plan.EditClients, "edit-clients", []int{1, 64}, "numbers of clients that edit")
 	flags.IntVar(&o.plan.Documents, "documents", 1000, "documents that the writes are spread over")
-	flags.IntVar(&o.runs, "runs", 3, "runs of each case on each engine")
+	flags.IntVar(&o.plan.Watchers, "watchers", 5000, "watcher connections in fan-out")
+	flags.IntVar(&o.plan.Runs, "runs", 3, "runs of each case on each system")
+	flags.IntVar(&o.plan.Kills, "kills", 5, "runs of failover on each system")
+	flags.DurationVar(&o.plan.Sustain, "sustain", 10*time.Minute, "measured time of the one sustained run")
 	flags.DurationVar(&o.plan.Duration, "duration", 4*time.Second, "measured time of a run")
 	flags.DurationVar(&o.plan.WarmUp, "warm-up", time.Second, "time under load before that")
 	flags.Uint64Var(&o.plan.Seed, "seed", 1, "seed of the content and the choice of documents")
@@ -69,9 +75,10 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 		return o, err
 	case flags.NArg() > 0 || len(o.engines) == 0:
 		return o, errors.New("name the engines with a flag, as in --engines leveldb,plugin:leveldb")
-	case o.runs < 1 || o.runs > maxRuns:
-		return o, fmt.Errorf("--runs must be 1 to %d", maxRuns)
+	case o.etcd.Connections < 1 || o.etcd.Connections > maxConnections:
+		return o, fmt.Errorf("--etcd-connections must be 1 to %d", maxConnections)
 	}
+	o.etcd.Dir = o.keelson.Dir
 	return o, nil
 }
 
@@ -90,10 +97,17 @@ func run(ctx context.Context, arguments []string, stdout, stderr io.Writer) erro
 		system.Engine = engine
 		systems = append(systems, system)
 	}
+	var peer workload.System
+	if o.etcd.Program != "" {
+		peer = o.etcd
+	}
 
 	// The cases that were finished are worth having even if a later one fails.
 	measured := newReport(o.plan)
-	err = measured.compare(ctx, cases, systems, o.runs, stderr)
+	err = measured.compare(ctx, cases, systems, peer, stderr)
+	if peer != nil {
+		measured.judge(cases, peer.Name())
+	}
 	if len(measured.Rows) == 0 {
 		return err
 	}

@@ -12,13 +12,14 @@ import (
 )
 
 type report struct {
-	Machine string  `json:"machine"`
-	Seed    uint64  `json:"seed"`
-	Seconds float64 `json:"secondsPerRun"`
-	Rows    []row   `json:"rows"`
+	Machine  string    `json:"machine"`
+	Seed     uint64    `json:"seed"`
+	Seconds  float64   `json:"secondsPerRun"`
+	Rows     []row     `json:"rows"`
+	Verdicts []verdict `json:"targets,omitempty"`
 }
 
-// row is one case on one system. Median, P50 and P99 are medians over its runs.
+// row is one case on one system. Its figures are medians over its runs.
 type row struct {
 	Case   string  `json:"case"`
 	System string  `json:"system"`
@@ -28,6 +29,8 @@ type row struct {
 	Spread float64 `json:"spread"`
 	P50    float64 `json:"p50Ms,omitempty"`
 	P99    float64 `json:"p99Ms,omitempty"`
+	CPU    float64 `json:"cpuMicrosPerOperation,omitempty"`
+	Memory float64 `json:"memoryMB,omitempty"`
 	// OfFirst is Median over the first system's, and OfWrite over that of whole writes on this system.
 	OfFirst float64           `json:"ratioToFirst"`
 	OfWrite float64           `json:"ratioToWrite,omitempty"`
@@ -40,11 +43,21 @@ func newReport(plan workload.Plan) *report {
 }
 
 // compare has the systems take turns at each case, with another going first in each round.
-func (r *report) compare(ctx context.Context, cases []workload.Case, systems []workload.System, runs int, progress io.Writer) error {
-	step, steps := 0, len(cases)*runs*len(systems)
+func (r *report) compare(ctx context.Context, cases []workload.Case, keelsons []workload.System, peer workload.System, progress io.Writer) error {
+	contenders := func(c workload.Case) []workload.System {
+		if peer == nil || c.KeelsonOnly {
+			return keelsons
+		}
+		return append(slices.Clone(keelsons), peer)
+	}
+	step, steps := 0, 0
 	for _, c := range cases {
+		steps += c.Runs * len(contenders(c))
+	}
+	for _, c := range cases {
+		systems := contenders(c)
 		samples := make([][]workload.Sample, len(systems))
-		for round := range runs {
+		for round := range c.Runs {
 			for turn := range systems {
 				i := (round + turn) % len(systems)
 				step++
@@ -80,8 +93,10 @@ func (r *report) add(c workload.Case, system string, runs []workload.Sample) {
 	added := row{
 		Case: c.Name, System: system, Unit: c.Unit, Runs: runs, OfFirst: 1,
 		Median: median(values), Spread: (values[len(values)-1] - values[0]) / median(values),
-		P50: median(sorted(func(s workload.Sample) float64 { return s.P50 })),
-		P99: median(sorted(func(s workload.Sample) float64 { return s.P99 })),
+		P50:    median(sorted(func(s workload.Sample) float64 { return s.P50 })),
+		P99:    median(sorted(func(s workload.Sample) float64 { return s.P99 })),
+		CPU:    median(sorted(func(s workload.Sample) float64 { return s.CPU })),
+		Memory: median(sorted(func(s workload.Sample) float64 { return s.Memory })),
 	}
 	for _, earlier := range slices.Backward(r.Rows) {
 		if earlier.Case == c.Name {
@@ -98,16 +113,22 @@ func median(sorted []float64) float64 { return (sorted[(len(sorted)-1)/2] + sort
 
 func (r *report) writeTable(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s; seed %d; runs: %d of %vs\n\n", r.Machine, r.Seed, len(r.Rows[0].Runs), r.Seconds)
-	fmt.Fprintln(table, "CASE\tSYSTEM\tMEDIAN\tSPREAD\tP50 MS\tP99 MS\tOF FIRST\tOF WRITE")
+	fmt.Fprintf(table, "%s; seed %d; runs of %vs\n\n", r.Machine, r.Seed, r.Seconds)
+	fmt.Fprintln(table, "CASE\tSYSTEM\tRUNS\tMEDIAN\tSPREAD\tP50 MS\tP99 MS\tCPU µS/OP\tMB\tOF FIRST\tOF WRITE")
 	for _, one := range r.Rows {
 		spread := "-"
 		if len(one.Runs) > 1 {
 			spread = fmt.Sprintf("%.0f%%", 100*one.Spread)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s %s\t%s\t%s\t%s\t%s\t%s\n", one.Case, one.System, figure(one.Median), one.Unit,
-			spread, figure(one.P50), figure(one.P99), figure(one.OfFirst), figure(one.OfWrite))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s %s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", one.Case, one.System, len(one.Runs), figure(one.Median), one.Unit,
+			spread, figure(one.P50), figure(one.P99), figure(one.CPU), figure(one.Memory), figure(one.OfFirst), figure(one.OfWrite))
 	}
+	for _, one := range r.Rows {
+		if note := one.Runs[0].Note; note != "" {
+			fmt.Fprintf(table, "\n%s, %s: %s\n", one.Case, one.System, note)
+		}
+	}
+	r.writeVerdicts(table)
 	return table.Flush()
 }
 

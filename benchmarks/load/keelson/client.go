@@ -13,10 +13,9 @@ import (
 )
 
 const (
-	namespace   = "load"
-	docs        = "/v1/docs/" + namespace + "/"
-	config      = "/v1/config/" + namespace + "/"
-	requestTime = 30 * time.Second
+	namespace = "load"
+	docs      = "/v1/docs/" + namespace + "/"
+	config    = "/v1/config/" + namespace + "/"
 )
 
 // client reuses one request and one reply, since its cost is taken from the servers' cores.
@@ -46,9 +45,9 @@ func (r route) appendTo(path []byte) []byte {
 	return path
 }
 
-func newClient(address, token string) *client {
+func newClient(address, token string, timeout time.Duration) *client {
 	c := &client{host: fasthttp.HostClient{
-		Addr: address, MaxConns: 1, MaxIdemponentCallAttempts: 1, ReadTimeout: requestTime,
+		Addr: address, MaxConns: 1, MaxIdemponentCallAttempts: 1, ReadTimeout: timeout,
 		NoDefaultUserAgentHeader: true, DisablePathNormalizing: true,
 	}}
 	c.request.SetRequestURI("http://" + address)

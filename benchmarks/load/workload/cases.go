@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,13 +12,18 @@ import (
 
 // The choices in a Plan.
 var (
-	Kinds        = []string{"read-local", "read-linearizable", "write", "edit", "watch", "idle"}
-	Targets      = []string{toLeader, "spread"}
+	// DefaultKinds are those that have a goal.
+	DefaultKinds = slices.DeleteFunc(slices.Clone(Kinds), func(kind string) bool { return kind == "edit" || kind == "sustained" })
+	Kinds        = []string{"read-local", "read-linearizable", "write", "edit", "watch", "fan-out", "failover", "idle", "sustained"}
+	Targets      = []string{toLeader, toAll}
 	WriteFormats = []string{"yaml", "properties"}
 	EditFormats  = []string{"yaml", "properties", "json", "toml", "conf"}
 )
 
-const toLeader = "leader"
+const (
+	toLeader = "leader"
+	toAll    = "spread"
+)
 
 // Plan says which cases to run, and how.
 type Plan struct {
@@ -27,9 +33,15 @@ type Plan struct {
 	WriteClients, EditClients []int
 	// Documents is how many the writes are spread over.
 	Documents int
+	// Watchers is how many a write fans out to.
+	Watchers int
+	// Runs is how often a case is measured. For failover that is Kills, and sustained runs once.
+	Runs, Kills int
 
 	Seed             uint64
 	WarmUp, Duration time.Duration
+	// Sustain takes the place of Duration in the sustained case.
+	Sustain time.Duration
 	// Pin gives the servers one core and the load another during reads, where that can be done.
 	Pin bool
 }
@@ -41,10 +53,15 @@ type Case struct {
 	Unit string
 	// Beside names the case that this one is to be compared with, if any.
 	Beside string
+	Runs   int
+	// KeelsonOnly marks work that a peer is not asked to do.
+	KeelsonOnly bool
+	Goals       []Goal
 
-	nodes   int
-	cores   *cores
-	measure func(context.Context, stage) (Sample, error)
+	nodes       int
+	killsLeader bool
+	cores       *cores
+	measure     func(context.Context, stage) (Sample, error)
 }
 
 // Sample is one run of a case. Percentiles are in milliseconds.
@@ -53,28 +70,45 @@ type Sample struct {
 	Operations int     `json:"operations,omitempty"`
 	P50        float64 `json:"p50Ms,omitempty"`
 	P99        float64 `json:"p99Ms,omitempty"`
+	// CPU is the time of all nodes and their plugins, in microseconds for each operation.
+	CPU float64 `json:"cpuMicrosPerOperation,omitempty"`
+	// Memory is resident at the end, in MB: that of the node with the watchers, or else the leader's.
+	Memory float64 `json:"memoryMB,omitempty"`
+	Note   string  `json:"note,omitempty"`
 }
 
 // stage is the cluster that a case runs on.
 type stage struct {
 	Cluster
 	nodes, leader int
+	term          uint64
 }
+
+// follower counts on from the leader.
+func (s stage) follower(n int) int { return (s.leader + 1 + n%(s.nodes-1)) % s.nodes }
 
 // These bound a run.
 const (
 	maxClients   = 10_000
 	maxDocuments = 1_000_000
 	maxDuration  = 10 * time.Minute
+	maxSustain   = time.Hour
+	maxRuns      = 100
 )
 
 func (p Plan) check() error {
 	err := errors.Join(among("workload", p.Kinds, Kinds), among("target", p.Targets, Targets),
 		among("write format", p.WriteFormats, WriteFormats), among("edit format", p.EditFormats, EditFormats))
-	clients := slices.Concat([]int{p.ReadClients}, p.WriteClients, p.EditClients)
+	clients := slices.Concat([]int{p.ReadClients, p.Watchers}, p.WriteClients, p.EditClients)
 	switch {
 	case slices.Min(clients) < 1 || slices.Max(clients) > maxClients:
-		return fmt.Errorf("a number of clients must be 1 to %d", maxClients)
+		return fmt.Errorf("a number of clients or watchers must be 1 to %d", maxClients)
+	case len(p.WriteClients) == 0:
+		return errors.New("name at least one number of clients that write")
+	case min(p.Runs, p.Kills) < 1 || max(p.Runs, p.Kills) > maxRuns:
+		return fmt.Errorf("the numbers of runs and kills must be 1 to %d", maxRuns)
+	case p.Sustain <= 0 || p.Sustain > maxSustain:
+		return fmt.Errorf("the time to sustain the load must be above 0 and at most %v", maxSustain)
 	case p.Documents < 1 || p.Documents > maxDocuments:
 		return fmt.Errorf("the number of documents must be 1 to %d", maxDocuments)
 	case p.Duration <= 0 || p.WarmUp < 0 || max(p.Duration, p.WarmUp) > maxDuration:
@@ -107,6 +141,7 @@ func (p Plan) Cases() (cases []Case, err error) {
 	}
 	add := func(c Case) {
 		if kind, _, _ := strings.Cut(c.Name, " "); slices.Contains(p.Kinds, kind) {
+			c.Runs, c.Goals = cmp.Or(c.Runs, p.Runs), goals[c.Name]
 			cases = append(cases, c)
 		}
 	}
@@ -128,12 +163,18 @@ func (p Plan) Cases() (cases []Case, err error) {
 			whole := p.WriteFormats[max(0, slices.Index(p.WriteFormats, format))]
 			for _, clients := range p.EditClients {
 				add(Case{Name: name("edit", format, target, clients), Unit: "writes/s", Beside: name("write", whole, target, clients), nodes: 3,
-					measure: p.edits(format, target, clients)})
+					KeelsonOnly: true, measure: p.edits(format, target, clients)})
 			}
 		}
 	}
-	add(Case{Name: "watch on a follower", Unit: "ms", nodes: 3, measure: p.watch})
+	add(Case{Name: "watch on a follower", Unit: "ms", nodes: 3, measure: p.watch(1, Streamed, watchGap)})
+	for _, delivery := range []Delivery{Streamed, LongPoll} {
+		add(Case{Name: fmt.Sprintf("fan-out %s watchers=%d", delivery, p.Watchers), Unit: "ms", KeelsonOnly: delivery == LongPoll, nodes: 3,
+			measure: p.watch(p.Watchers, delivery, fanOutGap)})
+	}
+	add(Case{Name: "failover", Unit: "ms", Runs: p.Kills, nodes: 3, killsLeader: true, measure: p.failover})
 	add(Case{Name: "idle memory", Unit: "MB", nodes: 1, measure: p.idleMemory})
+	add(Case{Name: fmt.Sprint("sustained for ", p.Sustain), Unit: "writes/s", Runs: 1, KeelsonOnly: true, nodes: 3, measure: p.sustained})
 	return cases, nil
 }
 
@@ -159,13 +200,28 @@ func (c Case) Run(ctx context.Context, system System) (_ Sample, err error) {
 	if err != nil {
 		return Sample{}, err
 	}
-	sample, err := c.measure(ctx, stage{cluster, c.nodes, leader})
-	if err != nil {
+	s := stage{cluster, c.nodes, leader.Node, leader.Term}
+	sample, err := c.measure(ctx, s)
+	if c.killsLeader {
+		return sample, err
+	}
+	// An election is also the likely cause of a failed request, so it is reported beside one.
+	if err := errors.Join(err, s.undisturbed()); err != nil {
 		return Sample{}, err
 	}
-	after, err := cluster.Leader()
-	if err == nil && after != leader {
-		err = errors.New("the leader changed during the run; is the machine overloaded?")
+	if sample.Memory == 0 {
+		sample.Memory, err = s.megabytes(ctx, s.leader)
 	}
 	return sample, err
+}
+
+// undisturbed fails if there has been an election since the case began.
+func (s stage) undisturbed() error {
+	before := Leader{s.leader, s.term}
+	after, err := s.Leader()
+	if err == nil && after != before {
+		return fmt.Errorf("the term or the leader changed during the run, from node %d in term %d to node %d in term %d; is the machine overloaded?",
+			before.Node, before.Term, after.Node, after.Term)
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -25,24 +26,34 @@ type fake struct {
 
 func (f *fake) Name() string                                   { return f.flaw }
 func (f *fake) Start(context.Context, Layout) (Cluster, error) { return f, nil }
-func (f *fake) Connect(int) Client                             { return f }
-func (f *fake) PID(int) int                                    { return 0 }
+func (f *fake) Connect(int, time.Duration) Client              { return f }
+func (f *fake) PID(int) int                                    { return os.Getpid() }
 func (f *fake) Close()                                         {}
 func (f *fake) Next() (string, error)                          { return "another text", nil }
 func (f *fake) ReadLocal(doc Document) ([]byte, error)         { return f.Read(doc) }
 
-func (f *fake) Watch(context.Context, int, Document) (Watcher, error) { return f, nil }
+func (f *fake) Watch(context.Context, int, Document, Delivery) (Watcher, error) { return f, nil }
+
+func (f *fake) Kill(int) error {
+	if f.flaw == "forgets" {
+		clear(f.texts)
+	}
+	return nil
+}
 
 func (f *fake) Stop() error {
 	f.stopped = true
 	return nil
 }
 
-func (f *fake) Leader() (int, error) {
-	if f.flaw == "elects" && f.version > 0 {
-		return 1, nil
+func (f *fake) Leader() (Leader, error) {
+	switch {
+	case f.flaw == "elects" && f.version > 0:
+		return Leader{Node: 1}, nil
+	case f.flaw == "re-elects" && f.version > 0:
+		return Leader{Term: 1}, nil
 	}
-	return 0, nil
+	return Leader{}, nil
 }
 
 func (f *fake) Put(doc Document, text []byte) (uint64, error) {
@@ -85,10 +96,17 @@ func TestFaultsNeverCountAsSpeed(t *testing.T) {
 		{"write", "elects", "leader changed"},
 		{"write", "interrupted", "context canceled"},
 		{"watch", "", "another text"},
+		{"fan-out", "", "another text"},
+		{"failover", "", ""},
+		{"failover", "forgets", "lost an acknowledged write"},
+		{"sustained", "", ""},
+		{"sustained", "re-elects", "from node 0 in term 0 to node 0 in term 1"},
+		{"sustained", "refuses", "refused"},
 	} {
 		cases, err := Plan{
 			Kinds: []string{test.kind}, Targets: Targets, WriteFormats: WriteFormats, EditFormats: EditFormats,
 			ReadClients: 2, WriteClients: []int{4}, Documents: 3, Duration: 10 * time.Millisecond,
+			Watchers: 3, Runs: 1, Kills: 1, Sustain: 10 * time.Millisecond,
 		}.Cases()
 		if err != nil {
 			t.Fatal(err)
@@ -99,6 +117,26 @@ func TestFaultsNeverCountAsSpeed(t *testing.T) {
 		interrupt()
 		if !system.stopped || (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) || err == nil && sample.Value <= 0 {
 			t.Errorf("%+v: got %+v, %v", test, sample, err)
+		}
+	}
+}
+
+// A goal is found by its case's name, so a change of name could drop it unnoticed.
+func TestEveryGoalHasItsCase(t *testing.T) {
+	cases, err := Plan{
+		Kinds: Kinds, Targets: Targets, WriteFormats: WriteFormats, EditFormats: EditFormats, ReadClients: 100, WriteClients: []int{1, 64, 256},
+		Documents: 1, Watchers: 5000, Runs: 1, Kills: 1, Duration: 1, Sustain: 1,
+	}.Cases()
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := map[string]int{}
+	for _, c := range cases {
+		found[strings.Replace(c.Name, "unpinned", "pinned", 1)]++
+	}
+	for name, ofCase := range goals {
+		if found[name] != 1 || ofCase[0].Against != "" && found[ofCase[0].Against] != 1 {
+			t.Errorf("no case for the goals of %q", name)
 		}
 	}
 }

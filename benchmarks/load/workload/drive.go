@@ -14,10 +14,21 @@ type operation func() error
 // drive has each client repeat its operation, one at a time. It counts those that end after
 // the warm-up, up to and including each client's first to end after the deadline.
 func (p Plan) drive(ctx context.Context, s stage, target string, clients int, prepare func(int, Client) operation) (Sample, error) {
+	servers, err := s.processes(ctx, s.all()...)
+	if err != nil {
+		return Sample{}, err
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	latencies := make([][]time.Duration, clients)
 	from := time.Now().Add(p.WarmUp)
 	until := from.Add(p.Duration)
+	var cpuBefore float64
+	group.Go(func() (err error) {
+		if err = pause(ctx, p.WarmUp); err == nil {
+			cpuBefore, err = servers.cpuSeconds()
+		}
+		return err
+	})
 	for i := range clients {
 		group.Go(func() error {
 			node := s.leader
@@ -25,7 +36,7 @@ func (p Plan) drive(ctx context.Context, s stage, target string, clients int, pr
 				// A lone client gets a follower, or it would repeat the other target.
 				node = (s.leader + 1 + i) % s.nodes
 			}
-			client := s.Connect(node)
+			client := s.Connect(node, Patience)
 			defer client.Close()
 			operate := prepare(i, client)
 			for began := time.Now(); ctx.Err() == nil; {
@@ -47,9 +58,11 @@ func (p Plan) drive(ctx context.Context, s stage, target string, clients int, pr
 		return Sample{}, err
 	}
 	elapsed := time.Since(from)
+	cpuAfter, err := servers.cpuSeconds()
 	sample := summarize(slices.Concat(latencies...))
 	sample.Value = float64(sample.Operations) / elapsed.Seconds()
-	return sample, nil
+	sample.CPU = microsecondsEach(cpuAfter-cpuBefore, sample.Operations)
+	return sample, err
 }
 
 func summarize(latencies []time.Duration) Sample {

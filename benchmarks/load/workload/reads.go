@@ -15,6 +15,9 @@ func (p Plan) reads(read func(Client, Document) ([]byte, error), target string) 
 		if err != nil {
 			return Sample{}, err
 		}
+		if err := catchUp(s, doc); err != nil {
+			return Sample{}, err
+		}
 		return p.drive(ctx, s, target, p.ReadClients, func(_ int, client Client) operation {
 			return func() error {
 				got, err := read(client, doc)
@@ -34,7 +37,7 @@ func (p Plan) publishForReading(s stage, doc Document, read func(Client, Documen
 		values[fmt.Sprintf("entry%03d", i)] = string(appendValue(nil, valueSize, random))
 	}
 	text, _ := json.Marshal(values) // A map of strings cannot fail.
-	client := s.Connect(s.leader)
+	client := s.Connect(s.leader, Patience)
 	defer client.Close()
 	if _, err := client.Put(doc, text); err != nil {
 		return nil, err
@@ -48,4 +51,17 @@ func (p Plan) publishForReading(s stage, doc Document, read func(Client, Documen
 		return nil, fmt.Errorf("a read differs from what was written: %.100q", reply)
 	}
 	return bytes.Clone(reply), nil
+}
+
+// catchUp returns once every node has the document, so that a local read of it is sure to succeed.
+func catchUp(s stage, doc Document) error {
+	for node := range s.nodes {
+		client := s.Connect(node, Patience)
+		_, err := client.Read(doc)
+		client.Close()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

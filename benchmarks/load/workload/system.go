@@ -2,7 +2,17 @@
 // on its replies. It knows a system only by [System]. Start with [Plan.Cases].
 package workload
 
-import "context"
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Patience is how long a healthy cluster may take to answer.
+const Patience = 30 * time.Second
+
+// ErrNoLeader is from [Cluster.Leader].
+var ErrNoLeader = errors.New("the cluster has no leader")
 
 // System is one contender: a product, with its settings.
 type System interface {
@@ -20,16 +30,34 @@ type Layout struct {
 
 // Cluster is running nodes, numbered from 0.
 type Cluster interface {
-	Leader() (node int, err error)
-	// Connect returns a client with a connection of its own to one node.
-	Connect(node int) Client
-	// Watch returns once the node will send each later version of the document. It ends with ctx.
-	Watch(ctx context.Context, node int, doc Document) (Watcher, error)
+	Leader() (Leader, error)
+	// Connect returns a client of one node, which gives up on a request after the timeout.
+	Connect(node int, timeout time.Duration) Client
+	// Watch returns once the node will send each later version of the document. The watcher has
+	// a connection of its own, and ends with ctx.
+	Watch(ctx context.Context, node int, doc Document, delivery Delivery) (Watcher, error)
 	// PID is a node's process. Its children count as part of it.
 	PID(node int) int
+	// Kill ends a node as kill -9 does.
+	Kill(node int) error
 	// Stop ends the nodes and removes their files.
 	Stop() error
 }
+
+// Leader is the node that leads, and its Raft term.
+type Leader struct {
+	Node int
+	Term uint64
+}
+
+// Delivery is how a watcher hears of changes.
+type Delivery string
+
+// Only Keelson is asked for long polls.
+const (
+	Streamed Delivery = "streamed"
+	LongPoll Delivery = "long-poll"
+)
 
 // Document names a document. Format is also its usual suffix.
 type Document struct{ Name, Format string }

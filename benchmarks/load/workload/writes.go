@@ -32,7 +32,7 @@ func (s *slot) set(client Client, content []byte) (uint64, error) {
 
 func (p Plan) writes(format, target string, clients int) func(context.Context, stage) (Sample, error) {
 	return func(ctx context.Context, s stage) (Sample, error) {
-		client := s.Connect(s.leader)
+		client := s.Connect(s.leader, Patience)
 		defer client.Close()
 		fill := func(text []byte, random *rand.Rand) []byte { return appendSmall(text, format, random) }
 		random, slots := p.random(0), make([]*slot, p.Documents)
@@ -54,7 +54,7 @@ func (p Plan) writes(format, target string, clients int) func(context.Context, s
 // edits has all clients work on one document.
 func (p Plan) edits(format, target string, clients int) func(context.Context, stage) (Sample, error) {
 	return func(ctx context.Context, s stage) (Sample, error) {
-		client := s.Connect(s.leader)
+		client := s.Connect(s.leader, Patience)
 		defer client.Close()
 		doc := Document{"edit", format}
 		text, keys, values := sectioned(format, p.random(0))
@@ -94,7 +94,7 @@ func (p Plan) overwrite(ctx context.Context, s stage, target string, clients int
 	if err != nil {
 		return Sample{}, err
 	}
-	client := s.Connect(s.leader)
+	client := s.Connect(s.leader, Patience)
 	defer client.Close()
 	for _, written := range slots {
 		got, err := written.read(client)

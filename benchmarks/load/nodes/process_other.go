@@ -1,6 +1,6 @@
 //go:build !linux
 
-package keelson
+package nodes
 
 import "syscall"
 

@@ -1,4 +1,4 @@
-package keelson
+package nodes
 
 import "syscall"
 
