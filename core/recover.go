@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 )
 
 // fail records that the engine no longer matches the working state.
@@ -154,9 +155,23 @@ func (m *manager) reopen(ctx context.Context) (*state, error) {
 	case found.Owner != owner && m.embedded():
 		return nil, Errorf(ErrInvalid, "%s belongs to a node of a cluster; choose another folder", m.config.Dir)
 	case found.Owner != owner:
-		return nil, Errorf(ErrCorrupt, "its data belongs to another node, %s", found.Owner)
+		return nil, m.setAside(ctx, found.Owner)
 	}
 	return load(ctx, m.engine, found)
+}
+
+// setAside keeps another node's files, which are all that is left of its data if its Raft folder was lost.
+// It returns ErrCorrupt once the engine is ready to be rebuilt.
+func (m *manager) setAside(ctx context.Context, owner string) error {
+	kept := fmt.Sprintf("%s.set-aside-%d", m.config.Dir, time.Now().UnixMicro())
+	if err := errors.Join(m.engine.release(Engine.Close), os.Rename(m.config.Dir, kept)); err != nil {
+		return fmt.Errorf("its data belongs to another node, %s, and cannot be set aside: %s", owner, err.Error())
+	}
+	// An engine that keeps its data elsewhere must be open to erase it.
+	if err := m.startEngine(ctx); err != nil {
+		return err
+	}
+	return Errorf(ErrCorrupt, "its data belongs to another node, %s; the files are kept in %s", owner, kept)
 }
 
 func (m *manager) startEngine(ctx context.Context) error {

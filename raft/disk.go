@@ -46,7 +46,7 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("the data folder is in use: another process has locked %s; stop it, or give this node its own --data-dir", d.lock.Path())
+		return nil, fmt.Errorf("the data folder is in use: another process has locked %s; stop that one first, or choose another --data-dir", d.lock.Path())
 	}
 	defer func() {
 		if err != nil {
@@ -54,6 +54,10 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 		}
 	}()
 
+	// The snapshots' folder is made last. Without its list, raft-wal would delete every segment as a stray.
+	if exists(d.snapshotPath("")) && !exists(filepath.Join(logDir, metadb.FileName)) {
+		return nil, fmt.Errorf("the log is damaged: %s is missing; %s", filepath.Join(logDir, metadb.FileName), damageCure)
+	}
 	files := config.files
 	if files == nil {
 		files = walfs.New()
@@ -77,6 +81,11 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 		return nil, err
 	}
 	return d, d.finishInterruptedSnapshot()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, os.ErrNotExist)
 }
 
 func (d *disk) close() error {

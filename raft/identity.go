@@ -58,9 +58,6 @@ func loadIdentity(d *disk, group string) (*identity, error) {
 	case found.Node != "":
 		return found, nil
 	}
-	if snapshot, err := d.latestSnapshot(); err != nil || snapshot.Index > 0 {
-		return nil, fmt.Errorf("%s has snapshots but no log; restore the whole folder, or empty it and let the node join again", d.dir)
-	}
 	found = &identity{Format: folderFormat, Node: newID()}
 	return found, d.save(identityKey, found)
 }
