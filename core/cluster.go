@@ -7,6 +7,8 @@ import (
 
 // Cluster is what a node knows of the nodes that replicate its store.
 type Cluster interface {
+	// Owner is this node's id.
+	Owner() string
 	// Health returns nil when this node is caught up and in touch with a leader,
 	// and otherwise the reason. It is cheap enough to call for every request.
 	Health() error

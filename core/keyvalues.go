@@ -1,9 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/keelson-config/keelson/core/format"
 )
@@ -14,19 +16,27 @@ func (m *manager) Get(id DocID, key string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return Value(doc, parsed, key)
+	if value, found := parsed.Get(key); found {
+		return value, nil
+	}
+	return "", cmp.Or(doc.MustExist(), noSuchKey(id, key))
 }
 
-// Value returns one key of a parsed document, or ErrNotFound.
+// Value returns one key of a parsed document, or an ErrNotFound that tells people what is there instead.
 func Value(doc *Document, parsed *format.Document, key string) (string, error) {
 	if err := doc.MustExist(); err != nil {
 		return "", err
 	}
 	value, found := parsed.Get(key)
-	if !found {
-		return "", noSuchKey(doc.ID, key)
+	if found {
+		return value, nil
 	}
-	return value, nil
+	for _, entry := range parsed.Entries() {
+		if rest, under := strings.CutPrefix(entry.Key, key); under && (rest[0] == '.' || rest[0] == '[') {
+			return "", Errorf(ErrNotFound, "in %s, %q has no value of its own, but holds keys such as %q", doc.ID, key, entry.Key)
+		}
+	}
+	return "", noSuchKey(doc.ID, key)
 }
 
 func (m *manager) GetAll(id DocID) (map[string]string, error) {

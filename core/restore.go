@@ -37,6 +37,9 @@ func InspectSnapshot(source io.Reader) (info SnapshotInfo, err error) {
 	return info, err
 }
 
+// IsSnapshot reports whether a stream begins as a snapshot does.
+func IsSnapshot(source io.Reader) bool { return readPreamble(source) == nil }
+
 func readPreamble(source io.Reader) error {
 	preamble := make([]byte, len(snapshotMagic)+1)
 	if _, err := io.ReadFull(source, preamble); err != nil || string(preamble[:len(snapshotMagic)]) != snapshotMagic || preamble[len(snapshotMagic)] == 0 {

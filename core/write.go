@@ -92,6 +92,8 @@ func (c Condition) Require(doc *Document) error {
 		return nil
 	case doc.Deleted:
 		return Errorf(ErrVersionMismatch, "%s does not exist, so it is not at the version that the request expects", doc.ID)
+	case slices.Contains(c.NoneMatch, AnyVersion):
+		return Errorf(ErrVersionMismatch, "%s already exists, at version %d", doc.ID, doc.Version)
 	}
 	return Errorf(ErrVersionMismatch, "%s is at version %d, which is not what the request expects; read it again first", doc.ID, doc.Version)
 }
@@ -190,6 +192,8 @@ func (l Limits) checkOp(op *Op) error {
 	switch {
 	case op.Kind < PutText || op.Kind > DeleteKey:
 		return Errorf(ErrInvalid, "the operation on %s is of no known kind", op.ID)
+	case op.Kind == SetKey && op.Key == "":
+		return Errorf(ErrInvalid, "the key is empty")
 	case len(op.Key) > MaxFlatKeySize:
 		return Errorf(ErrTooLarge, "the key is %d bytes; the limit is %d", len(op.Key), MaxFlatKeySize)
 	case !utf8.ValidString(op.Key) || !utf8.ValidString(op.Text):

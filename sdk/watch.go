@@ -23,6 +23,8 @@ type Update struct {
 	// Reset means that this is the full state, and anything not in it does not exist.
 	Reset   bool     `json:"reset,omitempty"`
 	Changes []Change `json:"changes"`
+	// Withheld names, in a reset, the documents that only their address rules keep from their admin.
+	Withheld []string `json:"withheld,omitempty"`
 }
 
 // Change is the new state of a document or, if View is set, of a merged view.

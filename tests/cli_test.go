@@ -67,6 +67,7 @@ func TestClientCommands(t *testing.T) {
 		mentions(t, cli.Run("ls", "basic"), "basic/prod.yaml", "yaml", "admin")
 		mentions(t, cli.Fail("set", "basic/prod.yaml", "max", "two", "words"), "usage: keelson set DOC KEY VALUE")
 		mentions(t, cli.Fail("set", "basic/prod.yaml", "max", "2", "--if-version", "1"), "is at version")
+		mentions(t, cli.Fail("get", "basic/prod"), "did you mean basic/prod.yaml?")
 		mentions(t, cli.Fail("get", "basic/prod.yaml", "absent"), `no key "absent"`)
 		mentions(t, cli.Fail("get", "prod.yaml"), "NAMESPACE/DATAID")
 		cli.Run("rm", "basic/prod.yaml")
@@ -80,6 +81,7 @@ func TestClientCommands(t *testing.T) {
 		mentions(t, cli.Try("put", "files/city", "gbk.properties", "--charset", "GBK").Stderr, "as properties")
 		equal(t, "value", cli.Run("get", "files/city", "city"), "北京\n")
 		mentions(t, cli.Try("put", "files/twice.txt", "twice.txt").Stderr, "warning:", "line 2")
+		mentions(t, cli.Fail("put", "files/app.yaml", "twice.txt"), "--format")
 		mentions(t, cli.Fail("get", "files/bad.yaml"), "no document")
 	})
 
@@ -94,7 +96,7 @@ func TestClientCommands(t *testing.T) {
 		mentions(t, cli.Run("blame", "past/a.properties", "name"), "add a name")
 
 		cli.Run("clone", "past/a.properties", "past/b")
-		mentions(t, cli.Fail("clone", "past/a.properties", "past/b"), "past/b is at version")
+		mentions(t, cli.Fail("clone", "past/a.properties", "past/b"), "past/b already exists")
 		cli.Run("rm", "past/a.properties")
 		cli.Run("rollback", "past/a.properties", first)
 		equal(t, "rolled back", cli.Run("get", "past/a.properties"), "size=1\n")

@@ -71,7 +71,8 @@ func TestGrowingAndShrinkingACluster(t *testing.T) {
 
 	wipe(t, second)
 	acknowledged.check(t, first, replica, second.Start().AwaitHealthy())
-	mentions(t, cli.Run("audit"), "cluster.remove", "cluster.transfer")
+	audit := cli.Run("audit")
+	equal(t, "audited removals and transfers", []int{strings.Count(audit, "cluster.remove"), strings.Count(audit, "cluster.transfer")}, []int{1, 1})
 	mentions(t, cli.Run("cluster", "verify"), "ok")
 }
 
@@ -167,6 +168,9 @@ func TestBackupAndRestore(t *testing.T) {
 	must(client.Put(t.Context(), "shop/prod", "n: 2"))(t)
 	must(client.SetRule(t.Context(), "shop/prod", sdk.Rule{Public: true}))(t)
 	token := must(client.CreateToken(t.Context(), sdk.Token{Name: "app", Grant: sdk.Grant{Role: "reader", Scopes: []string{"shop"}}}))(t)
+	writeFiles(t, cli.Dir, map[string]string{"notes.txt": "mine"})
+	mentions(t, cli.Fail("backup", "notes.txt"), "not a backup")
+	cli.Run("backup", "all.backup")
 	cli.Run("backup", "all.backup")
 	file := filepath.Join(cli.Dir, "all.backup")
 	equal(t, "mode", must(os.Stat(file))(t).Mode().Perm(), 0o600)
@@ -262,6 +266,30 @@ func TestADamagedLogIsReportedAndNeverServed(t *testing.T) {
 			mentions(t, node.Log(), filepath.Join("data", "raft", "log"), "damaged", "restore a backup")
 		})
 	}
+}
+
+func TestLosingPartOfTheRaftFolderDestroysNothing(t *testing.T) {
+	node := harness.NewNode(t).Start().AwaitHealthy()
+	var acknowledged ledger
+	acknowledged.writeMany(t, node.Client(), 3)
+	node.Stop()
+	move := func(from, to string) {
+		if err := os.Rename(filepath.Join(node.Dir, from), filepath.Join(node.Dir, to)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	move("data/raft/log/wal-meta.db", "list")
+	equal(t, "without the list of segments", node.Start().AwaitExit(), 1)
+	mentions(t, node.Log(), "wal-meta.db is missing")
+	move("list", "data/raft/log/wal-meta.db")
+	acknowledged.check(t, node.Start().AwaitHealthy())
+	node.Stop()
+
+	move("data/raft", "raft")
+	node.Start().AwaitHealthy().Stop()
+	kept := must(filepath.Glob(node.Dir + "/data/engine/keelson-leveldb.set-aside-*/CURRENT"))(t)
+	equal(t, "engines set aside", len(kept), 1)
+	mentions(t, node.Log(), filepath.Base(filepath.Dir(kept[0])))
 }
 
 func TestADamagedSnapshot(t *testing.T) {

@@ -213,7 +213,10 @@ func TestAddressRules(t *testing.T) {
 	s.do("PUT /v1/docs/a/fenced/access", `{"allow": ["10.0.0.9-10.0.0.1"]}`).is(400, "10.0.0.9-10.0.0.1")
 
 	next := s.stream("doc=a/*", s.admin)
-	reply{t, "the first event", 200, nil, next()}.is(200, `"changes":[]`)
+	reply{t, "the first event", 200, nil, next()}.is(200, `"withheld":["a/fenced"],"changes":[]`)
+	reader, _ := s.token("reader", "*")
+	s.send("GET /v1/watch?doc=a/*", "", reader).is(200).hides("fenced")
+	s.send("GET /v1/docs", "", reader).says(`{"namespaces":[]}`)
 	s.do("PUT /v1/docs/a/fenced/access", `{"allow": ["localhost"]}`).is(200)
 	reply{t, "the event once the document is in sight", 200, nil, next()}.is(200, `"reset":true`, "hidden")
 }

@@ -215,3 +215,27 @@ func TestSearch(t *testing.T) {
 	}
 	s.get("/v1/search").is(400)
 }
+
+func TestAWriteWithAnUnknownParameterChangesNothing(t *testing.T) {
+	s := start(t)
+	s.put("a/b", "n: 1")
+	s.do("PUT /v1/docs/a/b?dry-run=true", "n: 2").is(400, "dry-run")
+	s.do("PUT /v1/docs/a/b/keys/n?ifVersion=1", "2").is(400, "ifVersion")
+	s.do("DELETE /v1/docs/a/b?key=n", "").is(400, "key")
+	s.do("PUT /v1/docs/a/b/keys/", "2").is(400, "empty")
+	s.get("/v1/docs/a/b").says("n: 1")
+}
+
+func TestAProfileTakenForItsDocument(t *testing.T) {
+	s := start(t)
+	s.do("PUT /v1/docs/a/prod.yaml", "db: {host: h}").is(200).hides("warnings")
+	s.get("/v1/docs/a/prod").is(404, "did you mean a/prod.yaml?")
+	s.get("/v1/docs/a/prod.yaml/keys/db").is(404, "db.host")
+	s.do("PUT /v1/docs/a/prod/access", `{"allow":["10.0.0.1"]}`).is(404, "a/prod.yaml")
+	s.do("POST /v1/tokens", `{"name":"n","role":"reader","scopes":["a/prod"]}`).is(200, "does not cover a/prod.yaml")
+	narrow, _ := s.token("editor", "a/prod")
+	s.send("GET /v1/docs/a/prod", "", narrow).is(404).hides("yaml")
+	s.do("PUT /v1/docs/a/prod.json", "{}").is(200, "take a/prod.yaml")
+	s.do("PUT /v1/docs/a/prod/keys/n", "1").is(200, "hides a/prod.yaml")
+	s.do("PUT /v1/docs/a/prod/keys/n", "2").is(200).hides("warnings")
+}

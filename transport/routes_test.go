@@ -35,8 +35,14 @@ func (s *server) aimed(route, tokenID, version string) (call, body, header strin
 		"/tokens/:id", "/tokens/"+tokenID, "/users/:name", "/users/someone", "/nodes/:id", "/nodes/"+s.nodeID, ":profiles", "prod", ":profile", "heap", "/spring/:first/:second", "/spring/vault/prod", "/spring/:first", "/spring/vault-prod.yml",
 		":ns", "vault", ":name", "vault", ":id", "prod", "*key", "key", ":key", "key", ":label", "main",
 	)
-	call = fill.Replace(route) + "?doc=vault/prod&namespace=vault&dataId=prod&key=key&value=hidden&q=e&timeout=1&version=" + version
-	switch _, path, _ := strings.Cut(route, " "); path {
+	method, path, _ := strings.Cut(route, " ")
+	call = fill.Replace(route) + "?"
+	if !strings.HasPrefix(path, "/v1/") || method == http.MethodGet || method == http.MethodHead {
+		call += "doc=vault/prod&namespace=vault&dataId=prod&key=key&value=hidden&q=e&timeout=1&version=" + version
+	}
+	switch path {
+	case "/v1/docs/:ns/:id/rollback":
+		call += "version=" + version
 	case "/v1/docs/:ns/:id/clone":
 		call += "&to=elsewhere/copy"
 	case "/metadata/v1/config/watch":
@@ -62,7 +68,7 @@ func (s *server) aimed(route, tokenID, version string) (call, body, header strin
 	default:
 		body = "key: hidden"
 	}
-	if strings.HasPrefix(route, "GET ") || strings.HasPrefix(route, "HEAD ") {
+	if method == http.MethodGet || method == http.MethodHead {
 		body = ""
 	}
 	return call, body, header

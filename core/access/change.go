@@ -97,8 +97,8 @@ func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Id
 	return result, err
 }
 
-// Authorize lets an admin of everything go ahead with something outside this package, and puts it in the audit trail.
-func (a *Authority) Authorize(ctx context.Context, request Request, action, target string) error {
+// Note puts in the audit trail what an admin of everything does outside this package.
+func (a *Authority) Note(ctx context.Context, request Request, action, target string) error {
 	_, err := a.change(ctx, request, []string{action, target}, func(_ core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		return Event{Action: action, Target: target}, nil, caller.RequireSuperuser()
 	})

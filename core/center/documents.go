@@ -39,8 +39,10 @@ func take[T any](items iter.Seq[T], limit int, passes func(T) bool) (page []T, m
 func (c *Center) Namespaces(caller *access.Caller, page Page) (names []string, more bool) {
 	c.store.Read(func(v core.View) {
 		names, more = take(v.Namespaces(page.After), page.Limit, func(namespace string) bool {
-			_, readable := take(v.Documents(namespace, ""), 0, c.readableBy(v, caller))
-			return readable
+			readable := c.readableBy(v, caller)
+			// An admin is shown the way to a rule that keeps them out.
+			_, shown := take(v.Documents(namespace, ""), 0, func(doc *core.Document) bool { return readable(doc) || caller.May(access.Admin, doc.ID) })
+			return shown
 		})
 	})
 	return names, more
@@ -92,7 +94,7 @@ func (c *Center) Document(ctx context.Context, caller *access.Caller, id core.Do
 	if doc.Deleted && version != 0 {
 		return nil, core.Errorf(core.ErrNotFound, "version %d of %s is its deletion, and has no text", version, id)
 	}
-	return doc, doc.MustExist()
+	return doc, c.notFound(caller, doc)
 }
 
 // versionOf is Document, but returns tombstones too.

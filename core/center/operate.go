@@ -8,23 +8,27 @@ import (
 	"github.com/keelson-config/keelson/core/access"
 )
 
-// operate audits an order before it is given: the node that gives it may be the one that goes.
+// operate gives an order, and audits it once it has been carried out.
 func (c *Center) operate(ctx context.Context, request access.Request, action, id string, give func(context.Context, string) error) error {
 	if err := request.Caller.RequireSuperuser(); err != nil {
 		return err
 	}
-	if id != "" && core.CheckName("node id", id) != nil {
-		return core.Errorf(core.ErrNotFound, "the cluster has no node %.100q", id)
-	}
-	if err := c.authority.Authorize(ctx, request, action, id); err != nil {
+	if err := give(ctx, id); err != nil {
 		return err
 	}
-	return give(ctx, id)
+	return c.authority.Note(ctx, request, action, id)
 }
 
 // RemoveNode takes a member out for good, unless the rest would lack a quorum.
 func (c *Center) RemoveNode(ctx context.Context, request access.Request, id string) error {
-	return c.operate(ctx, request, "cluster.remove", id, c.cluster.Remove)
+	if id != c.cluster.Owner() {
+		return c.operate(ctx, request, "cluster.remove", id, c.cluster.Remove)
+	}
+	// This node can write nothing once it is out.
+	if err := c.authority.Note(ctx, request, "cluster.ask-to-remove", id); err != nil {
+		return err
+	}
+	return c.cluster.Remove(ctx, id)
 }
 
 // PromoteNode gives a non-voter a vote.

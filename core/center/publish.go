@@ -44,7 +44,10 @@ func (c *Center) publish(ctx context.Context, caller *access.Caller, change Chan
 		return result, err
 	}
 	for _, op := range change.Ops {
-		op.Format = c.current(op.ID).Format
+		doc := c.current(op.ID)
+		if op.Format = doc.Format; doc.Created == result.Revision && !doc.Deleted {
+			result.Warnings = append(result.Warnings, c.warnOfNamesakes(caller, op.ID)...)
+		}
 		for _, advise := range c.advisers {
 			result.Warnings = append(result.Warnings, advise(op)...)
 		}

@@ -68,6 +68,9 @@ func NewView(namespace, profiles string) (ViewSpec, error) {
 		if other, bare, elsewhere := strings.Cut(id.DataID, "~"); elsewhere {
 			id = core.DocID{Namespace: other, DataID: bare}
 		}
+		if strings.Contains(id.DataID, "/") {
+			return ViewSpec{}, core.Errorf(core.ErrInvalid, "the profile %.300q has a slash; write NAMESPACE/base,prod, and other~base for another namespace's", profile)
+		}
 		if err := cmp.Or(core.CheckNamespace(id.Namespace), core.CheckName("profile", id.DataID)); err != nil {
 			return ViewSpec{}, err
 		}

@@ -35,6 +35,8 @@ type Update struct {
 	Reset     bool
 	Documents []*core.Document
 	Views     []*View
+	// Withheld names, in a reset, the documents that only their address rules keep from their admin.
+	Withheld []string
 }
 
 // Empty reports whether there is nothing to tell but the revision.
@@ -129,7 +131,11 @@ func (w *Watch) collect(v core.View) (update Update, err error) {
 	}
 	listed := w.center.readableBy(v, w.caller)
 	update.Documents = slices.DeleteFunc(v.ChangedSince(w.selectors, after), func(doc *core.Document) bool {
-		return update.Reset && doc.Deleted || !listed(doc) && !slices.Contains(w.selectors, doc.ID)
+		hidden := !listed(doc) && !slices.Contains(w.selectors, doc.ID)
+		if hidden && update.Reset && !doc.Deleted && w.caller.May(access.Admin, doc.ID) {
+			update.Withheld = append(update.Withheld, doc.ID.String())
+		}
+		return hidden || update.Reset && doc.Deleted
 	})
 	return update, nil
 }

@@ -31,7 +31,7 @@ func putRule(r *web.Request) error {
 	if err := r.DecodeJSON(maxAccessRequestSize, &rule); err != nil {
 		return err
 	}
-	return written(r)(r.Center.Access().SetRule(r.Ctx(), accessRequest(r), docID(r), rule))
+	return written(r)(r.Center.SetRule(r.Ctx(), accessRequest(r), docID(r), rule))
 }
 
 func me(r *web.Request) error {
@@ -80,7 +80,9 @@ func putUser(r *web.Request) error {
 	} else if body.Grants != nil && len(body.Grants) == 0 {
 		return core.Errorf(core.ErrInvalid, "a user keeps at least one grant; to take all away, delete the user")
 	}
-	return written(r)(r.Center.Access().PutUser(r.Ctx(), accessRequest(r), change))
+	result, err := r.Center.Access().PutUser(r.Ctx(), accessRequest(r), change)
+	result.Warnings = append(result.Warnings, r.Center.WarnOfScopes(r.Caller, change.Grants...)...)
+	return written(r)(result, err)
 }
 
 func deleteUser(r *web.Request) error {
@@ -121,7 +123,7 @@ func createToken(r *web.Request) (err error) {
 		ID       string   `json:"id"`
 		Token    string   `json:"token,omitempty"`
 		Warnings []string `json:"warnings,omitempty"`
-	}{issued.ID, issued.Secret, issued.Warnings})
+	}{issued.ID, issued.Secret, append(issued.Warnings, r.Center.WarnOfScopes(r.Caller, body.Grant)...)})
 }
 
 func revokeToken(r *web.Request) error {

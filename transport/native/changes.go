@@ -89,6 +89,9 @@ func (c changeCache) writeUpdate(w io.Writer, update *center.Update) {
 	if update.Reset {
 		text(`,"reset":true`)
 	}
+	if update.Withheld != nil {
+		text(`,"withheld":` + string(web.Marshal(update.Withheld)))
+	}
 	text(`,"changes":[`)
 	encode := c.document
 	if len(update.Documents) > cachedPerUpdate {

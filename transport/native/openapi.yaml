@@ -676,6 +676,7 @@ components:
       properties:
         revision: *revision
         reset: {type: boolean, description: "This is the full state, and anything not in it does not exist"}
+        withheld: {type: array, items: {type: string}, description: "In a reset, the documents that only their address rules keep from their admin"}
         changes:
           type: array
           items:

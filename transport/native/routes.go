@@ -5,6 +5,7 @@ import (
 	"cmp"
 	_ "embed"
 	"net/http"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
@@ -24,9 +25,9 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Public(get, "/health", health)
 	v1.Public(get, "/health/live", replyOK)
 	v1.Private(get, "/cluster", cluster)
-	v1.Private(del, "/cluster/nodes/:id", removeNode)
-	v1.Private(post, "/cluster/nodes/:id/promote", promoteNode)
-	v1.Private(post, "/cluster/transfer", transferLeadership)
+	v1.Private(del, "/cluster/nodes/:id", writing(removeNode))
+	v1.Private(post, "/cluster/nodes/:id/promote", writing(promoteNode))
+	v1.Private(post, "/cluster/transfer", writing(transferLeadership, "to"))
 	v1.Private(post, "/cluster/verify", verify)
 	v1.Private(get, "/backup", editing(backup))
 	v1.Private(get, "/openapi.yaml", func(r *web.Request) error { return r.ReplyText("application/yaml; charset=utf-8", description) })
@@ -37,36 +38,48 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Private(get, "/docs", editing(listNamespaces))
 	v1.Private(get, "/docs/:ns", editing(listDocuments))
 	v1.Open(get, "/docs/:ns/:id", editing(getDocument))
-	v1.Private(put, "/docs/:ns/:id", putDocument)
-	v1.Private(del, "/docs/:ns/:id", deleteDocument)
+	v1.Private(put, "/docs/:ns/:id", writing(putDocument, "message", "format", "charset"))
+	v1.Private(del, "/docs/:ns/:id", writing(deleteDocument, "message"))
 	v1.Open(get, "/docs/:ns/:id/keys", editing(getKeys))
 	v1.Open(get, "/docs/:ns/:id/keys/*key", editing(getKey))
-	v1.Private(put, "/docs/:ns/:id/keys/*key", putKey)
-	v1.Private(del, "/docs/:ns/:id/keys/*key", deleteKey)
+	v1.Private(put, "/docs/:ns/:id/keys/*key", writing(putKey, "message", "format", "charset"))
+	v1.Private(del, "/docs/:ns/:id/keys/*key", writing(deleteKey, "message"))
 	v1.Private(get, "/docs/:ns/:id/history", editing(history))
 	v1.Private(get, "/docs/:ns/:id/diff", editing(diff))
 	v1.Private(get, "/docs/:ns/:id/blame", editing(blame))
-	v1.Private(post, "/docs/:ns/:id/rollback", rollback)
-	v1.Private(post, "/docs/:ns/:id/clone", clone)
-	v1.Private(post, "/txn", transact)
+	v1.Private(post, "/docs/:ns/:id/rollback", writing(rollback, "message", "version"))
+	v1.Private(post, "/docs/:ns/:id/clone", writing(clone, "message", "version", "to"))
+	v1.Private(post, "/txn", writing(transact, "message"))
 	v1.Private(get, "/search", editing(search))
 
 	v1.Private(get, "/docs/:ns/:id/access", editing(getRule))
-	v1.Private(put, "/docs/:ns/:id/access", putRule)
+	v1.Private(put, "/docs/:ns/:id/access", writing(putRule))
 	v1.Private(get, "/me", me)
-	v1.Private(put, "/me/password", changePassword)
+	v1.Private(put, "/me/password", writing(changePassword))
 	v1.Private(get, "/users", editing(listUsers))
-	v1.Private(post, "/users", putUser)
-	v1.Private(http.MethodPatch, "/users/:name", putUser)
-	v1.Private(del, "/users/:name", deleteUser)
+	v1.Private(post, "/users", writing(putUser))
+	v1.Private(http.MethodPatch, "/users/:name", writing(putUser))
+	v1.Private(del, "/users/:name", writing(deleteUser))
 	v1.Private(get, "/tokens", editing(listTokens))
-	v1.Private(post, "/tokens", createToken)
-	v1.Private(del, "/tokens/:id", revokeToken)
+	v1.Private(post, "/tokens", writing(createToken))
+	v1.Private(del, "/tokens/:id", writing(revokeToken))
 	v1.Private(get, "/audit", editing(audit))
 
 	root := web.Routes{Site: site, Router: router, Fail: web.FailWithProblem}
 	root.Private(get, "/metrics", exposeMetrics)
 	root.Private(get, "/debug/pprof/:profile", profile)
+}
+
+// writing refuses a parameter that it does not know: ?dry-run or ?ifVersion=3, ignored, would do harm.
+func writing(handle web.Handler, known ...string) web.Handler {
+	return func(r *web.Request) error {
+		for name := range r.Query {
+			if !slices.Contains(known, name) {
+				return core.Errorf(core.ErrInvalid, "this route has no parameter %.50q, so nothing was changed; it takes %q", name, known)
+			}
+		}
+		return handle(r)
+	}
 }
 
 // The values of ?consistency=.

@@ -19,6 +19,13 @@ import (
 func backupCommand() *cobra.Command {
 	var options func() []sdk.Option
 	command := newCommand("backup FILE", "Save everything, while the cluster runs", 1, 1, func(s *session, args []string) error {
+		if old, err := os.Open(args[0]); err == nil {
+			info, _ := old.Stat()
+			foreign := !core.IsSnapshot(old) && (info == nil || info.Size() > 0)
+			if old.Close(); foreign {
+				return fmt.Errorf("%s exists and is not a backup; choose another name", args[0])
+			}
+		}
 		backup, err := s.Backup(s.ctx, options()...)
 		if err != nil {
 			return err
@@ -91,7 +98,10 @@ Every document gets a new, higher version, so clients that were connected move t
 func recoverCommand() *cobra.Command {
 	const long = `Make a stopped survivor the only member of a new cluster, after a majority is lost for good.
 It keeps all that its log holds, so choose the survivor with the highest revision. Writes that only
-the lost nodes had are gone. The old members are refused from then on, until their folders are emptied.`
+the lost nodes had are gone, and every document gets a new, higher version.
+
+Empty the folders of the other old members before any of them starts again: they are refused here,
+but a majority of them would carry on as a second cluster.`
 	return offlineCommand("recover --data-dir DIR", "Bring a survivor back after a quorum is lost for good", long, 0, func(_ *cobra.Command, dataDir string, _ []string) error {
 		return raft.Recover(node.RaftDir(dataDir))
 	})

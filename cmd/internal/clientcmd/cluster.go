@@ -78,7 +78,11 @@ func clusterStatusCommand() *cobra.Command {
 		}
 		var rows [][]any
 		for _, node := range cluster.Nodes {
-			rows = append(rows, []any{node.ID, node.Role, node.Address, node.RaftAddress, node.Engine, node.Revision, cmp.Or(node.Reason, "ok")})
+			var revision any = node.Revision
+			if node.Revision == 0 {
+				revision = "-"
+			}
+			rows = append(rows, []any{node.ID, node.Role, node.Address, node.RaftAddress, node.Engine, revision, cmp.Or(node.Reason, "ok")})
 		}
 		return s.printTable(cluster, "NODE ROLE ADDRESS RAFT ENGINE REVISION HEALTH", rows)
 	})

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"strings"
 
@@ -81,12 +82,8 @@ func newSession(command *cobra.Command) (*session, error) {
 	s.address = cmp.Or(s.address, os.Getenv("KEELSON_ADDR"))
 	config := sdk.Config{Token: strings.TrimSpace(os.Getenv("KEELSON_TOKEN"))}
 	config.CacheFile, _ = command.Flags().GetString("cache")
-	var saved logins
-	// A token from the environment goes only to an address that came with it, or to the default.
-	if config.Token == "" {
-		saved = readLogins()
-		s.address = cmp.Or(s.address, saved.Address)
-	}
+	saved := readLogins()
+	s.address = cmp.Or(s.address, saved.Address)
 	config.Addresses = []string{s.address}
 	var err error
 	if s.Client, err = sdk.New(config); err != nil || config.Token != "" {
@@ -105,10 +102,19 @@ func Explain(err error) string {
 	case errors.Is(err, context.Canceled) && !fromSDK:
 		return "interrupted"
 	case !fromSDK:
-	case failure.Code == sdk.ErrUnauthenticated && !errors.Is(err, errLoginFailed):
-		return "not logged in here, or the login or token has ended; run `keelson login`, or set KEELSON_TOKEN"
+	case failure.Code == sdk.ErrUnauthenticated && errors.Is(err, errLoginFailed):
+	case failure.Code == sdk.ErrUnauthenticated && os.Getenv("KEELSON_TOKEN") != "":
+		return "the token in KEELSON_TOKEN is not valid for this cluster, or has ended; replace it, or unset it and run `keelson login`"
+	case failure.Code == sdk.ErrUnauthenticated:
+		return "not logged in here, or the login has ended; run `keelson login`, or set KEELSON_TOKEN"
+	case failure.Code == sdk.ErrUnexpected && failure.Status == http.StatusBadRequest:
+		return err.Error() + "; if the node speaks HTTPS, write https:// before it"
+	case failure.Code == sdk.ErrUnavailable && failure.Status == 0 && strings.Contains(failure.Detail, "x509:"):
+		return err.Error() + "; SSL_CERT_FILE can name a private certificate authority"
 	case failure.Code == sdk.ErrUnavailable && failure.Status == 0:
 		return err.Error() + "; start a node with `keelson serve`, or name one with --addr or KEELSON_ADDR"
+	case failure.Code == sdk.ErrUnavailable:
+		return err.Error() + "; `get`, `ls` and `backup` can do without a leader, with --local"
 	}
 	return err.Error()
 }

@@ -3,6 +3,7 @@ package clientcmd
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,10 @@ func (s *session) published(namespaces []string) (docs []sdk.Change, err error) 
 		state, err := s.Changes(s.ctx, selection, sdk.Linearizable())
 		if err != nil {
 			return nil, err
+		}
+		if state.Withheld != nil {
+			return nil, fmt.Errorf("address rules keep %s from this machine; run this from an allowed address, or change them with `keelson access`",
+				strings.Join(state.Withheld, ", "))
 		}
 		docs = append(docs, state.Changes...)
 	}

@@ -41,6 +41,9 @@ func lsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if len(docs) == 0 {
+			s.say("%s has no document that you may read", oneLine(namespace))
+		}
 		for _, doc := range docs {
 			rows = append(rows, []any{namespace + "/" + doc.DataID, doc.Version.Version, doc.Format, doc.Size, doc.Time, doc.Author})
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,13 +45,17 @@ func putCommand() *cobra.Command {
 		}
 		what := "published " + doc
 		if byFile, known := format.BySuffix(filepath.Base(file)); known && named == "" {
+			// People save any text as .txt, so that suffix does not outweigh the document's.
+			if byDoc, _ := format.BySuffix(path.Base(doc)); byDoc != "" && byDoc != byFile && strings.EqualFold(filepath.Ext(file), ".txt") {
+				return fmt.Errorf("by its name %s is %s, but %s is %s; say which with --format", file, byFile, doc, byDoc)
+			}
 			if named = string(byFile); byFile != format.ForName(path.Base(doc)) {
 				what += " as " + named + ", after the file's name"
 			}
 		}
 		result, err := s.Put(s.ctx, doc, string(raw), append(s.writeOptions(), sdk.Format(named), sdk.Charset(charset))...)
 		if errors.Is(err, sdk.ErrBadContent) && file != "-" {
-			err = fmt.Errorf("%s was not published: %w", file, err)
+			err = fmt.Errorf("%s was not published: %w (--format says how to read it; with text, it is stored as it is)", file, err)
 		}
 		return s.reportWrite(what, result, err)
 	})

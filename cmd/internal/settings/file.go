@@ -103,6 +103,9 @@ func (s *Settings) take(given map[string]value, key string, found value, continu
 	case isProgram:
 		return s.setProgram(program, found.text)
 	}
+	if strings.HasPrefix(name, "keelson.tls.") && found.text != "" {
+		found.text = under(s.fileDir, found.text)
+	}
 	earlier, repeated := given[All[at].Key]
 	switch {
 	case continues:
@@ -137,7 +140,9 @@ func checkUnknown(name, text string) error {
 	}
 	keys := []string{optionsPrefix + "NAME", programsPrefix + "NAME.sha256"}
 	for _, setting := range All {
-		keys = append(keys, setting.Key)
+		if keys = append(keys, setting.Key); setting.Flag != "" && canonical(setting.Flag) == name {
+			return fmt.Errorf("that is the name of a flag; in a file, write %s", setting.Key)
+		}
 	}
 	nearest, distance := "", len(name)+100
 	for _, key := range keys {

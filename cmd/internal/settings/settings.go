@@ -60,7 +60,7 @@ type Settings struct {
 	InitialFile string
 
 	// These only go into the fields above.
-	host              string
+	fileDir, host     string
 	port, servicePort int
 	report            bool
 	reportInterval    time.Duration
@@ -80,7 +80,7 @@ type value struct{ text, origin string }
 
 // Load reads and checks the settings. It changes nothing on disk.
 func Load(sources Sources) (*Settings, error) {
-	s := &Settings{EngineOptions: map[string]string{}, Plugins: plugins.Host{Programs: map[string]plugins.Program{}}}
+	s := &Settings{fileDir: filepath.Dir(sources.File), EngineOptions: map[string]string{}, Plugins: plugins.Host{Programs: map[string]plugins.Program{}}}
 	given := map[string]value{}
 	if sources.File != "" {
 		var err error
@@ -111,7 +111,7 @@ func Load(sources Sources) (*Settings, error) {
 	}
 	s.EngineDir = under(s.DataDir, s.EngineDir)
 	if s.InitialFile != "" {
-		s.InitialFile = under(filepath.Dir(sources.File), s.InitialFile)
+		s.InitialFile = under(s.fileDir, s.InitialFile)
 	}
 	if s.report {
 		s.Tuning.ReportInterval = s.reportInterval

@@ -137,6 +137,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"config:\n  type: nacos", nil, `line 2: config.type: Keelson is a configuration center of type raft, not "nacos"`},
 		{"config.raft.db.tpye: rocksdb", nil, "did you mean config.raft.db.type?"},
+		{"peers: 127.0.0.1:1", nil, "write server.raft.server-addr"},
 		{"server.prot: 1", nil, "did you mean server.port?"},
 		{"keelsn.data-dir: x", nil, "did you mean keelson.data-dir?"},
 		{"raft.server-addr: 127.0.0.1:1", nil, "did you mean server.raft.server-addr?"},

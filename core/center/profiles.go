@@ -1,0 +1,79 @@
+package center
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+)
+
+// People write shop/prod for the profile and shop/prod.yaml for its document. This file catches one taken for the other.
+
+// namesakes returns the other documents of the same profile that the caller has a role on, and whether this one comes before them all.
+func (c *Center) namesakes(caller *access.Caller, id core.DocID) (others []string, first bool) {
+	profile := id
+	if suffix := path.Ext(id.DataID); slices.Contains(profileSuffixes[:], suffix) {
+		profile.DataID = strings.TrimSuffix(id.DataID, suffix)
+	}
+	c.store.Read(func(v core.View) {
+		for _, suffix := range profileSuffixes {
+			if dataID := profile.DataID + suffix; dataID == id.DataID {
+				first = others == nil
+			} else if doc, _ := v.Lookup(id.Namespace, dataID); doc != nil && caller.May(access.Reader, doc.ID) {
+				others = append(others, doc.ID.String())
+			}
+		}
+	})
+	return others, first
+}
+
+// notFound suggests a namesake.
+func (c *Center) notFound(caller *access.Caller, doc *core.Document) error {
+	err := doc.MustExist()
+	if err != nil {
+		if others, _ := c.namesakes(caller, doc.ID); others != nil {
+			return core.Errorf(core.ErrNotFound, "%v; did you mean %s?", err, others[0])
+		}
+	}
+	return err
+}
+
+// warnOfNamesakes is for a document that has just been created.
+func (c *Center) warnOfNamesakes(caller *access.Caller, id core.DocID) []string {
+	switch others, first := c.namesakes(caller, id); {
+	case others == nil:
+		return nil
+	case first:
+		return []string{fmt.Sprintf("%s is a new document, and now hides %s from every merged view; delete it if that was not meant", id, others[0])}
+	default:
+		return []string{fmt.Sprintf("%s is a new document, but merged views take %s for its profile", id, others[0])}
+	}
+}
+
+// SetRule is the Authority's, but refuses a name that is only a profile's: the rule would protect nothing.
+func (c *Center) SetRule(ctx context.Context, request access.Request, id core.DocID, rule access.Rule) (core.Result, error) {
+	if doc := c.current(id); doc.Deleted && len(rule.Allow) > 0 && path.Ext(id.DataID) == "" && request.Caller.May(access.Admin, id) {
+		if others, _ := c.namesakes(request.Caller, id); others != nil {
+			return core.Result{}, c.notFound(request.Caller, doc)
+		}
+	}
+	return c.authority.SetRule(ctx, request, id, rule)
+}
+
+// WarnOfScopes points out those that name a profile rather than its document.
+func (c *Center) WarnOfScopes(caller *access.Caller, grants ...access.Grant) (warnings []string) {
+	for _, grant := range grants {
+		for _, scope := range grant.Scopes {
+			if id, err := core.ParseDocID(scope); err == nil && c.current(id).Deleted {
+				if others, _ := c.namesakes(caller, id); others != nil {
+					warnings = append(warnings, fmt.Sprintf("the scope %s names no document, and does not cover %s", id, others[0]))
+				}
+			}
+		}
+	}
+	return warnings
+}
