@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"strings"
@@ -81,6 +82,7 @@ func newSession(command *cobra.Command) (*session, error) {
 	s.address, _ = command.Flags().GetString("addr")
 	s.address = cmp.Or(s.address, os.Getenv("KEELSON_ADDR"))
 	config := sdk.Config{Token: strings.TrimSpace(os.Getenv("KEELSON_TOKEN"))}
+	config.Logger = slog.New(slog.NewTextHandler(s.stderr, nil))
 	config.CacheFile, _ = command.Flags().GetString("cache")
 	saved := readLogins()
 	s.address = cmp.Or(s.address, saved.Address)

@@ -51,6 +51,7 @@ func runCommand() *cobra.Command {
 		r.session, r.arguments = s, args[1:]
 		return r.run(args[0])
 	})
+	command.DisableFlagsInUseLine = true // they cannot follow the command
 	command.Long = `Run a command with a merged view as environment variables: the key db.host is DB_HOST.
 They replace inherited variables of the same names. Signals and the exit status are the command's.
 
