@@ -201,17 +201,18 @@ func TestClientsRideOutFaults(t *testing.T) {
 		t.Helper()
 		awaitReaders(t, what, readers, int(written.Load())+15)
 	}
-	for _, node := range cluster.Nodes {
-		node.Signal(syscall.SIGSTOP)
+	for i, paused := range cluster.Nodes {
+		killed := cluster.Nodes[(i+1)%len(cluster.Nodes)]
+		paused.Signal(syscall.SIGSTOP)
 		progress("while a node is paused")
-		node.Signal(syscall.SIGCONT)
-		node.AwaitHealthy()
-		progress("after a node has resumed")
-	}
-	for _, node := range cluster.Nodes {
-		node.Kill()
+		// The dead node's clients queue at the paused one, which wakes up behind them.
+		witness := must(newPairReader(t, sdk.Config{Addresses: []string{killed.HTTP}, OnlyAddresses: true, Token: token}))(t)
+		killed.Kill()
+		awaitText(t, func() string { return fmt.Sprint(witness.left.Status().Offline) }, "refused")
+		witness.client.Close()
+		paused.Signal(syscall.SIGCONT)
 		progress("while a node is dead")
-		node.Start().AwaitHealthy()
+		killed.Start().AwaitHealthy()
 		progress("after a node has restarted")
 	}
 	stopWriting()
@@ -225,7 +226,9 @@ func TestClientStartsFromItsCacheAndLeavesNothingRunning(t *testing.T) {
 	must(0, writePair(t, admin, 1))(t)
 	config := sdk.Config{Addresses: admin.Nodes(), Username: "admin", Password: harness.Password, CacheFile: filepath.Join(t.TempDir(), "cache")}
 	before := goleak.IgnoreCurrent()
-	must(newPairReader(t, config))(t).client.Close()
+	first := must(newPairReader(t, config))(t).client
+	must(first.Get(t.Context(), "pair/left"))(t) // this leaves an idle connection
+	first.Close()
 	goleak.VerifyNone(t, before)
 	must(0, writePair(t, admin, 2))(t)
 	cluster.Kill()
