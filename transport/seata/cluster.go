@@ -19,10 +19,13 @@ const (
 	// rosterAge is how old the list of nodes may be. askTimeout keeps making it well within the client's 1 s.
 	rosterAge  = 500 * time.Millisecond
 	askTimeout = 300 * time.Millisecond
+	// slowGrace is how long a peer stays listed while it misses askTimeout.
+	slowGrace = 2 * time.Second
 )
 
 // roster is the list of nodes that clients may use: this one, and its peers that answer and are caught up.
-// The client picks among them at random for every request.
+// The client picks among them at random for every request, and forgets all others. So a dead node in the
+// list fails requests, and a list that shrinks needlessly strands the client if those few die.
 type roster struct {
 	site             *web.Site
 	addressIsGuessed bool
@@ -30,64 +33,53 @@ type roster struct {
 	mu     sync.Mutex
 	status core.ClusterStatus
 	made   time.Time
-	// changed is closed when the list changes. It exists, and the list is kept fresh, while anyone is watching.
-	changed  chan struct{}
-	watchers int
+	// usableAt is when each listed node was last found usable.
+	usableAt map[string]time.Time
 }
 
 func (n *roster) current() core.ClusterStatus {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.refresh()
+	if time.Since(n.made) >= rosterAge {
+		ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
+		defer cancel()
+		status := n.site.Center.Status(ctx)
+		n.update(status, ctx.Err() != nil, time.Now())
+	}
 	return n.status
 }
 
-func (n *roster) refresh() {
-	if time.Since(n.made) < rosterAge {
-		return
+// update keeps the usable nodes of a status. A node that did not answer has no revision in it.
+func (n *roster) update(status core.ClusterStatus, timedOut bool, now time.Time) {
+	var self core.NodeStatus
+	for _, member := range status.Nodes {
+		if member.ID == status.Self {
+			self = member
+		}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
-	defer cancel()
-	status := n.site.Center.Status(ctx)
-	status.Nodes = slices.DeleteFunc(status.Nodes, func(node core.NodeStatus) bool { return !node.Healthy && node.ID != status.Self })
-	same := status.Term == n.status.Term && slices.EqualFunc(status.Nodes, n.status.Nodes, func(a, b core.NodeStatus) bool {
+	usableAt := map[string]time.Time{}
+	status.Nodes = slices.DeleteFunc(status.Nodes, func(member core.NodeStatus) bool {
+		switch answered := member.Revision > 0; {
+		// During an election no node is healthy, and one that has all that this one has serves as well as it.
+		case member.Healthy, member.ID == self.ID, answered && !self.Healthy && member.Revision >= self.Revision:
+			usableAt[member.ID] = now
+		case !answered && timedOut && now.Sub(n.usableAt[member.ID]) < slowGrace:
+			usableAt[member.ID] = n.usableAt[member.ID]
+		default:
+			return true
+		}
+		return false
+	})
+	n.status, n.made, n.usableAt = status, now, usableAt
+}
+
+func sameToClients(a, b core.ClusterStatus) bool {
+	return a.Term == b.Term && slices.EqualFunc(a.Nodes, b.Nodes, func(a, b core.NodeStatus) bool {
 		return a.Address == b.Address && a.Role == b.Role
 	})
-	if n.status, n.made = status, time.Now(); !same && n.changed != nil {
-		close(n.changed)
-		n.changed = make(chan struct{})
-	}
 }
 
-// subscribe returns the current term, a channel that closes at the next change, and the way to leave.
-func (n *roster) subscribe() (term uint64, changed <-chan struct{}, leave func()) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.refresh()
-	if n.watchers++; n.changed == nil {
-		n.changed = make(chan struct{})
-		go n.keepFresh()
-	}
-	return n.status.Term, n.changed, func() {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		n.watchers--
-	}
-}
-
-func (n *roster) keepFresh() {
-	for watched := true; watched; {
-		time.Sleep(rosterAge)
-		n.mu.Lock()
-		if watched = n.watchers > 0; watched {
-			n.refresh()
-		} else {
-			n.changed = nil
-		}
-		n.mu.Unlock()
-	}
-}
-
+// watch looks at the list, and at the caller's credential, as often as the list can change.
 func (n *roster) watch(r *web.Request) error {
 	if err := readForm(r); err != nil {
 		return err
@@ -96,21 +88,32 @@ func (n *roster) watch(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	term, changed, leave := n.subscribe()
-	defer leave()
-	held, err := number(r, group, int64(term))
+	end, first := time.Now().Add(hold), n.current()
+	held, err := number(r, group, int64(first.Term))
 	if err != nil {
 		return err
 	}
-	fetch := int64(term) > held
-	if !fetch {
-		timeout := time.NewTimer(hold)
-		defer timeout.Stop()
-		fetch, err = r.Wait(changed, timeout.C)
-		r.ExtendWriteDeadline()
+	defer r.ExtendWriteDeadline()
+	fetch := int64(first.Term) > held
+	for !fetch && time.Now().Before(end) {
+		select {
+		case <-time.After(min(rosterAge, time.Until(end))):
+		case <-r.Stopping:
+			end = time.Now()
+		case <-r.Ctx().Done():
+			return r.Ctx().Err()
+		}
+		caller, err := r.Center.Access().Again(r.Ctx(), r.Caller)
+		if err == nil {
+			err = caller.RequireLogin()
+		}
+		if err != nil {
+			return err
+		}
+		fetch = !sameToClients(first, n.current())
 	}
 	answerPoll(r, fetch)
-	return err
+	return nil
 }
 
 type endpoint struct {

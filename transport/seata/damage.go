@@ -13,7 +13,7 @@ import (
 // namedKeys is how many damaged keys one warning names.
 const namedKeys = 5
 
-// readDocuments remembers the documents that Seata's clients have read from this node.
+// readDocuments remembers the documents that were read or written through Seata's routes on this node.
 type readDocuments struct {
 	ids *otter.Cache[core.DocID, struct{}]
 }
@@ -64,7 +64,8 @@ func (read readDocuments) advise(op core.Op) []string {
 		damaged = append(damaged, fmt.Sprintf("%d more", count-namedKeys))
 	}
 	return []string{fmt.Sprintf("if Seata's Java client reads %s, it will damage %s on a refresh: it cannot carry a backslash, "+
-		"a line break or a leading blank in a value, nor those, a blank, = or : in a key", op.ID, strings.Join(damaged, ", "))}
+		"a line break or a leading blank in a value, nor those, a blank, =, : or a leading # or ! in a key; "+
+		`a \u without four hex digits makes it drop the whole refresh`, op.ID, strings.Join(damaged, ", "))}
 }
 
 func survives(key, value string) bool {

@@ -33,10 +33,10 @@ func Mount(router gin.IRouter, site *web.Site, addressIsGuessed bool) {
 	operations := web.Routes{Site: site, Router: router.Group("/metadata/v1/config"), Fail: failInEnvelope, Authorization: accessToken}
 	operations.Open(get, "/get", getKey)
 	operations.Open(get, "/getAll", read.getAll)
-	operations.Private(post, "/put", putKey)
+	operations.Private(post, "/put", read.putKey)
 	operations.Private(del, "/delete", deleteKey)
 	operations.Private(del, "/deleteAll", deleteAll)
-	operations.Private(post, "/upload", upload)
+	operations.Private(post, "/upload", read.upload)
 	operations.Private(get, "/getNamespaces", getNamespaces)
 	operations.Private(get, "/getDataIds", getDataIDs)
 

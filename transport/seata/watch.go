@@ -61,10 +61,15 @@ func watchDocument(r *web.Request) error {
 	}
 	defer watch.Close()
 	// The version is compared with what getAll would say, which for a forgotten document is the floor.
+	// As in Seata, a client that is ahead of this node is woken by the next write.
+	first, err := r.Center.Current(r.Caller, id)
+	if err != nil {
+		return err
+	}
 	changed := false
 	_, err = r.LongPoll(watch, hold, func(*center.Update) bool {
 		doc, err := r.Center.Current(r.Caller, id)
-		changed = err == nil && int64(doc.Version) > held
+		changed = err == nil && (int64(doc.Version) > held || doc.Version > first.Version)
 		return changed
 	})
 	if err == nil {

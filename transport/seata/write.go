@@ -44,7 +44,7 @@ func editedKey(r *web.Request) (id core.DocID, key string, parsed *format.Docume
 	return id, key, parsed, err
 }
 
-func putKey(r *web.Request) error {
+func (read readDocuments) putKey(r *web.Request) error {
 	id, key, parsed, err := editedKey(r)
 	if err != nil {
 		return err
@@ -63,6 +63,7 @@ func putKey(r *web.Request) error {
 	if _, named := format.BySuffix(id.DataID); !named {
 		op.Format = format.Properties
 	}
+	read.add(id)
 	return publish(r, op)
 }
 
@@ -87,7 +88,7 @@ func deleteAll(r *web.Request) error {
 }
 
 // upload keeps the file's text, and takes its format from the file's name.
-func upload(r *web.Request) error {
+func (read readDocuments) upload(r *web.Request) error {
 	limit := r.Center.Limits().DocumentSize
 	// UTF-16 takes up to twice the bytes. All of it fits in memory, so no part goes to disk.
 	rawLimit := int64(2*limit + anonymousFormSize)
@@ -125,5 +126,6 @@ func upload(r *web.Request) error {
 	if err != nil {
 		return core.ContentError("the file", err)
 	}
+	read.add(id)
 	return publish(r, op)
 }

@@ -63,7 +63,12 @@ func renderFile(view *center.View, output format.Output, resolve bool) (string, 
 	if err = cmp.Or(values.err, err); err != nil {
 		return "", err
 	}
-	if without, err := parsed.Delete("spring.profiles"); err == nil {
+	// Its parent goes too if that leaves it empty. Deleting anything that has members is refused.
+	for _, key := range []string{"spring.profiles", "spring"} {
+		without, err := parsed.Delete(key)
+		if err != nil {
+			break
+		}
 		parsed = without
 	}
 	text, err := parsed.Tree().Render(output)
