@@ -264,10 +264,10 @@ func TestSeataWatchesADocument(t *testing.T) {
 	answer().says("")
 	s.do(watch, seataDoc+"&timeout=1&version="+s.lastRevision(), formType).is(304)
 
-	// The client repeats a failed watch without a pause, so the failure is held back.
-	answer = s.meanwhile(watch, "namespace=default", formType, s.admin)
-	awaitInside(t, heldPoll)
-	answer().is(400, "Param 'dataId' is required.")
+	// The client repeats a failed watch without a pause, so the failure is held back. Load only adds to the wait.
+	asked := time.Now()
+	s.do(watch, "namespace=default", formType).is(400, "Param 'dataId' is required.")
+	equal(t, "the failure was held back", time.Since(asked) >= time.Second, true)
 }
 
 func TestSeataCluster(t *testing.T) {
@@ -291,7 +291,8 @@ func TestSeataCluster(t *testing.T) {
 	guessed := start(t, func(options *transport.Options, _ *core.Limits) { options.AddressIsGuessed = true })
 	request := guessed.request("GET "+seataConfig+"cluster", "", guessed.admin)
 	request.Host = "config.example:8080"
-	response := must(client.Do(request))
+	response, err := client.Do(request)
+	must(0, err)
 	defer response.Body.Close()
 	must(0, json.Unmarshal([]byte(guessed.get("/v1/cluster").Body), &status))
 	equal(t, "a node that was not told its address", string(must(io.ReadAll(response.Body))), describe(status, request.Host)+"\n")
