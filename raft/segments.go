@@ -4,9 +4,11 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/raft-wal/segment"
 	waltypes "github.com/hashicorp/raft-wal/types"
 )
 
@@ -25,10 +27,12 @@ func (l segmentList) Load(dir string) (waltypes.PersistentState, error) {
 		return state, err
 	}
 	tail := &state.Segments[len(state.Segments)-1]
-	file, err := l.filer.RecoverTail(*tail)
-	if errors.Is(err, os.ErrNotExist) {
+	if err := dropTornIndex(filepath.Join(dir, segment.FileName(*tail))); errors.Is(err, os.ErrNotExist) {
 		return state, nil
+	} else if err != nil {
+		return state, err
 	}
+	file, err := l.filer.RecoverTail(*tail)
 	if err != nil {
 		return state, err
 	}

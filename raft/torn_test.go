@@ -1,0 +1,45 @@
+package raft
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	hashiraft "github.com/hashicorp/raft"
+	"github.com/hashicorp/raft-wal/metadb"
+)
+
+func TestAPowerCutDuringTheAppendThatSealsASegment(t *testing.T) {
+	// The append ends with an index frame of three entries, 24 bytes, and a commit frame, 8 bytes.
+	for name, lose := range map[string]func(written []byte){
+		"its commit frame": func(written []byte) { clear(written[len(written)-8:]) },
+		"the index's body": func(written []byte) { clear(written[len(written)-24 : len(written)-8]) },
+		"both":             func(written []byte) { clear(written[len(written)-24:]) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			config := &Config{Dir: t.TempDir(), segmentSize: 4096}
+			expect(t, session(t, config, 10, 20).close(), nil)
+			listPath := filepath.Join(config.Dir, "log", metadb.FileName)
+			listBefore := must(os.ReadFile(listPath))
+			expect(t, session(t, config, 5000).close(), nil)
+
+			expect(t, os.WriteFile(listPath, listBefore, 0o600), nil)
+			segments := must(filepath.Glob(filepath.Join(config.Dir, "log", "*.wal")))
+			for _, next := range segments[1:] {
+				expect(t, os.Remove(next), nil)
+			}
+			written := must(os.ReadFile(segments[0]))
+			lose(written)
+			expect(t, os.WriteFile(segments[0], written, 0o600), nil)
+
+			expect(t, session(t, config, 30).close(), nil)
+			d := session(t, config)
+			defer d.close()
+			for i, size := range []int{10, 20, 30} {
+				var entry hashiraft.Log
+				expect(t, d.logs.GetLog(uint64(i+1), &entry), nil)
+				same(t, len(entry.Data), size)
+			}
+		})
+	}
+}
