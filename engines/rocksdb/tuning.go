@@ -4,6 +4,10 @@ package rocksdb
 
 import "github.com/linxGnu/grocksdb"
 
+// noInfoLog is above every level. With assertions on, as in Debian's build,
+// RocksDB aborts the process when it cannot write its own log, as on a full disk.
+const noInfoLog = grocksdb.InfoLogLevel(6)
+
 // tuning holds the C objects that must last as long as the database.
 type tuning struct {
 	db    *grocksdb.Options
@@ -28,7 +32,7 @@ func newTuning(writeBuffer, blockCache uint64) tuning {
 	// Without a bound, one quiet family keeps every log file alive.
 	db.SetMaxTotalWalSize(2 * writeBuffer)
 	db.SetMaxOpenFiles(512)
-	db.SetInfoLogLevel(grocksdb.WarnInfoLogLevel)
+	db.SetInfoLogLevel(noInfoLog)
 	db.SetKeepLogFileNum(2)
 	return tuning{db: db, read: grocksdb.NewDefaultReadOptions(), write: grocksdb.NewDefaultWriteOptions(), cache: cache}
 }
