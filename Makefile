@@ -12,7 +12,7 @@ endif
 
 TOOL = $(GO) tool -modfile=$(CURDIR)/tools/go.mod
 
-.PHONY: build test lint bench cluster generate clean
+.PHONY: build test soak lint bench cluster generate clean
 
 build:
 	$(GO) build -tags '$(ROCKSDB)' -o bin/ ./cmd/keelson ./cmd/keelson-engine-...
@@ -22,6 +22,10 @@ build:
 test:
 	{ $(GO) test -tags '$(ROCKSDB)' $(RACE) -json -timeout 25m $(TESTFLAGS) ./...; \
 	  $(GO) test -C benchmarks/load $(RACE) -json -count=1 ./...; } | $(GO) run ./tests/report -skips='$(SKIPS)'
+
+# SOAKFLAGS='-seed N' repeats a run. See docs/guarantees.md for the rest.
+soak:
+	cd tests/robustness && $(GO) test -tags '$(ROCKSDB) soak' -run TestSoak -timeout 0 $(SOAKFLAGS)
 
 lint:
 	$(TOOL) golangci-lint run --build-tags '$(ROCKSDB)'
