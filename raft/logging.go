@@ -3,12 +3,20 @@ package raft
 import (
 	"context"
 	"io"
+	"log"
 	"log/slog"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 )
+
+// A package that raft-wal imports takes over the standard logger, and with it slog's default, in any program that links it.
+func init() {
+	log.SetOutput(os.Stderr)
+	log.SetFlags(log.LstdFlags)
+}
 
 const repeatPause = 30 * time.Second
 
