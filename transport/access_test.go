@@ -249,14 +249,16 @@ func TestFailedLoginsAreThrottledButGoodOnesNever(t *testing.T) {
 		from("10.0.0.1", name, "guess").is(429, "failed logins")
 	}
 	from("10.0.0.2", "admin", "guess").is(401)
-	from("10.0.0.1", "second", "right").is(200)
 
 	var crowd sync.WaitGroup
 	for i := range 200 {
 		crowd.Go(func() {
 			address := []string{"10.0.0.1", fmt.Sprint("10.0.1.", i)}[i%2]
-			if got := from(address, "admin", password); got.Status != 200 {
-				t.Errorf("a right password from %s: %d %s", address, got.Status, got.Body)
+			// The failing address has proved the first of these before, but not the second.
+			for name, password := range map[string]string{"admin": password, "second": "right"} {
+				if got := from(address, name, password); got.Status != 200 {
+					t.Errorf("the right password of %s from %s: %d %s", name, address, got.Status, got.Body)
+				}
 			}
 		})
 	}

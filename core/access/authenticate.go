@@ -50,8 +50,8 @@ type claims struct {
 }
 
 // Login exchanges a password for a token that every node accepts, until it expires or the password changes. It needs no leader.
-func (a *Authority) Login(ctx context.Context, name, password string, from netip.Addr, lifetime time.Duration) (token string, expires time.Time, err error) {
-	proven, err := a.provePassword(ctx, name, password, from)
+func (a *Authority) Login(name, password string, from netip.Addr, lifetime time.Duration) (token string, expires time.Time, err error) {
+	proven, err := a.provePassword(name, password, from)
 	if err != nil {
 		return "", expires, err
 	}
@@ -65,10 +65,10 @@ func (a *Authority) Login(ctx context.Context, name, password string, from netip
 }
 
 // Authenticate returns an anonymous caller if there is no Authorization and no token holds.
-func (a *Authority) Authenticate(ctx context.Context, credentials Credentials) (*Caller, error) {
+func (a *Authority) Authenticate(credentials Credentials) (*Caller, error) {
 	caller := &Caller{Address: credentials.Address, credentials: credentials}
 	if credentials.Authorization != "" {
-		proven, err := a.proveAuthorization(ctx, credentials)
+		proven, err := a.proveAuthorization(credentials)
 		if err != nil {
 			return nil, err
 		}
@@ -91,11 +91,11 @@ func (a *Authority) Authenticate(ctx context.Context, credentials Credentials) (
 }
 
 // Again authenticates a caller's credentials as things stand now.
-func (a *Authority) Again(ctx context.Context, caller *Caller) (*Caller, error) {
+func (a *Authority) Again(caller *Caller) (*Caller, error) {
 	if caller == operator {
 		return caller, nil
 	}
-	return a.Authenticate(ctx, caller.credentials)
+	return a.Authenticate(caller.credentials)
 }
 
 // grant adds what a proof is good for to the caller, and reports whether there is anything.
@@ -130,7 +130,7 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 
 func expired(expires time.Time) bool { return !expires.IsZero() && !time.Now().Before(expires) }
 
-func (a *Authority) proveAuthorization(ctx context.Context, credentials Credentials) (*proof, error) {
+func (a *Authority) proveAuthorization(credentials Credentials) (*proof, error) {
 	scheme, credential, _ := strings.Cut(credentials.Authorization, " ")
 	credential = strings.TrimSpace(credential)
 	switch {
@@ -142,7 +142,7 @@ func (a *Authority) proveAuthorization(ctx context.Context, credentials Credenti
 			return nil, core.Errorf(core.ErrUnauthenticated, "the Basic credentials are not valid base64")
 		}
 		name, password, _ := strings.Cut(string(decoded), ":")
-		return a.provePassword(ctx, name, password, credentials.Address)
+		return a.provePassword(name, password, credentials.Address)
 	}
 	return nil, errNoCredential
 }
@@ -176,20 +176,18 @@ func (a *Authority) proveToken(token string) (*proof, error) {
 	})
 }
 
-func (a *Authority) provePassword(ctx context.Context, name, password string, from netip.Addr) (proven *proof, err error) {
+// provePassword takes no context: others may be waiting for the same check, so it does not end with its caller.
+func (a *Authority) provePassword(name, password string, from netip.Addr) (*proof, error) {
 	found := a.user(name)
 	if found == nil {
 		found = &user{PasswordHash: decoyHash}
 	}
-	// The stamp is in the key, so a changed password leaves nothing behind in the cache that could match.
+	proven := &proof{user: name, stamp: found.Stamp}
+	// The stamp is in the key, so a changed password leaves nothing behind in the caches that could match.
 	key := sha256.Sum256([]byte("p" + found.Stamp + ":" + name + ":" + password))
-	if proven, cached := a.verified.GetIfPresent(key); cached && a.throttle.vouchesFor(from, key) {
-		return proven, nil
-	}
-	err = a.throttle.try(ctx, from, name, key, func() (err error) {
-		proven, err = a.proveOnce(key, func() (*proof, error) {
-			// Others may be waiting for this check, so it does not end with this caller.
-			return &proof{user: name, stamp: found.Stamp}, a.hashing.pass(context.WithoutCancel(ctx), func() error {
+	return proven, a.throttle.try(from, name, key, func() error {
+		_, err := a.proveOnce(key, func() (*proof, error) {
+			return proven, a.hashing.pass(context.Background(), func() error {
 				if bcrypt.CompareHashAndPassword([]byte(found.PasswordHash), []byte(password)) != nil || len(password) > maxPasswordSize {
 					return errWrongPassword
 				}
@@ -198,5 +196,4 @@ func (a *Authority) provePassword(ctx context.Context, name, password string, fr
 		})
 		return err
 	})
-	return proven, err
 }

@@ -72,7 +72,7 @@ func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Id
 	if result.Revision != 0 {
 		return result, nil
 	}
-	if caller, err = a.Again(ctx, caller); err != nil {
+	if caller, err = a.Again(caller); err != nil {
 		return result, err
 	}
 

@@ -63,23 +63,25 @@ func networkOf(address netip.Addr) netip.Prefix {
 	return network
 }
 
-// vouchesFor reports whether this address has proved this credential before.
-func (t throttle) vouchesFor(address netip.Addr, credential [32]byte) bool {
-	_, proven := t.proven.GetIfPresent(provenAt{networkOf(address), credential})
-	return proven
+// try checks a password, unless this address has proved it before. Callers that bring it together share one check.
+func (t throttle) try(address netip.Addr, user string, credential [32]byte, check func() error) error {
+	key := provenAt{networkOf(address), credential}
+	if _, proven := t.proven.GetIfPresent(key); proven {
+		return nil
+	}
+	_, err := t.proven.Get(context.Background(), key, otter.LoaderFunc[provenAt, struct{}](
+		func(context.Context, provenAt) (struct{}, error) { return struct{}{}, t.inTurn(key.network, user, check) }))
+	return err
 }
 
-// try runs a check of a password, in its turn if the address has been failing.
-func (t throttle) try(ctx context.Context, address netip.Addr, user string, credential [32]byte, check func() error) error {
-	network := networkOf(address)
+// inTurn runs a check at once or, if the address has been failing, after a wait and one at a time.
+func (t throttle) inTurn(network netip.Prefix, user string, check func() error) error {
 	asUser, asAddress := suspect{network, user[:min(len(user), core.MaxNameSize)] + ":"}, suspect{network: network}
 	counted := func() error {
 		err := check()
 		if err == nil {
 			t.failures.Invalidate(asUser)
-			t.proven.Set(provenAt{network, credential}, struct{}{})
 		} else if errors.Is(err, errWrongPassword) {
-			t.proven.Invalidate(provenAt{network, credential})
 			t.strike(asUser)
 			t.strike(asAddress)
 		}
@@ -93,12 +95,12 @@ func (t throttle) try(ctx context.Context, address netip.Addr, user string, cred
 	if excess <= 0 {
 		return counted()
 	}
-	err := record.turn.pass(ctx, func() error {
+	err := record.turn.pass(context.Background(), func() error {
 		// The wait outlasts the caller, or hanging up would skip it.
 		time.Sleep(min(time.Duration(excess)*delayStep, maxDelay))
 		return counted()
 	})
-	if errors.Is(err, errWrongPassword) || errors.Is(err, ErrCrowded) {
+	if errors.Is(err, errWrongPassword) {
 		return errThrottled
 	}
 	return err

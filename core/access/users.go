@@ -124,7 +124,7 @@ func (a *Authority) ChangePassword(ctx context.Context, request Request, old, pa
 	if name == "" {
 		return core.Result{}, request.Caller.Refusal("is not a user, and has no password")
 	}
-	proven, err := a.provePassword(ctx, name, old, request.Caller.Address)
+	proven, err := a.provePassword(name, old, request.Caller.Address)
 	if errors.Is(err, errWrongPassword) {
 		err = core.Errorf(core.ErrForbidden, "the old password is wrong")
 	}

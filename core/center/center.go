@@ -105,7 +105,7 @@ func (c *Center) Login(ctx context.Context, name, password string, from netip.Ad
 	if err := c.awaitServing(ctx); err != nil {
 		return "", expires, err
 	}
-	return c.authority.Login(ctx, name, password, from, max(c.tokenLifetime, atLeast))
+	return c.authority.Login(name, password, from, max(c.tokenLifetime, atLeast))
 }
 
 // Authenticate returns an anonymous caller for a request without credentials.
@@ -113,7 +113,7 @@ func (c *Center) Authenticate(ctx context.Context, credentials access.Credential
 	if err := c.awaitServing(ctx); err != nil {
 		return nil, err
 	}
-	return c.authority.Authenticate(ctx, credentials)
+	return c.authority.Authenticate(credentials)
 }
 
 // awaitServing holds requests back while the node may be far behind, or have no users yet.

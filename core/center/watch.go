@@ -2,7 +2,6 @@ package center
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/keelson-config/keelson/core"
@@ -78,13 +77,13 @@ func (w *Watch) Close() {
 
 // Poll returns, without waiting, what has changed since the last call. It fails
 // once the caller's credential, or a document's rule, no longer allows the watch.
-func (w *Watch) Poll(ctx context.Context) (update Update, err error) {
+func (w *Watch) Poll() (update Update, err error) {
 	// The state is read between two looks at the access version, so nothing written after a revocation gets out.
 	for settled := false; !settled && err == nil; {
 		var judged uint64
 		w.center.store.Read(func(v core.View) { judged = access.Version(v) })
 		var caller *access.Caller
-		if caller, err = w.center.authority.Again(ctx, w.caller); err != nil {
+		if caller, err = w.center.authority.Again(w.caller); err != nil {
 			break
 		}
 		w.caller = caller

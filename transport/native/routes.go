@@ -105,7 +105,7 @@ func reading(byDefault string, handle web.Handler) web.Handler {
 			// What this node has just caught up on may be the caller's revocation.
 			if r.Center.Revision() != before {
 				var err error
-				if r.Caller, err = r.Center.Access().Again(r.Ctx(), r.Caller); err != nil {
+				if r.Caller, err = r.Center.Access().Again(r.Caller); err != nil {
 					return err
 				}
 			}

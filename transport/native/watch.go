@@ -88,7 +88,7 @@ func parseEach[T any](texts []string, parse func(string) (T, error)) (parsed []T
 
 // stream sends server-sent events until the caller leaves or the server stops.
 func (c changeCache) stream(r *web.Request, watch *center.Watch) error {
-	update, err := watch.Poll(r.Ctx())
+	update, err := watch.Poll()
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (c changeCache) stream(r *web.Request, watch *center.Watch) error {
 		default:
 		}
 		if woken, err = r.Wait(watch.Wake, ticker.C); err == nil {
-			update, err = watch.Poll(r.Ctx())
+			update, err = watch.Poll()
 		}
 	}
 	r.ExtendWriteDeadline()

@@ -103,7 +103,7 @@ func (n *roster) watch(r *web.Request) error {
 		case <-r.Ctx().Done():
 			return r.Ctx().Err()
 		}
-		caller, err := r.Center.Access().Again(r.Ctx(), r.Caller)
+		caller, err := r.Center.Access().Again(r.Caller)
 		if err == nil {
 			err = caller.RequireLogin()
 		}

@@ -29,7 +29,7 @@ func (r *Request) LongPoll(watch *center.Watch, wait time.Duration, wanted func(
 	defer timeout.Stop()
 	defer r.ExtendWriteDeadline()
 	for waiting := true; ; {
-		if update, err = watch.Poll(r.Ctx()); err != nil || wanted(&update) || !waiting {
+		if update, err = watch.Poll(); err != nil || wanted(&update) || !waiting {
 			r.MarkStale()
 			return update, err
 		}
