@@ -36,6 +36,8 @@ type member struct {
 	slot         int
 	name, engine string
 	starts       atomic.Int64
+	// disks are the folders that are mounted.
+	disks []string
 }
 
 func (m *member) String() string { return m.name }
@@ -70,7 +72,7 @@ func newCluster(t *testing.T, program string, random *rand.Rand, engines [voters
 	c := &cluster{t: t, random: random, program: program, client: &client{http: &http.Client{Transport: transport}}, phase: 60, wakePatience: harness.Patience}
 	for slot, engine := range append(engines[:], engines[voters-1]) {
 		m := &member{Node: harness.NewNode(t), slot: slot, name: fmt.Sprintf("node %d (%s)", slot, engine), engine: engine}
-		c.mountDisks(m)
+		c.mountEngineDisk(m)
 		t.Cleanup(func() {
 			c.kill(m)
 			c.unmountDisks(m)

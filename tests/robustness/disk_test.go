@@ -17,7 +17,7 @@ import (
 	"github.com/keelson-config/keelson/tests/harness"
 )
 
-// Folders of a node. The first two are disks of their own, where the tests can mount.
+// Folders of a node. The first two can be disks of their own.
 const (
 	engineFolder   = "data/engine"
 	snapshotFolder = "data/raft/snapshots"
@@ -27,30 +27,45 @@ const (
 	roomyDisk      = "size=1g"
 )
 
-func (m *member) disks() []string {
-	if !canMount {
-		return nil
-	}
-	return []string{filepath.Join(m.Dir, engineFolder), filepath.Join(m.Dir, snapshotFolder)}
+func (c *cluster) mount(m *member, folder string) {
+	dir := filepath.Join(m.Dir, folder)
+	must(c.t, os.MkdirAll(dir, 0o700))
+	must(c.t, unix.Mount("tmpfs", dir, "tmpfs", 0, roomyDisk))
+	m.disks = append(m.disks, folder)
 }
 
-func (c *cluster) mountDisks(m *member) {
-	for _, dir := range m.disks() {
-		must(c.t, os.MkdirAll(dir, 0o700))
-		must(c.t, unix.Mount("tmpfs", dir, "tmpfs", 0, roomyDisk))
+func (c *cluster) mountEngineDisk(m *member) {
+	if canMount {
+		c.mount(m, engineFolder)
 	}
+}
+
+// mountSnapshotDisk moves the snapshots during a restart. The disk cannot be there from
+// the start: a node takes a snapshots folder without a log for damage.
+func (c *cluster) mountSnapshotDisk(m *member) {
+	if slices.Contains(m.disks, snapshotFolder) {
+		return
+	}
+	m.Stop()
+	dir, aside := filepath.Join(m.Dir, snapshotFolder), filepath.Join(m.Dir, "aside")
+	must(c.t, os.Rename(dir, aside))
+	c.mount(m, snapshotFolder)
+	must(c.t, errors.Join(os.CopyFS(dir, os.DirFS(aside)), os.RemoveAll(aside)))
+	c.start(m)
+	c.awaitHealthy(c.members...)
 }
 
 func (c *cluster) unmountDisks(m *member) {
-	for _, dir := range m.disks() {
-		must(c.t, unix.Unmount(dir, unix.MNT_DETACH))
+	for _, folder := range m.disks {
+		must(c.t, unix.Unmount(filepath.Join(m.Dir, folder), unix.MNT_DETACH))
 	}
+	m.disks = nil
 }
 
 func (c *cluster) wipe(m *member) {
 	c.unmountDisks(m)
 	must(c.t, os.RemoveAll(filepath.Join(m.Dir, "data")))
-	c.mountDisks(m)
+	c.mountEngineDisk(m)
 }
 
 // fill shrinks a disk to what it holds, and returns what gives it room again.

@@ -215,6 +215,7 @@ func (r *round) fillEngineDisk() bool {
 
 func (r *round) fillSnapshotDisk() bool {
 	m := r.victim()
+	r.mountSnapshotDisk(m)
 	printed, free := news(m), r.fill(m, snapshotFolder)
 	full := says(printed, "space left on device")
 	r.work()
