@@ -70,7 +70,9 @@ func (t throttle) try(address netip.Addr, user string, credential [32]byte, chec
 		return nil
 	}
 	_, err := t.proven.Get(context.Background(), key, otter.LoaderFunc[provenAt, struct{}](
-		func(context.Context, provenAt) (struct{}, error) { return struct{}{}, t.inTurn(key.network, user, check) }))
+		func(context.Context, provenAt) (struct{}, error) {
+			return struct{}{}, t.inTurn(key.network, user, check)
+		}))
 	return err
 }
 
