@@ -28,7 +28,7 @@ soak:
 	cd tests/robustness && $(GO) test -tags '$(ROCKSDB) soak' -run TestSoak -timeout 0 $(SOAKFLAGS)
 
 lint:
-	$(TOOL) golangci-lint run --build-tags '$(ROCKSDB)'
+	$(TOOL) golangci-lint run --build-tags 'soak,$(ROCKSDB)'
 	cd benchmarks/load && $(TOOL) golangci-lint run
 	cd examples/pebble && $(TOOL) golangci-lint run
 	cd plugins/enginepb/generate && $(TOOL) golangci-lint run

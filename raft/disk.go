@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -54,8 +55,8 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 		}
 	}()
 
-	// The snapshots' folder is made last. Without its list, raft-wal would delete every segment as a stray.
-	if exists(d.snapshotPath("")) && !exists(filepath.Join(logDir, metadb.FileName)) {
+	// Without its list of segments, raft-wal would delete them all as strays.
+	if !holdsAny(logDir, metadb.FileName) && (holdsAny(logDir, "*.wal") || holdsAny(d.snapshotPath(""), "*-*-*")) {
 		return nil, fmt.Errorf("the log is damaged: %s is missing; %s", filepath.Join(logDir, metadb.FileName), damageCure)
 	}
 	files := config.files
@@ -83,9 +84,9 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 	return d, d.finishInterruptedSnapshot()
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, os.ErrNotExist)
+func holdsAny(dir, pattern string) bool {
+	found, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are sound
+	return len(found) > 0
 }
 
 func (d *disk) close() error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -189,13 +190,20 @@ func (f *fsm) Snapshot() (hashiraft.FSMSnapshot, error) {
 	if taken == nil {
 		return nil, errRecovering
 	}
-	return fsmSnapshot{taken}, nil
+	return fsmSnapshot{taken, f.disk}, nil
 }
 
-type fsmSnapshot struct{ core.Snapshot }
+type fsmSnapshot struct {
+	core.Snapshot
+	disk *disk
+}
 
 func (s fsmSnapshot) Persist(sink hashiraft.SnapshotSink) error {
 	_, err := s.WriteTo(sink)
+	if err != nil {
+		// On a full disk the library's Cancel fails before it removes the draft.
+		err = errors.Join(err, os.RemoveAll(s.disk.snapshotPath(sink.ID()+".tmp")))
+	}
 	return err
 }
 
