@@ -105,7 +105,7 @@ const (
 func (n *Node) raftConfig() *hashiraft.Config {
 	config := hashiraft.DefaultConfig()
 	config.LocalID = hashiraft.ServerID(n.Owner())
-	config.Logger = n.libraryLog
+	config.Logger = n.consensusLog
 	config.NoLegacyTelemetry = true
 	// A follower notices silence after one to three heartbeat time-outs.
 	config.HeartbeatTimeout = n.config.ElectionTimeout / 3

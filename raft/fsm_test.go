@@ -20,7 +20,7 @@ func (m *member) awaitUnhealthy(reason string) {
 
 func (m *member) takeSnapshot() {
 	m.t.Helper()
-	eventually(m.t, func() error { return m.library.Load().Snapshot().Error() })
+	eventually(m.t, func() error { return m.consensus.Load().Snapshot().Error() })
 }
 
 func TestAStorageFailurePausesANodeAndSkipsNothing(t *testing.T) {
@@ -46,7 +46,7 @@ func TestAStorageFailurePausesANodeAndSkipsNothing(t *testing.T) {
 				brief, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
 				defer cancel()
 				expect(t, <-failing.try(brief, text("a", "refused")), core.ErrUnavailable)
-				expect(t, saying(failing.library.Load().Snapshot().Error(), errRecovering.Error()), nil)
+				expect(t, saying(failing.consensus.Load().Snapshot().Error(), errRecovering.Error()), nil)
 				failing.broken.Store(false)
 				c.wantVersions("3", "2", "1")
 			})

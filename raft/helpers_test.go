@@ -327,9 +327,9 @@ func startAlone(t *testing.T, adjust ...func(*member)) *member {
 func (c cluster) elect() {
 	c[0].t.Helper()
 	for _, m := range c {
-		until(m.t, "Raft runs", func() bool { return m.library.Load() != nil })
+		until(m.t, "Raft runs", func() bool { return m.consensus.Load() != nil })
 	}
-	expect(c[0].t, campaignNow(c[0].library.Load()), nil)
+	expect(c[0].t, campaignNow(c[0].consensus.Load()), nil)
 	c.settle()
 }
 

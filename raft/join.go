@@ -74,7 +74,7 @@ func (n *Node) admit(id string) error {
 			}
 		}
 	}
-	return n.library.Load().AddNonvoter(hashiraft.ServerID(id), hashiraft.ServerAddress(id), 0, 0).Error()
+	return n.consensus.Load().AddNonvoter(hashiraft.ServerID(id), hashiraft.ServerAddress(id), 0, 0).Error()
 }
 
 // answers tells a member that is gone from one that only seems to share an address, as behind a proxy.

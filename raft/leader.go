@@ -14,9 +14,9 @@ var errNotLeader = retryLater(errors.New("the leader has changed"))
 // lead returns the term in which this node leads, after passing a barrier in it: only then
 // are the commit index and the store known to include all that earlier leaders committed.
 func (n *Node) lead() (term uint64, err error) {
-	library := n.library.Load()
-	term = library.CurrentTerm()
-	if library.State() != hashiraft.Leader {
+	consensus := n.consensus.Load()
+	term = consensus.CurrentTerm()
+	if consensus.State() != hashiraft.Leader {
 		return 0, errNotLeader
 	}
 	if n.ledTerm.Load() == term {
@@ -38,8 +38,8 @@ func (n *Node) lead() (term uint64, err error) {
 
 // append replicates one entry and waits for the FSM's answer.
 func (n *Node) append(entry []byte) (at point, stale bool, err error) {
-	library := n.library.Load()
-	future := library.Apply(seal(entry, n.config.Compressor, library.CommitIndex()), 0)
+	consensus := n.consensus.Load()
+	future := consensus.Apply(seal(entry, n.config.Compressor, consensus.CommitIndex()), 0)
 	switch err := future.Error(); {
 	case errors.Is(err, hashiraft.ErrNotLeader), errors.Is(err, hashiraft.ErrLeadershipTransferInProgress):
 		return point{}, false, errNotLeader
@@ -98,10 +98,10 @@ func (n *Node) proposeSome(writes []core.Write) ([]core.Outcome, point, error) {
 // after they arrived, that it knows no later term. So no other leader can have committed anything.
 // The library's VerifyLeader will not do: it counts non-voters, and heartbeats sent before the call.
 func (n *Node) confirm(group []*request) {
-	library := n.library.Load()
+	consensus := n.consensus.Load()
 	term, err := n.lead()
-	at := point{library.CommitIndex(), term}
-	if err == nil && (!n.majorityAgrees(term) || library.CurrentTerm() != term) {
+	at := point{consensus.CommitIndex(), term}
+	if err == nil && (!n.majorityAgrees(term) || consensus.CurrentTerm() != term) {
 		err = retryLater(errNoLeader)
 	}
 	if err != nil {

@@ -16,8 +16,8 @@ import (
 
 // members is empty until Raft runs.
 func (n *Node) members() []hashiraft.Server {
-	if library := n.library.Load(); library != nil {
-		return library.GetConfiguration().Configuration().Servers
+	if consensus := n.consensus.Load(); consensus != nil {
+		return consensus.GetConfiguration().Configuration().Servers
 	}
 	return nil
 }
@@ -127,7 +127,7 @@ func (n *Node) obey(order Order) error {
 		return core.Errorf(core.ErrRefused, "node %s has no vote, and so cannot lead", order.ID)
 	}
 	// Whether or not this works, the next leader has the last word.
-	err := n.library.Load().LeadershipTransferToServer(hashiraft.ServerID(order.ID), hashiraft.ServerAddress(order.ID)).Error()
+	err := n.consensus.Load().LeadershipTransferToServer(hashiraft.ServerID(order.ID), hashiraft.ServerAddress(order.ID)).Error()
 	return retryLater(cmp.Or(err, errNotLeader))
 }
 
@@ -155,7 +155,7 @@ func (n *Node) removeIfSafe(ctx context.Context, nodes []core.NodeStatus, id str
 const removedRecords = "removed-node"
 
 func (n *Node) remove(ctx context.Context, id string) error {
-	if err := n.library.Load().RemoveServer(hashiraft.ServerID(id), 0, 0).Error(); err != nil {
+	if err := n.consensus.Load().RemoveServer(hashiraft.ServerID(id), 0, 0).Error(); err != nil {
 		return retryLater(err)
 	}
 	n.logger.Info("removed a node", "node", id)
@@ -180,7 +180,7 @@ func (n *Node) promote(id string) error {
 	if !n.isMember(id) {
 		return errors.New("only a member can be promoted")
 	}
-	if err := n.library.Load().AddVoter(hashiraft.ServerID(id), hashiraft.ServerAddress(id), 0, 0).Error(); err != nil {
+	if err := n.consensus.Load().AddVoter(hashiraft.ServerID(id), hashiraft.ServerAddress(id), 0, 0).Error(); err != nil {
 		return retryLater(err)
 	}
 	return nil

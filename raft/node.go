@@ -28,10 +28,10 @@ import (
 
 // Node is one member of a cluster. A lone node is a cluster of one.
 type Node struct {
-	config     Config
-	logger     *slog.Logger
-	noisyLog   *slog.Logger
-	libraryLog hclog.Logger
+	config       Config
+	logger       *slog.Logger
+	noisyLog     *slog.Logger
+	consensusLog hclog.Logger
 
 	alive context.Context
 	stop  context.CancelCauseFunc
@@ -60,9 +60,9 @@ type Node struct {
 	seen    atomic.Pointer[[]string]
 	forming atomic.Pointer[error]
 
-	// library is nil until the node has a cluster. Then running is closed.
-	library atomic.Pointer[hashiraft.Raft]
-	running chan struct{}
+	// consensus is the library's node. It is nil until the node has a cluster. Then running is closed.
+	consensus atomic.Pointer[hashiraft.Raft]
+	running   chan struct{}
 
 	reign    atomic.Pointer[reign]
 	reigning sync.Mutex
@@ -95,7 +95,7 @@ func Open(config Config) (_ *Node, err error) {
 	n := &Node{config: config, logger: cmp.Or(config.Logger, slog.Default()), commitDue: make(chan struct{}, 1), running: make(chan struct{})}
 	n.alive, n.stop = context.WithCancelCause(context.Background())
 	n.noisyLog = quiet(n.logger)
-	n.libraryLog = newLibraryLog(n.alive, n.noisyLog)
+	n.consensusLog = newLibraryLog(n.alive, n.noisyLog)
 	n.reign.Store(n.newReign(""))
 	n.streams, n.connectionEnded = &streams{node: n, accepted: make(chan net.Conn)}, make(chan struct{}, 1)
 	n.proposals = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
@@ -108,7 +108,7 @@ func Open(config Config) (_ *Node, err error) {
 		}
 	}()
 
-	if n.disk, err = openDisk(&config, n.libraryLog); err != nil {
+	if n.disk, err = openDisk(&config, n.consensusLog); err != nil {
 		return nil, err
 	}
 	stored, err := loadIdentity(n.disk, config.Group)
@@ -214,18 +214,18 @@ func (n *Node) afterAppend(err error) {
 
 func (n *Node) run() error {
 	n.transport = n.newTransport()
-	library, err := hashiraft.NewRaft(n.raftConfig(), n.fsm, n.disk.logs, n.disk.wal, n.disk.snapshots, n.transport)
+	consensus, err := hashiraft.NewRaft(n.raftConfig(), n.fsm, n.disk.logs, n.disk.wal, n.disk.snapshots, n.transport)
 	if err != nil {
 		return fmt.Errorf("cannot start Raft from %s: %w", n.disk.dir, err)
 	}
-	n.library.Store(library)
+	n.consensus.Store(consensus)
 	if members := len(n.members()); len(n.config.Secret) == 0 && (members > 1 || n.identity.Load().Joining) {
 		return fmt.Errorf("%s belongs to a cluster of several nodes; set KEELSON_CLUSTER_SECRET to that cluster's secret", n.disk.dir)
 	}
 	if err := n.refuseForeignPeers(); err != nil {
 		return err
 	}
-	n.followLeaders(library)
+	n.followLeaders(consensus)
 	close(n.running)
 
 	for _, task := range []func(){
@@ -247,19 +247,19 @@ func (n *Node) run() error {
 		n.tasks.Go(n.report)
 	}
 	if slices.Equal(n.voters(), []string{n.Owner()}) {
-		return campaignNow(library)
+		return campaignNow(consensus)
 	}
 	return nil
 }
 
 // campaignNow spares a sole voter the wait for a leader that cannot exist.
 // The library checks for silence at once when its heartbeat time-out is lowered.
-func campaignNow(library *hashiraft.Raft) error {
-	usual := library.ReloadableConfig()
+func campaignNow(consensus *hashiraft.Raft) error {
+	usual := consensus.ReloadableConfig()
 	raised := usual
 	raised.HeartbeatTimeout += time.Millisecond
 	raised.ElectionTimeout += time.Millisecond
-	return errors.Join(library.ReloadConfig(raised), library.ReloadConfig(usual))
+	return errors.Join(consensus.ReloadConfig(raised), consensus.ReloadConfig(usual))
 }
 
 // Done is closed when the node has been closed, or cannot go on. Err then says why.
@@ -283,8 +283,8 @@ func (n *Node) close() error {
 	// Tasks end first: the library, once shut down, leaves some of its futures unanswered.
 	n.tasks.Wait()
 	var err error
-	if library := n.library.Load(); library != nil {
-		err = errors.Join(library.Shutdown().Error(), n.disk.save(committedKey, n.fsm.committed.Load()), n.saveDurable())
+	if consensus := n.consensus.Load(); consensus != nil {
+		err = errors.Join(consensus.Shutdown().Error(), n.disk.save(committedKey, n.fsm.committed.Load()), n.saveDurable())
 	}
 	if n.disk == nil {
 		return err

@@ -18,9 +18,9 @@ func TestCloseHandsOverAndLeaksNoGoroutine(t *testing.T) {
 		leader, followers := c.roles()
 		followers[0].put("a", "1")
 		leader.takeSnapshot()
-		term := leader.library.Load().CurrentTerm()
+		term := leader.consensus.Load().CurrentTerm()
 		leader.shutDown()
-		if max(followers[0].library.Load().CurrentTerm(), followers[1].library.Load().CurrentTerm()) <= term {
+		if max(followers[0].consensus.Load().CurrentTerm(), followers[1].consensus.Load().CurrentTerm()) <= term {
 			t.Error("the leader stopped before a successor stood")
 		}
 		expect(t, <-leader.try(ctx, text("a", "2")), core.ErrUnavailable)

@@ -28,18 +28,18 @@ func (n *Node) newReign(leader string) *reign {
 }
 
 // followLeaders keeps n.reign current.
-func (n *Node) followLeaders(library *hashiraft.Raft) {
+func (n *Node) followLeaders(consensus *hashiraft.Raft) {
 	update := func() {
 		n.reigning.Lock()
 		defer n.reigning.Unlock()
-		_, leader := library.LeaderWithID()
+		_, leader := consensus.LeaderWithID()
 		if old := n.reign.Load(); old.leader != string(leader) {
 			n.reign.Store(n.newReign(string(leader)))
 			old.end()
 		}
 	}
 	// The filter runs at the moment of the change, which a channel would not.
-	library.RegisterObserver(hashiraft.NewObserver(nil, false, func(o *hashiraft.Observation) bool {
+	consensus.RegisterObserver(hashiraft.NewObserver(nil, false, func(o *hashiraft.Observation) bool {
 		if _, changed := o.Data.(hashiraft.LeaderObservation); changed {
 			update()
 		}

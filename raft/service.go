@@ -45,7 +45,7 @@ func (s service) collect(requests []*request, answer *Replies) {
 
 // Term returns the latest term that this node knows.
 func (s service) Term(_ uint64, term *uint64) error {
-	*term = s.node.library.Load().CurrentTerm()
+	*term = s.node.consensus.Load().CurrentTerm()
 	return nil
 }
 

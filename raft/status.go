@@ -76,8 +76,8 @@ func (n *Node) Figures() core.NodeFigures {
 		LeaderChanges: n.leaderChanges.Load(), Snapshots: n.snapshots.Load(), Entries: n.fsm.entries.Load(),
 		EngineFailures: n.fsm.failures.Load(), EngineRestarts: n.fsm.restarts.Load(), Applying: time.Duration(n.fsm.applying.Load()),
 	}
-	if library := n.library.Load(); library != nil {
-		figures.Term, figures.LastIndex = library.CurrentTerm(), library.LastIndex()
+	if consensus := n.consensus.Load(); consensus != nil {
+		figures.Term, figures.LastIndex = consensus.CurrentTerm(), consensus.LastIndex()
 	}
 	return figures
 }
@@ -88,8 +88,8 @@ func (n *Node) Status(ctx context.Context) core.ClusterStatus {
 	defer cancel()
 	members := n.members()
 	status := core.ClusterStatus{ID: n.identity.Load().Cluster, Self: n.Owner(), Leader: n.reign.Load().leader, Nodes: make([]core.NodeStatus, len(members))}
-	if library := n.library.Load(); library != nil {
-		status.Term = library.CurrentTerm()
+	if consensus := n.consensus.Load(); consensus != nil {
+		status.Term = consensus.CurrentTerm()
 	}
 	var asking sync.WaitGroup
 	for i, member := range members {

@@ -93,14 +93,14 @@ func isUnreachable(err error) bool {
 }
 
 func (t patientTransport) stillReplicates(id hashiraft.ServerID, term uint64) bool {
-	library := t.node.library.Load()
-	return library != nil && library.State() == hashiraft.Leader && library.CurrentTerm() == term && t.node.isMember(string(id))
+	consensus := t.node.consensus.Load()
+	return consensus != nil && consensus.State() == hashiraft.Leader && consensus.CurrentTerm() == term && t.node.isMember(string(id))
 }
 
 func (n *Node) newTransport() patientTransport {
 	return patientTransport{node: n, NetworkTransport: hashiraft.NewNetworkTransportWithConfig(&hashiraft.NetworkTransportConfig{
 		Stream:                  n.streams,
-		Logger:                  n.libraryLog,
+		Logger:                  n.consensusLog,
 		MaxPool:                 3,
 		Timeout:                 networkTimeout,
 		MsgpackUseNewTimeFormat: true,

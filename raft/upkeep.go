@@ -61,13 +61,13 @@ func (n *Node) superviseStorage() {
 
 // handOver gives up leadership, if this node has it and another voter can take it.
 func (n *Node) handOver() {
-	library := n.library.Load()
-	if library == nil || library.State() != hashiraft.Leader || len(n.voters()) < 2 {
+	consensus := n.consensus.Load()
+	if consensus == nil || consensus.State() != hashiraft.Leader || len(n.voters()) < 2 {
 		return
 	}
 	err := errors.New("no other voter answers")
 	if id := n.successor(); id != "" {
-		err = library.LeadershipTransferToServer(hashiraft.ServerID(id), hashiraft.ServerAddress(id)).Error()
+		err = consensus.LeadershipTransferToServer(hashiraft.ServerID(id), hashiraft.ServerAddress(id)).Error()
 	}
 	if err != nil {
 		n.noisyLog.Warn("could not hand over leadership", "error", err)
@@ -126,14 +126,14 @@ func (n *Node) takeSnapshots() {
 
 // snapshot keeps fewer entries behind it than TrailingLogs when those would take more than snapshotBytes.
 func (n *Node) snapshot(bytesSince int64, lastIndex uint64) error {
-	library := n.library.Load()
+	consensus := n.consensus.Load()
 	entries := max(n.fsm.progress.index.Load(), lastIndex+1) - lastIndex
-	config := library.ReloadableConfig()
+	config := consensus.ReloadableConfig()
 	config.TrailingLogs = max(1, min(uint64(n.config.TrailingLogs), snapshotBytes*entries/uint64(bytesSince)))
-	if err := library.ReloadConfig(config); err != nil {
+	if err := consensus.ReloadConfig(config); err != nil {
 		return err
 	}
-	return library.Snapshot().Error()
+	return consensus.Snapshot().Error()
 }
 
 // saveDurable records how far the log must reach at the next start. A log that is not synced promises nothing.
@@ -151,11 +151,11 @@ func (n *Node) saveDurable() error {
 
 func (n *Node) report() {
 	for mesh.Pause(n.alive, n.config.ReportInterval) {
-		library := n.library.Load()
+		consensus := n.consensus.Load()
 		snapshot, _ := n.disk.latestSnapshot() // index 0 tells enough
 		n.logger.Info("raft report",
-			"state", library.State().String(), "term", library.CurrentTerm(), "leader", n.reign.Load().leader,
-			"lastIndex", library.LastIndex(), "commitIndex", library.CommitIndex(), "appliedIndex", n.fsm.progress.index.Load(),
+			"state", consensus.State().String(), "term", consensus.CurrentTerm(), "leader", n.reign.Load().leader,
+			"lastIndex", consensus.LastIndex(), "commitIndex", consensus.CommitIndex(), "appliedIndex", n.fsm.progress.index.Load(),
 			"snapshotIndex", snapshot.Index, "revision", n.fsm.store.Revision(), "queuedWrites", len(n.proposals.queue)+len(n.forwards.queue))
 	}
 }

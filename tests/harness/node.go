@@ -95,7 +95,13 @@ func (n *Node) Start() *Node {
 // StartWith launches the process with exactly these arguments.
 func (n *Node) StartWith(args ...string) *Node {
 	n.t.Helper()
-	process := exec.Command(Binary(n.t), args...)
+	return n.StartProgram(Binary(n.t), args...)
+}
+
+// StartProgram is StartWith for another build of keelson.
+func (n *Node) StartProgram(program string, args ...string) *Node {
+	n.t.Helper()
+	process := exec.Command(program, args...)
 	process.Dir, process.Stdout, process.Stderr = n.Dir, &n.log, &n.log
 	process.Env = append(append(environment(n.Dir), "KEELSON_ADMIN_PASSWORD="+Password, "KEELSON_CLUSTER_SECRET="+Secret), n.Env...)
 	if err := process.Start(); err != nil {

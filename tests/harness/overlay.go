@@ -42,19 +42,3 @@ func PatchedBinary(t testing.TB, patches ...Patch) string {
 		"-overlay", scratch.WriteFile("overlay.json", string(overlay)), "-o", program, module+"/cmd/keelson")
 	return program
 }
-
-// StartProgram is StartWith for another build of keelson.
-func (n *Node) StartProgram(program string, args ...string) {
-	n.t.Helper()
-	process := exec.Command(program, args...)
-	process.Dir, process.Stdout, process.Stderr = n.Dir, &n.log, &n.log
-	process.Env = append(environment(n.Dir), "KEELSON_ADMIN_PASSWORD="+Password, "KEELSON_CLUSTER_SECRET="+Secret)
-	if err := process.Start(); err != nil {
-		n.t.Fatal(err)
-	}
-	n.process, n.exited = process, make(chan struct{})
-	go func(exited chan struct{}) {
-		_ = process.Wait() // ProcessState has the verdict
-		close(exited)
-	}(n.exited)
-}
