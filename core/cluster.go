@@ -88,3 +88,9 @@ type NodeStatus struct {
 	// Reason says why the node is not healthy.
 	Reason string `json:"reason,omitempty"`
 }
+
+// NoAnswer is the Reason of a node that could not be asked.
+const NoAnswer = "it does not answer"
+
+// Answers reports whether the node is up, caught up or not.
+func (s NodeStatus) Answers() bool { return s.Reason != NoAnswer }

@@ -57,10 +57,10 @@ func (n *Node) Promote(ctx context.Context, id string) error {
 
 // Transfer makes a voter the leader or, for an empty id, any other that is healthy.
 func (n *Node) Transfer(ctx context.Context, id string) error {
-	if leader := n.reign.Load().leader; id == "" {
+	if id == "" {
 		// The choice is made once, so that repeating the order cannot pass leadership on again.
-		for _, node := range n.Status(ctx).Nodes {
-			if node.Healthy && node.Role == core.RoleFollower && node.ID != leader {
+		for _, node := range n.settledNodes(ctx) {
+			if node.Healthy && node.Role == core.RoleFollower {
 				id = node.ID
 			}
 		}
@@ -74,9 +74,20 @@ func (n *Node) Transfer(ctx context.Context, id string) error {
 	return n.Linearize(ctx)
 }
 
+// settledNodes gives the nodes that answer time to catch up with a new leader, so that none is taken for down meanwhile.
+func (n *Node) settledNodes(ctx context.Context) []core.NodeStatus {
+	for {
+		nodes := n.Status(ctx).Nodes
+		settling := slices.ContainsFunc(nodes, func(node core.NodeStatus) bool { return node.Answers() && !node.Healthy })
+		if !settling || time.Since(n.reign.Load().began) > leaderWait || !mesh.Pause(ctx, retryPause) {
+			return nodes
+		}
+	}
+}
+
 // order repeats an order until a leader finds it carried out, or refuses it. Each is safe to repeat.
 func (n *Node) order(ctx context.Context, order Order) error {
-	for giveUp := time.Now().Add(2 * leaderWait); ; {
+	for giveUp := time.Now().Add(3 * leaderWait); ; {
 		var err error
 		if n.reign.Load().leader == n.Owner() {
 			err = n.obey(order)
@@ -106,9 +117,9 @@ func (n *Node) obey(order Order) error {
 	if _, err := n.lead(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(n.alive, leaderWait)
+	ctx, cancel := context.WithTimeout(n.alive, 2*leaderWait)
 	defer cancel()
-	nodes := n.Status(ctx).Nodes
+	nodes := n.settledNodes(ctx)
 	at := slices.IndexFunc(nodes, func(node core.NodeStatus) bool { return node.ID == order.ID })
 	switch {
 	case at < 0 && order.Action == orderRemove && n.wasRemoved(order.ID):

@@ -12,6 +12,7 @@ import (
 // reign is a stretch of time in which this node believes in one leader, or in none.
 type reign struct {
 	leader string
+	began  time.Time
 	// ctx ends with the reign, and afterword a little later:
 	// a leader that hands over still answers what it was sent.
 	ctx, afterword context.Context
@@ -21,7 +22,7 @@ type reign struct {
 func (n *Node) newReign(leader string) *reign {
 	ctx, end := context.WithCancel(n.alive)
 	afterword, endAfterword := context.WithCancel(n.alive)
-	return &reign{leader: leader, ctx: ctx, afterword: afterword, end: func() {
+	return &reign{leader: leader, began: time.Now(), ctx: ctx, afterword: afterword, end: func() {
 		end()
 		time.AfterFunc(n.config.ElectionTimeout/4, endAfterword)
 	}}

@@ -117,7 +117,7 @@ func (n *Node) statusOf(ctx context.Context, id string) core.NodeStatus {
 	status, err := call[core.NodeStatus](ctx, n.peer(id), "Status", true)
 	known := n.mesh.Book.Lookup(id)
 	if err != nil {
-		status = core.NodeStatus{ID: id, Address: known.HTTPAddress, Engine: known.Engine, Reason: "it does not answer"}
+		status = core.NodeStatus{ID: id, Address: known.HTTPAddress, Engine: known.Engine, Reason: core.NoAnswer}
 	}
 	status.RaftAddress = known.Address
 	return status

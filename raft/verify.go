@@ -138,7 +138,7 @@ func (n *Node) Verify(ctx context.Context) (core.Verification, error) {
 			if id := string(member.ID); id == n.Owner() {
 				result.Nodes[i] = n.check(at)
 			} else if result.Nodes[i], err = call[core.NodeCheck](ctx, n.peer(id), "Check", Commit(at)); err != nil {
-				result.Nodes[i] = core.NodeCheck{ID: id, Problem: "it does not answer"}
+				result.Nodes[i] = core.NodeCheck{ID: id, Problem: core.NoAnswer}
 			}
 		})
 	}

@@ -158,6 +158,10 @@ func TestClientsRideOutFaults(t *testing.T) {
 	cluster := harness.NewCluster(t, 3, "").Start()
 	admin, token := cluster.Client(), cluster.Nodes[0].Token()
 	must(0, writePair(t, admin, 0))(t)
+	// Subscriptions read locally, so every node must have the documents first.
+	for _, node := range cluster.Nodes {
+		must(node.Client().Get(t.Context(), "pair/left"))(t)
+	}
 	var written atomic.Int64
 	var writer sync.WaitGroup
 	finish := make(chan struct{})

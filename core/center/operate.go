@@ -47,22 +47,22 @@ func (c *Center) SetVoters(ctx context.Context, request access.Request, addresse
 		return err
 	}
 	status := c.cluster.Status(ctx)
-	healthy := 0
+	up := 0
 	for _, address := range addresses {
 		at := slices.IndexFunc(status.Nodes, func(node core.NodeStatus) bool { return node.RaftAddress == address })
 		if at < 0 {
 			return core.Errorf(core.ErrRefused, "no member has the Raft address %.300q; start that node with --join first", address)
 		}
-		if status.Nodes[at].Healthy {
-			healthy++
+		if status.Nodes[at].Answers() {
+			up++
 		}
 	}
-	if healthy <= len(addresses)/2 {
-		return core.Errorf(core.ErrRefused, "%d of those %d nodes are healthy, which is no quorum", healthy, len(addresses))
+	if up <= len(addresses)/2 {
+		return core.Errorf(core.ErrRefused, "%d of those %d nodes answer, which is no quorum", up, len(addresses))
 	}
 	// Promotions come first, then the removal of nodes that are down, and this node's own last.
 	rank := func(node core.NodeStatus) int {
-		return slices.Index([]bool{slices.Contains(addresses, node.RaftAddress), !node.Healthy, node.ID != status.Self, true}, true)
+		return slices.Index([]bool{slices.Contains(addresses, node.RaftAddress), !node.Answers(), node.ID != status.Self, true}, true)
 	}
 	slices.SortFunc(status.Nodes, func(a, b core.NodeStatus) int { return rank(a) - rank(b) })
 	for _, node := range status.Nodes {
