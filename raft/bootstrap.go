@@ -19,6 +19,13 @@ const bootstrapPause = 100 * time.Millisecond
 // same peers, and then by the node with the lowest id, so that there is only one.
 func (n *Node) findCluster() error {
 	if len(n.mesh.Seeds) == 0 {
+		// A node that others joined has no peers of its own to ask, but their leader keeps dialling it.
+		if len(n.config.Secret) > 0 && !mesh.Pause(n.alive, 4*redialPause) {
+			return errStopping
+		}
+		if caller := n.mesh.MissedBy(); caller != nil {
+			return n.adopt(caller.Cluster, caller.Founders)
+		}
 		return n.adopt(newID(), []string{n.Owner()})
 	}
 	for {

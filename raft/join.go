@@ -28,7 +28,11 @@ func (n *Node) joinOnce() error {
 	defer cancel()
 	leader := n.reign.Load().leader
 	if leader == "" {
-		for _, answer := range n.mesh.Search(ctx) {
+		find := n.mesh.Search
+		if len(n.mesh.Seeds) == 0 {
+			find = n.mesh.Announce
+		}
+		for _, answer := range find(ctx) {
 			if answer.Err == nil && answer.Card.Leader != "" {
 				leader = answer.Card.Leader
 			}

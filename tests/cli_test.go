@@ -109,7 +109,7 @@ func TestClientCommands(t *testing.T) {
 		cli.Run("set", "views/base.yaml", "db.port", "5432")
 		cli.Run("set", "views/prod.properties", "db.host", "it's Findable")
 		equal(t, "json", cli.Run("render", "views/base,prod"), `{"db":{"host":"it's Findable","port":5432}}`+"\n")
-		cli.Run("render", "views/base,prod", "--format", "env", "--out", "app.env")
+		cli.Run("render", "views/base,prod", "--out", "app.env")
 		equal(t, "env", string(must(os.ReadFile(filepath.Join(cli.Dir, "app.env")))(t)), "DB_HOST='it'\\''s Findable'\nDB_PORT=5432\n")
 		mentions(t, cli.Run("render", "views/base,prod", "--explain"), "views/prod.properties@", "h1 in views/base.yaml@")
 		mentions(t, cli.Fail("render", "views/base,prdo"), "no profile views/prdo")

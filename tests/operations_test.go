@@ -76,6 +76,28 @@ func TestGrowingAndShrinkingACluster(t *testing.T) {
 	mentions(t, cli.Run("cluster", "verify"), "ok")
 }
 
+func TestAWipedFounderWithoutPeersStartsNoSecondCluster(t *testing.T) {
+	founder := harness.NewNode(t).Start().AwaitHealthy()
+	others := []*harness.Node{join(t, founder), join(t, founder)}
+	var acknowledged ledger
+	acknowledged.writeMany(t, founder.Client(), 3)
+	cluster := must(founder.Client().Cluster(t.Context()))(t).ID
+	founder.Kill()
+	acknowledged.writeMany(t, others[0].Client(), 3)
+
+	// The founder listens for a moment only, which a loaded leader may miss.
+	harness.Eventually(t, "the founder to be found", func() error {
+		founder.Kill()
+		wipe(t, founder)
+		if got := must(founder.Start().AwaitHealthy().Client().Cluster(t.Context()))(t).ID; got != cluster {
+			return errors.New("it founded the cluster " + got)
+		}
+		return nil
+	})
+	acknowledged.check(t, founder)
+	equal(t, "roles", roles(t, founder), map[string]string{founder.HTTP: "voter", others[0].HTTP: "voter", others[1].HTTP: "voter"})
+}
+
 func TestSeataChangesTheVoters(t *testing.T) {
 	cluster := harness.NewCluster(t, 3, "").Start()
 	a, b, c := cluster.Nodes[0], cluster.Nodes[1], cluster.Nodes[2]

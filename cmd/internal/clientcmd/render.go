@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -22,6 +23,9 @@ func renderCommand() *cobra.Command {
 		if explain {
 			return s.explainView(args[0], key)
 		}
+		if bySuffix, err := format.OutputNamed(strings.TrimPrefix(filepath.Ext(file), ".")); err == nil && !s.command.Flags().Changed("format") {
+			output = string(bySuffix)
+		}
 		if watch && file == "" || reload != "" && !watch {
 			return errors.New("--watch needs --out FILE, and --reload needs --watch")
 		}
@@ -37,7 +41,7 @@ func renderCommand() *cobra.Command {
 		}
 		return s.print(view.Text)
 	})
-	command.Flags().StringVar(&output, "format", "json", "json, yaml, properties or env")
+	command.Flags().StringVar(&output, "format", "json", "json, yaml, properties or env; with --out, the file's suffix if it is one of those")
 	command.Flags().StringVar(&key, "key", "", "only the value or subtree at this flat `key`")
 	command.Flags().StringVar(&file, "out", "", "replace this `file` atomically instead of printing")
 	command.Flags().BoolVar(&explain, "explain", false, "show which document each key came from, and what it overrode")

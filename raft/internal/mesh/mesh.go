@@ -13,6 +13,7 @@ import (
 	"maps"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -41,7 +42,8 @@ type Mesh struct {
 	alive context.Context
 	tls   *tls.Config
 	// lost asks for a search, because a node was not at its address.
-	lost chan struct{}
+	lost     chan struct{}
+	missedBy atomic.Pointer[Card]
 }
 
 // New does not accept connections before Run. When alive ends, so do the listener and every connection.
@@ -73,6 +75,9 @@ func (m *Mesh) Run() {
 		running.Go(func() { m.answer(conn) })
 	}
 }
+
+// MissedBy returns the card of a cluster's member that looked for another at this address while this node was empty, or nil.
+func (m *Mesh) MissedBy() *Card { return m.missedBy.Load() }
 
 // Pause waits, and reports whether ctx is still alive.
 func Pause(ctx context.Context, duration time.Duration) bool {
@@ -111,8 +116,13 @@ func (m *Mesh) answer(raw net.Conn) {
 	if reply.Refused == "" && m.Removed(heard.Card.ID) {
 		reply.Refused, reply.Removed = "this node has been removed from the cluster", true
 	}
-	if reply.Refused == "" && heard.Card.ID != reply.Card.ID {
+	// A call for the node that had this address tells an empty one which cluster it was in.
+	missed := heard.Protocol == protocol && heard.Card.Group == reply.Card.Group && heard.Card.Cluster != "" && reply.Card.Cluster == "" && heard.To != ""
+	if missed || reply.Refused == "" && heard.Card.ID != reply.Card.ID {
 		m.Book.learn(&heard.Card, "", raw.RemoteAddr())
+	}
+	if missed {
+		m.missedBy.Store(&heard.Card)
 	}
 	if reply.write(conn) != nil || reply.Refused != "" || heard.Purpose == forProbe || conn.SetDeadline(time.Time{}) != nil {
 		conn.Close()

@@ -22,13 +22,13 @@ func (m *Mesh) Search(ctx context.Context) []Answer {
 	return m.probe(ctx, m.Seeds)
 }
 
-// Announce tells every node in the book where this one is now.
-func (m *Mesh) Announce(ctx context.Context) {
+// Announce tells every node in the book where this one is now, and returns their answers.
+func (m *Mesh) Announce(ctx context.Context) []Answer {
 	var addresses []string
 	for _, address := range m.addresses() {
 		addresses = append(addresses, address)
 	}
-	m.probe(ctx, addresses)
+	return m.probe(ctx, addresses)
 }
 
 func (m *Mesh) probe(ctx context.Context, addresses []string) []Answer {

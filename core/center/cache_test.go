@@ -1,0 +1,44 @@
+package center_test
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/keelson-config/keelson/core/center"
+)
+
+func TestEachVersionIsMadeOnceHoweverManyAsk(t *testing.T) {
+	cache := center.NewCache(1<<20, func(string, uint64) int { return 8 })
+	var builds atomic.Int64
+	get := func(version uint64) {
+		got, err := cache.Get("view", version, func() (uint64, error) { builds.Add(1); return version, nil })
+		if got != version || err != nil {
+			t.Errorf("version %d gave %d, %v", version, got, err)
+		}
+	}
+	for version := range uint64(20) {
+		var watchers sync.WaitGroup
+		for range 500 {
+			watchers.Go(func() { get(version) })
+		}
+		watchers.Wait()
+	}
+	// A reader that is behind gets its own version, and leaves the latest in place.
+	get(3)
+	get(19)
+	if builds.Load() != 21 {
+		t.Errorf("%d builds, not 21", builds.Load())
+	}
+}
+
+func TestAFailureIsNotKept(t *testing.T) {
+	cache, failure := center.NewCache(1<<20, func(string, int) int { return 8 }), errors.New("not now")
+	if _, err := cache.Get("view", 1, func() (int, error) { return 0, failure }); !errors.Is(err, failure) {
+		t.Fatal(err)
+	}
+	if got, err := cache.Get("view", 1, func() (int, error) { return 7, nil }); got != 7 || err != nil {
+		t.Fatal(got, err)
+	}
+}
