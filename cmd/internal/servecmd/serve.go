@@ -34,6 +34,7 @@ needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 			}
 			loaded.ResetAdmin, loaded.LiveLogLevel = resetAdmin, new(slog.LevelVar)
 			loaded.LiveLogLevel.Set(loaded.LogLevel)
+			paceCollector()
 			logger := newLogger(loaded)
 			if err := node.Run(command.Context(), loaded, logger, func(ready node.Ready) { welcome(loaded, ready) }); err != nil {
 				return err
