@@ -12,7 +12,7 @@ endif
 
 TOOL = $(GO) tool -modfile=$(CURDIR)/tools/go.mod
 
-.PHONY: build test soak lint bench cluster generate clean
+.PHONY: build test soak lint bench bench-peers cluster generate clean
 
 build:
 	$(GO) build -tags '$(ROCKSDB)' -o bin/ ./cmd/keelson ./cmd/keelson-engine-...
@@ -33,11 +33,19 @@ lint:
 	cd examples/pebble && $(TOOL) golangci-lint run
 	cd plugins/enginepb/generate && $(TOOL) golangci-lint run
 
-# Keelson beside etcd. BENCHFLAGS adds flags of benchmarks/load, or overrides these.
+# The optional peers stay outside the checkout, so that every checkout finds them.
+PEER_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/keelson-bench
+
+# PEERS='consul spring' installs only those. Building r-nacos takes long.
+bench-peers:
+	benchmarks/load/fetch-peers.sh '$(PEER_DIR)' $(PEERS)
+
+# Keelson beside etcd, and the peers that are installed. BENCHFLAGS adds flags of benchmarks/load, or overrides these.
 bench: build
 	$(GO) build -C benchmarks/load/etcd/server -o '$(CURDIR)/bin/bench/etcd' go.etcd.io/etcd/server/v3
 	$(GO) build -C benchmarks/load -o '$(CURDIR)/bin/bench/load' .
-	bin/bench/load --bin bin --etcd bin/bench/etcd --json bin/bench/results.json --warm-up 500ms --duration 2s $(BENCHFLAGS)
+	bin/bench/load --bin bin --etcd bin/bench/etcd --peer-dir '$(PEER_DIR)' \
+	  --json bin/bench/results.json --charts bin/bench/charts --warm-up 500ms --duration 2s $(BENCHFLAGS)
 
 cluster: build
 	deploy/local-cluster.sh

@@ -14,6 +14,7 @@ import (
 
 // client keeps a document as the value of one key.
 type client struct {
+	workload.NoKeys
 	kv      clientv3.KV
 	timeout time.Duration
 	// expiry ends ctx. A deadline would travel with each request, and cost the server a timer.
@@ -63,12 +64,6 @@ func (c *client) ReadLocal(doc workload.Document) ([]byte, error) {
 
 func (c *client) Read(doc workload.Document) ([]byte, error) { return c.get(doc) }
 
-func (*client) SetKey(workload.Document, string, []byte) (uint64, error) {
-	return 0, errors.ErrUnsupported
-}
-
-func (*client) ReadKey(workload.Document, string) ([]byte, error) { return nil, errors.ErrUnsupported }
-
 func (c *client) Close() { c.expiry.Stop() }
 
 // watcher reads the gRPC stream itself, which spares each event the goroutines and channels of clientv3.Watcher.
@@ -77,7 +72,7 @@ type watcher struct {
 }
 
 func (c *cluster) Watch(ctx context.Context, node int, doc workload.Document, delivery workload.Delivery) (workload.Watcher, error) {
-	if delivery != workload.Streamed {
+	if delivery == workload.LongPoll {
 		return nil, errors.ErrUnsupported
 	}
 	connection, err := c.dial(node)

@@ -42,6 +42,11 @@ type pool struct {
 // Name implements workload.System.
 func (System) Name() string { return "etcd" }
 
+// Traits implements workload.System.
+func (System) Traits() workload.Traits {
+	return workload.Traits{Can: workload.Replicates | workload.Linearizes | workload.Streams}
+}
+
 // Start implements workload.System.
 func (s System) Start(ctx context.Context, layout workload.Layout) (workload.Cluster, error) {
 	program, err := nodes.Program(s.Program)

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"time"
 
-	"github.com/valyala/fasthttp"
-
+	"github.com/keelson-config/keelson/benchmarks/load/httpconn"
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
 )
 
@@ -18,63 +16,35 @@ const (
 	config    = "/v1/config/" + namespace + "/"
 )
 
-// client reuses one request and one reply, since its cost is taken from the servers' cores.
+// routes holds what goes before and after the names of the documents.
+var routes = map[workload.Route]struct{ before, after string }{
+	workload.Native: {docs, "?consistency=local"},
+	workload.Merged: {config, ""},
+	workload.OneKey: {docs, "/keys/" + workload.OnlyKey + "?consistency=local"},
+	workload.Seata:  {"/metadata/v1/config/getAll?namespace=" + namespace + "&dataId=", ""},
+	workload.Duic:   {"/api/v1/apps/" + namespace + "/", ""},
+	workload.Spring: {"/spring/" + namespace + "/", ""},
+}
+
 type client struct {
-	host    fasthttp.HostClient
-	request fasthttp.Request
-	reply   fasthttp.Response
-	route   route
-	path    []byte
+	*httpconn.Conn
+	path []byte
 }
 
-// route is a path in parts, which compare without being joined.
-type route struct {
-	prefix string
-	doc    workload.Document
-	key    string
+func (c *client) locate(prefix string, doc workload.Document, key string) []byte {
+	c.path = doc.AppendTo(append(c.path[:0], prefix...))
+	if key != "" {
+		c.path = append(append(c.path, "/keys/"...), key...)
+	}
+	return c.path
 }
 
-func (r route) appendTo(path []byte) []byte {
-	path = append(path, r.prefix...)
-	if r.doc.Name != "" {
-		path = append(append(append(path, r.doc.Name...), '.'), r.doc.Format...)
-	}
-	if r.key != "" {
-		path = append(append(path, "/keys/"...), r.key...)
-	}
-	return path
+func (c *client) Put(doc workload.Document, text []byte) (uint64, error) {
+	return c.SetKey(doc, "", text)
 }
 
-func newClient(address, token string, timeout time.Duration) *client {
-	c := &client{host: fasthttp.HostClient{
-		Addr: address, MaxConns: 1, MaxIdemponentCallAttempts: 1, ReadTimeout: timeout,
-		NoDefaultUserAgentHeader: true, DisablePathNormalizing: true,
-	}}
-	c.request.SetRequestURI("http://" + address)
-	if token != "" {
-		c.request.Header.Set("Authorization", "Bearer "+token)
-	}
-	return c
-}
-
-func (c *client) do(method string, to route, body []byte) ([]byte, error) {
-	if to != c.route {
-		c.route, c.path = to, to.appendTo(c.path[:0])
-		c.request.URI().SetPathBytes(c.path)
-	}
-	c.request.Header.SetMethod(method)
-	c.request.SetBodyRaw(body)
-	if err := c.host.Do(&c.request, &c.reply); err != nil {
-		return nil, fmt.Errorf("%s %s: %w", method, c.path, err)
-	}
-	if status := c.reply.StatusCode(); status != http.StatusOK {
-		return nil, fmt.Errorf("%s %s: status %d: %.300s", method, c.path, status, c.reply.Body())
-	}
-	return c.reply.Body(), nil
-}
-
-func (c *client) write(to route, body []byte) (uint64, error) {
-	reply, err := c.do(http.MethodPut, to, body)
+func (c *client) SetKey(doc workload.Document, key string, value []byte) (uint64, error) {
+	reply, err := c.Do(http.MethodPut, c.locate(docs, doc, key), value)
 	if err != nil {
 		return 0, err
 	}
@@ -86,22 +56,22 @@ func (c *client) write(to route, body []byte) (uint64, error) {
 	return version, nil
 }
 
-func (c *client) Put(doc workload.Document, text []byte) (uint64, error) {
-	return c.write(route{docs, doc, ""}, text)
-}
-
-func (c *client) SetKey(doc workload.Document, key string, value []byte) (uint64, error) {
-	return c.write(route{docs, doc, key}, value)
-}
-
 func (c *client) ReadLocal(doc workload.Document) ([]byte, error) {
-	return c.do(http.MethodGet, route{config, doc, ""}, nil)
+	return c.Do(http.MethodGet, c.locate(config, doc, ""), nil)
 }
 
 func (c *client) Read(doc workload.Document) ([]byte, error) { return c.ReadKey(doc, "") }
 
 func (c *client) ReadKey(doc workload.Document, key string) ([]byte, error) {
-	return c.do(http.MethodGet, route{docs, doc, key}, nil)
+	return c.Do(http.MethodGet, c.locate(docs, doc, key), nil)
 }
 
-func (c *client) Close() { c.host.CloseIdleConnections() }
+func (c *client) ReadBy(route workload.Route, profiles []workload.Document) ([]byte, error) {
+	around := routes[route]
+	c.path = append(c.path[:0], around.before...)
+	for _, doc := range profiles {
+		c.path = append(doc.AppendTo(c.path), ',')
+	}
+	c.path = append(c.path[:len(c.path)-1], around.after...)
+	return c.Do(http.MethodGet, c.path, nil)
+}

@@ -4,7 +4,6 @@ package keelson
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/keelson-config/keelson/benchmarks/load/httpconn"
 	"github.com/keelson-config/keelson/benchmarks/load/nodes"
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
 )
@@ -30,8 +30,11 @@ type System struct {
 	Dir string
 }
 
+const bearer = "Authorization: Bearer "
+
 type cluster struct {
 	*nodes.Group
+	program string
 	// login is the administrator's. The load carries token, as an application would.
 	login, token string
 	updates      decoder
@@ -40,18 +43,23 @@ type cluster struct {
 // Name includes the engine's.
 func (s System) Name() string { return "keelson/" + s.Engine }
 
+// Traits implements workload.System.
+func (System) Traits() workload.Traits {
+	return workload.Traits{Can: workload.Replicates | workload.Linearizes | workload.Streams | workload.LongPolls | workload.KeelsonsOwn}
+}
+
 // Start implements workload.System.
 func (s System) Start(ctx context.Context, layout workload.Layout) (workload.Cluster, error) {
 	program, err := nodes.Program(filepath.Join(s.Bin, "keelson"))
 	if err != nil {
 		return nil, fmt.Errorf("%w; run make build, or name the folder with --bin", err)
 	}
-	group, err := nodes.New(ctx, s.Dir, layout.Nodes, syscall.SIGTERM)
+	group, err := nodes.New(ctx, s.Dir, layout.Nodes+layout.Replicas, syscall.SIGTERM)
 	if err != nil {
 		return nil, err
 	}
-	c, password := &cluster{Group: group}, rand.Text()
-	if err = c.launch(s, slices.Concat(layout.Launcher, []string{program}), password); err == nil {
+	c, password := &cluster{Group: group, program: program}, rand.Text()
+	if err = c.launch(s, layout, password); err == nil {
 		err = c.Await(func() error { return c.ready(password) })
 	}
 	if err != nil {
@@ -60,15 +68,23 @@ func (s System) Start(ctx context.Context, layout workload.Layout) (workload.Clu
 	return c, nil
 }
 
-func (c *cluster) launch(s System, program []string, password string) error {
+func (c *cluster) launch(s System, layout workload.Layout, password string) error {
+	if layout.SnapshotEverySecond {
+		s.Settings += "\nserver.raft.snapshot-interval: 1\n"
+	}
 	settings := filepath.Join(c.Dir, "application.yml")
 	if err := os.WriteFile(settings, []byte(s.Settings), 0o600); err != nil {
 		return err
 	}
 	environment := append(nodes.EnvironmentWithout("KEELSON_"), "KEELSON_ADMIN_PASSWORD="+password, "KEELSON_CLUSTER_SECRET="+rand.Text()+rand.Text())
+	voters := strings.Join(c.Peers[:layout.Nodes], ",")
 	for i, address := range c.Clients {
-		line := slices.Concat(program, []string{"serve", "--config", settings, "--engine", s.Engine,
-			"--data-dir", c.DataDir(i), "--listen", address, "--raft-addr", c.Peers[i], "--peers", strings.Join(c.Peers, ",")})
+		membership := []string{"--peers", voters}
+		if i >= layout.Nodes {
+			membership = []string{"--join", voters, "--non-voter"}
+		}
+		line := slices.Concat(layout.Launcher, []string{c.program, "serve", "--config", settings, "--engine", s.Engine,
+			"--data-dir", c.DataDir(i), "--listen", address, "--raft-addr", c.Peers[i]}, membership)
 		if err := c.Launch(line, environment); err != nil {
 			return err
 		}
@@ -105,13 +121,14 @@ func (c *cluster) askAll(token, path string) error {
 }
 
 func (c *cluster) ask(node int, token, method, path, body string, answer any) error {
-	client := newClient(c.Clients[node], token, workload.Patience)
-	defer client.Close()
-	reply, err := client.do(method, route{prefix: path}, []byte(body))
-	if err != nil {
-		return err
+	return c.connect(node, token, workload.Patience).Ask(method, path, body, answer)
+}
+
+func (c *cluster) connect(node int, token string, timeout time.Duration) *httpconn.Conn {
+	if token == "" {
+		return httpconn.New(context.Background(), c.Clients[node], timeout)
 	}
-	return json.Unmarshal(reply, answer)
+	return httpconn.New(context.Background(), c.Clients[node], timeout, bearer+token)
 }
 
 func (c *cluster) Leader() (workload.Leader, error) {
@@ -132,5 +149,5 @@ func (c *cluster) Leader() (workload.Leader, error) {
 }
 
 func (c *cluster) Connect(node int, timeout time.Duration) workload.Client {
-	return newClient(c.Clients[node], c.token, timeout)
+	return &client{Conn: c.connect(node, c.token, timeout)}
 }

@@ -8,13 +8,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strconv"
 	"sync/atomic"
 
-	"github.com/valyala/fasthttp"
-
+	"github.com/keelson-config/keelson/benchmarks/load/httpconn"
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
 )
 
@@ -48,18 +46,12 @@ func (d *decoder) decode(encoded []byte) (*update, error) {
 }
 
 func (c *cluster) Watch(ctx context.Context, node int, doc workload.Document, delivery workload.Delivery) (workload.Watcher, error) {
-	connection, err := new(net.Dialer).DialContext(ctx, "tcp", c.Clients[node])
-	if err != nil {
+	w := &watcher{updates: &c.updates, target: doc.AppendTo([]byte("/v1/watch?doc=" + namespace + "/"))}
+	var err error
+	if delivery == workload.LongPoll {
+		w.conn, w.fixed = httpconn.New(ctx, c.Clients[node], 0, bearer+c.token), len(w.target)
+	} else if w.stream, err = httpconn.New(ctx, c.Clients[node], 0, bearer+c.token, "Accept: text/event-stream").Stream(w.target); err != nil {
 		return nil, err
-	}
-	context.AfterFunc(ctx, func() { connection.Close() })
-	w := &watcher{updates: &c.updates, in: bufio.NewReader(connection), out: bufio.NewWriter(connection)}
-	w.request.SetRequestURI(string(route{prefix: "http://" + c.Clients[node] + "/v1/watch?doc=" + namespace + "/", doc: doc}.appendTo(nil)))
-	w.request.Header.Set("Authorization", "Bearer "+c.token)
-	if delivery == workload.Streamed {
-		if err := w.openStream(); err != nil {
-			return nil, err
-		}
 	}
 	_, err = w.receive() // The first is the state so far.
 	return w, err
@@ -68,34 +60,11 @@ func (c *cluster) Watch(ctx context.Context, node int, doc workload.Document, de
 // watcher makes long polls, unless it has a stream of server-sent events.
 type watcher struct {
 	updates *decoder
-	in      *bufio.Reader
-	out     *bufio.Writer
-	request fasthttp.Request
-	reply   fasthttp.Response
 	stream  *bufio.Scanner
-}
-
-func (w *watcher) send() error {
-	if err := w.request.Write(w.out); err != nil {
-		return err
-	}
-	return w.out.Flush()
-}
-
-func (w *watcher) openStream() error {
-	w.request.Header.Set("Accept", "text/event-stream")
-	if err := w.send(); err != nil {
-		return err
-	}
-	reply, err := http.ReadResponse(w.in, nil) //nolint:bodyclose // It ends with the connection.
-	if err != nil {
-		return err
-	}
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("a watch got %s", reply.Status)
-	}
-	w.stream = bufio.NewScanner(reply.Body)
-	return nil
+	conn    *httpconn.Conn
+	// target has the revision after its first fixed bytes.
+	target []byte
+	fixed  int
 }
 
 func (w *watcher) Next() (string, error) {
@@ -124,18 +93,13 @@ func (w *watcher) receive() (*update, error) {
 }
 
 func (w *watcher) poll() (*update, error) {
-	if err := w.send(); err != nil {
+	reply, err := w.conn.Do(http.MethodGet, w.target, nil)
+	if err != nil {
 		return nil, err
 	}
-	if err := w.reply.Read(w.in); err != nil {
-		return nil, err
-	}
-	if status := w.reply.StatusCode(); status != http.StatusOK {
-		return nil, fmt.Errorf("a long poll got status %d: %.300s", status, w.reply.Body())
-	}
-	next, err := w.updates.decode(w.reply.Body())
+	next, err := w.updates.decode(reply)
 	if err == nil {
-		w.request.URI().QueryArgs().Set("after", strconv.FormatUint(next.Revision, 10))
+		w.target = strconv.AppendUint(append(w.target[:w.fixed], "&after="...), next.Revision, 10)
 	}
 	return next, err
 }

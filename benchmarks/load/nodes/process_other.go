@@ -5,3 +5,6 @@ package nodes
 import "syscall"
 
 func processAttributes() *syscall.SysProcAttr { return nil }
+
+// FileLimit is taken to be that of macOS.
+func FileLimit() int { return 10_240 }

@@ -3,12 +3,16 @@ package workload
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 )
 
 const (
-	writeSize = 256
+	// Lines of lineSize make a write of 256 B, and a stock document of 2 KB.
+	lineSize  = 32
 	writeKeys = 8
+	stockKeys = 64
 	editKeys  = 150
 	// readKeys and valueSize make a JSON document of 3.2 KB.
 	readKeys  = 100
@@ -31,15 +35,37 @@ func appendValue(text []byte, size int, random *rand.Rand) []byte {
 
 var separators = map[string]string{"yaml": ": ", "properties": "="}
 
-// appendSmall adds a document of writeSize bytes. Every value is new, so none of it travels as a small change.
-func appendSmall(text []byte, format string, random *rand.Rand) []byte {
+// appendLines adds a document. Every value is new, so none of it travels as a small change.
+func appendLines(text []byte, format string, keys int, random *rand.Rand) []byte {
 	separator := separators[format]
-	for key := range byte(writeKeys) {
-		end := len(text) + writeSize/writeKeys
-		text = append(append(text, 'k', 'e', 'y', '0'+key), separator...)
+	for key := range int64(keys) {
+		end := len(text) + lineSize
+		text = append(strconv.AppendInt(append(text, "key"...), key, 10), separator...)
 		text = append(appendValue(text, end-len(text)-1, random), '\n')
 	}
 	return text
+}
+
+func appendSmall(text []byte, format string, random *rand.Rand) []byte {
+	return appendLines(text, format, writeKeys, random)
+}
+
+// Stock is the documents that fill a cluster before a case.
+func stockDocument(i int) Document { return Document{fmt.Sprint("stock", i), "yaml"} }
+
+func (p Plan) stockText(i int) []byte { return appendLines(nil, "yaml", stockKeys, p.random(-1-i)) }
+
+// readValues are those of one document for reading.
+func (p Plan) readValues(i int) [][]byte {
+	return slices.Collect(slices.Chunk(appendValue(nil, readKeys*valueSize, p.random(i)), valueSize))
+}
+
+func jsonOf(values [][]byte, from, to int) []byte {
+	text := []byte("{")
+	for i := from; i < to; i++ {
+		text = fmt.Appendf(text, `"entry%03d":"%s",`, i, values[i])
+	}
+	return append(text[:len(text)-1], '}')
 }
 
 // sectioned returns a document of editKeys keys, in sections of ten, with its flat keys and their values.

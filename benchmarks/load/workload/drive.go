@@ -14,7 +14,8 @@ type operation func() error
 // drive has each client repeat its operation, one at a time. It counts those that end after
 // the warm-up, up to and including each client's first to end after the deadline.
 func (p Plan) drive(ctx context.Context, s stage, target string, clients int, prepare func(int, Client) operation) (Sample, error) {
-	servers, err := s.processes(ctx, s.all()...)
+	p.WarmUp += s.warmUp
+	meter, err := s.meter(ctx)
 	if err != nil {
 		return Sample{}, err
 	}
@@ -22,21 +23,15 @@ func (p Plan) drive(ctx context.Context, s stage, target string, clients int, pr
 	latencies := make([][]time.Duration, clients)
 	from := time.Now().Add(p.WarmUp)
 	until := from.Add(p.Duration)
-	var cpuBefore float64
 	group.Go(func() (err error) {
 		if err = pause(ctx, p.WarmUp); err == nil {
-			cpuBefore, err = servers.cpuSeconds()
+			err = meter.start()
 		}
 		return err
 	})
 	for i := range clients {
 		group.Go(func() error {
-			node := s.leader
-			if target != toLeader {
-				// A lone client gets a follower, or it would repeat the other target.
-				node = (s.leader + 1 + i) % s.nodes
-			}
-			client := s.Connect(node, Patience)
+			client := s.Connect(s.nodeFor(target, i), Patience)
 			defer client.Close()
 			operate := prepare(i, client)
 			for began := time.Now(); ctx.Err() == nil; {
@@ -58,10 +53,11 @@ func (p Plan) drive(ctx context.Context, s stage, target string, clients int, pr
 		return Sample{}, err
 	}
 	elapsed := time.Since(from)
-	cpuAfter, err := servers.cpuSeconds()
-	sample := summarize(slices.Concat(latencies...))
+	all := slices.Concat(latencies...)
+	cost, err := meter.bill(Sample{Operations: len(all)})
+	sample := summarize(all)
 	sample.Value = float64(sample.Operations) / elapsed.Seconds()
-	sample.CPU = microsecondsEach(cpuAfter-cpuBefore, sample.Operations)
+	sample.CPU, sample.LoadCPU = cost.CPU, cost.LoadCPU
 	return sample, err
 }
 

@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 )
 
-func (p Plan) reads(read func(Client, Document) ([]byte, error), target string) func(context.Context, stage) (Sample, error) {
+func (p Plan) reads(read func(Client, Document) ([]byte, error), target string) measurement {
 	return func(ctx context.Context, s stage) (Sample, error) {
 		doc := Document{"read", "json"}
 		want, err := p.publishForReading(s, doc, read)
@@ -32,11 +33,7 @@ func (p Plan) reads(read func(Client, Document) ([]byte, error), target string) 
 
 // publishForReading returns a first reply, whose values it has checked. Later ones need only be compared with it.
 func (p Plan) publishForReading(s stage, doc Document, read func(Client, Document) ([]byte, error)) ([]byte, error) {
-	random, values := p.random(0), map[string]string{}
-	for i := range readKeys {
-		values[fmt.Sprintf("entry%03d", i)] = string(appendValue(nil, valueSize, random))
-	}
-	text, _ := json.Marshal(values) // A map of strings cannot fail.
+	text := jsonOf(p.readValues(0), 0, readKeys)
 	client := s.Connect(s.leader, Patience)
 	defer client.Close()
 	if _, err := client.Put(doc, text); err != nil {
@@ -46,8 +43,8 @@ func (p Plan) publishForReading(s stage, doc Document, read func(Client, Documen
 	if err != nil {
 		return nil, err
 	}
-	var got map[string]string
-	if json.Unmarshal(reply, &got) != nil || !maps.Equal(got, values) {
+	var got, values map[string]string
+	if errors.Join(json.Unmarshal(reply, &got), json.Unmarshal(text, &values)) != nil || !maps.Equal(got, values) {
 		return nil, fmt.Errorf("a read differs from what was written: %.100q", reply)
 	}
 	return bytes.Clone(reply), nil
@@ -55,7 +52,7 @@ func (p Plan) publishForReading(s stage, doc Document, read func(Client, Documen
 
 // catchUp returns once every node has the document, so that a local read of it is sure to succeed.
 func catchUp(s stage, doc Document) error {
-	for node := range s.nodes {
+	for node := range s.nodes + s.replicas {
 		client := s.Connect(node, Patience)
 		_, err := client.Read(doc)
 		client.Close()

@@ -15,7 +15,7 @@ func (p Plan) sustained(ctx context.Context, s stage) (Sample, error) {
 	p.ReadClients = (p.ReadClients + 1) / 2
 	var writes, local, linearizable Sample
 	group, ctx := errgroup.WithContext(ctx)
-	start := func(into *Sample, measure func(context.Context, stage) (Sample, error)) {
+	start := func(into *Sample, measure measurement) {
 		group.Go(func() (err error) {
 			*into, err = measure(ctx, s)
 			return err
@@ -27,7 +27,7 @@ func (p Plan) sustained(ctx context.Context, s stage) (Sample, error) {
 	if err := group.Wait(); err != nil {
 		return Sample{}, err
 	}
-	writes.CPU = 0 // The reads' share cannot be told apart.
+	writes.CPU, writes.LoadCPU = 0, 0 // The reads' share cannot be told apart.
 	writes.Note = fmt.Sprintf("the leader and the term (%d) did not change; beside the writes ran %.0f local and %.0f linearizable reads/s",
 		s.term, local.Value, linearizable.Value)
 	return writes, nil

@@ -5,6 +5,7 @@ package workload
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 )
 
@@ -17,13 +18,36 @@ var ErrNoLeader = errors.New("the cluster has no leader")
 // System is one contender: a product, with its settings.
 type System interface {
 	Name() string
+	Traits() Traits
 	// Start returns once a new, empty cluster takes requests.
 	Start(ctx context.Context, layout Layout) (Cluster, error)
 }
 
+// Traits decide which cases a system takes part in, and how.
+type Traits struct {
+	Can Ability
+	// WarmUp is added to that of each load, for a runtime that compiles as it goes.
+	WarmUp time.Duration
+}
+
+// Ability is a set of things that a system can do, beyond local reads on one node.
+type Ability uint
+
+// A system that Replicates takes writes in a cluster. With KeelsonsOwn, its cluster is a [Keelson].
+const (
+	Replicates Ability = 1 << iota
+	Linearizes
+	Streams
+	LongPolls
+	KeelsonsOwn
+)
+
 // Layout describes the cluster that a case needs.
 type Layout struct {
-	Nodes int
+	// Nodes vote. Replicas do not, and are numbered after them.
+	Nodes, Replicas int
+	// SnapshotEverySecond is for a system whose snapshots copy its data.
+	SnapshotEverySecond bool
 	// Launcher goes before each node's command line, to pin it to a core.
 	Launcher []string
 }
@@ -44,6 +68,21 @@ type Cluster interface {
 	Stop() error
 }
 
+// Keelson is a cluster with what only Keelson is asked for. Its clients are each a [RouteReader].
+type Keelson interface {
+	Cluster
+	// Halt stops a node cleanly. Restart returns once it is healthy again.
+	Halt(node int) error
+	Restart(node int) error
+	Metric(node int, name string) (float64, error)
+	// Search returns the names of the documents that hold a text.
+	Search(node int, text string) ([]string, error)
+	// Backup downloads one, and returns its size.
+	Backup(ctx context.Context, node int) (int64, error)
+	// Get returns what `keelson get` prints.
+	Get(ctx context.Context, node int, doc Document) ([]byte, error)
+}
+
 // Leader is the node that leads, and its Raft term.
 type Leader struct {
 	Node int
@@ -53,14 +92,25 @@ type Leader struct {
 // Delivery is how a watcher hears of changes.
 type Delivery string
 
-// Only Keelson is asked for long polls.
+// Quickest is whatever tells a lone watcher soonest.
 const (
 	Streamed Delivery = "streamed"
 	LongPoll Delivery = "long-poll"
+	Quickest Delivery = "quickest"
 )
 
 // Document names a document. Format is also its usual suffix.
 type Document struct{ Name, Format string }
+
+// AppendTo adds the name with its suffix.
+func (d Document) AppendTo(text []byte) []byte {
+	return append(append(append(text, d.Name...), '.'), d.Format...)
+}
+
+func (d Document) String() string { return string(d.AppendTo(nil)) }
+
+// Unversioned is what a write returns in a system whose reply has no version.
+const Unversioned = math.MaxUint64
 
 // Client serves one goroutine, and never retries. A write returns a version that rises
 // with each write. What a read returns is valid until the next call.
@@ -69,7 +119,7 @@ type Client interface {
 	SetKey(doc Document, key string, value []byte) (version uint64, err error)
 	// ReadLocal reads as applications do. It may spell a JSON document in its own way.
 	ReadLocal(doc Document) ([]byte, error)
-	// Read and ReadKey are linearizable.
+	// Read and ReadKey are linearizable. Without that ability, Read at the leader shows its acknowledged writes.
 	Read(doc Document) ([]byte, error)
 	ReadKey(doc Document, key string) ([]byte, error)
 	Close()

@@ -2,6 +2,8 @@ package workload
 
 import (
 	"context"
+	"errors"
+	"os"
 
 	"github.com/shirou/gopsutil/v4/process"
 )
@@ -16,11 +18,40 @@ func (p Plan) idleMemory(ctx context.Context, s stage) (Sample, error) {
 
 type processes []*process.Process
 
-func (s stage) all() (nodes []int) {
-	for node := range s.nodes {
-		nodes = append(nodes, node)
+// meter reads the CPU time of the servers and of this program.
+type meter struct {
+	servers, load             processes
+	serversBefore, loadBefore float64
+}
+
+func (s stage) meter(ctx context.Context) (*meter, error) {
+	var billed []int
+	for node := range s.nodes + s.replicas {
+		if node == s.leader || !s.billsLeaderOnly {
+			billed = append(billed, node)
+		}
 	}
-	return nodes
+	servers, err := s.processes(ctx, billed...)
+	return &meter{servers: servers, load: processes{{Pid: int32(os.Getpid())}}}, err
+}
+
+func (m *meter) start() (err error) {
+	m.serversBefore, m.loadBefore, err = m.spent()
+	return err
+}
+
+// spent is in seconds since the start.
+func (m *meter) spent() (servers, load float64, err error) {
+	servers, err = m.servers.cpuSeconds()
+	load, loadErr := m.load.cpuSeconds()
+	return servers - m.serversBefore, load - m.loadBefore, errors.Join(err, loadErr)
+}
+
+// bill divides what was spent among a sample's operations.
+func (m *meter) bill(sample Sample) (Sample, error) {
+	servers, load, err := m.spent()
+	sample.CPU, sample.LoadCPU = servers*1e6/float64(sample.Operations), load*1e6/float64(sample.Operations)
+	return sample, err
 }
 
 // processes finds those of the nodes, with all their descendants.
@@ -59,8 +90,4 @@ func (p processes) cpuSeconds() (total float64, err error) {
 		total += times.User + times.System
 	}
 	return total, nil
-}
-
-func microsecondsEach(seconds float64, operations int) float64 {
-	return seconds * 1e6 / float64(operations)
 }

@@ -37,13 +37,13 @@ type audience struct {
 }
 
 // watch times from before a write is sent to the leader until the last watcher on a follower has it.
-func (p Plan) watch(watchers int, delivery Delivery, gap time.Duration) func(context.Context, stage) (Sample, error) {
+func (p Plan) watch(watchers int, delivery Delivery, gap time.Duration) measurement {
 	return func(ctx context.Context, s stage) (Sample, error) {
 		ctx, fail := context.WithCancelCause(ctx)
 		a := &audience{size: watchers, fail: fail}
 		defer a.listening.Wait()
 		defer fail(nil)
-		doc, node := Document{"watch", p.WriteFormats[0]}, s.follower(0)
+		doc, node := Document{"watch", p.WriteFormats[0]}, s.edge()
 		if err := a.gather(func() (Watcher, error) { return s.Watch(ctx, node, doc, delivery) }); err != nil {
 			return Sample{}, errors.Join(err, context.Cause(ctx))
 		}
@@ -95,11 +95,12 @@ func (a *audience) listen(watcher Watcher) error {
 }
 
 func (p Plan) broadcast(ctx context.Context, s stage, a *audience, doc Document, gap time.Duration) (Sample, error) {
-	servers, err := s.processes(ctx, s.all()...)
+	meter, err := s.meter(ctx)
 	if err != nil {
 		return Sample{}, err
 	}
-	client, random := s.Connect(s.leader, Patience), p.random(0)
+	// A busy case may repeat this on one cluster, and a text that is already there wakes nobody.
+	client, random := s.Connect(s.leader, Patience), p.random(int(s.broadcasts.Add(1)))
 	defer client.Close()
 	repeatFor := func(length time.Duration) (latencies []time.Duration, err error) {
 		for from := time.Now(); len(latencies) == 0 || time.Since(from) < length; {
@@ -117,18 +118,16 @@ func (p Plan) broadcast(ctx context.Context, s stage, a *audience, doc Document,
 	if _, err := repeatFor(p.WarmUp); err != nil {
 		return Sample{}, err
 	}
-	cpuBefore, err := servers.cpuSeconds()
-	if err != nil {
+	if err := meter.start(); err != nil {
 		return Sample{}, err
 	}
 	latencies, err := repeatFor(p.Duration)
 	if err != nil {
 		return Sample{}, err
 	}
-	cpuAfter, err := servers.cpuSeconds()
 	sample := summarize(latencies)
-	sample.Value, sample.CPU = sample.P50, microsecondsEach(cpuAfter-cpuBefore, sample.Operations)
-	return sample, err
+	sample.Value = sample.P50
+	return meter.bill(sample)
 }
 
 func (a *audience) relay(ctx context.Context, client Client, doc Document, text []byte) (time.Duration, error) {

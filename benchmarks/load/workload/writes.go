@@ -2,11 +2,12 @@ package workload
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
+	"time"
 )
 
 // slot is a document or a key, with the newest write to it that was acknowledged.
@@ -18,41 +19,54 @@ type slot struct {
 	mu      sync.Mutex
 	version uint64
 	content []byte
+	// rivals stands in for content where there are no versions: of writes that overlap, any may be the last.
+	rivals []receipt
+}
+
+func (s *slot) holds(got []byte) bool {
+	if s.rivals == nil {
+		return bytes.Equal(got, s.content)
+	}
+	return slices.ContainsFunc(s.rivals, func(r receipt) bool { return bytes.Equal(got, r.text) })
 }
 
 func (s *slot) set(client Client, content []byte) (uint64, error) {
+	began := time.Now()
 	version, err := s.write(client, content)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err == nil && version > s.version {
+	if version == Unversioned {
+		s.rivals = slices.DeleteFunc(s.rivals, func(r receipt) bool { return r.at.Before(began) })
+		s.rivals = append(s.rivals, receipt{text: bytes.Clone(content), at: time.Now()})
+	} else if err == nil && version > s.version {
 		s.version, s.content = version, append(s.content[:0], content...)
 	}
 	return version, err
 }
 
-func (p Plan) writes(format, target string, clients int) func(context.Context, stage) (Sample, error) {
+func (p Plan) writes(format, target string, clients int) measurement {
 	return func(ctx context.Context, s stage) (Sample, error) {
-		client := s.Connect(s.leader, Patience)
-		defer client.Close()
 		fill := func(text []byte, random *rand.Rand) []byte { return appendSmall(text, format, random) }
-		random, slots := p.random(0), make([]*slot, p.Documents)
-		for i := range slots {
+		slots := make([]*slot, p.Documents)
+		err := s.each(ctx, len(slots), func(client Client, i int) error {
 			doc := Document{fmt.Sprintf("write%d", i), format}
 			slots[i] = &slot{
 				name:  doc.Name,
 				write: func(c Client, text []byte) (uint64, error) { return c.Put(doc, text) },
 				read:  func(c Client) ([]byte, error) { return c.Read(doc) },
 			}
-			if _, err := slots[i].set(client, fill(nil, random)); err != nil || ctx.Err() != nil {
-				return Sample{}, cmp.Or(err, ctx.Err())
-			}
+			_, err := slots[i].set(client, fill(nil, p.random(-1-i)))
+			return err
+		})
+		if err != nil {
+			return Sample{}, err
 		}
 		return p.overwrite(ctx, s, target, clients, slots, fill)
 	}
 }
 
 // edits has all clients work on one document.
-func (p Plan) edits(format, target string, clients int) func(context.Context, stage) (Sample, error) {
+func (p Plan) edits(format, target string, clients int) measurement {
 	return func(ctx context.Context, s stage) (Sample, error) {
 		client := s.Connect(s.leader, Patience)
 		defer client.Close()
@@ -84,7 +98,7 @@ func (p Plan) overwrite(ctx context.Context, s stage, target string, clients int
 		return func() error {
 			content = fill(content[:0], random)
 			version, err := slots[random.IntN(len(slots))].set(client, content)
-			if err == nil && version <= last {
+			if err == nil && version <= last && version != Unversioned {
 				err = fmt.Errorf("a write got version %d after one that got %d", version, last)
 			}
 			last = version
@@ -94,16 +108,11 @@ func (p Plan) overwrite(ctx context.Context, s stage, target string, clients int
 	if err != nil {
 		return Sample{}, err
 	}
-	client := s.Connect(s.leader, Patience)
-	defer client.Close()
-	for _, written := range slots {
-		got, err := written.read(client)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return Sample{}, err
+	return sample, s.each(ctx, len(slots), func(client Client, i int) error {
+		got, err := slots[i].read(client)
+		if err == nil && !slots[i].holds(got) {
+			err = fmt.Errorf("%s does not hold its last acknowledged write", slots[i].name)
 		}
-		if !bytes.Equal(got, written.content) {
-			return Sample{}, fmt.Errorf("%s does not hold its last acknowledged write", written.name)
-		}
-	}
-	return sample, nil
+		return err
+	})
 }
