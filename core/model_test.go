@@ -129,7 +129,8 @@ func TestRandomWritesMatchAModel(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, seed))
 			m := &model{versions: map[core.DocID][]*core.Document{}, records: map[string]string{}}
 			// The follower's own limits must not matter: the leader's travel in the entry.
-			stores := []*store{replica(t, leveldb.Provider, modelLimits), replica(t, ristretto.Provider, modelLimits), replica(t, leveldb.Provider, core.Limits{})}
+			stores := []*store{replica(t, leveldb.Provider, modelLimits), replica(t, ristretto.Provider, modelLimits), replica(t, leveldb.Provider, core.Limits{}),
+				newStore(t, leveldb.Provider, core.Options{Log: handDriven{owner: "node"}, WriteDelay: 5 * time.Millisecond})}
 			for step := range 200 {
 				writes := make([]core.Write, 1+random.IntN(6))
 				for i := range writes {
@@ -149,6 +150,7 @@ func TestRandomWritesMatchAModel(t *testing.T) {
 				switch roll := random.IntN(30); roll {
 				case 0:
 					wantErr(t, stores[0].reopen(), nil)
+					wantErr(t, stores[3].reopen(), nil)
 				case 1, 2:
 					wantErr(t, stores[roll-1].restore(stores[2-roll].snapshot()), nil)
 				}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"time"
 )
 
 // Options configure a ConfigStoreManager. Only Dir is required.
@@ -24,8 +25,11 @@ type Options struct {
 	Plugins PluginFinder
 	// Log replicates the store. Without one the store is embedded:
 	// it orders its own writes, and syncs the engine for each.
-	Log    Log
-	Limits Limits
+	Log Log
+	// WriteDelay, if set, lets the engine of a replicated store trail the log by about that long in
+	// a burst, and take its entries together. Its failure is then reported by a later Apply or Probe.
+	WriteDelay time.Duration
+	Limits     Limits
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 }
@@ -40,6 +44,8 @@ type manager struct {
 	hub      hub
 	parsed   parseCache
 	parsing  chan struct{}
+	// writeDelay is 0 if the engine takes each entry before Apply returns.
+	writeDelay time.Duration
 
 	// driving is held by whoever changes the engine or the working state.
 	driving sync.Mutex
@@ -80,11 +86,13 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 		log:     options.Log,
 		limits:  options.Limits.WithDefaults(),
 		logger:  logger,
-		parsed:  newParseCache(),
+		parsed:  newParseCache(options.Limits.WithDefaults().DocumentSize),
 		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	if m.log == nil {
 		m.log = &embeddedLog{store: m}
+	} else {
+		m.writeDelay = options.WriteDelay
 	}
 	if err := m.Recover(ctx); err != nil {
 		if m.engine != nil {

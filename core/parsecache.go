@@ -8,12 +8,19 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// parseCacheText bounds the text whose parsed form is kept. That form takes about ten times as much.
-const parseCacheText = MaxDocumentSize + 4<<20
+// parseCacheSpare is the text whose parsed form is kept, beside that of one largest document. The form takes about ten times as much.
+const parseCacheSpare = 2 << 20
 
 // parseCache keeps the latest parse of the documents in use.
 type parseCache struct {
-	byID *otter.Cache[DocID, *parse]
+	byID *otter.Cache[parseKey, *parse]
+}
+
+// parseKey has the shape of center.CacheKey, so that the two caches share their code.
+type parseKey struct{ Subject, Form, Part string }
+
+func parseKeyOf(doc *Document) parseKey {
+	return parseKey{Subject: doc.ID.Namespace, Part: doc.ID.DataID}
 }
 
 type parse struct {
@@ -21,10 +28,10 @@ type parse struct {
 	result func() (*format.Document, error)
 }
 
-func newParseCache() parseCache {
-	return parseCache{otter.Must(&otter.Options[DocID, *parse]{
-		MaximumWeight: parseCacheText,
-		Weigher:       func(_ DocID, p *parse) uint32 { return uint32(len(p.doc.Text)) + 128 },
+func newParseCache(documentSize int) parseCache {
+	return parseCache{otter.Must(&otter.Options[parseKey, *parse]{
+		MaximumWeight: uint64(documentSize + parseCacheSpare),
+		Weigher:       func(_ parseKey, p *parse) uint32 { return uint32(len(p.doc.Text)) + 128 },
 	})}
 }
 
@@ -41,9 +48,9 @@ func (m *manager) Parse(doc *Document) (*format.Document, error) {
 	if doc.Deleted {
 		return doc.Parse()
 	}
-	cached, found := m.parsed.byID.GetIfPresent(doc.ID)
+	cached, found := m.parsed.byID.GetIfPresent(parseKeyOf(doc))
 	if !found || cached.doc != doc {
-		cached, _ = m.parsed.byID.Compute(doc.ID, func(old *parse, found bool) (*parse, otter.ComputeOp) {
+		cached, _ = m.parsed.byID.Compute(parseKeyOf(doc), func(old *parse, found bool) (*parse, otter.ComputeOp) {
 			if found && old.doc.Format == doc.Format && old.doc.Text == doc.Text {
 				return &parse{doc, old.result}, otter.WriteOp
 			}
@@ -55,5 +62,5 @@ func (m *manager) Parse(doc *Document) (*format.Document, error) {
 
 // keep saves the parse that checked a key edit, for the edits and reads that follow.
 func (c parseCache) keep(doc *Document, parsed *format.Document) {
-	c.byID.Set(doc.ID, &parse{doc, func() (*format.Document, error) { return parsed, nil }})
+	c.byID.Set(parseKeyOf(doc), &parse{doc, func() (*format.Document, error) { return parsed, nil }})
 }

@@ -182,6 +182,9 @@ func (m *manager) startEngine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if m.writeDelay > 0 {
+		engine = newWriteBehind(engine, m.writeDelay)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.engine = newOpenEngine(engine)

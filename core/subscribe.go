@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Subscription is a standing interest in some documents.
@@ -15,7 +16,12 @@ type Subscription struct {
 	selectors []DocID
 	// listener is nil for a plain subscription.
 	listener *listener
+	onWake   atomic.Pointer[func()]
 }
+
+// OnWake has wake called from now on, in the place of a signal on C. It is called
+// while a write is being applied, so it must not wait, nor call the manager.
+func (s *Subscription) OnWake(wake func()) { s.onWake.Store(&wake) }
 
 // Close ends the subscription. It may be called more than once.
 func (s *Subscription) Close() {
@@ -33,8 +39,17 @@ func (s *Subscription) notify(doc *Document) {
 }
 
 func (s *Subscription) wake() {
+	if instead := s.onWake.Load(); instead != nil {
+		(*instead)()
+		return
+	}
+	signal(s.signal)
+}
+
+// signal fills a channel of capacity one without waiting.
+func signal(c chan<- struct{}) {
 	select {
-	case s.signal <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -49,8 +64,8 @@ type hub struct {
 func (m *manager) Subscribe(selectors []DocID) *Subscription { return m.hub.add(selectors, nil) }
 
 func (h *hub) add(selectors []DocID, l *listener) *Subscription {
-	signal := make(chan struct{}, 1)
-	added := &Subscription{C: signal, signal: signal, hub: h, selectors: slices.Clone(selectors), listener: l}
+	woken := make(chan struct{}, 1)
+	added := &Subscription{C: woken, signal: woken, hub: h, selectors: slices.Clone(selectors), listener: l}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed && l != nil {
