@@ -110,12 +110,12 @@ func (g *gatherer) poll() *request {
 }
 
 // await returns the reply or, if the wait ends first, an error that says whether the request may yet take effect.
-func (n *Node) await(ctx context.Context, r *request) reply {
+func (r *request) await(ctx context.Context, limit *deadline) reply {
 	select {
 	case <-r.done:
 		return r.reply
 	case <-ctx.Done():
-	case <-n.alive.Done():
+	case <-limit.Done():
 	}
 	if r.state.CompareAndSwap(queued, abandoned) {
 		return failedReply(core.Errorf(core.ErrUnavailable, "the request was given up while it waited its turn, and was not applied"))

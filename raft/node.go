@@ -79,6 +79,8 @@ type Node struct {
 	// Writes and read barriers, for this node as leader and for another.
 	proposals, forwards        *gatherer
 	confirmations, remoteReads *gatherer
+
+	writeDeadlines, readDeadlines *deadlines
 }
 
 var (
@@ -98,6 +100,7 @@ func Open(config Config) (_ *Node, err error) {
 	n.consensusLog = newLibraryLog(n.alive, n.noisyLog)
 	n.reign.Store(n.newReign(""))
 	n.streams, n.connectionEnded = &streams{node: n, accepted: make(chan net.Conn)}, make(chan struct{}, 1)
+	n.writeDeadlines, n.readDeadlines = &deadlines{alive: n.alive, length: writeTimeout}, &deadlines{alive: n.alive, length: leaderWait + time.Second}
 	n.proposals = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
 	n.forwards = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
 	n.confirmations = newGatherer(waitingReads, waitingReads, 0)

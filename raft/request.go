@@ -26,9 +26,7 @@ func outcomeUnknown(cause any) error {
 
 // Commit has the leader replicate a write, and returns once this node has applied it.
 func (n *Node) Commit(ctx context.Context, write core.Write) (core.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	answer := n.askLeader(ctx, write, n.proposals, n.forwards)
+	answer := n.askLeader(ctx, n.writeDeadlines.next(), write, n.proposals, n.forwards)
 	if answer.Outcome.Err != nil {
 		return core.Result{}, answer.Outcome.Err
 	}
@@ -41,9 +39,7 @@ func (n *Node) Commit(ctx context.Context, write core.Write) (core.Result, error
 
 // Linearize returns once this node has applied all that was committed before the call.
 func (n *Node) Linearize(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, leaderWait+time.Second)
-	defer cancel()
-	answer := n.askLeader(ctx, core.Write{}, n.confirmations, n.remoteReads)
+	answer := n.askLeader(ctx, n.readDeadlines.next(), core.Write{}, n.confirmations, n.remoteReads)
 	switch err := answer.Outcome.Err; {
 	case err == nil:
 		return n.reach(ctx, answer.At)
@@ -55,17 +51,16 @@ func (n *Node) Linearize(ctx context.Context) error {
 }
 
 // askLeader queues a request for this node as leader, or for another, and repeats it while that is safe.
-func (n *Node) askLeader(ctx context.Context, write core.Write, asLeader, asFollower *gatherer) reply {
-	giveUp := time.Now().Add(leaderWait)
+func (n *Node) askLeader(ctx context.Context, limit *deadline, write core.Write, asLeader, asFollower *gatherer) reply {
 	for {
 		current := n.reign.Load()
 		var answer reply
 		if err := n.obstacle(current); err != nil {
 			answer = failedReply(retryLater(err))
 		} else if current.leader == n.Owner() {
-			answer = n.await(ctx, asLeader.submit(write))
+			answer = asLeader.submit(write).await(ctx, limit)
 		} else {
-			answer = n.await(ctx, asFollower.submit(write))
+			answer = asFollower.submit(write).await(ctx, limit)
 		}
 		if answer.Outcome.Err == nil || !errors.Is(answer.Outcome.Err, tryAgain) {
 			return answer
@@ -75,7 +70,7 @@ func (n *Node) askLeader(ctx context.Context, write core.Write, asLeader, asFoll
 		case <-ctx.Done():
 		case <-time.After(retryPause):
 		}
-		if ctx.Err() != nil || n.alive.Err() != nil || time.Now().After(giveUp) {
+		if ctx.Err() != nil || limit.Err() != nil || time.Since(limit.began) > leaderWait {
 			return failedReply(core.Errorf(core.ErrUnavailable, "%s", answer.Outcome.Err.Message))
 		}
 	}

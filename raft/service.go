@@ -35,11 +35,10 @@ func (s service) Confirm(_ bool, answer *Replies) error {
 }
 
 func (s service) collect(requests []*request, answer *Replies) {
-	ctx, cancel := context.WithTimeout(s.node.alive, writeTimeout)
-	defer cancel()
+	limit := s.node.writeDeadlines.next()
 	answer.Replies = make([]reply, len(requests))
 	for i, r := range requests {
-		answer.Replies[i] = s.node.await(ctx, r)
+		answer.Replies[i] = r.await(context.Background(), limit)
 	}
 }
 
