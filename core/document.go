@@ -1,6 +1,7 @@
 package core
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/keelson-config/keelson/core/format"
@@ -58,6 +59,22 @@ type RecordID struct {
 type Record struct {
 	Value   []byte `cbor:"1,keyasint"`
 	Version uint64 `cbor:"2,keyasint"`
+
+	decoded atomic.Value
+}
+
+// Decoded returns what decode makes of a record's value, which is then kept with the record and shared.
+// All callers must agree on T for a kind of record. It is nil for a nil record.
+func Decoded[T any](record *Record, decode func(value []byte) *T) *T {
+	if record == nil {
+		return nil
+	}
+	if kept := record.decoded.Load(); kept != nil {
+		return kept.(*T)
+	}
+	made := decode(record.Value)
+	record.decoded.Store(made)
+	return made
 }
 
 // CapacityRecords is the kind of record through which replicas declare their engines'

@@ -83,7 +83,7 @@ func TestViewListsAndPages(t *testing.T) {
 		equal(t, names(slices.Collect(v.All(id("a/1")))), []string{"a/2", "a-b/1", "b/2"})
 		equal(t, names(slices.Collect(v.Documents("a", ""))), []string{"a/1", "a/2"})
 		equal(t, names(v.ChangedSince([]core.DocID{id("gone/*"), id("a/*"), id("a/1"), id("b/2")}, 1)), []string{"a/2", "a/1", "gone/1"})
-		doc, version := v.Lookup("gone", "1")
+		doc, version := v.First(id("gone/1"), []string{".yaml", ""})
 		equal(t, []any{doc == nil, version}, []any{true, uint64(6)})
 	})
 }

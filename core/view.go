@@ -23,16 +23,25 @@ func (v View) Floor() uint64 { return v.state.head.Floor }
 // Document never returns nil: an absent document is a tombstone at the floor.
 func (v View) Document(id DocID) *Document { return v.state.document(id) }
 
-// Lookup is Document for the paths that count allocations: a tombstone is nil, with its version.
-func (v View) Lookup(namespace, dataID string) (doc *Document, version uint64) {
-	found := v.state.slot(DocID{namespace, dataID})
-	switch {
-	case found == nil:
+// First returns the first document that exists under the name with one of the suffixes, or nil, and the
+// last version at which that answer changed. A deletion counts, because it uncovers the next candidate.
+func (v View) First(id DocID, suffixes []string) (doc *Document, version uint64) {
+	space := v.state.namespaces[id.Namespace]
+	if space == nil {
 		return nil, v.Floor()
-	case found.doc.Deleted:
-		return nil, found.doc.Version
 	}
-	return found.doc, found.doc.Version
+	name := append(make([]byte, 0, 64), id.DataID...)
+	for _, suffix := range suffixes {
+		switch found := space.slots[string(append(name, suffix...))]; {
+		case found == nil:
+			version = max(version, v.Floor())
+		case found.doc.Deleted:
+			version = max(version, found.doc.Version)
+		default:
+			return found.doc, max(version, found.doc.Version)
+		}
+	}
+	return nil, version
 }
 
 // Record returns nil if there is none.

@@ -322,7 +322,7 @@ func TestOpenPollsOfOtherProtocolsEnd(t *testing.T) {
 		answers = append(answers, s.meanwhile(poll.call, "", s.admin))
 		awaitInside(t, poll.inside)
 	}
-	must(0, s.Shutdown(t.Context()))
+	s.Shutdown(t.Context())
 	for i, poll := range polls {
 		answers[i]().is(poll.released)
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,16 +16,17 @@ import (
 
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/transport/internal/http1"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-// Limits on a connection. Watches set their own write deadlines.
-const (
-	headerTimeout = 10 * time.Second
-	readTimeout   = time.Minute
-	idleTimeout   = 2 * time.Minute
-	maxHeaderSize = 256 << 10
-)
+var limits = http1.Limits{
+	HeaderSize: 256 << 10,
+	HeaderTime: 10 * time.Second,
+	BodyTime:   time.Minute,
+	WriteTime:  2 * time.Minute,
+	IdleTime:   2 * time.Minute,
+}
 
 // Options configure a Server. Only Center is required.
 type Options struct {
@@ -44,13 +44,16 @@ type Options struct {
 }
 
 // Server is a node's HTTP side.
-type Server struct{ http *http.Server }
+type Server struct {
+	http           *http1.Server
+	releaseWatches context.CancelFunc
+}
 
 // New returns a Server that is ready to Serve.
 func New(options Options) *Server {
 	stopping, stop := context.WithCancel(context.Background())
 	site := &web.Site{
-		Center: options.Center, Logger: cmp.Or(options.Logger, slog.Default()), Stopping: stopping.Done(),
+		Center: options.Center, Logger: cmp.Or(options.Logger, slog.Default()), Stopping: stopping,
 		Proxies: options.Proxies, Renderings: web.NewRenderings(), Metrics: metrics.NewSet(),
 	}
 	var handler http.Handler = newRouter(site, options)
@@ -63,38 +66,14 @@ func New(options Options) *Server {
 			MaxAge:         1800,
 		}).Handler(handler)
 	}
-	server := &http.Server{
-		Handler:           handler,
-		TLSConfig:         options.TLS,
-		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       readTimeout,
-		WriteTimeout:      web.WriteTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeaderSize,
-		// Its messages are about callers' own faults, such as failed handshakes.
-		ErrorLog: slog.NewLogLogger(site.Logger.Handler(), slog.LevelDebug),
-	}
-	server.RegisterOnShutdown(stop)
-	return &Server{server}
+	return &Server{&http1.Server{Handler: handler, TLS: options.TLS, Limits: limits, Logger: site.Logger}, stop}
 }
 
 // Serve answers requests until Shutdown, and then returns nil.
-func (s *Server) Serve(listener net.Listener) (err error) {
-	if s.http.TLSConfig != nil {
-		err = s.http.ServeTLS(listener, "", "")
-	} else {
-		err = s.http.Serve(listener)
-	}
-	if errors.Is(err, http.ErrServerClosed) {
-		return nil
-	}
-	return err
-}
+func (s *Server) Serve(listener net.Listener) error { return s.http.Serve(listener) }
 
 // Shutdown releases watches and lets other requests finish. When ctx ends, it cuts off those that are left.
-func (s *Server) Shutdown(ctx context.Context) error {
-	if s.http.Shutdown(ctx) != nil {
-		return s.http.Close()
-	}
-	return nil
+func (s *Server) Shutdown(ctx context.Context) {
+	s.releaseWatches()
+	s.http.Shutdown(ctx)
 }

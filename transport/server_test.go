@@ -66,7 +66,8 @@ func start(t *testing.T, adjust ...func(*transport.Options, *core.Limits)) *serv
 	go func() { served <- s.Serve(listener) }()
 	t.Cleanup(func() {
 		client.CloseIdleConnections()
-		for _, err := range []error{s.Shutdown(context.Background()), <-served, node.Close(), store.Close()} {
+		s.Shutdown(context.Background())
+		for _, err := range []error{<-served, node.Close(), store.Close()} {
 			if err != nil {
 				t.Error(err)
 			}

@@ -4,9 +4,12 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"net"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/transport"
@@ -117,5 +120,33 @@ func TestManyWatchersEndOnTheLastValue(t *testing.T) {
 	versions := []string{s.put("a/absent0", ""), s.put("a/absent1", "")}
 	for i, next := range idle {
 		reply{t, "an idle watcher's first event", 200, nil, next()}.is(200, `"version":`+versions[i%2])
+	}
+}
+
+func TestStreamsThatAreNotReadHoldUpNoOther(t *testing.T) {
+	s := start(t)
+	var stuck []net.Conn
+	for range 4 * runtime.GOMAXPROCS(0) {
+		conn := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
+		defer conn.Close()
+		must(0, s.request("GET /v1/watch?doc=a/*", "", s.admin, "Accept: text/event-stream").Write(conn))
+		stuck = append(stuck, conn)
+	}
+	// This is more than a connection's buffers take.
+	for i := range 8 {
+		s.put(fmt.Sprint("a/", i, ".bin"), strings.Repeat("x", 2<<20))
+	}
+	next := s.stream("doc=a/small", s.admin)
+	next()
+	version := s.put("a/small", "n: 1")
+	reply{t, "the next event", 200, nil, next()}.is(200, "id: "+version)
+
+	for _, conn := range stuck {
+		conn.Close()
+	}
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(s.get("/metrics").Body, "\nkeelson_watches 1\n"); {
+		if time.Now().After(deadline) {
+			t.Fatal("the watches of callers who left are still open")
+		}
 	}
 }

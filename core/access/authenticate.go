@@ -67,6 +67,7 @@ func (a *Authority) Login(name, password string, from netip.Addr, lifetime time.
 // Authenticate returns an anonymous caller if there is no Authorization and no token holds.
 func (a *Authority) Authenticate(credentials Credentials) (*Caller, error) {
 	caller := &Caller{Address: credentials.Address, credentials: credentials}
+	a.Store.Read(func(v core.View) { caller.judged = Version(v) })
 	if credentials.Authorization != "" {
 		proven, err := a.proveAuthorization(credentials)
 		if err != nil {
@@ -103,10 +104,11 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 	if expired(proven.expires) {
 		return false
 	}
+	caller.holdsUntil(proven.expires)
 	a.Store.Read(func(v core.View) {
 		if proven.secretHash == "" {
 			record := v.Record(core.RecordID{Kind: userRecords, Name: proven.user})
-			found := decode[user](a, record)
+			found := decode[user](record)
 			if holds = found != nil && found.Stamp == proven.stamp; holds {
 				// The capacity is cut so that a token's grants are never appended to the shared slice.
 				caller.Name, caller.user, caller.Grants = proven.user, proven.user, found.Grants[:len(found.Grants):len(found.Grants)]
@@ -120,6 +122,7 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 			if expired(token.Expires) {
 				continue
 			}
+			caller.holdsUntil(token.Expires)
 			if holds, caller.Grants = true, append(caller.Grants, token.Grant); caller.Name == "" {
 				caller.Name, caller.token = "token:"+token.Name, token.ID
 			}

@@ -53,7 +53,6 @@ type Options struct {
 // Authority is safe for concurrent use.
 type Authority struct {
 	Options
-	decoded *otter.Cache[*core.Record, any]
 	// verified is keyed by a credential's hash, so it holds no secret.
 	verified *otter.Cache[[sha256.Size]byte, *proof]
 	throttle throttle
@@ -68,7 +67,6 @@ func NewAuthority(options Options) *Authority {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	return &Authority{
 		Options:  options,
-		decoded:  otter.Must(&otter.Options[*core.Record, any]{MaximumSize: cachedEntries}),
 		verified: otter.Must(&otter.Options[[sha256.Size]byte, *proof]{MaximumSize: cachedEntries}),
 		throttle: newThrottle(),
 		hashing:  newGate(max(1, runtime.GOMAXPROCS(0)/2), 512),
@@ -78,19 +76,14 @@ func NewAuthority(options Options) *Authority {
 
 // decode returns a shared, read-only value, or nil for a record that is absent.
 // Only this package writes these records, and the store vouches for their bytes.
-func decode[T any](a *Authority, record *core.Record) *T {
-	if record == nil {
-		return nil
-	}
-	if value, cached := a.decoded.GetIfPresent(record); cached {
-		return value.(*T)
-	}
-	value := new(T)
-	if err := json.Unmarshal(record.Value, value); err != nil {
-		panic("access: a record does not decode: " + err.Error())
-	}
-	a.decoded.Set(record, value)
-	return value
+func decode[T any](record *core.Record) *T {
+	return core.Decoded(record, func(encoded []byte) *T {
+		value := new(T)
+		if err := json.Unmarshal(encoded, value); err != nil {
+			panic("access: a record does not decode: " + err.Error())
+		}
+		return value
+	})
 }
 
 func put(kind, name string, value any) core.RecordOp {
@@ -133,7 +126,7 @@ func (a *Authority) Found(ctx context.Context, clusterID, admin, password string
 
 func (a *Authority) signingKey() (key []byte, err error) {
 	a.Store.Read(func(v core.View) {
-		if identity := decode[cluster](a, v.Record(clusterRecord)); identity != nil {
+		if identity := decode[cluster](v.Record(clusterRecord)); identity != nil {
 			key = identity.SigningKey
 		}
 	})

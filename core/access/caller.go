@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/keelson-config/keelson/core"
 )
@@ -84,6 +85,20 @@ type Caller struct {
 	user, token string
 	// regranted is the revision at which the user's grants last changed, if they have.
 	regranted uint64
+	// judged is the Version from just before the grants were looked up, and expires the first end of one of them, if any.
+	judged  uint64
+	expires time.Time
+}
+
+// JudgedOn reports whether authenticating the caller again, on this state, would give the same answer.
+func (c *Caller) JudgedOn(v core.View) bool {
+	return c == operator || c.judged == Version(v) && !expired(c.expires)
+}
+
+func (c *Caller) holdsUntil(expires time.Time) {
+	if !expires.IsZero() && (c.expires.IsZero() || expires.Before(c.expires)) {
+		c.expires = expires
+	}
 }
 
 // Anonymous reports whether the caller brought no credential that holds.

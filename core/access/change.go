@@ -139,7 +139,7 @@ func (a *Authority) Audit(caller *Caller, before uint64, limit int) (events []Ev
 	records = slices.DeleteFunc(records, func(record namedRecord) bool { return before != 0 && record.Version >= before })
 	events = make([]Event, min(limit, len(records)))
 	for i := range events {
-		events[i] = *decode[Event](a, records[i].Record)
+		events[i] = *decode[Event](records[i].Record)
 		events[i].Revision = records[i].Version
 	}
 	return events, len(records) > limit, nil

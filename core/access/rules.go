@@ -42,7 +42,7 @@ func (a *Authority) ruleOf(v core.View, doc *core.Document) (rule *storedRule, p
 	if record == nil {
 		return noRule, false
 	}
-	rule = decode[storedRule](a, record)
+	rule = decode[storedRule](record)
 	return rule, rule.Public && doc.Created < record.Version
 }
 

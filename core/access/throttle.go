@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"net/netip"
 	"sync/atomic"
@@ -29,18 +30,15 @@ var errThrottled = core.Errorf(core.ErrOverloaded, "too many failed logins from 
 // not even that from an address that has proved it before.
 type throttle struct {
 	failures *otter.Cache[suspect, *strikes]
-	proven   *otter.Cache[provenAt, struct{}]
+	proven   *otter.Cache[suspect, *struct{}]
 }
 
-// suspect has no user when it stands for the whole address.
-type suspect struct {
-	network netip.Prefix
-	user    string
-}
+// suspect is the hash of a network and of what came from it: a user's name, a credential, or nothing for all of it.
+// The package's caches share this shape of key, because each shape adds half a megabyte to the program.
+type suspect [sha256.Size]byte
 
-type provenAt struct {
-	network    netip.Prefix
-	credential [32]byte
+func suspectAt(network netip.Prefix, brought string) suspect {
+	return sha256.Sum256([]byte(network.String() + " " + brought))
 }
 
 type strikes struct {
@@ -53,7 +51,7 @@ func newThrottle() throttle {
 		failures: otter.Must(&otter.Options[suspect, *strikes]{
 			MaximumSize: cachedEntries, ExpiryCalculator: otter.ExpiryWriting[suspect, *strikes](forgiveAfter),
 		}),
-		proven: otter.Must(&otter.Options[provenAt, struct{}]{MaximumSize: cachedEntries}),
+		proven: otter.Must(&otter.Options[suspect, *struct{}]{MaximumSize: cachedEntries}),
 	}
 }
 
@@ -65,20 +63,19 @@ func networkOf(address netip.Addr) netip.Prefix {
 
 // try checks a password, unless this address has proved it before. Callers that bring it together share one check.
 func (t throttle) try(address netip.Addr, user string, credential [32]byte, check func() error) error {
-	key := provenAt{networkOf(address), credential}
+	network := networkOf(address)
+	key := suspectAt(network, string(credential[:]))
 	if _, proven := t.proven.GetIfPresent(key); proven {
 		return nil
 	}
-	_, err := t.proven.Get(context.Background(), key, otter.LoaderFunc[provenAt, struct{}](
-		func(context.Context, provenAt) (struct{}, error) {
-			return struct{}{}, t.inTurn(key.network, user, check)
-		}))
+	_, err := t.proven.Get(context.Background(), key, otter.LoaderFunc[suspect, *struct{}](
+		func(context.Context, suspect) (*struct{}, error) { return nil, t.inTurn(network, user, check) }))
 	return err
 }
 
 // inTurn runs a check at once or, if the address has been failing, after a wait and one at a time.
 func (t throttle) inTurn(network netip.Prefix, user string, check func() error) error {
-	asUser, asAddress := suspect{network, user[:min(len(user), core.MaxNameSize)] + ":"}, suspect{network: network}
+	asUser, asAddress := suspectAt(network, user+":"), suspectAt(network, "")
 	counted := func() error {
 		err := check()
 		if err == nil {

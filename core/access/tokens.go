@@ -44,7 +44,7 @@ func hashSecret(key []byte, secret string) string {
 
 // tokensOf may return several: one secret can be adopted for one document after another, as duic's often are.
 func (a *Authority) tokensOf(v core.View, secretHash string) []Token {
-	if tokens := decode[[]Token](a, v.Record(core.RecordID{Kind: tokenRecords, Name: secretHash})); tokens != nil {
+	if tokens := decode[[]Token](v.Record(core.RecordID{Kind: tokenRecords, Name: secretHash})); tokens != nil {
 		return *tokens
 	}
 	return nil

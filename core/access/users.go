@@ -59,7 +59,7 @@ func (a *Authority) user(name string) (found *user) {
 }
 
 func (a *Authority) userIn(v core.View, name string) *user {
-	return decode[user](a, v.Record(core.RecordID{Kind: userRecords, Name: name}))
+	return decode[user](v.Record(core.RecordID{Kind: userRecords, Name: name}))
 }
 
 // withPassword returns a new user without grants.
@@ -92,7 +92,7 @@ func (a *Authority) Users(caller *Caller) ([]User, error) {
 	var users []User
 	a.Store.Read(func(v core.View) {
 		for name, record := range v.Records(userRecords) {
-			found := decode[user](a, record)
+			found := decode[user](record)
 			users = append(users, User{name, found.Grants, found.Created})
 		}
 	})
@@ -240,7 +240,7 @@ func (a *Authority) keepASuperuser(v core.View, name string, grants []Grant) err
 		return nil
 	}
 	for other, record := range v.Records(userRecords) {
-		if other != name && super(decode[user](a, record).Grants) {
+		if other != name && super(decode[user](record).Grants) {
 			return nil
 		}
 	}

@@ -8,10 +8,14 @@ import (
 
 // Cache keeps what was made from the latest version of something, such as a view's
 // bytes in one protocol. Each version is made once, however many ask for it together.
-type Cache[K comparable, V any] struct {
-	entries *otter.Cache[K, *cached[V]]
-	weigh   func(K, V) int
+type Cache[V any] struct {
+	entries *otter.Cache[CacheKey, *cached[V]]
+	weigh   func(V) int
 }
+
+// CacheKey names an entry: what it shows, in which form, and which part.
+// All caches share this shape of key, because each shape adds half a megabyte to the program.
+type CacheKey struct{ Subject, Form, Part string }
 
 type cached[V any] struct {
 	version uint64
@@ -23,15 +27,15 @@ type cached[V any] struct {
 const entryWeight = 256
 
 // NewCache returns a Cache whose entries, as weigh counts them, add up to at most capacity.
-func NewCache[K comparable, V any](capacity uint64, weigh func(K, V) int) *Cache[K, V] {
-	return &Cache[K, V]{weigh: weigh, entries: otter.Must(&otter.Options[K, *cached[V]]{
+func NewCache[V any](capacity uint64, weigh func(V) int) *Cache[V] {
+	return &Cache[V]{weigh: weigh, entries: otter.Must(&otter.Options[CacheKey, *cached[V]]{
 		MaximumWeight: capacity,
-		Weigher:       func(_ K, entry *cached[V]) uint32 { return uint32(entry.weight + entryWeight) },
+		Weigher:       func(_ CacheKey, entry *cached[V]) uint32 { return uint32(entry.weight + entryWeight) },
 	})}
 }
 
 // Get returns what build makes of that version. A failure is not kept.
-func (c *Cache[K, V]) Get(key K, version uint64, build func() (V, error)) (V, error) {
+func (c *Cache[V]) Get(key CacheKey, version uint64, build func() (V, error)) (V, error) {
 	if entry, found := c.entries.GetIfPresent(key); found && entry.version == version {
 		return entry.result()
 	}
@@ -54,7 +58,7 @@ func (c *Cache[K, V]) Get(key K, version uint64, build func() (V, error)) (V, er
 			case err != nil:
 				return nil, otter.InvalidateOp
 			}
-			return &cached[V]{version, fresh.result, c.weigh(key, value)}, otter.WriteOp
+			return &cached[V]{version, fresh.result, len(key.Subject) + len(key.Part) + c.weigh(value)}, otter.WriteOp
 		})
 	}
 	return value, err

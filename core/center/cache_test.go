@@ -10,10 +10,10 @@ import (
 )
 
 func TestEachVersionIsMadeOnceHoweverManyAsk(t *testing.T) {
-	cache := center.NewCache(1<<20, func(string, uint64) int { return 8 })
+	cache := center.NewCache(1<<20, func(uint64) int { return 8 })
 	var builds atomic.Int64
 	get := func(version uint64) {
-		got, err := cache.Get("view", version, func() (uint64, error) { builds.Add(1); return version, nil })
+		got, err := cache.Get(center.CacheKey{Subject: "view"}, version, func() (uint64, error) { builds.Add(1); return version, nil })
 		if got != version || err != nil {
 			t.Errorf("version %d gave %d, %v", version, got, err)
 		}
@@ -34,11 +34,11 @@ func TestEachVersionIsMadeOnceHoweverManyAsk(t *testing.T) {
 }
 
 func TestAFailureIsNotKept(t *testing.T) {
-	cache, failure := center.NewCache(1<<20, func(string, int) int { return 8 }), errors.New("not now")
-	if _, err := cache.Get("view", 1, func() (int, error) { return 0, failure }); !errors.Is(err, failure) {
+	cache, failure := center.NewCache(1<<20, func(int) int { return 8 }), errors.New("not now")
+	if _, err := cache.Get(center.CacheKey{Subject: "view"}, 1, func() (int, error) { return 0, failure }); !errors.Is(err, failure) {
 		t.Fatal(err)
 	}
-	if got, err := cache.Get("view", 1, func() (int, error) { return 7, nil }); got != 7 || err != nil {
+	if got, err := cache.Get(center.CacheKey{Subject: "view"}, 1, func() (int, error) { return 7, nil }); got != 7 || err != nil {
 		t.Fatal(got, err)
 	}
 }

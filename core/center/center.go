@@ -45,7 +45,7 @@ type Center struct {
 	cluster   core.Cluster
 	authority *access.Authority
 	logger    *slog.Logger
-	views     *Cache[string, merged]
+	views     *Cache[merged]
 	advisers  []Adviser
 
 	tokenLifetime time.Duration

@@ -23,7 +23,7 @@ func (c *Center) namesakes(caller *access.Caller, id core.DocID) (others []strin
 		for _, suffix := range profileSuffixes {
 			if dataID := profile.DataID + suffix; dataID == id.DataID {
 				first = others == nil
-			} else if doc, _ := v.Lookup(id.Namespace, dataID); doc != nil && caller.May(access.Reader, doc.ID) {
+			} else if doc := v.Document(core.DocID{Namespace: id.Namespace, DataID: dataID}); !doc.Deleted && caller.May(access.Reader, doc.ID) {
 				others = append(others, doc.ID.String())
 			}
 		}

@@ -14,7 +14,7 @@ import (
 const (
 	maxProfiles = 32
 	// viewCacheText bounds the text whose merged tree is kept. A tree takes about ten times as much.
-	viewCacheText = 16 << 20
+	viewCacheText = 4 << 20
 )
 
 // profileSuffixes are tried in order to find a profile's document.
@@ -100,14 +100,8 @@ type View struct {
 func (c *Center) resolve(v core.View, spec ViewSpec) *View {
 	view := &View{ViewSpec: spec, Documents: make([]*core.Document, len(spec.Profiles)), center: c}
 	for i, profile := range spec.Profiles {
-		for _, suffix := range profileSuffixes {
-			doc, version := v.Lookup(profile.Namespace, profile.DataID+suffix)
-			// A deletion counts, because it uncovers the next candidate.
-			view.Version = max(view.Version, version)
-			if view.Documents[i] = doc; doc != nil {
-				break
-			}
-		}
+		doc, version := v.First(profile, profileSuffixes[:])
+		view.Documents[i], view.Version = doc, max(view.Version, version)
 	}
 	return view
 }
@@ -162,14 +156,14 @@ type merged struct {
 	textSize int
 }
 
-func newViewCache() *Cache[string, merged] {
-	return NewCache(viewCacheText, func(name string, m merged) int { return len(name) + m.textSize })
+func newViewCache() *Cache[merged] {
+	return NewCache(viewCacheText, func(m merged) int { return m.textSize })
 }
 
 // Merged returns the view's values. A profile must have a document, or pick a part of
 // another profile's; if it does neither it is probably misspelt, and the view is core.ErrNotFound.
 func (view *View) Merged() (*format.View, error) {
-	result, err := view.center.views.Get(view.Name, view.Version, view.merge)
+	result, err := view.center.views.Get(CacheKey{Subject: view.Name}, view.Version, view.merge)
 	return result.View, err
 }
 

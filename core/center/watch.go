@@ -69,6 +69,9 @@ func candidatesOf(views []ViewSpec) (ids []core.DocID) {
 	return ids
 }
 
+// OnWake has wake called from now on, in the place of a signal on Wake. It must not wait, nor call Poll.
+func (w *Watch) OnWake(wake func()) { w.subscription.OnWake(wake) }
+
 // Close releases the watch. Call it once.
 func (w *Watch) Close() {
 	w.subscription.Close()
@@ -78,20 +81,22 @@ func (w *Watch) Close() {
 // Poll returns, without waiting, what has changed since the last call. It fails
 // once the caller's credential, or a document's rule, no longer allows the watch.
 func (w *Watch) Poll() (update Update, err error) {
-	// The state is read between two looks at the access version, so nothing written after a revocation gets out.
-	for settled := false; !settled && err == nil; {
-		var judged uint64
-		w.center.store.Read(func(v core.View) { judged = access.Version(v) })
-		var caller *access.Caller
-		if caller, err = w.center.authority.Again(w.caller); err != nil {
-			break
-		}
-		w.caller = caller
+	// The caller was judged on the very state that is read, so nothing written after a revocation gets out.
+	for {
+		judged := false
 		w.center.store.Read(func(v core.View) {
-			if settled = access.Version(v) == judged; settled {
+			if judged = w.caller.JudgedOn(v); judged {
 				update, err = w.collect(v)
 			}
 		})
+		if judged {
+			break
+		}
+		caller, err := w.center.authority.Again(w.caller)
+		if err != nil {
+			return Update{}, err
+		}
+		w.caller = caller
 	}
 	if err != nil {
 		return Update{}, err

@@ -19,13 +19,7 @@ const (
 
 // changeCache encodes a version once, however many watch it.
 type changeCache struct {
-	encoded *center.Cache[changeKey, []byte]
-}
-
-// changeKey names a document or a view.
-type changeKey struct {
-	doc  core.DocID
-	view string
+	encoded *center.Cache[[]byte]
 }
 
 type documentChange struct {
@@ -47,7 +41,7 @@ type viewChange struct {
 }
 
 func newChangeCache() changeCache {
-	return changeCache{center.NewCache(changeCacheSize, func(key changeKey, encoded []byte) int { return len(key.view) + cap(encoded) })}
+	return changeCache{center.NewCache(changeCacheSize, func(encoded []byte) int { return cap(encoded) })}
 }
 
 func encodeDocument(doc *core.Document) []byte {
@@ -55,12 +49,12 @@ func encodeDocument(doc *core.Document) []byte {
 }
 
 func (c changeCache) document(doc *core.Document) []byte {
-	encoded, _ := c.encoded.Get(changeKey{doc: doc.ID}, doc.Version, func() ([]byte, error) { return encodeDocument(doc), nil })
+	encoded, _ := c.encoded.Get(center.CacheKey{Subject: doc.ID.Namespace, Part: doc.ID.DataID}, doc.Version, func() ([]byte, error) { return encodeDocument(doc), nil })
 	return encoded
 }
 
 func (c changeCache) view(view *center.View) []byte {
-	encoded, _ := c.encoded.Get(changeKey{view: view.Name}, view.Version, func() ([]byte, error) {
+	encoded, _ := c.encoded.Get(center.CacheKey{Subject: view.Name}, view.Version, func() ([]byte, error) {
 		change := viewChange{View: view.Name, Version: view.Version}
 		if values, err := view.Lookup(""); err != nil {
 			change.Deleted, change.Error = errors.Is(err, core.ErrNotFound), err.Error()

@@ -45,17 +45,9 @@ func backup(r *web.Request) error {
 	defer snapshot.Close()
 	r.Header("Content-Type", "application/octet-stream")
 	r.Header("Cache-Control", "no-store")
-	if _, err := snapshot.WriteTo(patientWriter{r}); err != nil {
+	if _, err := snapshot.WriteTo(r.Writer); err != nil {
 		r.Logger.Warn("a backup was cut short", "error", err)
 		r.HangUp() // or it would look complete
 	}
 	return nil
-}
-
-// patientWriter lets a reply of any size take its time, as long as it keeps moving.
-type patientWriter struct{ r *web.Request }
-
-func (w patientWriter) Write(p []byte) (int, error) {
-	w.r.ExtendWriteDeadline()
-	return w.r.Writer.Write(p)
 }

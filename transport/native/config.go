@@ -20,7 +20,7 @@ func getConfig(r *web.Request) error {
 	if err != nil {
 		return core.Errorf(core.ErrInvalid, "%v", err)
 	}
-	wanted := web.RenderingKey{Subject: spec.Name, Form: string(output), Part: r.Query.Get("key")}
+	wanted := center.CacheKey{Subject: spec.Name, Form: string(output), Part: r.Query.Get("key")}
 	switch explained, err := r.Flag(explanation); {
 	case err != nil:
 		return err
@@ -45,7 +45,7 @@ func getConfig(r *web.Request) error {
 
 const explanation = "explain"
 
-func render(view *center.View, wanted web.RenderingKey) (*web.Rendering, error) {
+func render(view *center.View, wanted center.CacheKey) (*web.Rendering, error) {
 	if wanted.Form == explanation {
 		return explain(view, wanted.Part)
 	}

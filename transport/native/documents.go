@@ -1,6 +1,7 @@
 package native
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/keelson-config/keelson/core"
@@ -75,13 +76,22 @@ func getDocument(r *web.Request) error {
 	return withDocument(r, func(doc *core.Document) error { return r.ReplyText(doc.Format.MediaType(), doc.Text) })
 }
 
-func getKeys(r *web.Request) error {
+// replyParsed answers with what render makes of the document that the request names.
+func replyParsed(r *web.Request, form, part string, render func(*core.Document, *format.Document) (*web.Rendering, error)) error {
 	return withDocument(r, func(doc *core.Document) error {
-		parsed, err := r.Center.Keys(doc)
-		if err != nil {
-			return err
-		}
-		return r.ReplyBytes(web.JSONType, entriesObject(parsed.Entries()))
+		return r.ReplyRendered(center.CacheKey{Subject: doc.ID.String(), Form: form, Part: part}, doc.Version, func() (*web.Rendering, error) {
+			parsed, err := r.Center.Keys(doc)
+			if err != nil {
+				return nil, err
+			}
+			return render(doc, parsed)
+		})
+	})
+}
+
+func getKeys(r *web.Request) error {
+	return replyParsed(r, "keys", "", func(_ *core.Document, parsed *format.Document) (*web.Rendering, error) {
+		return web.NewRendering(web.JSONType, entriesObject(parsed.Entries())), nil
 	})
 }
 
@@ -94,16 +104,10 @@ func entriesObject(entries []format.Entry) (out []byte) {
 }
 
 func getKey(r *web.Request) error {
-	return withDocument(r, func(doc *core.Document) error {
-		parsed, err := r.Center.Keys(doc)
-		if err != nil {
-			return err
-		}
-		value, err := core.Value(doc, parsed, flatKey(r))
-		if err != nil {
-			return err
-		}
-		return r.ReplyText(web.TextType, value)
+	key := flatKey(r)
+	return replyParsed(r, "key", key, func(doc *core.Document, parsed *format.Document) (*web.Rendering, error) {
+		value, err := core.Value(doc, parsed, key)
+		return web.NewRendering(web.TextType, []byte(value)), err
 	})
 }
 
@@ -149,9 +153,10 @@ func written(r *web.Request) func(core.Result, error) error {
 			return err
 		}
 		r.Writer.Header()["Etag"] = []string{web.ETag(result.Revision)}
-		return r.ReplyJSON(struct {
-			Version  uint64   `json:"version"`
-			Warnings []string `json:"warnings,omitempty"`
-		}{result.Revision, result.Warnings})
+		answer := strconv.AppendUint(append(make([]byte, 0, 32), `{"version":`...), result.Revision, 10)
+		if len(result.Warnings) > 0 {
+			answer = append(append(answer, `,"warnings":`...), web.Marshal(result.Warnings)...)
+		}
+		return r.ReplyBytes(web.JSONType, append(answer, "}\n"...))
 	}
 }

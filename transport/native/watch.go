@@ -1,7 +1,9 @@
 package native
 
 import (
+	"bufio"
 	"cmp"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -29,10 +31,10 @@ func (c changeCache) watch(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	defer watch.Close()
 	if strings.Contains(r.GetHeader("Accept"), "text/event-stream") && r.Request.Method == http.MethodGet {
 		return c.stream(r, watch)
 	}
+	defer watch.Close()
 	update, err := r.LongPoll(watch, wait, func(update *center.Update) bool { return !update.Empty() })
 	if err != nil {
 		return err
@@ -88,39 +90,38 @@ func parseEach[T any](texts []string, parse func(string) (T, error)) (parsed []T
 
 // stream sends server-sent events until the caller leaves or the server stops.
 func (c changeCache) stream(r *web.Request, watch *center.Watch) error {
-	update, err := watch.Poll()
+	first, err := watch.Poll()
 	if err != nil {
+		watch.Close()
 		return err
 	}
 	r.Header("Content-Type", "text/event-stream; charset=utf-8")
 	r.Header("X-Accel-Buffering", "no")
-	ticker := time.NewTicker(pulse)
-	defer ticker.Stop()
-	// A failed write cancels the request's context, which ends the loop.
-	write := func(text string) { _, _ = io.WriteString(r.Writer, text) }
-	for woken := false; err == nil; {
-		r.ExtendWriteDeadline()
-		switch {
+	site := r.Site
+	// out keeps its first error, and the stream ends on it.
+	r.Stream(watch, pulse, func(out *bufio.Writer, quiet bool) bool {
+		if !first.Empty() {
+			c.writeEvent(out, &first)
+			first, quiet = center.Update{}, false
+		}
+		switch update, err := watch.Poll(); {
+		case err != nil:
+			fmt.Fprintf(out, "event: problem\ndata: %s\n\n", web.Marshal(site.Problem(err)))
+			return false
 		case !update.Empty():
-			write("id: " + strconv.FormatUint(update.Revision, 10) + "\ndata: ")
-			c.writeUpdate(r.Writer, &update)
-			write("\n\n")
-		case !woken && r.Center.Health() != nil:
-			write(": stale\n\n")
-		case !woken:
-			write(": ok\n\n")
+			c.writeEvent(out, &update)
+		case quiet && site.Center.Health() != nil:
+			_, _ = out.WriteString(": stale\n\n")
+		case quiet:
+			_, _ = out.WriteString(": ok\n\n")
 		}
-		r.Writer.Flush()
-		select {
-		case <-r.Stopping:
-			return nil
-		default:
-		}
-		if woken, err = r.Wait(watch.Wake, ticker.C); err == nil {
-			update, err = watch.Poll()
-		}
-	}
-	r.ExtendWriteDeadline()
-	write("event: problem\ndata: " + string(web.Marshal(r.Problem(err))) + "\n\n")
+		return true
+	})
 	return nil
+}
+
+func (c changeCache) writeEvent(out *bufio.Writer, update *center.Update) {
+	_, _ = out.Write(append(strconv.AppendUint(append(out.AvailableBuffer(), "id: "...), update.Revision, 10), "\ndata: "...))
+	c.writeUpdate(out, update)
+	_, _ = out.WriteString("\n\n")
 }

@@ -93,12 +93,11 @@ func (n *roster) watch(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	defer r.ExtendWriteDeadline()
 	fetch := int64(first.Term) > held
 	for !fetch && time.Now().Before(end) {
 		select {
 		case <-time.After(min(rosterAge, time.Until(end))):
-		case <-r.Stopping:
+		case <-r.Stopping.Done():
 			end = time.Now()
 		case <-r.Ctx().Done():
 			return r.Ctx().Err()

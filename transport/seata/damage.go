@@ -7,6 +7,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
 )
 
@@ -15,21 +16,21 @@ const namedKeys = 5
 
 // readDocuments remembers the documents that were read or written through Seata's routes on this node.
 type readDocuments struct {
-	ids *otter.Cache[core.DocID, struct{}]
+	ids *otter.Cache[center.CacheKey, *struct{}]
 }
 
 func newReadDocuments() readDocuments {
-	return readDocuments{otter.Must(&otter.Options[core.DocID, struct{}]{MaximumSize: 10_000})}
+	return readDocuments{otter.Must(&otter.Options[center.CacheKey, *struct{}]{MaximumSize: 10_000})}
 }
 
-func (read readDocuments) add(id core.DocID) { read.ids.Set(id, struct{}{}) }
+func (read readDocuments) add(id core.DocID) { read.ids.Set(tableKey(id), nil) }
 
 // likelyRead keeps the warning off the YAML of people who have never heard of Seata.
 func (read readDocuments) likelyRead(op core.Op) bool {
 	if op.Format == format.Properties || strings.Contains(op.ID.DataID, "seata") || strings.Contains(op.ID.Namespace, "seata") {
 		return true
 	}
-	_, found := read.ids.GetIfPresent(op.ID)
+	_, found := read.ids.GetIfPresent(tableKey(op.ID))
 	return found
 }
 

@@ -50,16 +50,23 @@ func getKey(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	parsed, err := parseCurrent(r, id)
+	doc, err := r.Center.Current(r.Caller, id)
 	if err != nil {
 		return err
 	}
+	r.MarkStale()
 	found := item{Key: r.Query.Get("key")}
-	if spelt := spellings(parsed, key); len(spelt) > 0 {
-		value, _ := parsed.Get(spelt[len(spelt)-1])
-		found.Value = &value
-	}
-	return succeed(r, found)
+	return r.ReplyRendered(center.CacheKey{Subject: id.String(), Form: "seata key", Part: found.Key}, doc.Version, func() (*web.Rendering, error) {
+		parsed, err := r.Center.Keys(doc)
+		if err != nil {
+			return nil, err
+		}
+		if spelt := spellings(parsed, key); len(spelt) > 0 {
+			value, _ := parsed.Get(spelt[len(spelt)-1])
+			found.Value = &value
+		}
+		return web.NewRendering(web.JSONType, append(web.Marshal(envelope{Result: found, Success: true}), '\n')), nil
+	})
 }
 
 func parseCurrent(r *web.Request, id core.DocID) (*format.Document, error) {
@@ -85,6 +92,10 @@ func spellings(parsed *format.Document, key string) []string {
 	return spelt
 }
 
+func tableKey(id core.DocID) center.CacheKey {
+	return center.CacheKey{Subject: id.Namespace, Form: "seata", Part: id.DataID}
+}
+
 // getAll answers for an absent document too, with a version, or a starting client would never watch.
 func (read readDocuments) getAll(r *web.Request) error {
 	id, err := documentParam(r)
@@ -96,7 +107,7 @@ func (read readDocuments) getAll(r *web.Request) error {
 		return err
 	}
 	r.MarkStale()
-	return r.ReplyRendered(web.RenderingKey{Subject: id.Namespace, Form: "seata", Part: id.DataID}, doc.Version, func() (*web.Rendering, error) {
+	return r.ReplyRendered(tableKey(id), doc.Version, func() (*web.Rendering, error) {
 		read.add(id)
 		parsed, err := r.Center.Keys(doc)
 		if err != nil {

@@ -89,7 +89,7 @@ func environment(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	return r.ReplyRendered(web.RenderingKey{Subject: view.Name, Form: "environment", Part: label}, view.Version, func() (*web.Rendering, error) {
+	return r.ReplyRendered(center.CacheKey{Subject: view.Name, Form: "environment", Part: label}, view.Version, func() (*web.Rendering, error) {
 		body := struct {
 			Name     string               `json:"name"`
 			Profiles []string             `json:"profiles"`

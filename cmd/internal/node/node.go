@@ -25,6 +25,9 @@ import (
 // drainTimeout is how long a stopping node lets requests finish.
 const drainTimeout = 10 * time.Second
 
+// engineWriteDelay is how far the engine trails the log in a burst of writes, which it then takes in fewer rows.
+const engineWriteDelay = 250 * time.Millisecond
+
 // RaftDir is where in a data folder the node's identity, log and snapshots are.
 func RaftDir(dataDir string) string { return filepath.Join(dataDir, "raft") }
 
@@ -81,7 +84,7 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 		return err
 	}
 	store, err = core.OpenProvider(ctx, provider, core.Options{
-		Dir: s.EngineDir, URL: s.EngineURL, EngineOptions: s.EngineOptions, Log: member, Limits: s.Limits, Logger: logger,
+		Dir: s.EngineDir, URL: s.EngineURL, EngineOptions: s.EngineOptions, Log: member, WriteDelay: engineWriteDelay, Limits: s.Limits, Logger: logger,
 	})
 	if err != nil {
 		return err
@@ -127,12 +130,12 @@ func serve(ctx context.Context, member *raft.Node, server *transport.Server, lis
 	}
 	draining, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
-	err := server.Shutdown(draining)
+	server.Shutdown(draining)
 	tasks.Wait()
 	if ctx.Err() == nil {
-		err = errors.Join(context.Cause(running), err)
+		return context.Cause(running)
 	}
-	return err
+	return nil
 }
 
 func release(store core.ConfigStoreManager, destroy bool) error {

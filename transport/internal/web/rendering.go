@@ -17,9 +17,6 @@ const (
 	gzipFrom = 1400
 )
 
-// RenderingKey names a reply: what it shows, in which of a protocol's forms, and which part.
-type RenderingKey struct{ Subject, Form, Part string }
-
 // Rendering is a reply's ready bytes.
 type Rendering struct {
 	contentType string
@@ -28,13 +25,13 @@ type Rendering struct {
 }
 
 // NewRenderings returns the cache that all protocols share.
-func NewRenderings() *center.Cache[RenderingKey, *Rendering] {
+func NewRenderings() *center.Cache[*Rendering] {
 	// The half is for the gzipped copy, if anyone asks for it.
-	return center.NewCache(renderingCacheSize, func(key RenderingKey, r *Rendering) int { return len(key.Subject) + len(key.Part) + cap(r.body)*3/2 })
+	return center.NewCache(renderingCacheSize, func(r *Rendering) int { return cap(r.body) * 3 / 2 })
 }
 
 // ReplyRendered answers with what render makes of a version, which it is asked for only once.
-func (r *Request) ReplyRendered(key RenderingKey, version uint64, render func() (*Rendering, error)) error {
+func (r *Request) ReplyRendered(key center.CacheKey, version uint64, render func() (*Rendering, error)) error {
 	ready, err := r.Renderings.Get(key, version, render)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@
 package web
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -21,16 +22,17 @@ import (
 type Site struct {
 	Center *center.Center
 	Logger *slog.Logger
-	// Stopping is closed to release watches.
-	Stopping <-chan struct{}
+	// Stopping ends to release watches.
+	Stopping context.Context
 	// Proxies are the peers whose forwarding headers count.
 	Proxies access.Addresses
 	// Metrics holds the figures of requests.
 	Metrics    *metrics.Set
-	Renderings *center.Cache[RenderingKey, *Rendering]
+	Renderings *center.Cache[*Rendering]
 
 	// bodies counts the bytes that requests in progress may hold.
 	bodies atomic.Int64
+	crew   crew
 }
 
 // Handler answers a request, or returns the error that is to be the answer.

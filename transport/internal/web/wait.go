@@ -1,14 +1,10 @@
 package web
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/keelson-config/keelson/core/center"
 )
-
-// WriteTimeout is how long a caller may take to receive a reply, or one event of a stream.
-const WriteTimeout = 2 * time.Minute
 
 // Wait returns true when the signal comes, and false when the timer does, or the server stops.
 // It is an error if the caller has left.
@@ -17,7 +13,7 @@ func (r *Request) Wait(signal <-chan struct{}, timer <-chan time.Time) (signalle
 	case <-signal:
 		return true, nil
 	case <-timer:
-	case <-r.Stopping:
+	case <-r.Stopping.Done():
 	case <-r.Ctx().Done():
 	}
 	return false, r.Ctx().Err()
@@ -27,7 +23,6 @@ func (r *Request) Wait(signal <-chan struct{}, timer <-chan time.Time) (signalle
 func (r *Request) LongPoll(watch *center.Watch, wait time.Duration, wanted func(*center.Update) bool) (update center.Update, err error) {
 	timeout := time.NewTimer(wait)
 	defer timeout.Stop()
-	defer r.ExtendWriteDeadline()
 	for waiting := true; ; {
 		if update, err = watch.Poll(); err != nil || wanted(&update) || !waiting {
 			r.MarkStale()
@@ -48,11 +43,6 @@ func SlowFailure(handle Handler) Handler {
 		}
 		return err
 	}
-}
-
-// ExtendWriteDeadline is for a reply that has been waiting.
-func (r *Request) ExtendWriteDeadline() {
-	_ = http.NewResponseController(r.Writer).SetWriteDeadline(time.Now().Add(WriteTimeout)) // fails only if the write will too
 }
 
 // MarkStale tells the caller, if it is so, that what it reads may be behind the cluster.

@@ -1,0 +1,111 @@
+package http1
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// refusal is the answer to something that is not a request for the handler.
+type refusal struct {
+	status int
+	reason string
+}
+
+func (c *conn) readRequest() (*http.Request, *refusal) {
+	request, err := http.ReadRequest(c.in)
+	switch {
+	case err != nil && c.socket.allowance <= 0:
+		return nil, &refusal{http.StatusRequestHeaderFieldsTooLarge, fmt.Sprintf("the URL and the headers are over the limit of %d bytes", c.server.Limits.HeaderSize)}
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, &refusal{http.StatusRequestTimeout, fmt.Sprintf("the headers did not arrive within %v", c.server.Limits.HeaderTime)}
+	case err != nil:
+		return nil, &refusal{http.StatusBadRequest, fmt.Sprintf("this is not an HTTP request: %.200v", err)}
+	}
+	*request = *request.WithContext(c.presence)
+	request.RemoteAddr, request.TLS = c.remote, c.tls
+	return request, check(request)
+}
+
+// check adds what http.ReadRequest leaves to a server.
+func check(request *http.Request) *refusal {
+	switch {
+	case request.ProtoMajor != 1:
+		return &refusal{http.StatusHTTPVersionNotSupported, "this server speaks HTTP/1.1"}
+	case request.Host == "" && request.ProtoMinor > 0 || !httpguts.ValidHostHeader(request.Host):
+		return &refusal{http.StatusBadRequest, "the Host header is missing or malformed"}
+	}
+	for name, values := range request.Header {
+		if !httpguts.ValidHeaderFieldName(name) {
+			return &refusal{http.StatusBadRequest, fmt.Sprintf("%.50q cannot be the name of a header", name)}
+		}
+		if name == "Expect" && !strings.EqualFold(values[0], "100-continue") {
+			return &refusal{http.StatusExpectationFailed, "Expect can only be 100-continue"}
+		}
+	}
+	return nil
+}
+
+func expectsContinue(request *http.Request) bool {
+	return request.ProtoMinor > 0 && len(request.Header["Expect"]) > 0
+}
+
+func (c *conn) refuse(r *refusal) {
+	answer := http.Response{
+		StatusCode: r.status, ProtoMajor: 1, ProtoMinor: 1, Close: true,
+		Header:        http.Header{"Content-Type": {"text/plain; charset=utf-8"}, "X-Content-Type-Options": {"nosniff"}},
+		ContentLength: int64(len(r.reason) + 1), Body: io.NopCloser(strings.NewReader(r.reason + "\n")),
+	}
+	out := lendWriter(&c.socket)
+	defer returnWriter(out)
+	if answer.Write(out) == nil && out.Flush() == nil {
+		c.linger()
+	}
+}
+
+// body is a request's. It knows whether all of it has left the connection, so that no rest is taken for the next request.
+type body struct {
+	source io.Reader
+	conn   *conn
+	// left is negative if the length is unknown.
+	left           int64
+	awaitsContinue bool
+	ended          bool
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	if b.ended {
+		return 0, io.EOF
+	}
+	if b.awaitsContinue && !b.conn.reply.committed {
+		b.awaitsContinue = false
+		if _, err := io.WriteString(&b.conn.socket, "HTTP/1.1 100 Continue\r\n\r\n"); err != nil {
+			return 0, err
+		}
+	}
+	n, err := b.source.Read(p)
+	b.left -= int64(n)
+	if b.ended = err == io.EOF; b.ended {
+		b.conn.presence.allowListening()
+	}
+	return n, err
+}
+
+// Close leaves the rest unread, which the source's own would wait for.
+func (*body) Close() error { return nil }
+
+// finished takes a nil body for none.
+func (b *body) finished() bool { return b == nil || b.ended }
+
+// skipIfArrived drops an unread body that is here already, which keeps the connection fit for use.
+func (b *body) skipIfArrived() {
+	if !b.finished() && b.left >= 0 && b.left <= int64(b.conn.in.Buffered()) {
+		_, err := io.Copy(io.Discard, b.source)
+		b.ended = err == nil
+	}
+}

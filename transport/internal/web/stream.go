@@ -1,0 +1,97 @@
+package web
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/keelson-config/keelson/core/center"
+)
+
+// Sender writes what a stream has to tell, and reports whether the stream goes on. If the stream
+// has just begun or is due a pulse, it must write something. It may not use the Request.
+type Sender func(out *bufio.Writer, pulse bool) (more bool)
+
+// stream is a reply that outlives its request. While it waits it holds no buffer, and only a small goroutine that listens for its caller's leaving.
+type stream struct {
+	crew  *crew
+	conn  net.Conn
+	send  Sender
+	pulse atomic.Bool
+	// calls counts the wakings that are not yet answered. The first puts the stream in the crew's queue.
+	calls atomic.Int32
+}
+
+// Stream sends the headers, and then calls send, at once and whenever the watch wakes or a period passes,
+// until it says so, the caller leaves or the server stops. It takes the watch over, and does not wait.
+func (r *Request) Stream(watch *center.Watch, period time.Duration, send Sender) {
+	r.Header("Connection", "close")
+	r.Writer.Flush()
+	conn, _, err := http.NewResponseController(r.Writer).Hijack()
+	if err != nil {
+		watch.Close()
+		return
+	}
+	s := &stream{crew: &r.crew, conn: conn, send: send}
+	watch.OnWake(s.wake)
+	stopPulse := every(period, s.beat)
+	forgetStop := context.AfterFunc(r.Stopping, func() { conn.Close() })
+	s.beat()
+	go func() {
+		_, _ = conn.Read(make([]byte, 1)) // a caller has nothing more to say
+		conn.Close()
+		stopPulse()
+		forgetStop()
+		watch.Close()
+	}()
+}
+
+// every calls do each period, without a goroutine in between.
+func every(period time.Duration, do func()) (stop func()) {
+	var mu sync.Mutex
+	var timer *time.Timer
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(period, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if timer != nil {
+			timer.Reset(period)
+			do()
+		}
+	})
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		timer.Stop()
+		timer = nil
+	}
+}
+
+func (s *stream) beat() {
+	s.pulse.Store(true)
+	s.wake()
+}
+
+func (s *stream) wake() {
+	if s.calls.Add(1) == 1 {
+		s.crew.add(s)
+	}
+}
+
+// serve leaves calls above zero for a stream that has ended, so that it is never queued again.
+func (s *stream) serve(out *bufio.Writer) {
+	answered := s.calls.Load()
+	out.Reset(s.conn)
+	more := s.send(out, s.pulse.Swap(false))
+	if out.Flush() != nil || !more {
+		s.conn.Close()
+	} else if s.calls.Add(-answered) > 0 {
+		s.crew.add(s)
+	}
+	out.Reset(nil)
+}
