@@ -14,8 +14,10 @@ TOOL = $(GO) tool -modfile=$(CURDIR)/tools/go.mod
 
 .PHONY: build test soak lint bench bench-peers cluster generate clean
 
+# RocksDB is a plugin, so that only those who use it load it; LINK=rocksdb links it in. The other tags drop unused parts of Gin and gRPC.
 build:
-	$(GO) build -tags '$(ROCKSDB)' -o bin/ ./cmd/keelson ./cmd/keelson-engine-...
+	$(if $(LINK),,CGO_ENABLED=0) $(GO) build -tags 'nomsgpack grpcnotrace $(LINK)' -o bin/ ./cmd/keelson
+	$(GO) build -tags '$(ROCKSDB)' -o bin/ ./cmd/keelson-engine-...
 	@$(if $(ROCKSDB),,echo "Built without RocksDB, which needs a C compiler and its headers (Debian: librocksdb-dev).")
 
 # SKIPS=fail turns a skipped test into a failure.
