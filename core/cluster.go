@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +21,8 @@ type Cluster interface {
 	Status(ctx context.Context) ClusterStatus
 	// Figures are this node's own.
 	Figures() NodeFigures
+	// ReportWatchers gives the count of open watches that this node's status shows.
+	ReportWatchers(count *atomic.Int64)
 
 	// Remove takes a member out for good. It is ErrRefused if the rest would lack a quorum.
 	Remove(ctx context.Context, id string) error
@@ -84,7 +87,11 @@ type NodeStatus struct {
 	Role        string `json:"role"`
 	Engine      string `json:"engine"`
 	Revision    uint64 `json:"revision"`
-	Healthy     bool   `json:"healthy"`
+	// Lag is how many revisions the node is behind the one that is furthest. It is 0 for a node that does not answer.
+	Lag uint64 `json:"lag"`
+	// Watchers counts the watches that are open on the node.
+	Watchers int64 `json:"watchers"`
+	Healthy  bool  `json:"healthy"`
 	// Reason says why the node is not healthy.
 	Reason string `json:"reason,omitempty"`
 }

@@ -72,6 +72,7 @@ type Node struct {
 	// reshaping is held by the leader over a change of members.
 	reshaping                sync.Mutex
 	leaderChanges, snapshots atomic.Uint64
+	watchers                 atomic.Pointer[atomic.Int64]
 	// ledTerm is the last term in which this node, as leader, passed its barrier.
 	ledTerm atomic.Uint64
 	barrier sync.Mutex

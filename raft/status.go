@@ -3,6 +3,7 @@ package raft
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	hashiraft "github.com/hashicorp/raft"
@@ -66,8 +67,14 @@ func (n *Node) ownStatus() core.NodeStatus {
 	if err := n.Health(); err != nil {
 		status.Healthy, status.Reason = false, err.Error()
 	}
+	if watchers := n.watchers.Load(); watchers != nil {
+		status.Watchers = watchers.Load()
+	}
 	return status
 }
+
+// ReportWatchers gives the count of open watches that this node's status shows.
+func (n *Node) ReportWatchers(count *atomic.Int64) { n.watchers.Store(count) }
 
 // Figures are this node's own.
 func (n *Node) Figures() core.NodeFigures {
@@ -107,7 +114,20 @@ func (n *Node) Status(ctx context.Context) core.ClusterStatus {
 		})
 	}
 	asking.Wait()
+	measureLag(status.Nodes)
 	return status
+}
+
+func measureLag(nodes []core.NodeStatus) {
+	var furthest uint64
+	for _, node := range nodes {
+		furthest = max(furthest, node.Revision)
+	}
+	for i, node := range nodes {
+		if node.Answers() {
+			nodes[i].Lag = furthest - node.Revision
+		}
+	}
 }
 
 func (n *Node) statusOf(ctx context.Context, id string) core.NodeStatus {

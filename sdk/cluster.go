@@ -21,7 +21,11 @@ type Node struct {
 	Role     string `json:"role"`
 	Engine   string `json:"engine"`
 	Revision uint64 `json:"revision"`
-	Healthy  bool   `json:"healthy"`
+	// Lag is how many revisions the node is behind the one that is furthest.
+	Lag uint64 `json:"lag"`
+	// Watchers counts the watches that are open on the node.
+	Watchers int64 `json:"watchers"`
+	Healthy  bool  `json:"healthy"`
 	// Reason says why the node is not healthy.
 	Reason string `json:"reason,omitempty"`
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/transport/console"
 	"github.com/keelson-config/keelson/transport/duic"
 	"github.com/keelson-config/keelson/transport/internal/web"
 	"github.com/keelson-config/keelson/transport/native"
@@ -25,6 +26,13 @@ func newRouter(site *web.Site, options Options) *gin.Engine {
 	router.UseEscapedPath, router.UnescapePathValues = true, false
 	router.RedirectTrailingSlash, router.HandleMethodNotAllowed = false, true
 	router.Use(func(c *gin.Context) { observe(site, c) })
+	checkOrigin := crossOriginCheck(options.Origins)
+	router.Use(func(c *gin.Context) {
+		if err := checkOrigin(c.Request); err != nil {
+			fail(site, c, err)
+			c.Abort()
+		}
+	})
 	router.NoRoute(func(c *gin.Context) {
 		fail(site, c, core.Errorf(core.ErrNotFound, "there is no route %.200q; documents are at /v1/docs/NAMESPACE/DATAID", c.Request.URL.EscapedPath()))
 	})
@@ -36,6 +44,7 @@ func newRouter(site *web.Site, options Options) *gin.Engine {
 	seata.Mount(router, site, options.AddressIsGuessed)
 	duic.Mount(router, site)
 	spring.Mount(router, site)
+	console.Mount(router, site)
 	return router
 }
 

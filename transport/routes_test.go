@@ -11,11 +11,11 @@ import (
 )
 
 // public routes look at no credential.
-var public = []string{"POST /v1/login", "GET /v1/health", "GET /v1/health/live", "POST /api/v1/auth/login", "GET /api/health"}
+var public = []string{"POST /v1/login", "GET /v1/health", "GET /v1/health/live", "POST /api/v1/auth/login", "GET /api/health", "GET /", "GET /assets/:file"}
 
 // unscoped routes are for any caller with a credential, and show nothing of documents beyond the caller's scopes.
 var unscoped = []string{
-	"GET /v1/cluster", "GET /metrics", "GET /v1/openapi.yaml", "GET /v1/me", "GET /v1/docs", "GET /v1/docs/:ns", "GET /v1/search", "GET /v1/tokens",
+	"GET /v1/cluster", "GET /metrics", "GET /v1/openapi.yaml", "GET /v1/me", "GET /v1/docs", "GET /v1/docs/:ns", "GET /v1/search", "GET /v1/tokens", "GET /v1/rules",
 	"GET /metadata/v1/config/cluster", "POST /metadata/v1/watch", "GET /metadata/v1/config/getNamespaces", "GET /metadata/v1/config/getDataIds",
 }
 
@@ -53,6 +53,8 @@ func (s *server) aimed(route, tokenID, version string) (call, body, header strin
 		call += "&raftClusterStr=" + s.raftAddress
 	case "/v1/txn":
 		body = `{"ops":[{"op":"put","namespace":"vault","dataId":"prod","content":"key: hidden"}]}`
+	case "/v1/docs/:ns/:id/draft":
+		body = `{"content":"key: hidden"}`
 	case "/v1/docs/:ns/:id/access":
 		body = `{"public":false}`
 	case "/v1/users":
@@ -131,7 +133,7 @@ func TestEveryRouteRefusesABadCredential(t *testing.T) {
 func TestEveryRouteAnswersTheAdministrator(t *testing.T) {
 	s := start(t)
 	for _, route := range s.routes() {
-		if strings.HasSuffix(route, "/login") {
+		if strings.HasSuffix(route, "/login") || strings.HasSuffix(route, "/assets/:file") {
 			continue
 		}
 		if strings.Contains(route, "/users/") {

@@ -91,6 +91,32 @@ func (a *Authority) Rule(caller *Caller, id core.DocID) (found Rule, err error) 
 	return found, nil
 }
 
+// DocumentRule is a rule with the name that it is on.
+type DocumentRule struct {
+	Namespace string `json:"namespace"`
+	DataID    string `json:"dataId"`
+	Rule
+}
+
+// Rules lists, by name, those in force on the documents that the caller administers.
+func (a *Authority) Rules(caller *Caller) ([]DocumentRule, error) {
+	rules := []DocumentRule{}
+	a.Store.Read(func(v core.View) {
+		for name := range v.Records(ruleRecords) {
+			id := scopeID(name)
+			doc := v.Document(id)
+			rule, public := a.ruleOf(v, doc)
+			if public = public && !doc.Deleted; caller.May(Admin, id) && (public || len(rule.Allow) > 0) {
+				rules = append(rules, DocumentRule{id.Namespace, id.DataID, Rule{public, rule.Allow}})
+			}
+		}
+	})
+	slices.SortFunc(rules, func(a, b DocumentRule) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.DataID, b.DataID))
+	})
+	return rules, caller.requireSomeAdmin()
+}
+
 // SetRule is for an admin of the document, from any address. Addresses can be set before the document exists.
 func (a *Authority) SetRule(ctx context.Context, request Request, id core.DocID, rule Rule) (core.Result, error) {
 	if err := cmp.Or(id.Check(), request.Caller.Require(Admin, id)); err != nil {

@@ -61,7 +61,7 @@ type Center struct {
 // New returns a Center. Call Initialize next.
 func New(options Options) *Center {
 	serving := make(chan struct{})
-	return &Center{
+	c := &Center{
 		store:         options.Store,
 		cluster:       options.Cluster,
 		authority:     access.NewAuthority(access.Options{Store: options.Store, Spread: options.Cluster.Spread, Logger: options.Logger}),
@@ -73,6 +73,8 @@ func New(options Options) *Center {
 		serving:       serving,
 		open:          sync.OnceFunc(func() { close(serving) }),
 	}
+	c.cluster.ReportWatchers(&c.watches)
+	return c
 }
 
 var errStarting = core.Errorf(core.ErrUnavailable, "this node is starting")

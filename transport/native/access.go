@@ -26,6 +26,14 @@ func getRule(r *web.Request) error {
 	return r.ReplyJSON(rule)
 }
 
+func listRules(r *web.Request) error {
+	rules, err := r.Center.Access().Rules(r.Caller)
+	if err != nil {
+		return err
+	}
+	return r.ReplyJSON(map[string]any{"rules": rules})
+}
+
 func putRule(r *web.Request) error {
 	var rule access.Rule
 	if err := r.DecodeJSON(maxAccessRequestSize, &rule); err != nil {

@@ -323,6 +323,67 @@ paths:
       summary: Copy the text and format to a document that does not exist, or that If-Match describes
       parameters: [{name: to, in: query, required: true, schema: {type: string}, description: NAMESPACE/DATAID}, *atVersion, *message, *ifMatch, *once]
       responses: *written
+  /v1/docs/{ns}/{id}/draft:
+    parameters: *document
+    post:
+      operationId: tryDraft
+      summary: Check a text and make key edits to it, as a write would, without storing anything
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                content: {type: string}
+                format: {$ref: "#/components/schemas/Format"}
+                edits:
+                  type: array
+                  maxItems: 100
+                  items: {type: object, required: [op, key], properties: {op: {type: string, enum: [set, delete]}, key: {type: string}, value: {type: string}}}
+      responses:
+        "200":
+          description: The edited text, or the first fault of the text or of an edit
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - type: object
+                    additionalProperties: false
+                    required: [content, format, keys]
+                    properties:
+                      content: {type: string}
+                      format: {$ref: "#/components/schemas/Format"}
+                      keys: {type: array, description: Pairs of a flat key and its value, items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}}
+                      warnings: {type: array, items: {type: string}}
+                  - type: object
+                    additionalProperties: false
+                    required: [fault]
+                    properties:
+                      fault: {type: object, additionalProperties: false, required: [detail], properties: {detail: {type: string}, line: {type: integer}, column: {type: integer}}}
+        default: *problem
+  /v1/rules:
+    get:
+      operationId: listRules
+      summary: The documents that are public or have an address rule, among those that the caller administers
+      responses:
+        "200":
+          description: By name
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [rules]
+                properties:
+                  rules:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [namespace, dataId, public, allow]
+                      properties: {namespace: {type: string}, dataId: {type: string}, public: {type: boolean}, allow: {type: array, items: {type: string}}}
+        default: *problem
   /v1/docs/{ns}/{id}/access:
     parameters: *document
     get:
@@ -714,7 +775,7 @@ components:
           items:
             type: object
             additionalProperties: false
-            required: [id, address, raftAddress, role, engine, revision, healthy]
+            required: [id, address, raftAddress, role, engine, revision, lag, watchers, healthy]
             properties:
               id: {type: string}
               address: {type: string, description: "The HTTP host:port"}
@@ -722,5 +783,7 @@ components:
               role: {type: string, enum: [leader, follower, non-voter]}
               engine: {type: string}
               revision: *revision
+              lag: {type: integer, format: int64, description: Revisions behind the node that is furthest; 0 for one that does not answer}
+              watchers: {type: integer, description: Watches open on the node}
               healthy: {type: boolean}
               reason: {type: string}

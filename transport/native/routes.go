@@ -49,11 +49,13 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Private(get, "/docs/:ns/:id/blame", editing(blame))
 	v1.Private(post, "/docs/:ns/:id/rollback", writing(rollback, "message", "version"))
 	v1.Private(post, "/docs/:ns/:id/clone", writing(clone, "message", "version", "to"))
+	v1.Private(post, "/docs/:ns/:id/draft", writing(tryDraft))
 	v1.Private(post, "/txn", writing(transact, "message"))
 	v1.Private(get, "/search", editing(search))
 
 	v1.Private(get, "/docs/:ns/:id/access", editing(getRule))
 	v1.Private(put, "/docs/:ns/:id/access", writing(putRule))
+	v1.Private(get, "/rules", editing(listRules))
 	v1.Private(get, "/me", me)
 	v1.Private(put, "/me/password", writing(changePassword))
 	v1.Private(get, "/users", editing(listUsers))

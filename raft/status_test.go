@@ -1,0 +1,17 @@
+package raft
+
+import (
+	"testing"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+func TestLagIsMeasuredFromTheFurthestNodeThatAnswers(t *testing.T) {
+	nodes := []core.NodeStatus{{Revision: 7}, {Revision: 10}, {Reason: core.NoAnswer}}
+	measureLag(nodes)
+	for i, want := range []uint64{3, 0, 0} {
+		if nodes[i].Lag != want {
+			t.Errorf("node %d lags by %d, not %d", i, nodes[i].Lag, want)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+import { signal } from "@preact/signals";
+import { login } from "../state/session";
+import { until } from "../state/until";
+import { type Query, pathOf, queryOf } from "./url";
+
+/** A problem object or, with the code `unreachable`, the lack of an answer. */
+export class ApiError extends Error {
+  constructor(
+    readonly code: string,
+    detail: string,
+  ) {
+    super(detail);
+  }
+}
+
+export const failedWith = (error: unknown, ...codes: string[]) => error instanceof ApiError && codes.includes(error.code);
+
+/** What the last exchange showed of the node: in touch with a leader, out of touch, or silent. */
+export const contact = signal<"ok" | "stale" | "lost">("ok");
+
+interface Call {
+  method?: string;
+  query?: Query;
+  body?: unknown;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export async function sendAnonymously(path: string[], { method, query = {}, body, headers, signal }: Call) {
+  const response = await fetch(`v1/${pathOf(path)}${queryOf(query)}`, {
+    method,
+    signal,
+    // Configuration holds secrets, which have no place in a disk cache.
+    cache: "no-store",
+    headers: body === undefined ? headers : { ...headers, "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  }).catch(() => {
+    if (!signal?.aborted) contact.value = "lost";
+    throw new ApiError("unreachable", "");
+  });
+  if (response.ok) {
+    if (query.consistency) contact.value = response.headers.has("Keelson-Stale") ? "stale" : "ok";
+    return response;
+  }
+  const problem = (await response.json().catch(() => ({}))) as { code?: string; detail?: string };
+  throw new ApiError(problem.code ?? "unreachable", problem.detail ?? `${response.status} ${response.statusText}`);
+}
+
+/** A call that finds its login ended waits for the next one, and so loses nothing. */
+export async function send(path: string[], call: Call): Promise<Response> {
+  const name = login.get()?.name;
+  for (;;) {
+    const token = await until(() => (login.get()?.name === name ? login.get()?.token : undefined));
+    try {
+      return await sendAnonymously(path, { ...call, headers: { ...call.headers, Authorization: `Bearer ${token}` } });
+    } catch (error) {
+      if (!failedWith(error, "unauthenticated")) throw error;
+      if (name && login.get()?.token === token) login.set({ name });
+    }
+  }
+}
+
+export async function call<T>(method: string, path: string[], options: Call = {}) {
+  return (await (await send(path, { method, ...options })).json()) as T;
+}
+
+/** Reads the node's own state, so that the console is of use without a quorum. */
+export async function read(path: string[], query: Query = {}) {
+  try {
+    return await send(path, { query: { consistency: "local", ...query } });
+  } catch (error) {
+    // Behind a load balancer, this node may not have the version that another just told of.
+    if (failedWith(error, "not_found") && (query.version ?? query.to)) return send(path, { query });
+    throw error;
+  }
+}
+
+export const get = async <T>(path: string[], query?: Query) => (await (await read(path, query)).json()) as T;
+
+/** Follows `next` to the end of a list. */
+export async function getAll<T>(path: string[], field: string) {
+  let items: T[] = [];
+  let after: string | undefined;
+  do {
+    const page = await get<Record<string, unknown>>(path, { limit: 10_000, after });
+    items = items.concat(page[field] as T[]);
+    after = page.next as string | undefined;
+  } while (after);
+  return items;
+}
+
+/** Unlike Response.text, it keeps a leading U+FEFF. */
+export const textOf = async (response: Response) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(await response.arrayBuffer());
+
+/** Returns a writer that repeats its Idempotency-Key when it repeats a request, so that a retry applies nothing twice. */
+export function retryableWriter() {
+  let last = { request: "", key: "" };
+  return async <T>(method: string, path: string[], body?: unknown) => {
+    const request = JSON.stringify([method, path, body]);
+    if (request !== last.request) last = { request, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const answer = await call<T>(method, path, { body, headers: { "Idempotency-Key": last.key } });
+    last = { request: "", key: "" };
+    return answer;
+  };
+}

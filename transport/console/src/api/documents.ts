@@ -1,0 +1,91 @@
+import { call, get, getAll, read, textOf } from "./client";
+import {
+  type Content,
+  type DocId,
+  type Entry,
+  type Fault,
+  type Format,
+  type KeyChange,
+  type Listed,
+  type Snapshot,
+  type Update,
+  type Version,
+  nameOf,
+  sameContent,
+} from "./types";
+import type { Query } from "./url";
+
+export const docPath = (doc: DocId, ...rest: string[]) => ["docs", doc.namespace, doc.dataId, ...rest];
+
+export const listNamespaces = () => getAll<string>(["docs"], "namespaces");
+export const listDocuments = (namespace: string) => getAll<Listed>(["docs", namespace], "documents");
+export const historyOf = async (doc: DocId) => (await get<{ versions: Version[] }>(docPath(doc, "history"))).versions;
+export const keyChanges = async (doc: DocId, query: Query) => (await get<{ keys: KeyChange[] }>(docPath(doc, "diff"), query)).keys;
+
+/** Reads what an update says of the one document that is watched. */
+export function snapshotIn({ changes: [change], revision }: Update): Snapshot {
+  if (!change || change.deleted) return { exists: false, version: revision, text: "", format: "text" };
+  return { exists: true, version: change.version, text: change.content, format: change.format };
+}
+
+/** A watch without `after` answers at once, and for an absent document too. */
+export async function current(doc: DocId, consistency: "local" | "linearizable" = "local") {
+  return snapshotIn(await get<Update>(["watch"], { doc: nameOf(doc), consistency }));
+}
+
+export async function contentAt(doc: DocId, version?: number): Promise<Content> {
+  const response = await read(docPath(doc), { version });
+  return { text: await textOf(response), format: response.headers.get("Keelson-Format") as Format };
+}
+
+/** The server's verdict on a text: its keys, or its first fault. */
+export interface Verdict {
+  keys: Entry[];
+  warnings: string[];
+  fault?: Fault;
+}
+
+// The editor, the table and the publish dialog ask about the same few texts.
+let recent: (Content & { verdict: Verdict })[] = [];
+const recall = (content: Content) => recent.find((known) => sameContent(known, content))?.verdict;
+
+export type KeyEdit = { op: "set"; key: string; value: string } | { op: "delete"; key: string };
+
+/** Has the server parse a text and make edits to it. Nothing is stored. */
+export async function tryDraft(
+  doc: DocId,
+  content: { text: string; format?: Format },
+  edits: KeyEdit[] = [],
+): Promise<Content & { verdict: Verdict }> {
+  const reply = await call<Partial<Verdict> & { content?: string; format?: Format }>("POST", docPath(doc, "draft"), {
+    body: { content: content.text, format: content.format, edits },
+  });
+  const { keys = [], warnings = [], fault } = reply;
+  const result = {
+    text: reply.content ?? content.text,
+    format: reply.format ?? content.format ?? "text",
+    verdict: { keys, warnings, fault },
+  };
+  if (!fault) recent = [result, ...recent.slice(0, 3)];
+  return result;
+}
+
+export const check = async (doc: DocId, content: Content) => recall(content) ?? (await tryDraft(doc, content)).verdict;
+
+/** The keys of a stored version, which a reader may ask for too. */
+export async function keysOf(doc: DocId, snapshot: Snapshot): Promise<Entry[]> {
+  if (!snapshot.exists || snapshot.format === "text") return [];
+  return recall(snapshot)?.keys ?? entriesIn(await textOf(await read(docPath(doc, "keys"), { version: snapshot.version })));
+}
+
+/** Reads a JSON object of strings in its own order. JSON.parse would move keys that look like numbers to the front. */
+function entriesIn(json: string) {
+  const strings: string[] = [];
+  for (let start = json.indexOf('"'); start >= 0;) {
+    let end = start + 1;
+    while (end < json.length && json[end] !== '"') end += json[end] === "\\" ? 2 : 1;
+    strings.push(JSON.parse(json.slice(start, end + 1)) as string);
+    start = json.indexOf('"', end + 1);
+  }
+  return strings.flatMap((key, i): Entry[] => (i % 2 ? [] : [[key, strings[i + 1] ?? ""]]));
+}

@@ -1,0 +1,86 @@
+// The shapes of transport/native/openapi.yaml. Values of keys are always strings, so no number is ever rounded.
+
+export const formats = ["yaml", "properties", "json", "toml", "hocon", "text"] as const;
+export type Format = (typeof formats)[number];
+export type Role = "reader" | "editor" | "admin";
+
+export interface DocId {
+  namespace: string;
+  dataId: string;
+}
+
+export const nameOf = (doc: DocId) => `${doc.namespace}/${doc.dataId}`;
+
+export function parseName(name: string): DocId | undefined {
+  const [, namespace, dataId] = /^([^/]+)\/([^/]+)$/.exec(name.trim()) ?? [];
+  return namespace && dataId ? { namespace, dataId } : undefined;
+}
+
+export interface Content {
+  text: string;
+  format: Format;
+}
+
+export const sameContent = (a: Content, b: Content) => a.text === b.text && a.format === b.format;
+
+/** A document at one moment. One that does not exist has no text. */
+export interface Snapshot extends Content {
+  version: number;
+  exists: boolean;
+}
+
+/** The `ifVersion` of a write that builds on a snapshot. */
+export const conditionOf = (snapshot: Snapshot) => (snapshot.exists ? snapshot.version : 0);
+
+export interface Version {
+  version: number;
+  author: string;
+  time: string;
+  message: string;
+  deleted: boolean;
+  format: Format;
+  size: number;
+}
+
+export type Listed = Version & { dataId: string };
+export type Entry = [key: string, value: string];
+
+export interface KeyChange {
+  key: string;
+  change: "added" | "changed" | "removed";
+  old?: string;
+  new?: string;
+}
+
+export interface Fault {
+  detail: string;
+  line?: number;
+  column?: number;
+}
+
+export interface Written {
+  version: number;
+  warnings?: string[];
+}
+
+export interface Update {
+  revision: number;
+  reset?: boolean;
+  changes: { version: number; deleted: boolean; format: Format; content: string }[];
+}
+
+export interface Grant {
+  role: Role;
+  scopes: string[];
+}
+
+export interface Me {
+  name: string;
+  grants: Grant[];
+  address: string;
+}
+
+export interface Rule {
+  public: boolean;
+  allow: string[];
+}

@@ -1,0 +1,92 @@
+import { formatCount, t } from "../i18n";
+import { createDocument, uploadDocuments } from "../publish/actions";
+import { namespaces, refreshNamespaces } from "../state/namespaces";
+import { href, useFilter } from "../state/route";
+import { maySomewhere } from "../state/session";
+import { Button, Code, Filter, matcher } from "../ui/controls";
+import { Upload } from "../ui/files";
+import { Icon } from "../ui/Icon";
+import { Empty, Loading, PageHead, Problem } from "../ui/notices";
+import { Clipped } from "../ui/Value";
+import { serverUrl } from "./preview/snippets";
+
+const mostCards = 300;
+
+export function AddDocuments({ namespace }: { namespace?: string }) {
+  if (!maySomewhere("editor", namespace)) return null;
+  return (
+    <>
+      <Upload multiple onFiles={(files) => void uploadDocuments(files, namespace)} />
+      <Button kind="primary" icon="plus" onClick={() => createDocument(namespace)}>
+        {t("New document")}
+      </Button>
+    </>
+  );
+}
+
+function Welcome() {
+  if (!maySomewhere("editor")) {
+    return (
+      <Empty title={t("There is nothing here that you may read")}>
+        <p>{t("Ask an administrator for a role on a namespace.")}</p>
+      </Empty>
+    );
+  }
+  return (
+    <section class="card welcome stack">
+      <h2>{t("Publish your first document")}</h2>
+      <ol>
+        <li>
+          <strong>{t("Create a document, or drop a file on this page.")}</strong>
+          <p>{t("YAML, properties, JSON, TOML and HOCON are kept exactly as you wrote them, with history.")}</p>
+          <Button onClick={() => createDocument()}>{t("Create a document")}</Button>
+        </li>
+        <li>
+          <strong>{t("Give your program a token.")}</strong>
+          <p>{t("An administrator creates one under Access, with the role reader on the namespace.")}</p>
+        </li>
+        <li>
+          <strong>{t("Read it.")}</strong>
+          <p>{t("Merged preview has the lines to copy for Go, Spring, duic and Seata.")}</p>
+          <Code label="curl" text={`curl -H "Authorization: Bearer $KEELSON_TOKEN" ${serverUrl}/v1/config/shop/prod`} />
+        </li>
+      </ol>
+    </section>
+  );
+}
+
+export function HomePage() {
+  const { names, error } = namespaces.value;
+  const [filter, setFilter] = useFilter();
+  const matches = matcher(filter);
+  const found = names?.filter((name) => matches(name)) ?? [];
+  return (
+    <>
+      <PageHead title={t("Documents")} about={!!names?.length && t("Namespaces: {count}", { count: formatCount(names.length) })}>
+        <AddDocuments />
+      </PageHead>
+      <Problem error={error} retry={refreshNamespaces} />
+      {!names && !error && <Loading />}
+      {names?.length === 0 && <Welcome />}
+      {!!names?.length && (
+        <>
+          <div class="toolbar">
+            <Filter label={t("Filter namespaces")} value={filter} onValue={setFilter} />
+          </div>
+          <div class="namespaces">
+            {found.slice(0, mostCards).map((name) => (
+              <a key={name} class="card" href={href(["docs", name])}>
+                <Icon name="folder" />
+                <Clipped text={name} />
+              </a>
+            ))}
+          </div>
+          {found.length === 0 && <p class="none">{t("Nothing matches.")}</p>}
+          {found.length > mostCards && (
+            <p class="none">{t("Filter to see the other {count}.", { count: formatCount(found.length - mostCards) })}</p>
+          )}
+        </>
+      )}
+    </>
+  );
+}

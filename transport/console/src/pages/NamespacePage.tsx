@@ -1,0 +1,89 @@
+import { useEffect, useMemo } from "preact/hooks";
+import { listDocuments } from "../api/documents";
+import type { Listed } from "../api/types";
+import { watch } from "../api/watch";
+import { formatCount, formatSize, t } from "../i18n";
+import { draftOf } from "../state/drafts";
+import { docHref, href, param, setParams, useFilter } from "../state/route";
+import { Badge, Filter, Segments, Time, matcher } from "../ui/controls";
+import { useLoad, usePulse } from "../ui/hooks";
+import { Icon } from "../ui/Icon";
+import { Await, PageHead } from "../ui/notices";
+import { LongTable } from "../ui/Table";
+import { Clipped } from "../ui/Value";
+import { AddDocuments } from "./HomePage";
+
+export function NamespacePage({ namespace }: { namespace: string }) {
+  const [changes, noteChange] = usePulse();
+  const loaded = useLoad(() => listDocuments(namespace), [changes]);
+  const documents = loaded.data;
+  useEffect(() => {
+    // Starting after the newest version spares the download of every text.
+    if (documents)
+      return watch(
+        { doc: `${namespace}/*` },
+        documents.reduce((newest, { version }) => Math.max(newest, version), 0),
+        noteChange,
+      );
+  }, [!!documents]);
+  return (
+    <>
+      <PageHead title={namespace} about={documents && t("Documents: {count}", { count: formatCount(documents.length) })}>
+        <a class="button" href={href(["preview", namespace])}>
+          <Icon name="layers" />
+          {t("Merged preview")}
+        </a>
+        <AddDocuments namespace={namespace} />
+      </PageHead>
+      <Await loaded={loaded}>{(items) => <DocumentList namespace={namespace} documents={items} />}</Await>
+    </>
+  );
+}
+
+function DocumentList({ namespace, documents }: { namespace: string; documents: Listed[] }) {
+  const [filter, setFilter] = useFilter();
+  const order = param("order");
+  const items = useMemo(() => {
+    const matches = matcher(filter);
+    const found = documents.filter(({ dataId }) => matches(dataId));
+    return order ? found.sort((a, b) => b.version - a.version) : found;
+  }, [documents, filter, order]);
+  const link = ({ dataId }: Listed) => (
+    <>
+      <a class="clipped strong" href={docHref({ namespace, dataId })}>
+        {dataId}
+      </a>
+      {draftOf({ namespace, dataId }) && <Badge tone="warn">{t("draft")}</Badge>}
+    </>
+  );
+  return (
+    <>
+      <div class="toolbar">
+        <Filter label={t("Filter documents")} value={filter} onValue={setFilter} />
+        <Segments
+          label={t("Order")}
+          value={order}
+          onValue={(chosen) => setParams({ order: chosen })}
+          options={[
+            ["", t("By name")],
+            ["recent", t("Newest first")],
+          ]}
+        />
+      </div>
+      <LongTable
+        label={t("Documents")}
+        items={items}
+        keyOf={({ dataId }) => dataId}
+        empty={documents.length ? t("Nothing matches.") : t("This namespace has no documents that you may read.")}
+        columns={[
+          { title: t("Name"), width: "minmax(0, 3fr)", cell: link },
+          { title: t("Format"), class: "optional", width: "6.5rem", cell: ({ format }) => <Badge>{format}</Badge> },
+          { title: t("Last change"), class: "optional muted", width: "minmax(0, 4fr)", cell: ({ message }) => <Clipped text={message} /> },
+          { title: t("Author"), class: "optional", width: "minmax(0, 1.5fr)", cell: ({ author }) => <Clipped text={author} /> },
+          { title: t("Time"), class: "muted", width: "10.5rem", cell: ({ time }) => <Time of={time} /> },
+          { title: t("Size"), class: "optional muted number", width: "6rem", cell: ({ size }) => formatSize(size) },
+        ]}
+      />
+    </>
+  );
+}

@@ -1,0 +1,168 @@
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { type DocId, conditionOf, nameOf } from "../../api/types";
+import { type Phrase, t } from "../../i18n";
+import { cloneDocument, confirmDiscard, publishDraft, uploadOver } from "../../publish/actions";
+import { publish } from "../../publish/PublishDialog";
+import { draftOf, dropDraft } from "../../state/drafts";
+import { docHref, href } from "../../state/route";
+import { may, maySomewhere } from "../../state/session";
+import { Badge, Button, Tabs, Time } from "../../ui/controls";
+import { Upload, download, readFile } from "../../ui/files";
+import { Icon } from "../../ui/Icon";
+import { Empty, Loading, PageHead, Problem } from "../../ui/notices";
+import { BlameTab } from "./BlameTab";
+import { HistoryTab } from "./HistoryTab";
+import { KeysTab } from "./KeysTab";
+import { RuleTab } from "./RuleTab";
+import { TextTab } from "./TextTab";
+import { type DocumentState, type OpenDocument, useDocument } from "./useDocument";
+
+interface Tab {
+  name: string;
+  title: Phrase;
+  shown?: (state: DocumentState) => boolean;
+  /** Returns nothing while it lacks the document. */
+  render: (state: DocumentState) => VNode | undefined;
+}
+
+const hasKeys = (opened?: OpenDocument) => opened?.working.format !== "text";
+const orAbsent = (opened: OpenDocument, content: VNode) => (opened.live.exists || opened.draft ? content : <Absent doc={opened.doc} />);
+
+const tabs: Tab[] = [
+  {
+    name: "keys",
+    title: "Keys",
+    shown: ({ opened }) => hasKeys(opened),
+    render: ({ opened }) => opened && orAbsent(opened, <KeysTab {...opened} />),
+  },
+  { name: "text", title: "Text", render: ({ opened }) => opened && orAbsent(opened, <TextTab {...opened} />) },
+  { name: "history", title: "History", render: ({ opened }) => opened && <HistoryTab {...opened} /> },
+  {
+    name: "blame",
+    title: "Who changed what",
+    shown: ({ opened }) => hasKeys(opened) && opened?.live.exists !== false,
+    render: ({ opened }) => opened && <BlameTab {...opened} />,
+  },
+  // It needs no document: an admin whom a rule keeps out must be able to change the rule.
+  {
+    name: "access",
+    title: "Access",
+    shown: ({ doc }) => may("admin", doc),
+    render: ({ doc, retry }) => <RuleTab doc={doc} onSaved={retry} />,
+  },
+];
+
+function Absent({ doc }: { doc: DocId }) {
+  return (
+    <Empty title={t("This document does not exist")}>
+      <p>{t("If it was deleted, it can be restored from its history.")}</p>
+      <a class="button" href={docHref(doc, "history")}>
+        {t("Open its history")}
+      </a>
+    </Empty>
+  );
+}
+
+function Actions({ doc, live, working, editable, accept }: OpenDocument) {
+  const upload = async ([file]: File[]) => {
+    const text = file && (await readFile(file));
+    if (text !== undefined) await uploadOver(doc, live, { text, format: working.format }, accept);
+  };
+  const remove = async () => accept(await publish({ doc, base: live, title: t("Delete {name}", { name: nameOf(doc) }) }));
+  return (
+    <>
+      <a class="button" href={href(["compare"], { a: nameOf(doc) })}>
+        <Icon name="compare" />
+        {t("Compare")}
+      </a>
+      {maySomewhere("editor") && (
+        <Button icon="copy" onClick={() => cloneDocument(doc, live)}>
+          {t("Clone")}
+        </Button>
+      )}
+      <Button icon="download" label={t("Download")} onClick={() => download(doc.dataId, live.text)} />
+      {editable && <Upload compact onFiles={(files) => void upload(files)} />}
+      {editable && <Button icon="trash" label={t("Delete document")} onClick={remove} />}
+    </>
+  );
+}
+
+function DraftBar({ doc, live, draft, editable, accept }: OpenDocument) {
+  const review = () => {
+    const newest = draftOf(doc);
+    if (newest && editable && !document.querySelector("dialog[open]")) void publishDraft(newest, accept);
+  };
+  useEffect(() => {
+    const reviewOnSave = (event: KeyboardEvent) => {
+      if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      review();
+    };
+    addEventListener("keydown", reviewOnSave);
+    return () => removeEventListener("keydown", reviewOnSave);
+  }, [editable]);
+  if (!draft) return null;
+  const overtaken = conditionOf(live) !== conditionOf(draft.base);
+  return (
+    <section class={`draft-bar ${overtaken ? "overtaken" : ""}`} aria-label={t("Your draft")}>
+      <p role="status">
+        <strong>{overtaken ? t("Someone else changed this document meanwhile.") : t("You have unpublished changes.")}</strong>{" "}
+        <span class="optional">{overtaken ? t("Review shows both versions.") : t("They are kept in this browser.")}</span>
+      </p>
+      <div class="row">
+        <Button onClick={async () => (await confirmDiscard(doc)) && dropDraft(doc)}>{t("Discard")}</Button>
+        {editable && (
+          <Button kind="primary" onClick={review}>
+            {t("Review and publish")}
+          </Button>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function About({ live, latest, editable }: OpenDocument) {
+  if (!live.exists) return <Badge tone="warn">{t("not published")}</Badge>;
+  return (
+    <>
+      <Badge>{live.format}</Badge>
+      {!editable && <Badge>{t("read only")}</Badge>}
+      <span>{t("Version {version}", { version: live.version })}</span>
+      {latest && (
+        <>
+          <span>{latest.author}</span>
+          <Time of={latest.time} />
+          {latest.message && <span class="clipped optional">{latest.message}</span>}
+        </>
+      )}
+    </>
+  );
+}
+
+export function DocumentPage({ namespace, dataId, tab }: DocId & { tab?: string }) {
+  const state = useDocument(namespace, dataId);
+  const { doc, opened, error, retry } = state;
+  const shown = tabs.filter((candidate) => candidate.shown?.(state) ?? true);
+  const chosen = shown.find(({ name }) => name === tab) ?? shown[0];
+  const heading = (
+    <>
+      <a href={href(["docs", namespace])}>{namespace}</a>
+      <span class="slash">/</span>
+      {dataId}
+    </>
+  );
+  return (
+    <>
+      <PageHead title={nameOf(doc)} heading={heading} about={opened ? <About {...opened} /> : " "}>
+        {opened?.live.exists && <Actions {...opened} />}
+      </PageHead>
+      <Tabs
+        label={t("Views of the document")}
+        tabs={shown.map(({ name, title }) => ({ href: docHref(doc, name), title: t(title), current: name === chosen?.name }))}
+      />
+      {chosen?.render(state) ?? (error ? <Problem error={error} retry={retry} /> : <Loading />)}
+      {opened && <DraftBar {...opened} />}
+    </>
+  );
+}

@@ -1,0 +1,127 @@
+import { useState } from "preact/hooks";
+import { current, tryDraft } from "../api/documents";
+import { type Content, type DocId, type Format, type Snapshot, formats, nameOf } from "../api/types";
+import { t } from "../i18n";
+import { type Draft, draftOf, dropDraft, saveDraft } from "../state/drafts";
+import { namespaces } from "../state/namespaces";
+import { docHref, go } from "../state/route";
+import { Field, Input, Select } from "../ui/controls";
+import { Dialog, confirm, openDialog } from "../ui/dialogs";
+import { readFile } from "../ui/files";
+import { publish } from "./PublishDialog";
+
+export async function publishDraft({ doc, base, text, format }: Draft, onPublished?: (published: Snapshot) => void) {
+  let last: Content = { text, format };
+  const onRebase = (latest: Snapshot, next: Content) => saveDraft(doc, latest, (last = next));
+  const published = await publish({ doc, base, next: last, onRebase, title: t("Publish {name}", { name: nameOf(doc) }) });
+  if (!published) return false;
+  onPublished?.(published);
+  // Another tab may have typed on while the dialog was open.
+  const kept = draftOf(doc);
+  if (kept && kept.text !== last.text) saveDraft(doc, published, kept);
+  else dropDraft(doc);
+  return true;
+}
+
+export async function confirmDiscard(doc: DocId) {
+  const text = t("Your unpublished changes to {name} will be lost.", { name: nameOf(doc) });
+  return !draftOf(doc) || confirm({ title: t("Discard your draft?"), text, action: t("Discard") });
+}
+
+/** Makes a file's text the draft, and offers to publish it. */
+export async function uploadOver(doc: DocId, base: Snapshot, content: Content, onPublished?: (published: Snapshot) => void) {
+  if (!(await confirmDiscard(doc))) return false;
+  saveDraft(doc, base, content);
+  return publishDraft({ doc, base, ...content }, onPublished);
+}
+
+interface Target {
+  doc: DocId;
+  base: Snapshot;
+  /** An empty document's text, and the format chosen. */
+  blank: Content;
+}
+
+interface TargetQuestion extends Partial<DocId> {
+  title: string;
+  /** Set where the format is not the user's to choose. */
+  format?: Format;
+  mayExist?: boolean;
+}
+
+function TargetDialog({ question, close }: { question: TargetQuestion; close: (target?: Target) => void }) {
+  const [namespace, setNamespace] = useState(question.namespace ?? "");
+  const [dataId, setDataId] = useState(question.dataId ?? "");
+  const [format, setFormat] = useState<Format | "">(question.format ?? "");
+  const submit = async () => {
+    const doc = { namespace: namespace.trim().normalize(), dataId: dataId.trim().normalize() };
+    // A URL cannot hold these names, so the server could not say why it refuses them.
+    if (Object.values(doc).some((name) => /^\.*$/.test(name))) throw new Error(t("A name cannot be empty or start with a dot."));
+    const empty = await tryDraft(doc, { text: "", format: format || undefined });
+    const base = await current(doc);
+    if (!question.mayExist && (base.exists || draftOf(doc)))
+      throw new Error(t("{name} already exists. Choose another name.", { name: nameOf(doc) }));
+    close({ doc, base, blank: { text: empty.format === "json" ? "{}\n" : "", format: empty.format } });
+  };
+  return (
+    <Dialog title={question.title} action={t("Continue")} onSubmit={submit} onCancel={close}>
+      <Field label={t("Namespace")} hint={t("Usually an application or a team. A new one is created with its first document.")}>
+        <Input
+          value={namespace}
+          onValue={setNamespace}
+          required
+          list="known-namespaces"
+          placeholder="shop"
+          autofocus={!question.namespace}
+        />
+      </Field>
+      <datalist id="known-namespaces">
+        {namespaces.value.names?.map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+      <Field label={t("Name")} hint={t("Letters, digits and . _ - :")}>
+        <Input value={dataId} onValue={setDataId} required placeholder="prod.yaml" autofocus={!!question.namespace} />
+      </Field>
+      {!question.format && (
+        <Field label={t("Format")}>
+          <Select
+            value={format}
+            onValue={setFormat}
+            options={[["", t("From the name")], ...formats.map((name): [Format, string] => [name, name])]}
+          />
+        </Field>
+      )}
+    </Dialog>
+  );
+}
+
+const askTarget = (question: TargetQuestion) => openDialog<Target>((close) => <TargetDialog question={question} close={close} />);
+
+export async function createDocument(namespace?: string) {
+  const target = await askTarget({ title: t("New document"), namespace });
+  if (!target) return;
+  saveDraft(target.doc, target.base, target.blank);
+  go(docHref(target.doc, "text"));
+}
+
+/** Takes files one by one, and stops at the first that is not published. */
+export async function uploadDocuments(files: File[], namespace?: string) {
+  for (const file of files) {
+    const text = await readFile(file);
+    if (text === undefined) return;
+    const target = await askTarget({ title: t("Upload {name}", { name: file.name }), namespace, dataId: file.name, mayExist: true });
+    if (!target) return;
+    namespace = target.doc.namespace;
+    const published = await uploadOver(target.doc, target.base, { text, format: target.blank.format });
+    if (!published || files.length === 1) return go(docHref(target.doc, published ? undefined : "text"));
+  }
+}
+
+export async function cloneDocument(source: DocId, next: Content) {
+  const title = t("Clone {name}", { name: nameOf(source) });
+  const target = await askTarget({ title, ...source, format: next.format });
+  if (!target) return;
+  const published = await publish({ ...target, next, title: t("Publish {name}", { name: nameOf(target.doc) }), message: title });
+  if (published) go(docHref(target.doc));
+}

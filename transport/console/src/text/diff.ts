@@ -1,0 +1,83 @@
+import { diffArrays } from "diff";
+import type { Entry, KeyChange } from "../api/types";
+
+/** Each line keeps its ending, so joining them gives the text back. */
+export const splitLines = (text: string): string[] => text.match(/[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g) ?? [];
+export const withoutEnding = (line: string) => line.replace(/\r?\n$|\r$/, "");
+
+/** The items from `start` up to `end` of the old list give way to `insert`. */
+export interface Hunk {
+  start: number;
+  end: number;
+  insert: string[];
+}
+
+/** How many items two sequences share at their start, and then at their end. */
+export function sharedEnds(a: ArrayLike<string>, b: ArrayLike<string>): [head: number, tail: number] {
+  const most = Math.min(a.length, b.length);
+  let head = 0;
+  let tail = 0;
+  while (head < most && a[head] === b[head]) head++;
+  while (head + tail < most && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  return [head, tail];
+}
+
+/** The search takes time with the square of this. Past it, all between the first and last change is one hunk. */
+const maxEditLength = 2000;
+
+export function hunksOf(before: string[], after: string[]): Hunk[] {
+  const [head, tail] = sharedEnds(before, after);
+  const insert = after.slice(head, after.length - tail);
+  const parts = diffArrays(before.slice(head, before.length - tail), insert, { maxEditLength });
+  if (!parts) return [{ start: head, end: before.length - tail, insert }];
+  const hunks: Hunk[] = [];
+  let at = head;
+  for (const { added, removed, value } of parts) {
+    if (!added && !removed) {
+      at += value.length;
+      continue;
+    }
+    let hunk = hunks.at(-1);
+    if (hunk?.end !== at) hunks.push((hunk = { start: at, end: at, insert: [] }));
+    if (added) hunk.insert = hunk.insert.concat(value);
+    else hunk.end = at += value.length;
+  }
+  return hunks;
+}
+
+export function applyHunks(lines: string[], hunks: Hunk[]) {
+  let text = "";
+  let at = 0;
+  for (const { start, end, insert } of hunks) {
+    text += lines.slice(at, start).join("") + insert.join("");
+    at = end;
+  }
+  return text + lines.slice(at).join("");
+}
+
+/** Joins two edits of one text, or returns undefined if they touch the same lines. */
+export function mergeTexts(base: string, mine: string, theirs: string) {
+  const lines = splitLines(base);
+  const all = [mine, theirs].flatMap((text) => hunksOf(lines, splitLines(text))).sort((a, b) => a.start - b.start || a.end - b.end);
+  const merged: Hunk[] = [];
+  for (const hunk of all) {
+    const last = merged.at(-1);
+    if (last && JSON.stringify(last) === JSON.stringify(hunk)) continue;
+    // Where lines are only inserted beside another change, their order or their parent is in doubt.
+    if (last && (hunk.start < last.end || (hunk.start === last.end && (hunk.start === hunk.end || last.start === last.end))))
+      return undefined;
+    merged.push(hunk);
+  }
+  return applyHunks(lines, merged);
+}
+
+export function diffKeys(before: Entry[], after: Entry[]): KeyChange[] {
+  const remaining = new Map(before);
+  const changes: KeyChange[] = [];
+  for (const [key, value] of after) {
+    const old = remaining.get(key);
+    if (old !== value) changes.push({ key, change: old === undefined ? "added" : "changed", old, new: value });
+    remaining.delete(key);
+  }
+  return changes.concat(Array.from(remaining, ([key, old]) => ({ key, change: "removed", old })));
+}

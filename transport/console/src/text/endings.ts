@@ -1,0 +1,23 @@
+import { applyHunks, hunksOf, splitLines } from "./diff";
+
+/** Editors and text areas know only \n. */
+export const normalizeEndings = (text: string) => text.replace(/\r\n?/g, "\n");
+
+const endingOf = (line?: string) => /\r\n$|[\r\n]$/.exec(line ?? "")?.[0];
+
+/** Gives an edited text, which has only \n, the original's endings. A new line takes that of the line that it replaces or follows. */
+export function restoreEndings(original: string, edited: string) {
+  if (!original.includes("\r")) return edited;
+  if (!/\r(?!\n)|(?<!\r)\n/.test(original)) return edited.replaceAll("\n", "\r\n");
+  const lines = splitLines(original);
+  const hunks = hunksOf(lines.map(normalizeEndings), splitLines(edited));
+  for (const hunk of hunks) {
+    hunk.insert = hunk.insert.map((line, i) => {
+      const model = Math.min(hunk.start + i, hunk.end - 1);
+      return line.replace("\n", endingOf(lines[model]) ?? endingOf(lines[model - 1]) ?? "\n");
+    });
+  }
+  const restored = applyHunks(lines, hunks);
+  // A lone \r that comes to stand before a \n would swallow a line.
+  return normalizeEndings(restored) === edited ? restored : edited;
+}

@@ -1,0 +1,20 @@
+// Hiding is against a glance over the shoulder or a shared screen. Who may read a document has all of it.
+
+const secretName =
+  /passw(or)?d|passphrase|(^|[._-])(pass|pwd)$|secret|credential|token$|(api|access|private|signing|encryption|license)[._-]?key|密码|密钥/i;
+const secretValue = /:\/\/[^/\s:@]*:[^/\s@]+@|[?&;]\s*(password|pwd|secret|token)=|PRIVATE KEY-----/i;
+
+export const mask = "••••••••";
+
+export const isSecret = (key: string, value: string) =>
+  value !== "" && (secretName.test(key.replace(/\[\d+\]$/, "")) || secretValue.test(value));
+
+/** Hides the rest of a line from its first password-like key or URL on. */
+export function maskLine(line: string) {
+  for (const { 0: whole, 1: name = "", index } of line.matchAll(/(?<![\p{L}\p{N}._-])([\p{L}\p{N}._-]+)["']?\s*[:=]\s*/gu)) {
+    const end = index + whole.length;
+    if (secretName.test(name) && /^[^{[]/.test(line.slice(end))) return line.slice(0, end) + mask;
+  }
+  const found = secretValue.exec(line);
+  return found ? line.slice(0, found.index) + (found[0].startsWith("://") ? "://" : "") + mask : line;
+}

@@ -1,0 +1,87 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { t } from "../i18n";
+import { Button, Field, Select } from "./controls";
+import { Dialog, openDialog } from "./dialogs";
+
+function decode(bytes: Uint8Array, charset: string) {
+  try {
+    return new TextDecoder(charset, { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+const charsets: [string, string][] = [
+  ["gb18030", "GBK, GB18030"],
+  ["big5", "Big5"],
+  ["shift_jis", "Shift JIS"],
+  ["euc-kr", "EUC-KR"],
+  ["windows-1252", "ISO-8859-1, Windows-1252"],
+];
+
+function CharsetDialog({ name, bytes, close }: { name: string; bytes: Uint8Array; close: (text?: string) => void }) {
+  const [charset, setCharset] = useState("gb18030");
+  const text = decode(bytes, charset);
+  return (
+    <Dialog
+      title={t("{name} is not UTF-8", { name })}
+      action={t("Continue")}
+      disabled={text === undefined}
+      onSubmit={() => close(text)}
+      onCancel={close}
+    >
+      <Field label={t("Encoding")} hint={text === undefined ? t("The file is not in this encoding.") : /[^\0-\x7f].{0,60}/.exec(text)?.[0]}>
+        <Select value={charset} onValue={setCharset} options={charsets} />
+      </Field>
+    </Dialog>
+  );
+}
+
+/** Honours a byte-order mark and guesses nothing, as the server does. It asks about a file that is not UTF-8. */
+export async function readFile(file: File) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()];
+  return decode(bytes, marked ?? "utf-8") ?? openDialog<string>((close) => <CharsetDialog name={file.name} bytes={bytes} close={close} />);
+}
+
+export function download(name: string, text: string) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+/** A button that takes files, and that also takes those dropped anywhere on the page. */
+export function Upload({ onFiles, multiple, compact }: { onFiles: (files: File[]) => void; multiple?: boolean; compact?: boolean }) {
+  const input = useRef<HTMLInputElement>(null);
+  const [hovering, setHovering] = useState(false);
+  useEffect(() => {
+    const listening = new AbortController();
+    const handle = (event: DragEvent) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      // Or the editor would insert the file, and the browser would open it.
+      event.preventDefault();
+      event.stopPropagation();
+      if (document.querySelector("dialog[open]")) return;
+      setHovering(event.type === "dragover");
+      if (event.type === "drop") onFiles([...event.dataTransfer.files]);
+    };
+    for (const type of ["dragover", "dragleave", "drop"] as const)
+      addEventListener(type, handle, { capture: true, signal: listening.signal });
+    return () => listening.abort();
+  }, [onFiles]);
+  const chosen = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
+    onFiles([...(currentTarget.files ?? [])]);
+    currentTarget.value = "";
+  };
+  return (
+    <>
+      <Button icon="upload" label={compact ? t("Upload") : undefined} onClick={() => input.current?.click()}>
+        {!compact && t("Upload")}
+      </Button>
+      <input ref={input} type="file" hidden multiple={multiple} onChange={chosen} />
+      {hovering && <div class="drop-zone">{t("Drop to upload. You will see the changes before they are published.")}</div>}
+    </>
+  );
+}

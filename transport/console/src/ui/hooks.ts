@@ -1,0 +1,61 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+
+/** Loads again when `inputs` change, and keeps the last data meanwhile. A late answer never replaces a newer one. */
+export function useLoad<T>(load: () => Promise<T> | undefined, inputs: unknown[]) {
+  const [round, setRound] = useState(0);
+  const asked = [...inputs, round];
+  const [state, setState] = useState<{ data?: T; error?: unknown; asked?: unknown[] }>({});
+  useEffect(() => {
+    let wanted = true;
+    Promise.resolve(load()).then(
+      (data) => wanted && setState({ data, asked }),
+      (error: unknown) => wanted && setState({ error, asked }),
+    );
+    return () => (wanted = false);
+  }, asked);
+  const fresh = asked.every((input, i) => state.asked && Object.is(input, state.asked[i]));
+  return { data: state.data, error: state.error, fresh, reload: () => setRound((last) => last + 1) };
+}
+
+export type Loaded<T> = ReturnType<typeof useLoad<T>>;
+
+/** Runs one action at a time, and keeps its failure. */
+export function useAction() {
+  const running = useRef(false);
+  const [state, setState] = useState<{ busy?: boolean; error?: unknown }>({});
+  const run = (action: () => unknown) => {
+    if (running.current) return;
+    running.current = true;
+    setState({ busy: true });
+    void (async () => {
+      try {
+        await action();
+        setState({});
+      } catch (error) {
+        setState({ error });
+      }
+      running.current = false;
+    })();
+  };
+  return { ...state, run };
+}
+
+export function useTitle(title: string) {
+  useEffect(() => {
+    document.title = `${title} · Keelson`;
+  }, [title]);
+}
+
+/** Counts up at most once a second, for reloading something that may change far more often. */
+export function usePulse(): [count: number, nudge: () => void] {
+  const [count, setCount] = useState(0);
+  const timer = useRef<number>();
+  useEffect(() => () => clearTimeout(timer.current), []);
+  const nudge = () => {
+    timer.current ??= setTimeout(() => {
+      timer.current = undefined;
+      setCount((last) => last + 1);
+    }, 1000);
+  };
+  return [count, nudge];
+}
