@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strings"
@@ -23,7 +24,11 @@ import (
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
 )
 
+// ballast spaces out this program's garbage collections, which gRPC's clients would otherwise pay for dearly. It is never touched.
+const ballast = 64 << 20
+
 func main() {
+	defer runtime.KeepAlive(make([]byte, ballast))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	if err := run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil && !errors.Is(err, pflag.ErrHelp) {

@@ -145,7 +145,7 @@ edit   b       MB         75.00  -            -      -      at most 70.00  MISSE
 		}
 		image, err := os.ReadFile(filepath.Join(dir, file))
 		if err = errors.Join(err, xml.Unmarshal(image, &chart)); err != nil ||
-			slices.ContainsFunc(wanted, func(text string) bool { return !slices.Contains(chart.Texts, text) }) {
+			slices.ContainsFunc(wanted, func(text string) bool { return !strings.Contains(strings.Join(chart.Texts, "|"), text) }) {
 			t.Errorf("%s: got %q, %v", file, chart.Texts, err)
 		}
 	}

@@ -7,62 +7,59 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc"
 
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
 )
 
-// client keeps a document as the value of one key.
+// client keeps a document as the value of one key. It calls gRPC itself, which spares each request the retry layers of clientv3.
 type client struct {
 	workload.NoKeys
-	kv      clientv3.KV
+	kv      etcdserverpb.KVClient
 	timeout time.Duration
 	// expiry ends ctx. A deadline would travel with each request, and cost the server a timer.
 	expiry *time.Timer
 	ctx    context.Context
 }
 
-func newClient(kv clientv3.KV, timeout time.Duration) *client {
+func newClient(kv etcdserverpb.KVClient, timeout time.Duration) *client {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &client{kv: kv, timeout: timeout, expiry: time.AfterFunc(timeout, cancel), ctx: ctx}
 }
 
-func keyOf(doc workload.Document) string { return "load/" + doc.Name + "." + doc.Format }
+func keyOf(doc workload.Document) []byte {
+	return doc.AppendTo(append(make([]byte, 0, 32), "load/"...))
+}
 
-func (c *client) do(operation clientv3.Op) (clientv3.OpResponse, error) {
+func call[Request, Reply any](c *client, method func(context.Context, Request, ...grpc.CallOption) (Reply, error), request Request) (Reply, error) {
 	c.expiry.Reset(c.timeout)
 	defer c.expiry.Stop()
-	reply, err := c.kv.Do(c.ctx, operation)
+	reply, err := method(c.ctx, request)
 	if err != nil && c.ctx.Err() != nil {
-		err = fmt.Errorf("%s: no reply in %v", operation.KeyBytes(), c.timeout)
+		err = fmt.Errorf("no reply in %v", c.timeout)
 	}
 	return reply, err
 }
 
 func (c *client) Put(doc workload.Document, text []byte) (uint64, error) {
-	reply, err := c.do(clientv3.OpPut(keyOf(doc), string(text)))
-	if err != nil {
-		return 0, err
-	}
-	return uint64(reply.Put().Header.Revision), nil
+	reply, err := call(c, c.kv.Put, &etcdserverpb.PutRequest{Key: keyOf(doc), Value: text})
+	return uint64(reply.GetHeader().GetRevision()), err
 }
 
-func (c *client) get(doc workload.Document, options ...clientv3.OpOption) ([]byte, error) {
-	reply, err := c.do(clientv3.OpGet(keyOf(doc), options...))
+func (c *client) get(doc workload.Document, local bool) ([]byte, error) {
+	reply, err := call(c, c.kv.Range, &etcdserverpb.RangeRequest{Key: keyOf(doc), Serializable: local})
 	if err != nil {
 		return nil, err
 	}
-	if found := reply.Get().Kvs; len(found) == 1 {
-		return found[0].Value, nil
+	if len(reply.Kvs) != 1 {
+		return nil, fmt.Errorf("%s is missing", keyOf(doc))
 	}
-	return nil, fmt.Errorf("%s is missing", keyOf(doc))
+	return reply.Kvs[0].Value, nil
 }
 
-func (c *client) ReadLocal(doc workload.Document) ([]byte, error) {
-	return c.get(doc, clientv3.WithSerializable())
-}
+func (c *client) ReadLocal(doc workload.Document) ([]byte, error) { return c.get(doc, true) }
 
-func (c *client) Read(doc workload.Document) ([]byte, error) { return c.get(doc) }
+func (c *client) Read(doc workload.Document) ([]byte, error) { return c.get(doc, false) }
 
 func (c *client) Close() { c.expiry.Stop() }
 
@@ -80,11 +77,11 @@ func (c *cluster) Watch(ctx context.Context, node int, doc workload.Document, de
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { connection.Close() })
-	stream, err := etcdserverpb.NewWatchClient(connection.ActiveConnection()).Watch(ctx)
+	stream, err := etcdserverpb.NewWatchClient(connection).Watch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	create := &etcdserverpb.WatchRequest_CreateRequest{CreateRequest: &etcdserverpb.WatchCreateRequest{Key: []byte(keyOf(doc))}}
+	create := &etcdserverpb.WatchRequest_CreateRequest{CreateRequest: &etcdserverpb.WatchCreateRequest{Key: keyOf(doc)}}
 	if err := stream.Send(&etcdserverpb.WatchRequest{RequestUnion: create}); err != nil {
 		return nil, err
 	}

@@ -7,29 +7,31 @@ import (
 	"testing"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/mvccpb"
-	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc"
 
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
 )
 
 // fakeKV answers a read with the consistency that it asked for, and never answers a write.
-type fakeKV struct{ clientv3.KV }
+type fakeKV struct{ etcdserverpb.KVClient }
 
-func (fakeKV) Do(ctx context.Context, operation clientv3.Op) (clientv3.OpResponse, error) {
-	if operation.IsPut() {
-		<-ctx.Done()
-		return clientv3.OpResponse{}, ctx.Err()
-	}
-	reply := new(clientv3.GetResponse)
-	if string(operation.KeyBytes()) == "load/there.json" {
+func (fakeKV) Put(ctx context.Context, _ *etcdserverpb.PutRequest, _ ...grpc.CallOption) (*etcdserverpb.PutResponse, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func (fakeKV) Range(_ context.Context, request *etcdserverpb.RangeRequest, _ ...grpc.CallOption) (*etcdserverpb.RangeResponse, error) {
+	reply := new(etcdserverpb.RangeResponse)
+	if string(request.Key) == "load/there.json" {
 		value := "linearizable"
-		if operation.IsSerializable() {
+		if request.Serializable {
 			value = "local"
 		}
 		reply.Kvs = []*mvccpb.KeyValue{{Value: []byte(value)}}
 	}
-	return reply.OpResponse(), nil
+	return reply, nil
 }
 
 func TestReadsAskForTheSameConsistencyAsKeelsons(t *testing.T) {

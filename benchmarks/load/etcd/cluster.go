@@ -1,5 +1,5 @@
 // Package etcd runs real etcd processes on loopback, as a workload.System. It links only
-// etcd's client; the module in the folder server builds the program.
+// etcd's API; the module in the folder server builds the program.
 package etcd
 
 import (
@@ -12,8 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.uber.org/zap"
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/keelson-config/keelson/benchmarks/load/nodes"
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
@@ -35,7 +36,7 @@ type cluster struct {
 
 // pool is the connections to one node, which are dealt out in turn.
 type pool struct {
-	connections []*clientv3.Client
+	connections []*grpc.ClientConn
 	dealt       atomic.Int64
 }
 
@@ -85,8 +86,11 @@ func (c *cluster) launch(program []string) error {
 	return nil
 }
 
-func (c *cluster) dial(node int) (*clientv3.Client, error) {
-	return clientv3.New(clientv3.Config{Endpoints: []string{c.Clients[node]}, Logger: zap.NewNop()})
+func (c *cluster) dial(node int) (*grpc.ClientConn, error) {
+	// With wide, fixed windows gRPC sends no pings to size them, and few updates.
+	const window = 16 << 20
+	return grpc.NewClient("passthrough:///"+c.Clients[node], grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window))
 }
 
 // ready fills the pools with connections that have each served a linearizable read.
@@ -99,7 +103,7 @@ func (c *cluster) ready(ctx context.Context, connections int) error {
 			}
 			// A new connection is quicker than gRPC's back-off from a port that was not open yet.
 			attempt, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
-			_, err = connection.Get(attempt, "ready")
+			_, err = etcdserverpb.NewKVClient(connection).Range(attempt, &etcdserverpb.RangeRequest{Key: []byte("ready")})
 			cancel()
 			if err != nil {
 				connection.Close()
@@ -114,8 +118,8 @@ func (c *cluster) ready(ctx context.Context, connections int) error {
 func (c *cluster) Leader() (workload.Leader, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), workload.Patience)
 	defer cancel()
-	for node, address := range c.Clients {
-		status, err := c.pools[node].connections[0].Status(ctx, address)
+	for node := range c.pools {
+		status, err := etcdserverpb.NewMaintenanceClient(c.pools[node].connections[0]).Status(ctx, new(etcdserverpb.StatusRequest))
 		if err != nil {
 			return workload.Leader{}, err
 		}
@@ -128,7 +132,7 @@ func (c *cluster) Leader() (workload.Leader, error) {
 
 func (c *cluster) Connect(node int, timeout time.Duration) workload.Client {
 	p := &c.pools[node]
-	return newClient(p.connections[int(p.dealt.Add(1))%len(p.connections)], timeout)
+	return newClient(etcdserverpb.NewKVClient(p.connections[int(p.dealt.Add(1))%len(p.connections)]), timeout)
 }
 
 func (c *cluster) Stop() error {
