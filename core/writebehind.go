@@ -16,6 +16,8 @@ const (
 	behindBatch = 4 << 20
 	// rowCost stands for what a waiting row takes beside its key and value.
 	rowCost = 128
+	// pausePerRow of the last batch is how long the next one gathers.
+	pausePerRow = time.Millisecond
 	// lastWriteTime is how long Close waits for an engine. The log has whatever it misses.
 	lastWriteTime = 5 * time.Second
 )
@@ -45,7 +47,7 @@ type joinedBatch struct {
 
 type rowName struct{ bucket, key string }
 
-// newWriteBehind writes a lone batch at once, and those that follow it within delay together.
+// newWriteBehind writes a lone batch at once. The busier it gets, the longer it gathers, up to delay.
 func newWriteBehind(engine Engine, delay time.Duration) *writeBehind {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &writeBehind{Engine: engine, stop: stop, waiting: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
@@ -55,24 +57,24 @@ func newWriteBehind(engine Engine, delay time.Duration) *writeBehind {
 			case <-ctx.Done():
 			case <-w.waiting:
 			}
-			w.writeNext(ctx)
+			rows := w.writeNext(ctx)
 			select {
 			case <-ctx.Done():
 			case <-w.urgent:
-			case <-time.After(delay):
+			case <-time.After(min(delay, time.Duration(rows)*pausePerRow)):
 			}
 		}
 	})
 	return w
 }
 
-func (w *writeBehind) writeNext(ctx context.Context) {
+func (w *writeBehind) writeNext(ctx context.Context) (rows int) {
 	w.mu.Lock()
 	joined, err := w.next, w.failure
 	w.next, w.leaving = nil, joined
 	w.mu.Unlock()
 	if joined == nil {
-		return
+		return 0
 	}
 	defer close(joined.done)
 	if err == nil {
@@ -86,6 +88,7 @@ func (w *writeBehind) writeNext(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.leaving, w.failure = nil, err
+	return len(joined.rows)
 }
 
 func byBucketAndKey(a, b Mutation) int {

@@ -1,6 +1,7 @@
 package raft
 
 import (
+	"errors"
 	"fmt"
 
 	hashiraft "github.com/hashicorp/raft"
@@ -35,10 +36,11 @@ func (f *fsm) start() error {
 		}
 	}
 
-	var committed uint64
-	if err := f.disk.load(committedKey, &committed); err != nil {
+	var committed, durable uint64
+	if err := errors.Join(f.disk.load(committedKey, &committed), f.disk.load(durableKey, &durable)); err != nil {
 		return err
 	}
+	committed = max(committed, durable)
 	for index := last; index >= max(first, 1); index-- {
 		var entry hashiraft.Log
 		if f.disk.logs.GetLog(index, &entry) == nil && entry.Type == hashiraft.LogCommand {

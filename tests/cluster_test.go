@@ -201,6 +201,8 @@ func TestLostQuorum(t *testing.T) {
 	_, followers := cluster.Roles()
 	survivor := followers[0]
 	must(survivor.Client().Put(t.Context(), "shop/prod", "a: 1"))(t)
+	// Each entry records in the log that the one before it was committed.
+	must(survivor.Client().Put(t.Context(), "shop/later", "a: 1"))(t)
 	impatient := must(sdk.New(sdk.Config{Addresses: []string{survivor.HTTP}, Token: survivor.Token(), RetryFor: 1}))(t)
 
 	cluster.Kill()

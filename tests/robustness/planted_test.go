@@ -31,7 +31,7 @@ var plants = []plant{
 		exposure: isolateLeader, breaks: history.Durable,
 	},
 	{
-		name: "skip the read barrier", file: "raft/request.go", anchor: "\tctx, cancel := context.WithTimeout(ctx, leaderWait+time.Second)",
+		name: "skip the read barrier", file: "raft/request.go", anchor: "\tanswer := n.askLeader(ctx, n.readDeadlines",
 		bug:      "if planted { return nil }",
 		exposure: isolateLeader, breaks: history.Linearizable,
 	},

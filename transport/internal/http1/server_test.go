@@ -261,7 +261,7 @@ func (h waiter) serve(w http.ResponseWriter, r *http.Request) {
 		case <-h.release:
 		}
 	}
-	io.WriteString(w, r.URL.Path)
+	_, _ = io.WriteString(w, r.URL.Path)
 }
 
 func TestAWaitingRequestHearsItsCallerLeave(t *testing.T) {

@@ -1,9 +1,6 @@
 package web
 
-import (
-	"bufio"
-	"sync"
-)
+import "sync"
 
 // crew serves the streams that have something to send. A few goroutines with warm stacks and buffers do
 // that faster than one for each stream. Yet no stream waits for a slow one: while any is queued, a spare worker is
@@ -14,8 +11,6 @@ type crew struct {
 	// spare is set from when a worker is started until it runs.
 	spare bool
 }
-
-var streamBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 16<<10) }}
 
 func (c *crew) add(s *stream) {
 	c.mu.Lock()
@@ -32,8 +27,6 @@ func (c *crew) keepSpare() {
 }
 
 func (c *crew) work() {
-	out := streamBuffers.Get().(*bufio.Writer)
-	defer streamBuffers.Put(out)
 	c.mu.Lock()
 	c.spare = false
 	for len(c.queue) > 0 {
@@ -41,7 +34,7 @@ func (c *crew) work() {
 		c.queue[0], c.queue = nil, c.queue[1:]
 		c.keepSpare()
 		c.mu.Unlock()
-		next.serve(out)
+		next.serve()
 		c.mu.Lock()
 	}
 	c.mu.Unlock()

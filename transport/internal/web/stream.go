@@ -27,7 +27,7 @@ type stream struct {
 }
 
 // Stream sends the headers, and then calls send, at once and whenever the watch wakes or a period passes,
-// until it says so, the caller leaves or the server stops. It takes the watch over, and does not wait.
+// until it says so, the caller leaves or the server stops. It takes the watch over, and returns after the first call.
 func (r *Request) Stream(watch *center.Watch, period time.Duration, send Sender) {
 	r.Header("Connection", "close")
 	r.Writer.Flush()
@@ -37,10 +37,12 @@ func (r *Request) Stream(watch *center.Watch, period time.Duration, send Sender)
 		return
 	}
 	s := &stream{crew: &r.crew, conn: conn, send: send}
+	s.calls.Store(1)
+	s.pulse.Store(true)
 	watch.OnWake(s.wake)
+	s.serve()
 	stopPulse := every(period, s.beat)
 	forgetStop := context.AfterFunc(r.Stopping, func() { conn.Close() })
-	s.beat()
 	go func() {
 		_, _ = conn.Read(make([]byte, 1)) // a caller has nothing more to say
 		conn.Close()
@@ -83,8 +85,12 @@ func (s *stream) wake() {
 	}
 }
 
+var streamBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 16<<10) }}
+
 // serve leaves calls above zero for a stream that has ended, so that it is never queued again.
-func (s *stream) serve(out *bufio.Writer) {
+func (s *stream) serve() {
+	out := streamBuffers.Get().(*bufio.Writer)
+	defer streamBuffers.Put(out)
 	answered := s.calls.Load()
 	out.Reset(s.conn)
 	more := s.send(out, s.pulse.Swap(false))
