@@ -43,6 +43,7 @@ type options struct {
 	engines                         []string
 	etcd                            etcd.System
 	peers                           []string
+	peerRuns                        int
 	peerDir                         string
 	jsonFile, chartDir, profileFile string
 }
@@ -78,6 +79,8 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 	flags.DurationVar(&o.plan.Rest, "rest", 10*time.Second, "time over which idle-watchers measures CPU; a stream gets a keep-alive every 10s")
 	flags.IntVar(&o.plan.Runs, "runs", 3, "runs of each case on each system")
 	flags.IntVar(&o.plan.Kills, "kills", 5, "runs of failover on each system")
+	flags.IntVar(&o.plan.LongRuns, "long-runs", 1, "runs of scale and idle-watchers")
+	flags.IntVar(&o.peerRuns, "peer-runs", 2, "most runs of a case on a peer other than etcd")
 	flags.DurationVar(&o.plan.Sustain, "sustain", 10*time.Minute, "measured time of the one sustained run")
 	flags.DurationVar(&o.plan.Duration, "duration", 4*time.Second, "measured time of a run")
 	flags.DurationVar(&o.plan.WarmUp, "warm-up", time.Second, "time under load before that")
@@ -92,6 +95,8 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 		return o, err
 	case flags.NArg() > 0 || len(o.engines) == 0:
 		return o, errors.New("name the engines with a flag, as in --engines leveldb,plugin:leveldb")
+	case o.peerRuns < 1:
+		return o, errors.New("--peer-runs must be at least 1; --peers leaves a peer out")
 	case o.etcd.Connections < 1 || o.etcd.Connections > maxConnections:
 		return o, fmt.Errorf("--etcd-connections must be 1 to %d", maxConnections)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
@@ -77,6 +78,8 @@ func TestMistakesNameTheirCure(t *testing.T) {
 		"--write-clients=0":    "1 to 10000",
 		"--duration=1h":        "at most 10m",
 		"--runs=0":             "1 to 100",
+		"--long-runs=0":        "1 to 100",
+		"--peer-runs=0":        "at least 1",
 		"--kills=0":            "1 to 100",
 		"--watchers=0":         "1 to 10000",
 		"--sustain=2h":         "at most 1h",
@@ -148,5 +151,30 @@ edit   b       MB         75.00  -            -      -      at most 70.00  MISSE
 			slices.ContainsFunc(wanted, func(text string) bool { return !strings.Contains(strings.Join(chart.Texts, "|"), text) }) {
 			t.Errorf("%s: got %q, %v", file, chart.Texts, err)
 		}
+	}
+}
+
+// broken counts its starts, which all fail.
+type broken struct {
+	can    workload.Ability
+	starts int
+}
+
+func (*broken) Name() string              { return "broken" }
+func (b *broken) Traits() workload.Traits { return workload.Traits{Can: b.can} }
+
+func (b *broken) Start(context.Context, workload.Layout) (workload.Cluster, error) {
+	b.starts++
+	return nil, errors.New("no start")
+}
+
+func TestASystemGetsTheCasesItCanDoAndAFailureEndsOnlyOne(t *testing.T) {
+	able, unable := &broken{can: workload.Replicates}, new(broken)
+	cases := []workload.Case{{Name: "write", Runs: 3, Needs: workload.Replicates}, {Name: "read", Runs: 3}}
+	var measured report
+	var shown strings.Builder
+	err := measured.compare(t.Context(), cases, []workload.System{able, optional{unable, 2}}, &shown)
+	if err == nil || able.starts != 2 || unable.starts != 1 || len(measured.Failures) != 3 || len(measured.Rows) != 0 || !strings.HasPrefix(shown.String(), "[1/8 ") {
+		t.Errorf("got %v, %+v and:\n%s", err, measured, &shown)
 	}
 }

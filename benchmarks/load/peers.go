@@ -17,6 +17,18 @@ var peerNames = []string{"etcd", "consul", "rnacos", "spring"}
 
 const noPeers = "none"
 
+// optional is a peer that no goal depends on.
+type optional struct {
+	workload.System
+	runs int
+}
+
+func (o optional) Traits() workload.Traits {
+	traits := o.System.Traits()
+	traits.MostRuns = o.runs
+	return traits
+}
+
 // findPeers sorts the chosen peers into those that are installed and those that are not.
 func (o options) findPeers() (found []workload.System, absent []string, err error) {
 	for _, name := range o.peers {
@@ -37,7 +49,7 @@ func (o options) findPeers() (found []workload.System, absent []string, err erro
 		if _, err := os.Stat(file); err != nil {
 			absent = append(absent, system.Name())
 		} else {
-			found = append(found, system)
+			found = append(found, optional{system, o.peerRuns})
 		}
 	}
 	dir, program := o.keelson.Dir, func(name string) string { return filepath.Join(o.peerDir, name, "bin", name) }

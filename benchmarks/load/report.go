@@ -52,15 +52,15 @@ func newReport(plan workload.Plan) *report {
 
 // compare runs each case on the systems that can do it. A system that fails a case has no figure for it, and the rest goes on.
 func (r *report) compare(ctx context.Context, cases []workload.Case, systems []workload.System, out io.Writer) (err error) {
-	contenders := func(c workload.Case) []workload.System {
-		return slices.DeleteFunc(slices.Clone(systems), func(system workload.System) bool { return !c.Suits(system) })
-	}
 	shown := &progress{out: out, began: time.Now()}
 	for _, c := range cases {
-		shown.steps += c.Runs * len(contenders(c))
+		for _, system := range systems {
+			shown.steps += c.RunsOn(system)
+		}
 	}
 	for _, c := range cases {
-		if err = errors.Join(err, r.takeTurns(ctx, c, contenders(c), shown)); ctx.Err() != nil {
+		able := slices.DeleteFunc(slices.Clone(systems), func(system workload.System) bool { return c.RunsOn(system) == 0 })
+		if err = errors.Join(err, r.takeTurns(ctx, c, able, shown)); ctx.Err() != nil {
 			return errors.Join(err, context.Cause(ctx))
 		}
 	}
@@ -73,6 +73,9 @@ func (r *report) takeTurns(ctx context.Context, c workload.Case, systems []workl
 	for round := range c.Runs {
 		for turn := range systems {
 			i := (round + turn) % len(systems)
+			if round >= c.RunsOn(systems[i]) {
+				continue
+			}
 			if shown.step++; failures[i] != nil {
 				continue
 			}

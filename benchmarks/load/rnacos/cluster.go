@@ -32,8 +32,26 @@ func (System) Traits() workload.Traits {
 	return workload.Traits{Can: workload.Replicates | workload.LongPolls}
 }
 
+// Now and then the first node of 0.8.8 panics while the cluster forms, and lets no other join.
+const (
+	attempts    = 3
+	attemptTime = 10 * time.Second
+)
+
 // Start implements workload.System.
-func (s System) Start(ctx context.Context, layout workload.Layout) (workload.Cluster, error) {
+func (s System) Start(ctx context.Context, layout workload.Layout) (started workload.Cluster, err error) {
+	for range attempts {
+		life, giveUp := context.WithCancel(ctx)
+		limit := time.AfterFunc(attemptTime, giveUp)
+		started, err = s.start(life, layout)
+		if inTime := limit.Stop(); inTime || err == nil {
+			return started, err
+		}
+	}
+	return nil, fmt.Errorf("no cluster formed in %d attempts of %v: %w", attempts, attemptTime, err)
+}
+
+func (s System) start(ctx context.Context, layout workload.Layout) (workload.Cluster, error) {
 	group, err := nodes.New(ctx, s.Dir, layout.Nodes, os.Kill)
 	if err != nil {
 		return nil, err

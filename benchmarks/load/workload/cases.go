@@ -41,8 +41,8 @@ type Plan struct {
 	Sizes         []int
 	// Watchers is how many a write fans out to. IdleWatchers is cut to fit the limit on open files.
 	Watchers, IdleWatchers int
-	// Runs is how often a case is measured. For failover that is Kills, and sustained runs once.
-	Runs, Kills int
+	// Runs is how often a case is measured. For failover that is Kills, for scale and idle-watchers LongRuns, and sustained runs once.
+	Runs, Kills, LongRuns int
 
 	Seed             uint64
 	WarmUp, Duration time.Duration
@@ -69,8 +69,14 @@ type Case struct {
 	play        func(*script)
 }
 
-// Suits says whether the system can do the case.
-func (c Case) Suits(system System) bool { return c.Needs&^system.Traits().Can == 0 }
+// RunsOn is 0 for a system that cannot do the case.
+func (c Case) RunsOn(system System) int {
+	traits := system.Traits()
+	if c.Needs&^traits.Can != 0 {
+		return 0
+	}
+	return min(c.Runs, cmp.Or(traits.MostRuns, c.Runs))
+}
 
 // Sample is one run of a row. Percentiles are in milliseconds.
 type Sample struct {
@@ -109,7 +115,7 @@ func (p Plan) check() error {
 		return fmt.Errorf("a number of clients or watchers must be 1 to %d", maxClients)
 	case len(p.WriteClients) == 0:
 		return errors.New("name at least one number of clients that write")
-	case min(p.Runs, p.Kills) < 1 || max(p.Runs, p.Kills) > maxRuns:
+	case min(p.Runs, p.Kills, p.LongRuns) < 1 || max(p.Runs, p.Kills, p.LongRuns) > maxRuns:
 		return fmt.Errorf("the numbers of runs and kills must be 1 to %d", maxRuns)
 	case p.Sustain <= 0 || p.Sustain > maxSustain:
 		return fmt.Errorf("the time to sustain the load must be above 0 and at most %v", maxSustain)

@@ -122,7 +122,7 @@ func smallPlan(kinds ...string) Plan {
 	return Plan{
 		Kinds: kinds, Targets: Targets, WriteFormats: WriteFormats, EditFormats: EditFormats,
 		ReadClients: 2, WriteClients: []int{4}, Documents: 3, ManyDocuments: 3, Sizes: []int{2, 4}, Watchers: 3, IdleWatchers: 3,
-		Runs: 1, Kills: 1, Duration: 10 * time.Millisecond, Sustain: 10 * time.Millisecond, Rest: 10 * time.Millisecond,
+		Runs: 1, Kills: 1, LongRuns: 1, Duration: 10 * time.Millisecond, Sustain: 10 * time.Millisecond, Rest: 10 * time.Millisecond,
 	}
 }
 

@@ -17,8 +17,9 @@ func (p Plan) idlerCases() []Case {
 	streams := min(p.IdleWatchers, max(1, nodes.FileLimit()-spareFiles))
 	const resting = "CPU at rest"
 	writes := p.writes(p.WriteFormats[0], toLeader, costClients)
-	none := Case{Name: "idle-watchers none", Needs: KeelsonsOwn, layout: Layout{Nodes: 1}, play: func(s *script) { s.measure(write, "writes/s", writes) }}
-	return []Case{none, {Name: fmt.Sprint("idle-watchers streams=", streams), Needs: KeelsonsOwn, layout: none.layout, Goals: []Goal{
+	none := Case{Name: "idle-watchers none", Runs: p.LongRuns, Needs: KeelsonsOwn, layout: Layout{Nodes: 1},
+		play: func(s *script) { s.measure(write, "writes/s", writes) }}
+	return []Case{none, {Name: fmt.Sprint("idle-watchers streams=", streams), Runs: p.LongRuns, Needs: KeelsonsOwn, layout: none.layout, Goals: []Goal{
 		{Part: resting, Measure: Median, AtMost: 1, Basis: Absolute},
 		Goal{Part: write, Measure: CPU, AtMost: sameCost}.against(none.Name),
 	}, play: func(s *script) {

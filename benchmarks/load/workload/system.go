@@ -28,6 +28,8 @@ type Traits struct {
 	Can Ability
 	// WarmUp is added to that of each load, for a runtime that compiles as it goes.
 	WarmUp time.Duration
+	// MostRuns, if set, saves time on a system that no goal depends on.
+	MostRuns int
 }
 
 // Ability is a set of things that a system can do, beyond local reads on one node.
