@@ -97,3 +97,12 @@ func TestTheClusterCountsWatchers(t *testing.T) {
 	s.stream("doc=shop/prod", s.admin)()
 	s.get("/v1/cluster").is(200, `"watchers":1`)
 }
+
+func TestAListNamesTheRevisionToWatchFrom(t *testing.T) {
+	s := start(t)
+	s.put("shop/listed", "a: 1")
+	s.do("PUT /v1/docs/shop/listed/access", `{"allow":["127.0.0.1"]}`).is(200)
+	revision := s.get("/v1/docs/shop").Header.Get("Keelson-Revision")
+	s.put("shop/later", "a: 1")
+	s.get("/v1/watch?doc=shop/*&after="+revision).is(200, "later").hides("listed", "reset")
+}

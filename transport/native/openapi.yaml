@@ -179,6 +179,7 @@ paths:
       responses:
         "200":
           description: One page
+          headers: {Keelson-Revision: {required: true, schema: {type: integer, format: int64}, description: A watch after this revision misses no later change}}
           content:
             application/json:
               schema:

@@ -36,7 +36,7 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Open(get, "/watch", applications(newChangeCache().watch))
 
 	v1.Private(get, "/docs", editing(listNamespaces))
-	v1.Private(get, "/docs/:ns", editing(listDocuments))
+	v1.Private(get, "/docs/:ns", editing(withRevision(listDocuments)))
 	v1.Open(get, "/docs/:ns/:id", editing(getDocument))
 	v1.Private(put, "/docs/:ns/:id", writing(putDocument, "message", "format", "charset"))
 	v1.Private(del, "/docs/:ns/:id", writing(deleteDocument, "message"))
