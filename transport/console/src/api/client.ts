@@ -18,6 +18,9 @@ export const failedWith = (error: unknown, ...codes: string[]) => error instance
 /** What the last exchange showed of the node: in touch with a leader, out of touch, or silent. */
 export const contact = signal<"ok" | "stale" | "lost">("ok");
 
+/** Without a limit, a dialog would wait for ever on a dead connection. */
+const callLimit = 90_000;
+
 interface Call {
   method?: string;
   query?: Query;
@@ -29,7 +32,7 @@ interface Call {
 export async function sendAnonymously(path: string[], { method, query = {}, body, headers, signal }: Call) {
   const response = await fetch(`v1/${pathOf(path)}${queryOf(query)}`, {
     method,
-    signal,
+    signal: signal ?? AbortSignal.timeout(callLimit),
     // Configuration holds secrets, which have no place in a disk cache.
     cache: "no-store",
     headers: body === undefined ? headers : { ...headers, "Content-Type": "application/json" },
@@ -39,7 +42,8 @@ export async function sendAnonymously(path: string[], { method, query = {}, body
     throw new ApiError("unreachable", "");
   });
   if (response.ok) {
-    if (query.consistency) contact.value = response.headers.has("Keelson-Stale") ? "stale" : "ok";
+    // Only a read that names its consistency says whether the node is in touch.
+    if (query.consistency || contact.peek() === "lost") contact.value = response.headers.has("Keelson-Stale") ? "stale" : "ok";
     return response;
   }
   const problem = (await response.json().catch(() => ({}))) as { code?: string; detail?: string };
@@ -77,16 +81,19 @@ export async function read(path: string[], query: Query = {}) {
 
 export const get = async <T>(path: string[], query?: Query) => (await (await read(path, query)).json()) as T;
 
-/** Follows `next` to the end of a list. */
+/** Follows `next` to the end of a list. `revision` is the first page's, where the route gives one. */
 export async function getAll<T>(path: string[], field: string) {
   let items: T[] = [];
   let after: string | undefined;
+  let revision: number | undefined;
   do {
-    const page = await get<Record<string, unknown>>(path, { limit: 10_000, after });
+    const response = await read(path, { limit: 10_000, after });
+    const page = (await response.json()) as Record<string, unknown>;
+    revision ??= Number(response.headers.get("Keelson-Revision"));
     items = items.concat(page[field] as T[]);
     after = page.next as string | undefined;
   } while (after);
-  return items;
+  return { items, revision };
 }
 
 /** Unlike Response.text, it keeps a leading U+FEFF. */

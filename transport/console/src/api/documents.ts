@@ -17,7 +17,7 @@ import type { Query } from "./url";
 
 export const docPath = (doc: DocId, ...rest: string[]) => ["docs", doc.namespace, doc.dataId, ...rest];
 
-export const listNamespaces = () => getAll<string>(["docs"], "namespaces");
+export const listNamespaces = async () => (await getAll<string>(["docs"], "namespaces")).items;
 export const listDocuments = (namespace: string) => getAll<Listed>(["docs", namespace], "documents");
 export const historyOf = async (doc: DocId) => (await get<{ versions: Version[] }>(docPath(doc, "history"))).versions;
 export const keyChanges = async (doc: DocId, query: Query) => (await get<{ keys: KeyChange[] }>(docPath(doc, "diff"), query)).keys;

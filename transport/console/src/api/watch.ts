@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { login } from "../state/session";
 import { until } from "../state/until";
 import { ApiError, contact, failedWith, send } from "./client";
 import type { Update } from "./types";
@@ -29,7 +30,10 @@ async function stream(query: Query, connection: AbortController, deliver: (updat
   let silence: number | undefined;
   const heard = () => {
     clearTimeout(silence);
-    silence = setTimeout(() => connection.abort(), silenceLimit);
+    silence = setTimeout(() => {
+      if (login.get()?.token) contact.value = "lost";
+      connection.abort();
+    }, silenceLimit);
   };
   try {
     heard();

@@ -1,5 +1,5 @@
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
-import { contact, get } from "../api/client";
+import { call, contact } from "../api/client";
 import type { Me } from "../api/types";
 import { t } from "../i18n";
 import { draftsAtRisk } from "../state/drafts";
@@ -41,10 +41,10 @@ function Session() {
   // Grants and namespaces may change at any time, and no watch tells of it.
   const loaded = useLoad(async () => {
     refreshNamespaces();
-    const latest = await get<Me>(["me"]);
+    const latest = await call<Me>("GET", ["me"]);
     if (JSON.stringify(latest) !== JSON.stringify(me.peek())) me.value = latest;
     return latest;
-  }, [place, contact.value === "ok"]);
+  }, [place, contact.value === "lost"]);
   return me.value ? <Shell place={place} /> : <Await loaded={loaded}>{() => null}</Await>;
 }
 

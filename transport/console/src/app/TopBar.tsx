@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../i18n";
 import { drafts, dropDraft } from "../state/drafts";
 import { go, href, param, route } from "../state/route";
@@ -19,10 +19,10 @@ async function logOut() {
 function SearchBox() {
   const input = useRef<HTMLInputElement>(null);
   const asked = route.value.path[0] === "search" ? param("q") : "";
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (input.current) input.current.value = asked;
   }, [asked]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const focusOnSlash = (event: KeyboardEvent) => {
       const [target] = event.composedPath();
       if (

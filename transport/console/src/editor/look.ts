@@ -19,6 +19,7 @@ export const look = [
     "&.cm-focused": { outline: "none" },
     ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
     ".cm-content": { caretColor: "var(--text)", padding: "8px 0" },
+    ".cm-line": { paddingLeft: "14px" },
     ".cm-gutters": { background: "var(--surface)", color: "var(--muted)", border: "none" },
     "&.cm-focused .cm-activeLine": { background: "color-mix(in srgb, var(--text) 4%, transparent)" },
     ".cm-activeLine": { background: "none" },

@@ -48,7 +48,7 @@ function Welcome() {
         <li>
           <strong>{t("Read it.")}</strong>
           <p>{t("Merged preview has the lines to copy for Go, Spring, duic and Seata.")}</p>
-          <Code label="curl" text={`curl -H "Authorization: Bearer $KEELSON_TOKEN" ${serverUrl}/v1/config/shop/prod`} />
+          <Code label="curl" text={`curl -H "Authorization: Bearer $KEELSON_TOKEN" \\\n  ${serverUrl}/v1/config/shop/prod`} />
         </li>
       </ol>
     </section>

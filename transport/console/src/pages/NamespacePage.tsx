@@ -16,16 +16,8 @@ import { AddDocuments } from "./HomePage";
 export function NamespacePage({ namespace }: { namespace: string }) {
   const [changes, noteChange] = usePulse();
   const loaded = useLoad(() => listDocuments(namespace), [changes]);
-  const documents = loaded.data;
-  useEffect(() => {
-    // Starting after the newest version spares the download of every text.
-    if (documents)
-      return watch(
-        { doc: `${namespace}/*` },
-        documents.reduce((newest, { version }) => Math.max(newest, version), 0),
-        noteChange,
-      );
-  }, [!!documents]);
+  const { items: documents, revision } = loaded.data ?? {};
+  useEffect(() => documents && watch({ doc: `${namespace}/*` }, revision, noteChange), [!!documents]);
   return (
     <>
       <PageHead title={namespace} about={documents && t("Documents: {count}", { count: formatCount(documents.length) })}>
@@ -35,7 +27,7 @@ export function NamespacePage({ namespace }: { namespace: string }) {
         </a>
         <AddDocuments namespace={namespace} />
       </PageHead>
-      <Await loaded={loaded}>{(items) => <DocumentList namespace={namespace} documents={items} />}</Await>
+      <Await loaded={loaded}>{({ items }) => <DocumentList namespace={namespace} documents={items} />}</Await>
     </>
   );
 }

@@ -49,7 +49,7 @@ export function Conflict({ doc, base, mine, theirs, mergeable, onSettle }: Confl
           </>
         }
       >
-        <strong>{t("Someone else changed this document meanwhile.")}</strong>
+        <strong>{t("The document changed while you were working.")}</strong>
         {latest && <p>{[latest.author, latest.message].filter(Boolean).join(": ")}</p>}
         <p>
           {mergeable && !merged
@@ -57,17 +57,18 @@ export function Conflict({ doc, base, mine, theirs, mergeable, onSettle }: Confl
             : t("Nothing of yours has been published or lost.")}
         </p>
       </Notice>
-      <Segments
-        label={t("Compare")}
-        value={view}
-        onValue={setView}
-        options={[
-          ["both", t("Theirs and yours")],
-          ["theirs", t("What they changed")],
-          ["mine", t("What you changed")],
-        ]}
-      />
-      <Changes before={left.text} after={right.text} labels={[left.label, right.label]} />
+      <Changes before={left.text} after={right.text} labels={[left.label, right.label]}>
+        <Segments
+          label={t("Compare")}
+          value={view}
+          onValue={setView}
+          options={[
+            ["both", t("Both versions")],
+            ["theirs", t("Their change")],
+            ["mine", t("Your change")],
+          ]}
+        />
+      </Changes>
     </>
   );
 }

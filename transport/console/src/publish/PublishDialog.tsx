@@ -30,8 +30,9 @@ export interface Proposal {
 export const publish = (proposal: Proposal) => openDialog<Snapshot>((close) => <PublishDialog proposal={proposal} close={close} />);
 
 async function review(doc: DocId, base: Snapshot, next?: Content) {
-  const [before, after] = await Promise.all([base.exists ? check(doc, base) : undefined, next && check(doc, next)]);
-  const keyed = !after?.fault && (next ?? base).format !== "text";
+  // A stored text that cannot be checked, as after a limit was lowered, must still be replaceable.
+  const [before, after] = await Promise.all([base.exists ? check(doc, base).catch(() => null) : undefined, next && check(doc, next)]);
+  const keyed = before !== null && !after?.fault && (next ?? base).format !== "text";
   return {
     fault: after?.fault,
     warnings: after?.warnings ?? [],

@@ -45,14 +45,9 @@ export function hunksOf(before: string[], after: string[]): Hunk[] {
   return hunks;
 }
 
-export function applyHunks(lines: string[], hunks: Hunk[]) {
-  let text = "";
-  let at = 0;
-  for (const { start, end, insert } of hunks) {
-    text += lines.slice(at, start).join("") + insert.join("");
-    at = end;
-  }
-  return text + lines.slice(at).join("");
+export function patchLines(lines: string[], hunks: Hunk[]) {
+  const patched = hunks.flatMap(({ start, insert }, i) => lines.slice(hunks[i - 1]?.end ?? 0, start).concat(insert));
+  return patched.concat(lines.slice(hunks.at(-1)?.end ?? 0));
 }
 
 /** Joins two edits of one text, or returns undefined if they touch the same lines. */
@@ -68,7 +63,7 @@ export function mergeTexts(base: string, mine: string, theirs: string) {
       return undefined;
     merged.push(hunk);
   }
-  return applyHunks(lines, merged);
+  return patchLines(lines, merged).join("");
 }
 
 export function diffKeys(before: Entry[], after: Entry[]): KeyChange[] {

@@ -1,4 +1,4 @@
-import { applyHunks, hunksOf, splitLines } from "./diff";
+import { hunksOf, patchLines, splitLines } from "./diff";
 
 /** Editors and text areas know only \n. */
 export const normalizeEndings = (text: string) => text.replace(/\r\n?/g, "\n");
@@ -13,11 +13,12 @@ export function restoreEndings(original: string, edited: string) {
   const hunks = hunksOf(lines.map(normalizeEndings), splitLines(edited));
   for (const hunk of hunks) {
     hunk.insert = hunk.insert.map((line, i) => {
-      const model = Math.min(hunk.start + i, hunk.end - 1);
+      const model = Math.max(0, Math.min(hunk.start + i, hunk.end - 1));
       return line.replace("\n", endingOf(lines[model]) ?? endingOf(lines[model - 1]) ?? "\n");
     });
   }
-  const restored = applyHunks(lines, hunks);
-  // A lone \r that comes to stand before a \n would swallow a line.
-  return normalizeEndings(restored) === edited ? restored : edited;
+  // A lone \r that comes to stand before an empty line's \n would swallow that line.
+  return patchLines(lines, hunks)
+    .map((line, i, all) => (line === "\n" && all[i - 1]?.endsWith("\r") ? "\r\n" : line))
+    .join("");
 }

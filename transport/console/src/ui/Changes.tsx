@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { KeyChange } from "../api/types";
 import { formatCount, t } from "../i18n";
@@ -21,13 +22,14 @@ interface ChangesProps {
   /** Absent for texts that have no keys, or do not parse. */
   keys?: KeyChange[];
   first?: "lines" | "keys";
+  /** More controls for the toolbar. */
+  children?: ComponentChildren;
 }
 
 /** The difference between two texts, by line and by key. */
-export function Changes({ before, after, labels, keys, first = "lines" }: ChangesProps) {
+export function Changes({ before, after, labels, keys, first = "lines", children }: ChangesProps) {
   const [view, setView] = useState(first);
   const [revealed, setRevealed] = useState(false);
-  if (before === after) return <p class="none card">{t("The texts are the same.")}</p>;
   const side = (title: string, which: "old" | "new") => ({
     title,
     class: "mono",
@@ -37,6 +39,7 @@ export function Changes({ before, after, labels, keys, first = "lines" }: Change
   return (
     <div class="changes">
       <div class="toolbar">
+        {children}
         {keys && (
           <>
             <Segments
@@ -66,7 +69,9 @@ export function Changes({ before, after, labels, keys, first = "lines" }: Change
           {t("Show secrets")}
         </Check>
       </div>
-      {keys && view === "keys" ? (
+      {before === after ? (
+        <p class="none card">{t("The texts are the same.")}</p>
+      ) : keys && view === "keys" ? (
         <LongTable
           label={t("Keys")}
           items={keys}

@@ -23,7 +23,7 @@ export function DocumentPicker({ label, value, onPick, onlyOnEnter }: PickerProp
   const known = namespaces.value.names ?? [];
   const namespace = known.find((name) => typed.startsWith(`${name}/`));
   const names = useLoad(
-    async () => (namespace ? (await listDocuments(namespace)).map(({ dataId }) => `${namespace}/${dataId}`) : undefined),
+    async () => (namespace ? (await listDocuments(namespace)).items.map(({ dataId }) => `${namespace}/${dataId}`) : undefined),
     [namespace],
   ).data;
   const matches = matcher(typed);

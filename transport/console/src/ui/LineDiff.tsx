@@ -55,11 +55,14 @@ function fold(pairs: Pair[], unfolded: Fold[]) {
     else if (last && "from" in last) last.count++;
     else rows.push({ from: i, count: 1 });
   });
-  return rows;
+  // A fold takes as much room as the line or two that it would hide.
+  return rows.flatMap<Pair | Fold>((row) => ("from" in row && row.count < context ? pairs.slice(row.from, row.from + row.count) : row));
 }
 
 const endingNames: Record<string, string> = { "\r\n": "CRLF", "\n": "LF", "\r": "CR" };
 const endingOf = ({ text }: Line) => endingNames[text.slice(withoutEnding(text).length)] ?? t("no line end");
+
+const wordsOf = (text: string): string[] => text.match(/\w+|./gsu) ?? [];
 
 function Side({ pair, side, revealed }: { pair: Pair; side: "old" | "new"; revealed: boolean }) {
   const line = pair[side];
@@ -68,14 +71,14 @@ function Side({ pair, side, revealed }: { pair: Pair; side: "old" | "new"; revea
   const show = ({ text }: Line) => (revealed ? withoutEnding(text) : maskLine(withoutEnding(text)));
   let content = <>{show(line)}</>;
   if (pair.changed && other) {
-    const letters = [...show(line)];
-    const [head, tail] = sharedEnds(letters, [...show(other)]);
-    const part = (from: number, to?: number) => letters.slice(from, to).join("");
+    const words = wordsOf(show(line));
+    const [head, tail] = sharedEnds(words, wordsOf(show(other)));
+    const part = (from: number, to?: number) => words.slice(from, to).join("");
     content = (
       <>
         {part(0, head)}
-        <mark>{part(head, letters.length - tail)}</mark>
-        {part(letters.length - tail)}
+        <mark>{part(head, words.length - tail)}</mark>
+        {part(words.length - tail)}
         {endingOf(line) !== endingOf(other) && <small>{endingOf(line)}</small>}
       </>
     );

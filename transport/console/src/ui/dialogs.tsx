@@ -69,8 +69,10 @@ export function Dialog({ title, children, action, onSubmit, onCancel, onDismiss 
     if (!disabled) run(onSubmit);
   };
   const closed = () => {
+    // Leaving the page closes a dialog too, which is no answer of the user's.
+    if (!element.current?.isConnected) return;
     if (onDismiss && !busy) onDismiss();
-    else if (element.current?.isConnected) element.current.showModal();
+    else element.current.showModal();
   };
   return (
     <dialog ref={element} class={wide ? "wide" : ""} aria-labelledby={titleId} onClose={closed}>

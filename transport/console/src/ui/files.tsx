@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
 import { Button, Field, Select } from "./controls";
 import { Dialog, openDialog } from "./dialogs";
@@ -56,7 +56,7 @@ export function download(name: string, text: string) {
 export function Upload({ onFiles, multiple, compact }: { onFiles: (files: File[]) => void; multiple?: boolean; compact?: boolean }) {
   const input = useRef<HTMLInputElement>(null);
   const [hovering, setHovering] = useState(false);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const listening = new AbortController();
     const handle = (event: DragEvent) => {
       if (!event.dataTransfer?.types.includes("Files")) return;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { type DocId, conditionOf, nameOf } from "../../api/types";
 import { type Phrase, t } from "../../i18n";
 import { cloneDocument, confirmDiscard, publishDraft, uploadOver } from "../../publish/actions";
@@ -93,7 +93,7 @@ function DraftBar({ doc, live, draft, editable, accept }: OpenDocument) {
     const newest = draftOf(doc);
     if (newest && editable && !document.querySelector("dialog[open]")) void publishDraft(newest, accept);
   };
-  useEffect(() => {
+  useLayoutEffect(() => {
     const reviewOnSave = (event: KeyboardEvent) => {
       if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
@@ -107,7 +107,7 @@ function DraftBar({ doc, live, draft, editable, accept }: OpenDocument) {
   return (
     <section class={`draft-bar ${overtaken ? "overtaken" : ""}`} aria-label={t("Your draft")}>
       <p role="status">
-        <strong>{overtaken ? t("Someone else changed this document meanwhile.") : t("You have unpublished changes.")}</strong>{" "}
+        <strong>{overtaken ? t("The document changed while you were working.") : t("You have unpublished changes.")}</strong>{" "}
         <span class="optional">{overtaken ? t("Review shows both versions.") : t("They are kept in this browser.")}</span>
       </p>
       <div class="row">

@@ -71,6 +71,7 @@ function KeyDialog({ row, rows, apply, close }: { row?: Row; rows: Row[]; apply:
           autofocus={!!row}
           onInput={(event) => setValue(event.currentTarget.value)}
           onKeyDown={submitOnEnter}
+          onFocus={(event) => event.currentTarget.select()}
         />
       </Field>
       {value !== value.trim() && <Notice tone="warn">{t("The value starts or ends with white space, which will be kept.")}</Notice>}

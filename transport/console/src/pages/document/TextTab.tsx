@@ -5,7 +5,7 @@ import type { Editor } from "../../editor/codemirror";
 import { language, t } from "../../i18n";
 import { editorPhrases } from "../../i18n/editor";
 import { draftOf } from "../../state/drafts";
-import { param } from "../../state/route";
+import { param, route } from "../../state/route";
 import { normalizeEndings, restoreEndings } from "../../text/endings";
 import { Badge, Select } from "../../ui/controls";
 import { useLoad } from "../../ui/hooks";
@@ -13,6 +13,10 @@ import { Problem, describeFault } from "../../ui/notices";
 import type { OpenDocument } from "./useDocument";
 
 const typingPause = 300;
+
+const loadEditor = () => import("../../editor/codemirror");
+// A link straight to this tab need not wait for the document before it fetches the editor. The tab shows a failure.
+if (route.peek().path[3] === "text") loadEditor().catch(() => undefined);
 
 function useSettled(content: Content) {
   const [settled, setSettled] = useState(content);
@@ -32,7 +36,7 @@ export function TextTab(opened: OpenDocument) {
   // Typing can be ahead of rendering, so both directions go by the store.
   const content = () => draftOf(doc) ?? newest.current.live;
 
-  const library = useLoad(() => import("../../editor/codemirror"), []);
+  const library = useLoad(loadEditor, []);
   useLayoutEffect(() => {
     if (!library.data || !host.current) return;
     const created = library.data.createEditor(host.current, normalizeEndings(content().text), (edited) => {

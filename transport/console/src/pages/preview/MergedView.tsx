@@ -66,7 +66,7 @@ function Origins({ namespace, keys, filter, revealed }: { namespace: string; key
           cell: ({ key, value, removed }) =>
             removed ? <Badge tone="bad">{t("removed")}</Badge> : <Value name={key} value={value} revealed={revealed} />,
         },
-        { title: t("Comes from"), width: "minmax(0, 0.7fr)", cell: origin },
+        { title: t("Comes from"), width: "minmax(7rem, 0.7fr)", cell: origin },
       ]}
     />
   );

@@ -76,7 +76,7 @@ export function PreviewPage({ namespace = "" }: { namespace?: string }) {
   const profiles = splitList(param("profiles"));
   const { data, error, reload } = useLoad(() => (namespace ? listDocuments(namespace) : undefined), []);
   const documents = useMemo(
-    () => data?.filter(({ format }) => format !== "text").map(({ dataId }) => ({ namespace, dataId })) ?? [],
+    () => data?.items.filter(({ format }) => format !== "text").map(({ dataId }) => ({ namespace, dataId })) ?? [],
     [data],
   );
   const available = useMemo(() => [...new Set(documents.map(({ dataId }) => profileOf(dataId)))], [documents]);
