@@ -12,7 +12,7 @@ endif
 
 TOOL = $(GO) tool -modfile=$(CURDIR)/tools/go.mod
 
-.PHONY: build test soak lint bench bench-peers cluster generate clean
+.PHONY: build test soak lint bench bench-peers cluster console generate clean
 
 # RocksDB is a plugin, so that only those who use it load it; LINK=rocksdb links it in. The other tags drop unused parts of Gin and gRPC.
 build:
@@ -51,6 +51,11 @@ bench: build
 
 cluster: build
 	deploy/local-cluster.sh
+
+# Rebuilds the console's committed files, and fetches what its tests need.
+console:
+	npm --prefix transport/console ci --ignore-scripts --no-audit --no-fund
+	npm --prefix transport/console run --silent build
 
 generate:
 	$(GO) generate ./plugins/enginepb
