@@ -13,8 +13,8 @@ type Cluster interface {
 	// Health returns nil when this node is caught up and in touch with a leader,
 	// and otherwise the reason. It is cheap enough to call for every request.
 	Health() error
-	// HasLeader reports whether this node knows of a leader, caught up with it or not.
-	HasLeader() bool
+	// CanCatchUp reports whether this node knows of a leader, caught up with it or not, and its storage works.
+	CanCatchUp() bool
 	// Spread returns once every other member has applied what this one has, or has had a second to.
 	Spread(ctx context.Context)
 	// Status asks every member for its state.

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"log/slog"
+	"time"
 )
 
 // Engine is what a storage author writes: named buckets of ordered bytes.
@@ -77,7 +78,13 @@ type Traits struct {
 	// or 0 for no limit. The manager refuses a write past it before the write is
 	// replicated. The engine itself must not, or replicas would diverge.
 	Capacity int64
+	// WriteDelay asks a node to gather a burst of writes for this long, and to hand them over as
+	// one batch with each key once. It is for an engine whose every row or commit is dear.
+	WriteDelay time.Duration
 }
+
+// ErrNoURL is the kind of failure of a database engine that is opened without an address.
+const ErrNoURL Code = "no_url"
 
 // EngineConfig is what a Provider gets to open an engine.
 type EngineConfig struct {
@@ -85,6 +92,11 @@ type EngineConfig struct {
 	Dir string
 	// URL is the address of an engine's database server. It may hold a password.
 	URL string
+	// Copy names this node's rows in a database that others share: up to 64 letters, digits
+	// and hyphens. It lasts as long as the node's Raft folder, and no other node has it.
+	// It is empty where there is no node, as in an embedded store. An engine that needs
+	// a name then makes one up, and keeps it in Dir.
+	Copy string
 	// Options are the engine's own settings, with kebab-case names.
 	// An engine refuses a name that it does not know.
 	Options map[string]string

@@ -18,9 +18,12 @@ type Options struct {
 	// Dir is where engines keep their files. Each gets a folder of its own in it,
 	// keelson-NAME, and nothing else there is touched.
 	Dir string
-	// URL and EngineOptions are handed to the engine.
-	URL           string
+	// URL, Copy and EngineOptions are handed to the engine.
+	URL, Copy     string
 	EngineOptions map[string]string
+	// StandIn is a volatile engine for a replicated store whose own is unavailable at the start.
+	// The log can be replayed into it, and read. Probe fails until Recover has opened the real one.
+	StandIn Provider
 	// Plugins finds engines that are not linked in.
 	Plugins PluginFinder
 	// Log replicates the store. Without one the store is embedded:
@@ -50,6 +53,10 @@ type manager struct {
 	// driving is held by whoever changes the engine or the working state.
 	driving sync.Mutex
 	failure error
+	// standIn is nil unless it is in the engine's place.
+	standIn *standIn
+	// unvetted is set from then until the real engine has opened, which may be ahead of the log.
+	unvetted bool
 
 	// mu guards the fields below for readers. Changing them takes driving too.
 	mu     sync.RWMutex
@@ -80,7 +87,7 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 	m := &manager{
 		provider: provider,
 		config: EngineConfig{
-			Dir: filepath.Join(options.Dir, "keelson-"+provider.Name), URL: options.URL,
+			Dir: filepath.Join(options.Dir, "keelson-"+provider.Name), URL: options.URL, Copy: options.Copy,
 			Options: options.EngineOptions, Logger: logger.With("engine", provider.Name),
 		},
 		log:     options.Log,
@@ -94,7 +101,11 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 	} else {
 		m.writeDelay = options.WriteDelay
 	}
-	if err := m.Recover(ctx); err != nil {
+	err := m.Recover(ctx)
+	if errors.Is(err, ErrUnavailable) && options.StandIn.Open != nil && !m.embedded() && ctx.Err() == nil {
+		err = m.openStandIn(ctx, &standIn{options.StandIn, err})
+	}
+	if err != nil {
 		if m.engine != nil {
 			err = errors.Join(err, m.engine.release(Engine.Close))
 		}

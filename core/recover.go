@@ -42,6 +42,10 @@ func (m *manager) Probe(ctx context.Context) error {
 	if m.failure != nil {
 		return m.failure
 	}
+	if m.standIn != nil {
+		m.failure = m.standIn.reason
+		return m.failure
+	}
 	found, err := readHead(ctx, m.engine)
 	if err == nil && found.Index != m.working.head.Index {
 		err = fmt.Errorf("it holds entry %d, but was given %d", found.Index, m.working.head.Index)
@@ -74,14 +78,33 @@ func (m *manager) Digest() Digest {
 func (m *manager) Recover(ctx context.Context) error {
 	m.driving.Lock()
 	defer m.driving.Unlock()
-	return m.replaceWorking("open", func() (*state, error) {
+	err := m.replaceWorking("open", func() (*state, error) {
+		m.standIn = nil
 		loaded, err := m.reopen(ctx)
+		if err == nil && m.unvetted && loaded.head.Index > m.served.head.Index {
+			err = Errorf(ErrCorrupt, "it holds entry %d, which this node has not applied", loaded.head.Index)
+		}
 		if !errors.Is(err, ErrCorrupt) || m.embedded() {
 			return loaded, err
 		}
 		m.logger.Warn("rebuilding the engine from the Raft log", "engine", m.provider.Name, "reason", err)
 		return m.erase(ctx)
 	})
+	m.unvetted = m.unvetted && err != nil
+	return err
+}
+
+// standIn is an engine that takes the place of the real one, and why that did not open.
+type standIn struct {
+	Provider
+	reason error
+}
+
+func (m *manager) openStandIn(ctx context.Context, substitute *standIn) error {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	m.standIn, m.unvetted = substitute, true
+	return m.replaceWorking("open", func() (*state, error) { return m.reopen(ctx) })
 }
 
 func (m *manager) Reset(ctx context.Context) error {
@@ -167,9 +190,15 @@ func (m *manager) setAside(ctx context.Context, owner string) error {
 	if err := errors.Join(m.engine.release(Engine.Close), os.Rename(m.config.Dir, kept)); err != nil {
 		return fmt.Errorf("its data belongs to another node, %s, and cannot be set aside: %s", owner, err.Error())
 	}
-	// An engine that keeps its data elsewhere must be open to erase it.
 	if err := m.startEngine(ctx); err != nil {
 		return err
+	}
+	switch found, err := readHead(ctx, m.engine); {
+	case err != nil:
+		return err
+	case found.Index != 0:
+		return Errorf(ErrRefused, "its database holds the data of another node, %s; "+
+			"remove that data, or give this node another config.raft.db.url", owner)
 	}
 	return Errorf(ErrCorrupt, "its data belongs to another node, %s; the files are kept in %s", owner, kept)
 }
@@ -178,12 +207,16 @@ func (m *manager) startEngine(ctx context.Context) error {
 	if err := os.MkdirAll(m.config.Dir, 0o700); err != nil {
 		return err
 	}
-	engine, err := m.provider.Open(ctx, m.config)
+	open, config := m.provider.Open, m.config
+	if m.standIn != nil {
+		open, config = m.standIn.Open, EngineConfig{Logger: config.Logger}
+	}
+	engine, err := open(ctx, config)
 	if err != nil {
 		return err
 	}
 	if m.writeDelay > 0 {
-		engine = newWriteBehind(engine, m.writeDelay)
+		engine = newWriteBehind(engine, max(m.writeDelay, engine.Traits().WriteDelay))
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -198,8 +231,10 @@ func (m *manager) erase(ctx context.Context) (*state, error) {
 			return nil, err
 		}
 	}
-	if err := os.RemoveAll(m.config.Dir); err != nil {
-		return nil, err
+	if m.standIn == nil {
+		if err := os.RemoveAll(m.config.Dir); err != nil {
+			return nil, err
+		}
 	}
 	return newState(m.log.Owner()), m.startEngine(ctx)
 }

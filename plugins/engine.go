@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"time"
 
 	"google.golang.org/grpc/metadata"
 
@@ -32,7 +33,7 @@ func open(ctx context.Context, config core.EngineConfig, l launch) (core.Engine,
 	stopWatching := context.AfterFunc(ctx, func() { c.giveUp(ctx.Err()) })
 	var reply *enginepb.OpenReply
 	if err = c.connect(); err == nil {
-		reply, err = unary(ctx, c, "Open", c.rpc.Open, &enginepb.OpenRequest{Dir: dir, Url: config.URL, Options: config.Options})
+		reply, err = unary(ctx, c, "Open", c.rpc.Open, &enginepb.OpenRequest{Dir: dir, Url: config.URL, Copy: config.Copy, Options: config.Options})
 	}
 	if !stopWatching() {
 		err = ctx.Err()
@@ -43,7 +44,7 @@ func open(ctx context.Context, config core.EngineConfig, l launch) (core.Engine,
 	}
 	return &engine{
 		connection: c,
-		traits:     core.Traits{Volatile: reply.Volatile, Capacity: reply.Capacity},
+		traits:     core.Traits{Volatile: reply.Volatile, Capacity: reply.Capacity, WriteDelay: time.Duration(reply.WriteDelayMs) * time.Millisecond},
 		encoder:    batchEncoder{bucketIndexes: map[string]uint32{}},
 	}, nil
 }

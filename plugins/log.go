@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"log/slog"
 	"maps"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/keelson-config/keelson/core"
 )
 
 const (
@@ -32,30 +32,8 @@ type logRelay struct {
 }
 
 func newLogRelay(logger *slog.Logger, databaseURL string) *logRelay {
-	var replacements []string
-	for _, secret := range secretsIn(databaseURL) {
-		if secret != "" {
-			replacements = append(replacements, secret, "xxxxx")
-		}
-	}
-	return &logRelay{logger: logger, secrets: strings.NewReplacer(replacements...)}
+	return &logRelay{logger: logger, secrets: core.PasswordMask(databaseURL)}
 }
-
-func secretsIn(databaseURL string) []string {
-	parsed, err := url.Parse(databaseURL)
-	if err != nil || parsed.Host == "" {
-		return []string{databaseURL} // In a notation that is no URL, the password may be anywhere.
-	}
-	password, _ := parsed.User.Password()
-	var secrets []string
-	for _, spelling := range passwordSpelling.FindAllStringSubmatch(databaseURL, -1) {
-		secrets = append(secrets, spelling[1:]...)
-	}
-	return append(secrets, password, parsed.Query().Get("password"))
-}
-
-// passwordSpelling finds a password as the URL spells it, escapes and all.
-var passwordSpelling = regexp.MustCompile(`//[^:/]*:([^/]*)@|[?&]password=([^&]*)`)
 
 func (r *logRelay) redact(text string) string { return r.secrets.Replace(text) }
 

@@ -62,13 +62,15 @@ func (s *server) Open(ctx context.Context, request *enginepb.OpenRequest) (*engi
 	if s.engine != nil {
 		return nil, toStatus(ctx, core.Errorf(core.ErrInvalid, "the engine is open already"))
 	}
-	engine, err := s.provider.Open(ctx, core.EngineConfig{Dir: request.Dir, URL: request.Url, Options: request.Options, Logger: s.logger})
+	engine, err := s.provider.Open(ctx, core.EngineConfig{
+		Dir: request.Dir, URL: request.Url, Copy: request.Copy, Options: request.Options, Logger: s.logger,
+	})
 	if err != nil {
 		return nil, toStatus(ctx, err)
 	}
 	s.engine = engine
 	traits := engine.Traits()
-	return &enginepb.OpenReply{Volatile: traits.Volatile, Capacity: traits.Capacity}, nil
+	return &enginepb.OpenReply{Volatile: traits.Volatile, Capacity: traits.Capacity, WriteDelayMs: traits.WriteDelay.Milliseconds()}, nil
 }
 
 func (s *server) Get(ctx context.Context, request *enginepb.GetRequest) (*enginepb.GetReply, error) {

@@ -32,6 +32,8 @@ type identity struct {
 	Cluster  string   `json:"cluster,omitempty"`
 	Group    string   `json:"group,omitempty"`
 	Founders []string `json:"founders,omitempty"`
+	// Copy is set by a recovery, since the folder may be a copy of that of a node which lives on.
+	Copy string `json:"copy,omitempty"`
 	// Joining is set until the cluster has given this node the role that it asked for.
 	Joining bool `json:"joining,omitempty"`
 	// Removed is set once the node has heard that it was taken out of its cluster.

@@ -174,6 +174,9 @@ func (n *Node) card() mesh.Card {
 // Owner is the node's id: random, and kept in its folder.
 func (n *Node) Owner() string { return n.identity.Load().Node }
 
+// Copy is the name for this node's rows in a shared database. It starts with the node's id.
+func (n *Node) Copy() string { return cmp.Or(n.identity.Load().Copy, n.Owner()) }
+
 // ClusterID is empty until the node has founded or joined a cluster.
 func (n *Node) ClusterID() string { return n.identity.Load().Cluster }
 
@@ -185,6 +188,8 @@ func (n *Node) Start(store core.ConfigStoreManager) error {
 	if err := n.fsm.start(); err != nil {
 		return err
 	}
+	// A store on a stand-in for its engine must not pass for healthy.
+	n.fsm.whileHealthy(func() error { return store.Probe(n.alive) })
 	if err := n.saveDurable(); err != nil {
 		n.logger.Warn("cannot write beside the log", "error", err)
 	}

@@ -102,6 +102,7 @@ func (d *disk) startOver(id *identity, message string) error {
 
 	// The new cluster id comes first: with it, no old member will ever be shown the entries below.
 	id.Cluster, id.Founders, id.Joining, id.Removed = newID(), []string{id.Node}, false, false
+	id.Copy = id.Node + "-" + id.Cluster
 	if err := errors.Join(d.save(identityKey, id), d.save(contactsKey, nil), d.wal.SetUint64(currentTermKey, term)); err != nil {
 		return err
 	}

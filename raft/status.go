@@ -31,8 +31,8 @@ func (n *Node) Health() error {
 	return nil
 }
 
-// HasLeader reports whether this node knows of a leader.
-func (n *Node) HasLeader() bool { return n.reign.Load().leader != "" }
+// CanCatchUp reports whether this node knows of a leader, and its storage works.
+func (n *Node) CanCatchUp() bool { return n.reign.Load().leader != "" && n.fsm.paused() == nil }
 
 // obstacle says what keeps this node from putting a request to a leader.
 func (n *Node) obstacle(current *reign) error {

@@ -111,5 +111,9 @@ func refuseUsedDatabase(ctx context.Context, provider core.Provider, config core
 	err = each(ctx, engine, "config_version", "", "", func(_, _ []byte) error {
 		return errors.New("its database holds Keelson documents, which the benchmark would erase; give it an empty database")
 	})
-	return errors.Join(err, engine.Close(), os.RemoveAll(config.Dir))
+	release := engine.Destroy
+	if err != nil {
+		release = engine.Close
+	}
+	return errors.Join(err, release(), os.RemoveAll(config.Dir))
 }

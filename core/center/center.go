@@ -39,7 +39,7 @@ const (
 	startupPause = 10 * time.Millisecond
 )
 
-// Center serves nothing until Initialize has run, or has found no leader for a while.
+// Center serves nothing until Initialize has run, or has been unable to catch up for a while.
 type Center struct {
 	store     core.ConfigStoreManager
 	cluster   core.Cluster
@@ -127,7 +127,7 @@ func (c *Center) awaitServing(ctx context.Context) error {
 	}
 	for giveUp := time.Now().Add(startupWait); ; {
 		now := time.Now()
-		if now.Sub(c.started) >= startupWait && !c.cluster.HasLeader() && c.founded() {
+		if now.Sub(c.started) >= startupWait && !c.cluster.CanCatchUp() && c.founded() {
 			c.open()
 			return nil
 		}

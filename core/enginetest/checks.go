@@ -35,7 +35,7 @@ func Checks() []Check {
 			"An engine that starts empty instead must set Traits.Volatile.", checkReopen},
 		{"destroy", "After Destroy, an engine opened with the same settings is empty.", checkDestroy},
 		{"separate-copies", "Engines opened in different folders share nothing, even with one URL. " +
-			"Keep the name of a database engine's copy in its folder.", checkSeparateCopies},
+			"A database engine keeps its rows under the name in EngineConfig.Copy.", checkSeparateCopies},
 		{"unknown-option", "Open refuses an option that it does not know, and names it, so that a typo is not ignored.", checkUnknownOption},
 		{"model", "After any sequence of operations, the engine holds what a map given the same sequence holds.", checkModel},
 		{CrashCheck, "After kill -9 the engine opens again. Each batch is then whole or absent, " +

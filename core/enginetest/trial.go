@@ -19,6 +19,7 @@ type trial struct {
 	target Target
 	random *rand.Rand
 	dir    string
+	copy   string
 	engine core.Engine
 	model  model
 }
@@ -62,6 +63,7 @@ func runTrial(ctx context.Context, target Target, check func(*trial)) error {
 	defer os.RemoveAll(dir)
 
 	t := &trial{ctx: ctx, target: target, random: rand.New(rand.NewPCG(target.Seed, 0)), dir: dir, model: model{}}
+	t.copy = fmt.Sprintf("enginetest-%016x", rand.Uint64())
 	err = catch(func() {
 		t.open()
 		check(t)
@@ -91,7 +93,7 @@ func (t *trial) together(steps ...func(running context.Context)) {
 }
 
 func (t *trial) config() core.EngineConfig {
-	return core.EngineConfig{Dir: t.dir, URL: t.target.URL, Options: t.target.Options, Logger: t.target.Logger}
+	return core.EngineConfig{Dir: t.dir, URL: t.target.URL, Copy: t.copy, Options: t.target.Options, Logger: t.target.Logger}
 }
 
 func (t *trial) open() { must(t.tryOpen(), "Open") }

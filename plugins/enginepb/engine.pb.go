@@ -26,7 +26,7 @@
 // Failing. Any gRPC status but OK fails a call, and its message reaches the operator.
 // The trailer "keelson-code" may name the kind of failure: "invalid_request" for bad
 // settings, "unavailable" for a store that cannot be reached, "corrupt" from Open to have
-// the folder erased and rebuilt, or any other core.Code.
+// the folder erased and rebuilt, "no_url" if a database's address is missing, or any other core.Code.
 //
 // Sizes. Accept messages of 32 MiB.
 //
@@ -63,7 +63,10 @@ type OpenRequest struct {
 	// The address of the engine's database server. It may hold a password.
 	Url string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
 	// The engine's own settings. Refuse a name that you do not know, and name it.
-	Options       map[string]string `protobuf:"bytes,3,rep,name=options,proto3" json:"options,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Options map[string]string `protobuf:"bytes,3,rep,name=options,proto3" json:"options,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The name of this node's rows in a database that others share: up to 64 letters,
+	// digits and hyphens. If it is empty, make one up and keep it in dir.
+	Copy          string `protobuf:"bytes,4,opt,name=copy,proto3" json:"copy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -119,13 +122,22 @@ func (x *OpenRequest) GetOptions() map[string]string {
 	return nil
 }
 
+func (x *OpenRequest) GetCopy() string {
+	if x != nil {
+		return x.Copy
+	}
+	return ""
+}
+
 type OpenReply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// True if the engine is empty each time it opens.
 	Volatile bool `protobuf:"varint,1,opt,name=volatile,proto3" json:"volatile,omitempty"`
 	// How many bytes of keys and values the engine should be given; 0 for no limit.
 	// The host enforces it. The plugin must not.
-	Capacity      int64 `protobuf:"varint,2,opt,name=capacity,proto3" json:"capacity,omitempty"`
+	Capacity int64 `protobuf:"varint,2,opt,name=capacity,proto3" json:"capacity,omitempty"`
+	// For how long a node should gather a burst of writes into one batch; 0 for its usual time.
+	WriteDelayMs  int64 `protobuf:"varint,3,opt,name=write_delay_ms,json=writeDelayMs,proto3" json:"write_delay_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -170,6 +182,13 @@ func (x *OpenReply) GetVolatile() bool {
 func (x *OpenReply) GetCapacity() int64 {
 	if x != nil {
 		return x.Capacity
+	}
+	return 0
+}
+
+func (x *OpenReply) GetWriteDelayMs() int64 {
+	if x != nil {
+		return x.WriteDelayMs
 	}
 	return 0
 }
@@ -677,17 +696,19 @@ var File_engine_proto protoreflect.FileDescriptor
 
 const file_engine_proto_rawDesc = "" +
 	"\n" +
-	"\fengine.proto\x12\x11keelson.engine.v1\"\xb4\x01\n" +
+	"\fengine.proto\x12\x11keelson.engine.v1\"\xc8\x01\n" +
 	"\vOpenRequest\x12\x10\n" +
 	"\x03dir\x18\x01 \x01(\tR\x03dir\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12E\n" +
-	"\aoptions\x18\x03 \x03(\v2+.keelson.engine.v1.OpenRequest.OptionsEntryR\aoptions\x1a:\n" +
+	"\aoptions\x18\x03 \x03(\v2+.keelson.engine.v1.OpenRequest.OptionsEntryR\aoptions\x12\x12\n" +
+	"\x04copy\x18\x04 \x01(\tR\x04copy\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"C\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"i\n" +
 	"\tOpenReply\x12\x1a\n" +
 	"\bvolatile\x18\x01 \x01(\bR\bvolatile\x12\x1a\n" +
-	"\bcapacity\x18\x02 \x01(\x03R\bcapacity\"6\n" +
+	"\bcapacity\x18\x02 \x01(\x03R\bcapacity\x12$\n" +
+	"\x0ewrite_delay_ms\x18\x03 \x01(\x03R\fwriteDelayMs\"6\n" +
 	"\n" +
 	"GetRequest\x12\x16\n" +
 	"\x06bucket\x18\x01 \x01(\tR\x06bucket\x12\x10\n" +

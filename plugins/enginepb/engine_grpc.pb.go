@@ -26,7 +26,7 @@
 // Failing. Any gRPC status but OK fails a call, and its message reaches the operator.
 // The trailer "keelson-code" may name the kind of failure: "invalid_request" for bad
 // settings, "unavailable" for a store that cannot be reached, "corrupt" from Open to have
-// the folder erased and rebuilt, or any other core.Code.
+// the folder erased and rebuilt, "no_url" if a database's address is missing, or any other core.Code.
 //
 // Sizes. Accept messages of 32 MiB.
 //

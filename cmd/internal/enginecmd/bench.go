@@ -3,6 +3,7 @@ package enginecmd
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/keelson-config/keelson/benchmarks/enginebench"
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/enginetest"
 	"github.com/keelson-config/keelson/plugins"
 )
 
@@ -31,8 +33,8 @@ func benchCommand(flags *shared) *cobra.Command {
 		Use:   "bench [NAME...]",
 		Short: "Measure engines against each other",
 		Long: "Runs the same seeded workloads on each engine, directly and through the manager, in temporary folders.\n" +
-			"With no names it takes all that `engine list` shows. In the flags, ENGINE covers both forms\n" +
-			"of an engine, and plugin:ENGINE the plugin alone.",
+			"With no names it takes all that `engine list` shows, but for databases that have no --url-env.\n" +
+			"In the flags, ENGINE covers both forms of an engine, and plugin:ENGINE the plugin alone.",
 		Example: "  keelson engine bench --chart engines.svg\n" +
 			"  keelson engine bench leveldb plugin:rocksdb -o rocksdb.block-cache=64MiB --json",
 		RunE: b.run,
@@ -66,6 +68,9 @@ func (b *bencher) run(command *cobra.Command, names []string) (err error) {
 		if err := step(); err != nil {
 			return err
 		}
+	}
+	if len(names) == 0 {
+		b.leaveOutDatabases(command)
 	}
 	if b.bench.Worker, err = sibling(command, workerName); err != nil {
 		return err
@@ -102,6 +107,22 @@ func (b *bencher) chooseEngines(names []string) error {
 		b.bench.Engines = append(b.bench.Engines, enginebench.Engine{Name: name, Options: map[string]string{}})
 	}
 	return nil
+}
+
+// leaveOutDatabases drops the engines that need an address and were given none.
+func (b *bencher) leaveOutDatabases(command *cobra.Command) {
+	b.bench.Engines = slices.DeleteFunc(b.bench.Engines, func(engine enginebench.Engine) bool {
+		provider, err := core.Lookup(engine.Name, &b.bench.Plugins)
+		if err != nil || engine.URL != "" {
+			return false
+		}
+		target := enginetest.Target{Provider: provider, Options: engine.Options, Logger: slog.New(slog.DiscardHandler)}
+		if !errors.Is(tryOpening(command.Context(), target), core.ErrNoURL) {
+			return false
+		}
+		command.PrintErrf("%s is left out: give it a database with --url-env %s=VARIABLE\n", engine.Name, provider.Name)
+		return true
+	})
 }
 
 // configure changes each engine that a flag's name covers.

@@ -18,6 +18,7 @@ import (
 	"github.com/keelson-config/keelson/cmd/internal/settings"
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/engines/ristretto"
 	"github.com/keelson-config/keelson/raft"
 	"github.com/keelson-config/keelson/transport"
 )
@@ -83,10 +84,15 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	if err != nil {
 		return err
 	}
-	store, err = core.OpenProvider(ctx, provider, core.Options{
-		Dir: s.EngineDir, URL: s.EngineURL, EngineOptions: s.EngineOptions, Log: member, WriteDelay: engineWriteDelay, Limits: s.Limits, Logger: logger,
-	})
-	if err != nil {
+	storage := core.Options{
+		Dir: s.EngineDir, URL: s.EngineURL, Copy: member.Copy(), EngineOptions: s.EngineOptions,
+		Log: member, WriteDelay: engineWriteDelay, Limits: s.Limits, Logger: logger,
+	}
+	// A new node has nothing to serve while its database is down, and more likely a wrong address.
+	if s.EngineURL != "" && !state.First {
+		storage.StandIn = ristretto.Provider
+	}
+	if store, err = core.OpenProvider(ctx, provider, storage); err != nil {
 		return err
 	}
 	if err := member.Start(store); err != nil {
