@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -37,19 +38,39 @@ func buildSetting(key string) string {
 	return ""
 }
 
-// build makes the programs as the tests were made: with the same tags, and the race detector if they have it.
-var build = sync.OnceValue(func() error {
-	args := []string{"build", "-tags", buildSetting("-tags"), "-ldflags=-w", "-o", binDir}
-	if buildSetting("-race") == "true" {
-		args = append(args, "-race")
+func compile(dir string, flags []string, programs ...string) error {
+	args := append([]string{"build", "-tags", buildSetting("-tags"), "-ldflags=-w", "-o", dir + "/"}, flags...)
+	for _, program := range programs {
+		args = append(args, module+"/cmd/"+program)
 	}
-	if output, err := exec.Command("go", append(args, module+"/cmd/keelson", module+"/cmd/keelson-engine-...")...).CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)
 	}
 	return nil
+}
+
+// build makes the programs as the tests were made: with the same tags, and the race detector if they have it.
+// RocksDB's is named by a pattern, which may match nothing.
+var build = sync.OnceValue(func() error {
+	race := "-race=" + cmp.Or(buildSetting("-race"), "false")
+	return compile(binDir, []string{race}, "keelson", "keelson-engine-leveldb", "keelson-engine-ristretto", "keelson-engine-rocksdb...")
 })
 
-// Binary returns the path of keelson. The plugin programs stand beside it.
+// buildDatabasePlugins leaves the race detector out, which would hold each of their many processes for a second at its exit.
+var buildDatabasePlugins = sync.OnceValue(func() error {
+	return compile(filepath.Join(binDir, "databases"), nil, "keelson-engine-postgres", "keelson-engine-mysql", "keelson-engine-mongodb", "keelson-engine-oracle")
+})
+
+// DatabasePlugins returns the folder of the database engines' programs.
+func DatabasePlugins(t testing.TB) string {
+	t.Helper()
+	if err := buildDatabasePlugins(); err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(binDir, "databases")
+}
+
+// Binary returns the path of keelson. The plugin programs stand beside it, but for those of databases.
 func Binary(t testing.TB) string {
 	t.Helper()
 	if err := build(); err != nil {

@@ -17,6 +17,9 @@ type event struct {
 	Elapsed                       float64
 }
 
+// maySkip is the one test that needs what CI cannot install.
+var maySkip = [2]string{"github.com/keelson-config/keelson/tests", "TestOracle"}
+
 func main() {
 	skips := flag.String("skips", "", "fail: count a skipped test as a failure")
 	flag.Parse()
@@ -56,6 +59,9 @@ func report(events io.Reader, out io.Writer, failSkips bool) bool {
 				fmt.Fprint(out, output[key])
 			case "skip":
 				fmt.Fprintf(&skipped, "SKIPPED in %s:\n%s", e.Package, output[key])
+				if key != maySkip {
+					counts["forbidden skip"]++
+				}
 			}
 			delete(output, key)
 		case e.Action == "fail":
@@ -75,5 +81,5 @@ func report(events io.Reader, out io.Writer, failSkips bool) bool {
 	}
 	failed := max(counts["fail"], counts["broken"]) + len(unfinished)
 	fmt.Fprintf(out, "%s%d passed, %d failed, %d skipped\n", &skipped, counts["pass"], failed, counts["skip"])
-	return failed == 0 && counts["pass"] > 0 && (!failSkips || counts["skip"] == 0)
+	return failed == 0 && counts["pass"] > 0 && (!failSkips || counts["forbidden skip"] == 0)
 }

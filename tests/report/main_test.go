@@ -11,6 +11,7 @@ func TestVerdict(t *testing.T) {
 		passed  = `{"Action":"pass","Package":"p","Test":"TestA"}`
 		skipped = `{"Action":"output","Package":"p","Test":"TestB","Output":"needs libfoo\n"}{"Action":"skip","Package":"p","Test":"TestB"}`
 		failed  = `{"Action":"output","Package":"p","Test":"TestC","Output":"got 2\n"}{"Action":"fail","Package":"p","Test":"TestC"}`
+		oracle  = `{"Action":"skip","Package":"github.com/keelson-config/keelson/tests","Test":"TestOracle"}`
 		hung    = `{"Action":"output","Package":"p","Test":"TestD","Output":"timed out\n"}`
 		ok      = `{"Action":"pass","Package":"p"}`
 		notOK   = `{"Action":"fail","Package":"p"}`
@@ -22,6 +23,7 @@ func TestVerdict(t *testing.T) {
 		"passes":            {start + passed + ok, "1 passed, 0 failed, 0 skipped", true, true},
 		"names a skip":      {start + passed + skipped + ok, "needs libfoo", false, true},
 		"fails on a skip":   {start + passed + skipped + ok, "1 skipped", true, false},
+		"lets Oracle skip":  {start + passed + oracle + ok, "1 skipped", true, true},
 		"shows a failure":   {start + passed + failed + notOK, "got 2", false, false},
 		"shows a time-out":  {start + passed + hung + notOK, "timed out", false, false},
 		"a run cut short":   {start + passed, "1 failed", false, false},

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -40,6 +41,18 @@ func Size(target *int) func(string) error {
 			return errors.New("write a size above zero, such as 256MiB")
 		}
 		*target = int(size)
+		return nil
+	}
+}
+
+// Duration stores a time of a second or more, written like 10s or 2m.
+func Duration(target *time.Duration) func(string) error {
+	return func(text string) error {
+		duration, err := time.ParseDuration(text)
+		if err != nil || duration < time.Second {
+			return errors.New("write a time of 1s or more, such as 10s")
+		}
+		*target = duration
 		return nil
 	}
 }

@@ -1,0 +1,122 @@
+// Package remote is the part of an engine that is the same on every database server.
+// A database supplies a [Store], and [Provider] makes an engine of it.
+//
+// Each Write is one transaction. It also replaces the copy's claim, and fails unless that is
+// still as this process left it. So one check keeps a second process out, and notices a server
+// that has gone back to an older state.
+package remote
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/engines/internal/options"
+)
+
+// Store is one copy's rows in a database. Commit has one caller at a time, and reads have many.
+type Store interface {
+	// Claim returns the copy's claim, or "" if there is none.
+	Claim(ctx context.Context) (string, error)
+	// Commit makes all of the change or none, and durably. It returns ErrClaimChanged unless the claim is change.Held.
+	Commit(ctx context.Context, change Change) error
+	// Rows returns, as of one moment, the rows with start <= path < limit, by path and then by part.
+	Rows(ctx context.Context, start, limit []byte) (Cursor, error)
+	// Paths returns up to count paths from start on, in order. A path may be repeated.
+	Paths(ctx context.Context, start []byte, count int) ([][]byte, error)
+	Close() error
+}
+
+// Row is a value, or one part of a long one. Its path is the bucket's name, a NUL, and the key.
+type Row struct {
+	Path  []byte
+	Part  int
+	Bytes []byte
+}
+
+// ClaimPath is that of the claim's row, and of no key. The claim lies among the rows, so that no restore brings back only one of the two.
+var ClaimPath = []byte{0}
+
+// Change is what one transaction does.
+type Change struct {
+	// Claim replaces Held. Either is empty for no claim.
+	Held, Claim string
+	// Every part of the paths in Remove goes, and then Add is inserted. Both are in order.
+	Remove [][]byte
+	Add    []Row
+}
+
+// ErrClaimChanged is Commit's refusal.
+var ErrClaimChanged = core.Errorf(core.ErrUnavailable, "the claim on this node's rows has changed: the database was restored, or another process has taken them")
+
+// ErrEnd follows a cursor's last row. io.EOF will not do: to drivers it means a cut connection.
+var ErrEnd = errors.New("no more rows")
+
+// Cursor walks rows.
+type Cursor interface {
+	// Next returns a row that the caller then owns, or ErrEnd.
+	Next() (Row, error)
+	Close() error
+}
+
+// Database describes one kind of server.
+type Database struct {
+	// Name is the engine's.
+	Name string
+	// Schemes are those that its URLs may have, the usual one first.
+	Schemes []string
+	// PartSize is the most bytes of a value that go in one row.
+	PartSize int
+	// Connect reaches the server, and creates what is missing there.
+	Connect func(ctx context.Context, target Target) (Store, error)
+	// Refuses tells an error that waiting will not cure, such as a wrong password.
+	Refuses func(err error) bool
+}
+
+// Target is what a Store is connected to.
+type Target struct {
+	// URL is well formed: any password in it is where a driver will look for one.
+	URL  string
+	Copy string
+	// Timeout is how long the server should bear with a transaction whose client has fallen silent.
+	Timeout time.Duration
+}
+
+// Provider returns the provider of engines on a kind of database. Their options are the times timeout and lease.
+func Provider(database Database) core.Provider {
+	return core.Provider{Name: database.Name, Open: database.open}
+}
+
+func (d Database) open(ctx context.Context, config core.EngineConfig) (core.Engine, error) {
+	s := &session{database: d, mask: core.PasswordMask(config.URL), timeout: 10 * time.Second, lease: 10 * time.Second, logger: config.Logger}
+	err := options.Parse(d.Name, config.Options, options.Setters{"timeout": options.Duration(&s.timeout), "lease": options.Duration(&s.lease)})
+	if err != nil {
+		return nil, err
+	}
+	if s.lease < shortestLease {
+		return nil, core.Errorf(core.ErrInvalid, "option lease of engine %s must be %v or more, or a running node would pass for dead", d.Name, shortestLease)
+	}
+	if err := d.checkURL(config.URL); err != nil {
+		return nil, err
+	}
+	if s.home, err = enterHome(config.Dir, config.Copy); err != nil {
+		return nil, err
+	}
+	err = s.call(ctx, 0, func(ctx context.Context) (err error) {
+		s.store, err = d.Connect(ctx, Target{URL: config.URL, Copy: s.home.copy, Timeout: s.timeout})
+		return err
+	})
+	if err != nil {
+		return nil, errors.Join(err, s.home.leave())
+	}
+	if err := s.begin(ctx); err != nil {
+		return nil, errors.Join(err, s.disconnect())
+	}
+	return newEngine(s), nil
+}
+
+// BadURL is Connect's error for a URL that its driver does not accept.
+func BadURL(cause error) error {
+	return core.Errorf(core.ErrInvalid, "%v; correct config.raft.db.url or KEELSON_DB_URL", cause)
+}

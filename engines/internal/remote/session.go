@@ -1,0 +1,106 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+// session is one process's hold on a copy.
+type session struct {
+	database       Database
+	store          Store
+	home           *home
+	mask           *strings.Replacer
+	timeout, lease time.Duration
+	logger         *slog.Logger
+
+	// These belong to whoever commits. held is the claim's text in the database.
+	claim claim
+	held  string
+}
+
+// call gives the server the time-out, and as long again for each 8 MiB that it is sent.
+func (s *session) call(ctx context.Context, size int, ask func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout*time.Duration(1+size>>23), s.silence())
+	defer cancel()
+	return s.explain(ctx, ask(ctx))
+}
+
+func (s *session) silence() error {
+	return core.Errorf(core.ErrUnavailable, "the database did not answer within %v; if it is only slow, raise the option timeout", s.timeout)
+}
+
+// explain gives a driver's error its kind, and takes any password out of it.
+func (s *session) explain(ctx context.Context, err error) error {
+	if err == nil || errors.Is(err, ErrClaimChanged) {
+		return err
+	}
+	message := strings.Join(strings.Fields(s.mask.Replace(err.Error())), " ")
+	if known, ok := errors.AsType[*core.Error](err); ok {
+		return core.Errorf(known.Code, "%s", message)
+	}
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, core.ErrUnavailable):
+		return core.Errorf(core.ErrUnavailable, "%v (%s)", cause, message)
+	case cause != nil:
+		return cause
+	case s.database.Refuses(err):
+		return core.Errorf(core.ErrInvalid, "the database refuses this node: %s; check the user, password and database of config.raft.db.url, and that user's rights", message)
+	}
+	return core.Errorf(core.ErrUnavailable, "the database is unavailable: %s", message)
+}
+
+// commit makes a change and renews the claim.
+func (s *session) commit(ctx context.Context, change Change) error {
+	change.Held, change.Claim = s.held, s.claim.renewed()
+	const rowCost = 256
+	size := rowCost * len(change.Remove)
+	for _, row := range change.Add {
+		size += len(row.Path) + len(row.Bytes)
+	}
+	err := s.call(ctx, size, func(ctx context.Context) error { return s.store.Commit(ctx, change) })
+	if err == nil {
+		s.held = change.Claim
+	}
+	return err
+}
+
+// erasedAtOnce keeps each transaction short, however large the copy.
+const erasedAtOnce = 5000
+
+// eraseRows is called with claim.Erasing set, so that the next process finishes what this one does not.
+func (s *session) eraseRows(ctx context.Context) error {
+	for start := append(slices.Clone(ClaimPath), 0); ; {
+		var paths [][]byte
+		err := s.call(ctx, 0, func(ctx context.Context) (err error) {
+			paths, err = s.store.Paths(ctx, start, erasedAtOnce)
+			return err
+		})
+		if err != nil || len(paths) == 0 {
+			return err
+		}
+		start = paths[len(paths)-1]
+		if err := s.commit(ctx, Change{Remove: slices.CompactFunc(paths, slices.Equal)}); err != nil {
+			return err
+		}
+	}
+}
+
+// destroy removes the rows, and then the claim.
+func (s *session) destroy(ctx context.Context) error {
+	s.claim.Erasing = true
+	if err := s.eraseRows(ctx); err != nil {
+		return err
+	}
+	return s.call(ctx, 0, func(ctx context.Context) error { return s.store.Commit(ctx, Change{Held: s.held}) })
+}
+
+func (s *session) disconnect() error {
+	return errors.Join(s.explain(context.Background(), s.store.Close()), s.home.leave())
+}

@@ -1,0 +1,88 @@
+// Package mysql is the engine on MySQL and MariaDB. It ships as the plugin keelson-engine-mysql.
+package mysql
+
+import (
+	"cmp"
+	"context"
+	dbsql "database/sql"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/engines/internal/remote"
+	"github.com/keelson-config/keelson/engines/sql"
+)
+
+const (
+	partSize       = 128 << 10
+	smallestPacket = 1 << 20
+)
+
+// Provider opens engines on MySQL and MariaDB.
+var Provider = remote.Provider(remote.Database{
+	Name: "mysql", Schemes: []string{"mysql", "mariadb"}, PartSize: partSize, Connect: connect,
+	Refuses: func(err error) bool {
+		const noAccess, badPassword, noDatabase, noRight, noSuchSetting, badLogin = 1044, 1045, 1049, 1142, 1193, 1698
+		return hasNumber(err, noAccess, badPassword, noDatabase, noRight, noSuchSetting, badLogin)
+	},
+})
+
+func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
+	config, err := configure(target)
+	if err != nil {
+		return nil, remote.BadURL(err)
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, remote.BadURL(err)
+	}
+	db := dbsql.OpenDB(connector)
+	var packet int
+	if err = db.QueryRowContext(ctx, "SELECT @@max_allowed_packet").Scan(&packet); err == nil && packet < smallestPacket {
+		err = core.Errorf(core.ErrInvalid, "the server's max_allowed_packet is %d; raise it to 1M or more", packet)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	room := statementSize(min(packet, 16<<20))
+	return sql.Open(ctx, db, sql.Dialect{
+		// At the default level, deleting an absent key locks a gap that may border on another node's rows.
+		Isolation: dbsql.LevelReadCommitted,
+		CreateTable: `CREATE TABLE IF NOT EXISTS keelson_rows (
+			node VARCHAR(64) CHARACTER SET ascii COLLATE ascii_bin, path VARBINARY(1280), part INT, bytes MEDIUMBLOB,
+			claim VARCHAR(1000) CHARACTER SET ascii COLLATE ascii_bin, PRIMARY KEY (node, path, part)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC`,
+		InsertClaim: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?)",
+		IsDuplicate: func(err error) bool { return hasNumber(err, 1062) },
+		FirstRows:   "LIMIT %d",
+		Remove:      room.remove,
+		Add:         room.add,
+	}, target)
+}
+
+func configure(target remote.Target) (*mysql.Config, error) {
+	address, err := target.ParseURL()
+	if err != nil {
+		return nil, err
+	}
+	parameters := address.Query()
+	parameters.Set("tls", cmp.Or(parameters.Get("tls"), "preferred"))
+	// The server ends the transaction of a client whose machine has died, and waits for a scan's slow reader.
+	parameters.Set("wait_timeout", strconv.Itoa(2+int(target.Timeout.Seconds())))
+	parameters.Set("net_write_timeout", "3600")
+	config, err := mysql.ParseDSN("tcp(" + address.Host + ")" + address.EscapedPath() + "?" + parameters.Encode())
+	if err != nil {
+		return nil, err
+	}
+	config.User = address.User.Username()
+	config.Passwd, _ = address.User.Password()
+	config.InterpolateParams, config.Logger = true, &mysql.NopLogger{}
+	return config, nil
+}
+
+func hasNumber(err error, numbers ...uint16) bool {
+	failure, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, failure.Number)
+}

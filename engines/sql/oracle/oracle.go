@@ -1,0 +1,78 @@
+// Package oracle is the engine on Oracle Database 12.1 and later. It ships as the
+// plugin keelson-engine-oracle. It has not been run against a server.
+package oracle
+
+import (
+	"context"
+	dbsql "database/sql"
+	"errors"
+	"slices"
+
+	goora "github.com/sijms/go-ora/v2"
+	"github.com/sijms/go-ora/v2/network"
+
+	"github.com/keelson-config/keelson/engines/internal/remote"
+	"github.com/keelson-config/keelson/engines/sql"
+)
+
+// Provider opens engines on Oracle.
+var Provider = remote.Provider(remote.Database{
+	// A part fills a RAW column of the standard size. A BLOB would cost round trips of its own.
+	Name: "oracle", Schemes: []string{"oracle"}, PartSize: 2000, Connect: connect,
+	Refuses: func(err error) bool {
+		const badPassword, noRight, noLogon, noQuota, locked, expired = 1017, 1031, 1045, 1950, 28000, 28001
+		return hasCode(err, badPassword, noRight, noLogon, noQuota, locked, expired)
+	},
+})
+
+// The driver runs a statement whose arguments are all arrays once for each element, in one round trip.
+var dialect = sql.Dialect{
+	Placeholder: ":%d",
+	// An empty value is stored as NULL, and read back as empty. A path is never empty.
+	CreateTable: `CREATE TABLE keelson_rows (
+		node VARCHAR2(64), path RAW(1280), part NUMBER(10), bytes RAW(2000), claim VARCHAR2(1000), PRIMARY KEY (node, path, part))`,
+	InsertClaim: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?)",
+	IsDuplicate: func(err error) bool { return hasCode(err, 1) },
+	FirstRows:   "FETCH FIRST %d ROWS ONLY",
+	Remove: func(exec sql.Exec, node string, paths [][]byte) error {
+		return inGroups(node, paths, func(nodes []string, paths [][]byte) error {
+			return exec("DELETE FROM keelson_rows WHERE node = :1 AND path = :2", nodes, paths)
+		})
+	},
+	Add: func(exec sql.Exec, node string, rows []remote.Row) error {
+		return inGroups(node, rows, func(nodes []string, rows []remote.Row) error {
+			paths, parts, values := sql.Columns(rows)
+			return exec("INSERT INTO keelson_rows (node, path, part, bytes) VALUES (:1, :2, :3, :4)", nodes, paths, parts, values)
+		})
+	},
+}
+
+func inGroups[T any](node string, items []T, run func(nodes []string, group []T) error) error {
+	const rowsAtOnce = 2000
+	for group := range slices.Chunk(items, rowsAtOnce) {
+		if err := run(slices.Repeat([]string{node}, len(group)), group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
+	address, err := target.ParseURL()
+	if err != nil {
+		return nil, remote.BadURL(err)
+	}
+	if parameters := address.Query(); !parameters.Has("PREFETCH_ROWS") {
+		parameters.Set("PREFETCH_ROWS", "500")
+		address.RawQuery = parameters.Encode()
+	}
+	if _, err := goora.ParseConfig(address.String()); err != nil {
+		return nil, remote.BadURL(err)
+	}
+	return sql.Open(ctx, dbsql.OpenDB(goora.NewConnector(address.String())), dialect, target)
+}
+
+func hasCode(err error, codes ...int) bool {
+	failure, ok := errors.AsType[*network.OracleError](err)
+	return ok && slices.Contains(codes, failure.ErrCode)
+}
