@@ -12,7 +12,7 @@ endif
 
 TOOL = $(GO) tool -modfile=$(CURDIR)/tools/go.mod
 
-.PHONY: build test soak lint bench bench-peers cluster console generate clean
+.PHONY: build test soak lint bench bench-peers bench-databases cluster console generate clean
 
 # RocksDB is a plugin, so that only those who use it load it; LINK=rocksdb links it in. The other tags drop unused parts of Gin and gRPC.
 build:
@@ -48,6 +48,11 @@ bench: build
 	$(GO) build -C benchmarks/load -o '$(CURDIR)/bin/bench/load' .
 	bin/bench/load --bin bin --etcd bin/bench/etcd --peer-dir '$(PEER_DIR)' \
 	  --json bin/bench/results.json --charts bin/bench/charts --warm-up 500ms --duration 2s $(BENCHFLAGS)
+
+# The database engines beside LevelDB, on servers that it starts and removes. See docs/databases.md.
+bench-databases: build
+	$(GO) build -C benchmarks/load -o '$(CURDIR)/bin/bench/load' .
+	$(GO) run ./tests/dbserver/with benchmarks/databases.sh $(BENCHFLAGS)
 
 cluster: build
 	deploy/local-cluster.sh
