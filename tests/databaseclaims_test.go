@@ -1,12 +1,17 @@
 package tests
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"os"
 	"syscall"
 	"testing"
 	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/enginetest"
@@ -132,4 +137,18 @@ func testErasingIsFinishedByTheNextProcess(t *testing.T, server *dbserver.Server
 	editClaim(`"format":2`)
 	_, err := folder.tryOpen(endless)
 	equal(t, "a newer format is refused", errors.Is(err, core.ErrNewerFormat), true)
+}
+
+// MongoDB keeps the transaction of a killed process open. Here the test's own stands for one.
+func testAnAbandonedTransactionIsEnded(t *testing.T, server *dbserver.Server) {
+	folder := newDBFolder(t, server, "abandoned")
+	succeeds(t, folder.open(endless).Close())
+	client := must(mongo.Connect(options.Client().ApplyURI(server.URL())))(t)
+	defer func() { succeeds(t, client.Disconnect(context.Background())) }()
+	rows, session, claim := client.Database("shop").Collection("keelson_rows"), must(client.StartSession())(t), bson.M{"node": "abandoned"}
+	must(rows.UpdateOne(t.Context(), claim, bson.M{"$set": bson.M{"session": session.ID()}}))(t)
+	succeeds(t, session.StartTransaction())
+	equal(t, "claims locked", must(rows.DeleteOne(mongo.NewSessionContext(t.Context(), session), claim))(t).DeletedCount, 1)
+
+	succeeds(t, must(folder.tryOpen(endless))(t).Destroy())
 }

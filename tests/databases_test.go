@@ -46,6 +46,9 @@ func TestDatabases(t *testing.T) {
 			if kind.Name != "mysql" { // MariaDB stands for it
 				run("outages", testOutages)
 			}
+			if kind.Name == "mongodb" {
+				run("abandoned transaction", testAnAbandonedTransactionIsEnded)
+			}
 			if kind.Name == "postgres" {
 				run("linked, for the race detector", func(t *testing.T, server *dbserver.Server) {
 					enginetest.RunTarget(t, enginetest.Target{Provider: postgres.Provider, URL: server.URL(), Options: map[string]string{"timeout": "2m"}})
