@@ -34,5 +34,5 @@ func ExampleHost() {
 	}
 	value, err := engine.Get(ctx, "shop", []byte("colour"))
 	fmt.Printf("%s %v %+v\n", value, err, engine.Traits())
-	// Output: teal <nil> {Volatile:true Capacity:1048576}
+	// Output: teal <nil> {Volatile:true Capacity:1048576 WriteDelay:0s}
 }
