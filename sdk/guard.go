@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// streamSilence is one and a half of the pulses that a node sends on a quiet stream.
-	streamSilence = 15 * time.Second
+	// streamSilence is a little more than the time between a node's pulses on a quiet stream.
+	streamSilence = 35 * time.Second
 	// callSilence is longer than any node works on a call.
 	callSilence = 2 * time.Minute
 )

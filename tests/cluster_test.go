@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -220,6 +221,25 @@ func TestLostQuorum(t *testing.T) {
 
 	cluster.Start()
 	equal(t, "after the return", must(impatient.Get(t.Context(), "shop/prod"))(t).Text, "a: 1")
+}
+
+func TestAQuietStreamTellsOfALostQuorum(t *testing.T) {
+	cluster := harness.NewCluster(t, 3, "").Start()
+	leader, followers := cluster.Roles()
+	lines := bufio.NewScanner(openStream(t, followers[0], "doc=a/b"))
+	await := func(want string) {
+		for lines.Scan() {
+			if lines.Text() == want {
+				return
+			}
+		}
+		t.Fatalf("the stream ended before %q: %v", want, lines.Err())
+	}
+	leader.Kill()
+	followers[1].Kill()
+	await(": stale")
+	leader.Start()
+	await(": ok")
 }
 
 func TestWipedNodeJoinsUnderANewID(t *testing.T) {

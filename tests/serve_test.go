@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/keelson-config/keelson/sdk"
 	"github.com/keelson-config/keelson/tests/harness"
@@ -208,17 +209,19 @@ func TestDamagedOrForeignEngineIsRebuilt(t *testing.T) {
 	mentions(t, node.Log(), "belongs to another node")
 }
 
-func TestAStopReleasesWatches(t *testing.T) {
-	node := harness.NewNode(t).Start().AwaitHealthy()
-	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+node.HTTP+"/v1/watch?doc=a/b", nil))(t)
+func openStream(t *testing.T, node *harness.Node, query string) io.Reader {
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+node.HTTP+"/v1/watch?"+query, nil))(t)
 	request.SetBasicAuth("admin", harness.Password)
 	request.Header.Set("Accept", "text/event-stream")
-	stream, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stream.Body.Close()
+	stream := must((&http.Client{Timeout: 2 * time.Minute}).Do(request))(t) //nolint:bodyclose // at the test's end
+	t.Cleanup(func() { stream.Body.Close() })
+	return stream.Body
+}
+
+func TestAStopReleasesWatches(t *testing.T) {
+	node := harness.NewNode(t).Start().AwaitHealthy()
+	stream := openStream(t, node, "doc=a/b")
 	node.Stop()
 	// A stream that was cut off instead of ended would fail to read.
-	mentions(t, string(must(io.ReadAll(stream.Body))(t)), `"reset":true`)
+	mentions(t, string(must(io.ReadAll(stream))(t)), `"reset":true`)
 }

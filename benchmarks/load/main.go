@@ -76,7 +76,7 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 	flags.IntVar(&o.plan.IdleWatchers, "idle-watchers", 20_000, "streams in idle-watchers, if the limit on open files allows")
 	flags.IntVar(&o.plan.ManyDocuments, "many-documents", 10_000, "documents that routes reads across, and busy holds")
 	flags.IntSliceVar(&o.plan.Sizes, "sizes", []int{10_000, 100_000}, "numbers of documents in scale")
-	flags.DurationVar(&o.plan.Rest, "rest", 10*time.Second, "time over which idle-watchers measures CPU; a stream gets a keep-alive every 10s")
+	flags.DurationVar(&o.plan.Rest, "rest", 10*time.Second, "time over which idle-watchers measures CPU; keep-alives are spread evenly over time")
 	flags.IntVar(&o.plan.Runs, "runs", 3, "runs of each case on each system")
 	flags.IntVar(&o.plan.Kills, "kills", 5, "runs of failover on each system")
 	flags.IntVar(&o.plan.LongRuns, "long-runs", 1, "runs of scale and idle-watchers")

@@ -18,8 +18,6 @@ import (
 const (
 	defaultWait = 30 * time.Second
 	maxWait     = 5 * time.Minute
-	// pulse is how often a quiet stream shows that it is alive.
-	pulse = 10 * time.Second
 )
 
 func (c changeCache) watch(r *web.Request) error {
@@ -99,7 +97,7 @@ func (c changeCache) stream(r *web.Request, watch *center.Watch) error {
 	r.Header("X-Accel-Buffering", "no")
 	site := r.Site
 	// out keeps its first error, and the stream ends on it.
-	r.Stream(watch, pulse, func(out *bufio.Writer, quiet bool) bool {
+	r.Stream(watch, func(out *bufio.Writer, quiet bool) bool {
 		if !first.Empty() {
 			c.writeEvent(out, &first)
 			first, quiet = center.Update{}, false

@@ -33,6 +33,7 @@ type Site struct {
 	// bodies counts the bytes that requests in progress may hold.
 	bodies atomic.Int64
 	crew   crew
+	pulses pulses
 }
 
 // Handler answers a request, or returns the error that is to be the answer.

@@ -2,12 +2,10 @@ package web
 
 import (
 	"bufio"
-	"context"
 	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/keelson-config/keelson/core/center"
 )
@@ -26,9 +24,9 @@ type stream struct {
 	calls atomic.Int32
 }
 
-// Stream sends the headers, and then calls send, at once and whenever the watch wakes or a period passes,
+// Stream sends the headers, and then calls send, at once and whenever the watch wakes or a pulse is due,
 // until it says so, the caller leaves or the server stops. It takes the watch over, and returns after the first call.
-func (r *Request) Stream(watch *center.Watch, period time.Duration, send Sender) {
+func (r *Request) Stream(watch *center.Watch, send Sender) {
 	r.Header("Connection", "close")
 	r.Writer.Flush()
 	conn, _, err := http.NewResponseController(r.Writer).Hijack()
@@ -41,37 +39,13 @@ func (r *Request) Stream(watch *center.Watch, period time.Duration, send Sender)
 	s.pulse.Store(true)
 	watch.OnWake(s.wake)
 	s.serve()
-	stopPulse := every(period, s.beat)
-	forgetStop := context.AfterFunc(r.Stopping, func() { conn.Close() })
+	remove := r.pulses.add(r.Site, s)
 	go func() {
 		_, _ = conn.Read(make([]byte, 1)) // a caller has nothing more to say
 		conn.Close()
-		stopPulse()
-		forgetStop()
+		remove()
 		watch.Close()
 	}()
-}
-
-// every calls do each period, without a goroutine in between.
-func every(period time.Duration, do func()) (stop func()) {
-	var mu sync.Mutex
-	var timer *time.Timer
-	mu.Lock()
-	defer mu.Unlock()
-	timer = time.AfterFunc(period, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if timer != nil {
-			timer.Reset(period)
-			do()
-		}
-	})
-	return func() {
-		mu.Lock()
-		defer mu.Unlock()
-		timer.Stop()
-		timer = nil
-	}
 }
 
 func (s *stream) beat() {
