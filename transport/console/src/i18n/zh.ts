@@ -100,6 +100,7 @@ export const zh = {
   Health: "状态",
   healthy: "正常",
   "Healthy nodes": "正常节点",
+  "hidden change": "隐藏部分有改动",
   History: "历史版本",
   "If it was deleted, it can be restored from its history.": "如果它已被删除，可以从历史版本中恢复。",
   "In {count} days": "{count} 天后",

@@ -79,6 +79,7 @@ function Side({ pair, side, revealed }: { pair: Pair; side: "old" | "new"; revea
         {part(0, head)}
         <mark>{part(head, words.length - tail)}</mark>
         {part(words.length - tail)}
+        {show(line) === show(other) && withoutEnding(line.text) !== withoutEnding(other.text) && <small>{t("hidden change")}</small>}
         {endingOf(line) !== endingOf(other) && <small>{endingOf(line)}</small>}
       </>
     );

@@ -41,8 +41,8 @@ export function Table<T>({ label, items, keyOf, empty, classOf, ...props }: Tabl
           {items.map((item) => (
             <tr key={keyOf(item)} class={classOf?.(item)}>
               {columns.map((column) => (
-                <td key={column.title} class={column.class}>
-                  {column.cell(item)}
+                <td key={column.title} class={column.class} data-title={column.title}>
+                  <div>{column.cell(item)}</div>
                 </td>
               ))}
             </tr>

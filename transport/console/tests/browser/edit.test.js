@@ -63,15 +63,15 @@ flow("an edit that the server refuses says why", async (page) => {
 flow("secrets are hidden in the table and the diff until asked for", async (page) => {
   await admin.put("shop/secrets.properties", "db.password=hunter2\ndb.url=postgres://app:hunter3@db/shop\nport=1\n");
   await visit(page, "docs/shop/secrets.properties");
-  await setKey(page, "port", "2");
+  await setKey(page, "db.password", "hunter4");
   await review(page);
-  await sees(dialog(page), "db.password=");
+  await sees(dialog(page), "hidden change");
   assert.doesNotMatch(await page.content(), /hunter/);
   await dialog(page).getByLabel("Show secrets").check();
   await sees(dialog(page), "hunter3");
   await page.keyboard.press("Escape");
   await button(page, "Show db.password").click();
-  await seesRow(page, "hunter2");
+  await seesRow(page, "hunter4");
   assert.doesNotMatch(await page.content(), /hunter3/);
 });
 
