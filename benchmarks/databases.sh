@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-bin/keelson engine bench leveldb postgres mysql mongodb --scale "${SCALE:-0.25}" \
+bin/keelson engine bench leveldb postgres mysql mongodb --scale "${SCALE:-0.1}" \
 	--url-env postgres=POSTGRES_URL --url-env mysql=MYSQL_URL --url-env mongodb=MONGODB_URL
 
 # The load gives every engine's nodes the same settings, so this stands between it and keelson.
