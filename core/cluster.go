@@ -23,6 +23,10 @@ type Cluster interface {
 	Figures() NodeFigures
 	// ReportWatchers gives the count of open watches that this node's status shows.
 	ReportWatchers(count *atomic.Int64)
+	// Ask puts a question to every other member, and returns their answers by id; nil for one that gives none.
+	Ask(ctx context.Context, question []byte) map[string][]byte
+	// AnswerWith sets how this node answers Ask.
+	AnswerWith(answer func(question []byte) []byte)
 
 	// Remove takes a member out for good. It is ErrRefused if the rest would lack a quorum.
 	Remove(ctx context.Context, id string) error

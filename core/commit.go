@@ -10,15 +10,28 @@ import (
 func (m *manager) Linearize(ctx context.Context) error { return m.log.Linearize(ctx) }
 
 func (m *manager) Commit(ctx context.Context, write Write) (Result, error) {
-	write.Ops = slices.Clone(write.Ops)
-	if err := m.limits.checkWrite(&write); err != nil {
+	warnings, err := m.check(ctx, &write)
+	if err != nil {
 		return Result{}, err
 	}
-	var warnings []string
+	result, err := m.log.Commit(ctx, write)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Warnings = append(warnings, result.Warnings...)
+	return result, nil
+}
+
+// check finds the faults that a write has by itself, and gives it operations of its own.
+func (m *manager) check(ctx context.Context, write *Write) (warnings []string, err error) {
+	write.Ops = slices.Clone(write.Ops)
+	if err := m.limits.checkWrite(write); err != nil {
+		return nil, err
+	}
 	for i := range write.Ops {
 		found, err := m.checkText(ctx, &write.Ops[i])
 		if err != nil {
-			return Result{}, err
+			return nil, err
 		}
 		for _, warning := range found {
 			if len(write.Ops) > 1 {
@@ -27,12 +40,7 @@ func (m *manager) Commit(ctx context.Context, write Write) (Result, error) {
 			warnings = append(warnings, warning)
 		}
 	}
-	result, err := m.log.Commit(ctx, write)
-	if err != nil {
-		return Result{}, err
-	}
-	result.Warnings = append(warnings, result.Warnings...)
-	return result, nil
+	return warnings, nil
 }
 
 // largeText is where parsing starts to take memory worth bounding.

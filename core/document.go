@@ -1,7 +1,6 @@
 package core
 
 import (
-	"sync/atomic"
 	"time"
 
 	"github.com/keelson-config/keelson/core/format"
@@ -24,6 +23,8 @@ type Document struct {
 	Message string
 	// UnixMilli is when the leader took the change.
 	UnixMilli int64
+	// Candidate is set in a copy whose text is the one being rolled out, to that rollout's id.
+	Candidate uint64
 }
 
 // Time is when the leader took the change.
@@ -48,35 +49,3 @@ func (d *Document) nextFormat(asked format.Format) format.Format {
 	}
 	return format.ForName(d.ID.DataID)
 }
-
-// RecordID names a record: replicated data that is not a document, such as a user.
-type RecordID struct {
-	Kind string
-	Name string
-}
-
-// Record is the current value of a record. It is shared between readers: never change one.
-type Record struct {
-	Value   []byte `cbor:"1,keyasint"`
-	Version uint64 `cbor:"2,keyasint"`
-
-	decoded atomic.Value
-}
-
-// Decoded returns what decode makes of a record's value, which is then kept with the record and shared.
-// All callers must agree on T for a kind of record. It is nil for a nil record.
-func Decoded[T any](record *Record, decode func(value []byte) *T) *T {
-	if record == nil {
-		return nil
-	}
-	if kept := record.decoded.Load(); kept != nil {
-		return kept.(*T)
-	}
-	made := decode(record.Value)
-	record.decoded.Store(made)
-	return made
-}
-
-// CapacityRecords is the kind of record through which replicas declare their engines'
-// Traits.Capacity, in decimal. Prepare keeps the store within the smallest.
-const CapacityRecords = "capacity"

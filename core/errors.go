@@ -13,22 +13,25 @@ func (c Code) Error() string { return string(c) }
 
 // The kinds of failure. After any of them but ErrOutcomeUnknown, a write was not applied.
 const (
-	ErrInvalid         Code = "invalid_request"
-	ErrUnauthenticated Code = "unauthenticated"
-	ErrForbidden       Code = "forbidden"
-	ErrAddressRefused  Code = "address_refused"
-	ErrNotFound        Code = "not_found"
-	ErrExists          Code = "already_exists"
-	ErrRefused         Code = "refused"
-	ErrKeyReused       Code = "idempotency_key_reused"
-	ErrVersionMismatch Code = "version_mismatch"
-	ErrTooLarge        Code = "too_large"
-	ErrFull            Code = "capacity_exceeded"
-	ErrBadContent      Code = "invalid_content"
-	ErrOverloaded      Code = "overloaded"
-	ErrUnavailable     Code = "unavailable"
-	ErrOutcomeUnknown  Code = "outcome_unknown"
-	ErrInternal        Code = "internal"
+	ErrInvalid           Code = "invalid_request"
+	ErrUnauthenticated   Code = "unauthenticated"
+	ErrForbidden         Code = "forbidden"
+	ErrAddressRefused    Code = "address_refused"
+	ErrNotFound          Code = "not_found"
+	ErrExists            Code = "already_exists"
+	ErrRefused           Code = "refused"
+	ErrKeyReused         Code = "idempotency_key_reused"
+	ErrVersionMismatch   Code = "version_mismatch"
+	ErrTooLarge          Code = "too_large"
+	ErrFull              Code = "capacity_exceeded"
+	ErrBadContent        Code = "invalid_content"
+	ErrSchema            Code = "schema_violation"
+	ErrRolloutInProgress Code = "rollout_in_progress"
+	ErrReviewRequired    Code = "review_required"
+	ErrOverloaded        Code = "overloaded"
+	ErrUnavailable       Code = "unavailable"
+	ErrOutcomeUnknown    Code = "outcome_unknown"
+	ErrInternal          Code = "internal"
 
 	// ErrCorrupt marks stored data as damaged. When opening an engine fails with
 	// it, a replicated node erases the engine's folder and rebuilds it.
@@ -44,6 +47,19 @@ type Error struct {
 	Message string
 	Line    int
 	Column  int
+	// Violations are those of an ErrSchema.
+	Violations []Violation
+}
+
+// Violation is a key that breaks a rule of a schema.
+type Violation struct {
+	// Document is where the key, or the nearest thing to a missing one, is written. Line is 0 if it is nowhere.
+	Document string `json:"document"`
+	Line     int    `json:"line,omitempty"`
+	Key      string `json:"key"`
+	// Rule is the schema's keyword, and Problem what it asks of the key.
+	Rule    string `json:"rule"`
+	Problem string `json:"problem"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -64,7 +80,7 @@ func AsError(err error) *Error {
 	described := &Error{Code: ErrInternal, Message: err.Error()}
 	errors.As(err, &described.Code)
 	if placed, ok := errors.AsType[*Error](err); ok {
-		described.Line, described.Column = placed.Line, placed.Column
+		described.Line, described.Column, described.Violations = placed.Line, placed.Column, placed.Violations
 	}
 	return described
 }

@@ -67,6 +67,9 @@ type Documents interface {
 	// Commit applies all of the write at one revision, or none of it.
 	// It returns once this process's reads show the write.
 	Commit(ctx context.Context, write Write) (Result, error)
+	// Rehearse works a write out on this process's state, and commits nothing. If the
+	// Guard refuses it, the Rehearsal is still filled in.
+	Rehearse(ctx context.Context, write Write) (Rehearsal, error)
 	// Linearize returns once reads show every write acknowledged before the call.
 	Linearize(ctx context.Context) error
 	// Limits returns the limits in force.

@@ -33,6 +33,8 @@ type Options struct {
 	// a burst, and take its entries together. Its failure is then reported by a later Apply or Probe.
 	WriteDelay time.Duration
 	Limits     Limits
+	// Guard, if set, is asked about every write.
+	Guard Guard
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 }
@@ -44,6 +46,7 @@ type manager struct {
 	log      Log
 	limits   Limits
 	logger   *slog.Logger
+	guard    Guard
 	hub      hub
 	parsed   parseCache
 	parsing  chan struct{}
@@ -93,6 +96,7 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 		log:     options.Log,
 		limits:  options.Limits.WithDefaults(),
 		logger:  logger,
+		guard:   options.Guard,
 		parsed:  newParseCache(options.Limits.WithDefaults().DocumentSize),
 		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}

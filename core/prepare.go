@@ -27,13 +27,7 @@ func (m *manager) Prepare(writes []Write, now time.Time) ([]byte, []Outcome, err
 	if err := m.usable(); err != nil {
 		return nil, nil, err
 	}
-	plan := planner{
-		manager: m,
-		state:   m.working,
-		entry:   entry{Base: m.working.head.Revision, UnixMilli: now.UnixMilli(), History: m.limits.History},
-		docs:    make(map[DocID]*Document, len(writes)),
-		room:    m.room(),
-	}
+	plan := m.newPlanner(now, len(writes))
 	plan.entry.Floor = plan.room.trim(m.limits.Tombstones)
 
 	outcomes := make([]Outcome, 0, len(writes))
@@ -58,6 +52,19 @@ type planner struct {
 	docs     map[DocID]*Document
 	records  map[RecordID]*Record
 	receipts receipts
+	guard    Guard
+	pending  Pending
+}
+
+func (m *manager) newPlanner(now time.Time, writes int) *planner {
+	return &planner{
+		manager: m,
+		state:   m.working,
+		entry:   entry{Base: m.working.head.Revision, UnixMilli: now.UnixMilli(), History: m.limits.History, Commits: make([]commit, 0, writes)},
+		docs:    make(map[DocID]*Document, writes),
+		room:    m.room(),
+		guard:   m.guard,
+	}
 }
 
 func (p *planner) add(write *Write) (Result, error) {
@@ -100,6 +107,12 @@ func (p *planner) add(write *Write) (Result, error) {
 		size += len(op.ID.Name) + len(op.Value)
 		if logged += len(op.ID.Kind) + len(op.ID.Name) + len(op.Value) + editOverhead; logged > maxCommitSize {
 			return Result{}, errCommitTooLarge
+		}
+	}
+	if p.guard != nil {
+		p.pending = Pending{write, next, p}
+		if err := p.guard(&p.pending); err != nil {
+			return Result{}, err
 		}
 	}
 	floor, err := p.room.take(int64(size), adds)
@@ -173,11 +186,15 @@ func (p *planner) deleteEverything() (ops []Op) {
 	return ops
 }
 
-func (p *planner) checkRecord(op RecordOp) error {
-	current, planned := p.records[op.ID]
-	if !planned {
-		current = p.state.records[op.ID.Kind][op.ID.Name]
+func (p *planner) record(id RecordID) *Record {
+	if record, planned := p.records[id]; planned {
+		return record
 	}
+	return p.state.records[id.Kind][id.Name]
+}
+
+func (p *planner) checkRecord(op RecordOp) error {
+	current := p.record(op.ID)
 	var version uint64
 	if current != nil {
 		version = current.Version
@@ -196,6 +213,8 @@ func (p *planner) run(op *Op, current *Document) (next *Document, warnings []str
 	switch op.Kind {
 	case DeleteDocument:
 		return &Document{ID: op.ID, Format: current.Format, Deleted: true}, nil, current.MustExist()
+	case Touch:
+		return &Document{ID: op.ID, Format: current.Format, Text: current.Text}, nil, current.MustExist()
 	case PutText:
 		next = &Document{ID: op.ID, Format: current.nextFormat(op.Format), Text: op.Text}
 		if op.CheckedAs != next.Format {

@@ -24,7 +24,7 @@ func (v View) Floor() uint64 { return v.state.head.Floor }
 func (v View) Document(id DocID) *Document { return v.state.document(id) }
 
 // First returns the first document that exists under the name with one of the suffixes, or nil, and the
-// last version at which that answer changed. A deletion counts, because it uncovers the next candidate.
+// last version at which that answer changed. A deletion counts, because it uncovers the next one.
 func (v View) First(id DocID, suffixes []string) (doc *Document, version uint64) {
 	space := v.state.namespaces[id.Namespace]
 	if space == nil {
@@ -42,6 +42,23 @@ func (v View) First(id DocID, suffixes []string) (doc *Document, version uint64)
 		}
 	}
 	return nil, version
+}
+
+// VersionAt returns the version that a document had at a revision, or 0 if that is not known.
+func (v View) VersionAt(id DocID, revision uint64) uint64 {
+	found := v.state.slot(id)
+	if found == nil {
+		return 0
+	}
+	if found.doc.Version <= revision {
+		return found.doc.Version
+	}
+	for _, row := range slices.Backward(found.past) {
+		if row.version <= revision {
+			return row.version
+		}
+	}
+	return 0
 }
 
 // Record returns nil if there is none.

@@ -20,17 +20,21 @@ type Write struct {
 	Message string
 	// Once, if set, makes a retry of this write apply nothing new.
 	Once *Idempotency
+	// Reviewed tells the Guard that the write needs no further approval.
+	Reviewed bool
 }
 
 // OpKind is what an Op does to its document.
 type OpKind uint8
 
-// The kinds of Op. The two that delete return ErrNotFound if there is nothing to delete.
+// The kinds of Op. Those that delete or touch return ErrNotFound if there is nothing there.
 const (
 	PutText OpKind = iota + 1
 	DeleteDocument
 	SetKey
 	DeleteKey
+	// Touch gives a document a new version with the same text.
+	Touch
 )
 
 // Op changes one document.
@@ -130,7 +134,7 @@ const (
 	MaxWriteSize    = 32 << 20
 	MaxMessageSize  = 1024
 	MaxFlatKeySize  = 4096
-	maxRecordSize   = 1 << 20
+	maxRecordSize   = MaxDocumentSize
 )
 
 // Size is roughly how many bytes the write takes to send.
@@ -190,7 +194,7 @@ func (l Limits) checkOp(op *Op) error {
 		op.Format = named
 	}
 	switch {
-	case op.Kind < PutText || op.Kind > DeleteKey:
+	case op.Kind < PutText || op.Kind > Touch:
 		return Errorf(ErrInvalid, "the operation on %s is of no known kind", op.ID)
 	case op.Kind == SetKey && op.Key == "":
 		return Errorf(ErrInvalid, "the key is empty")

@@ -73,6 +73,8 @@ type Node struct {
 	reshaping                sync.Mutex
 	leaderChanges, snapshots atomic.Uint64
 	watchers                 atomic.Pointer[atomic.Int64]
+	// answer is given by AnswerWith.
+	answer atomic.Pointer[func([]byte) []byte]
 	// ledTerm is the last term in which this node, as leader, passed its barrier.
 	ledTerm atomic.Uint64
 	barrier sync.Mutex

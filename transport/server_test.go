@@ -59,7 +59,7 @@ func start(t *testing.T, adjust ...func(*transport.Options, *core.Limits)) *serv
 	}
 	peers := listen()
 	node := must(raft.Open(raft.Config{Dir: t.TempDir(), Listener: peers, HTTPAddress: listener.Addr().String(), Logger: logger}))
-	store := must(core.OpenProvider(t.Context(), leveldb.Provider, core.Options{Dir: t.TempDir(), Log: node, Limits: limits, Logger: logger}))
+	store := must(core.OpenProvider(t.Context(), leveldb.Provider, core.Options{Dir: t.TempDir(), Log: node, Guard: center.Guard, Limits: limits, Logger: logger}))
 	options.Center = center.New(center.Options{Store: store, Cluster: node, Logger: logger})
 	s := &server{Server: transport.New(options), t: t, url: "http://" + listener.Addr().String(), store: store, nodeID: node.Owner(), raftAddress: peers.Addr().String()}
 	served := make(chan error, 1)

@@ -108,7 +108,7 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 	a.Store.Read(func(v core.View) {
 		if proven.secretHash == "" {
 			record := v.Record(core.RecordID{Kind: userRecords, Name: proven.user})
-			found := decode[user](record)
+			found := core.DecodeRecord[user](record)
 			if holds = found != nil && found.Stamp == proven.stamp; holds {
 				// The capacity is cut so that a token's grants are never appended to the shared slice.
 				caller.Name, caller.user, caller.Grants = proven.user, proven.user, found.Grants[:len(found.Grants):len(found.Grants)]
@@ -124,7 +124,7 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 			}
 			caller.holdsUntil(token.Expires)
 			if holds, caller.Grants = true, append(caller.Grants, token.Grant); caller.Name == "" {
-				caller.Name, caller.token = "token:"+token.Name, token.ID
+				caller.Name, caller.token, caller.issuer = "token:"+token.Name, token.ID, token.CreatedBy
 			}
 		}
 	})

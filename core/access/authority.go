@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
 	"log/slog"
 	"runtime"
 	"time"
@@ -74,27 +73,6 @@ func NewAuthority(options Options) *Authority {
 	}
 }
 
-// decode returns a shared, read-only value, or nil for a record that is absent.
-// Only this package writes these records, and the store vouches for their bytes.
-func decode[T any](record *core.Record) *T {
-	return core.Decoded(record, func(encoded []byte) *T {
-		value := new(T)
-		if err := json.Unmarshal(encoded, value); err != nil {
-			panic("access: a record does not decode: " + err.Error())
-		}
-		return value
-	})
-}
-
-func put(kind, name string, value any) core.RecordOp {
-	encoded, _ := json.Marshal(value) // this package's own types cannot fail
-	return core.RecordOp{ID: core.RecordID{Kind: kind, Name: name}, Value: encoded}
-}
-
-func remove(kind, name string) core.RecordOp {
-	return core.RecordOp{ID: core.RecordID{Kind: kind, Name: name}, Delete: true}
-}
-
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // Version changes whenever access does.
@@ -117,16 +95,16 @@ func (a *Authority) Found(ctx context.Context, clusterID, admin, password string
 	}
 	key := make([]byte, 32)
 	rand.Read(key)
-	identity := put(clusterRecord.Kind, clusterRecord.Name, cluster{ID: clusterID, SigningKey: key})
+	identity := core.PutRecord(clusterRecord.Kind, clusterRecord.Name, cluster{ID: clusterID, SigningKey: key})
 	identity.If = core.IfVersion(0)
 	created := Event{Time: now(), Actor: operator.Name, Action: "user.create", Target: admin, Detail: "the first administrator"}
-	_, err = a.Store.Commit(ctx, core.Write{Records: []core.RecordOp{identity, put(userRecords, admin, first), put(auditRecords, rand.Text(), created)}})
+	_, err = a.Store.Commit(ctx, core.Write{Records: []core.RecordOp{identity, core.PutRecord(userRecords, admin, first), core.PutRecord(auditRecords, rand.Text(), created)}})
 	return err
 }
 
 func (a *Authority) signingKey() (key []byte, err error) {
 	a.Store.Read(func(v core.View) {
-		if identity := decode[cluster](v.Record(clusterRecord)); identity != nil {
+		if identity := core.DecodeRecord[cluster](v.Record(clusterRecord)); identity != nil {
 			key = identity.SigningKey
 		}
 	})

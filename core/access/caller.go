@@ -5,6 +5,7 @@
 package access
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
@@ -83,6 +84,8 @@ type Caller struct {
 	credentials Credentials
 	// user is the name of a user who logged in. token is the id of the first token otherwise.
 	user, token string
+	// issuer is who made that token.
+	issuer string
 	// regranted is the revision at which the user's grants last changed, if they have.
 	regranted uint64
 	// judged is the Version from just before the grants were looked up, and expires the first end of one of them, if any.
@@ -106,6 +109,12 @@ func (c *Caller) Anonymous() bool { return c.Name == "" }
 
 // Identity tells callers apart, even tokens of the same name.
 func (c *Caller) Identity() string { return c.Name + " " + c.token }
+
+// IsUser reports whether the caller is a user, and not just the holder of a token.
+func (c *Caller) IsUser() bool { return c.user != "" }
+
+// Person is who answers for the caller: the user, or whoever made the token.
+func (c *Caller) Person() string { return cmp.Or(c.user, c.issuer) }
 
 // May reports whether the caller has a role on a document or, for NAMESPACE/*, on all of a namespace.
 // A read must also pass the document's rule: see Authority.MayRead.

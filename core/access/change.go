@@ -37,12 +37,12 @@ type Event struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// plan works out a change from the state, for the caller as they stand in it.
-type plan func(v core.View, caller *Caller) (Event, []core.RecordOp, error)
+// Plan works out a change from the state, for the caller as they stand in it.
+type Plan func(v core.View, caller *Caller) (Event, []core.RecordOp, error)
 
-// change makes one change to access, with its audit event, as if no other were going on anywhere.
+// Change makes one change to access or to another rule, with its audit event, as if no other were going on anywhere.
 // It returns once every node that answers enforces it. parts identify the request, and hold no secret.
-func (a *Authority) change(ctx context.Context, request Request, parts []string, work plan) (result core.Result, err error) {
+func (a *Authority) Change(ctx context.Context, request Request, parts []string, work Plan) (result core.Result, err error) {
 	if err := request.Caller.RequireLogin(); err != nil {
 		return result, err
 	}
@@ -62,7 +62,7 @@ func (a *Authority) change(ctx context.Context, request Request, parts []string,
 	return result, err
 }
 
-func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Idempotency, work plan) (result core.Result, err error) {
+func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Idempotency, work Plan) (result core.Result, err error) {
 	if err := a.Store.Linearize(ctx); err != nil {
 		return result, err
 	}
@@ -90,7 +90,7 @@ func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Id
 	if caller.Address.IsValid() {
 		event.Address = caller.Address.String()
 	}
-	result, err = a.Store.Commit(ctx, core.Write{Records: append(records, serial, put(auditRecords, rand.Text(), event)), Once: once})
+	result, err = a.Store.Commit(ctx, core.Write{Records: append(records, serial, core.PutRecord(auditRecords, rand.Text(), event)), Once: once})
 	if err == nil {
 		a.Logger.Info("audit", "action", event.Action, "target", event.Target, "detail", event.Detail, "actor", event.Actor, "address", event.Address)
 	}
@@ -99,7 +99,7 @@ func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Id
 
 // Note puts in the audit trail what an admin of everything does outside this package.
 func (a *Authority) Note(ctx context.Context, request Request, action, target string) error {
-	_, err := a.change(ctx, request, []string{action, target}, func(_ core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	_, err := a.Change(ctx, request, []string{action, target}, func(_ core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		return Event{Action: action, Target: target}, nil, caller.RequireSuperuser()
 	})
 	return err
@@ -124,7 +124,7 @@ func oldestEvents(v core.View) (dropped []core.RecordOp) {
 		return nil
 	}
 	for _, event := range eventsNewestFirst(v)[keptEvents:] {
-		dropped = append(dropped, remove(auditRecords, event.name))
+		dropped = append(dropped, core.RemoveRecord(auditRecords, event.name))
 	}
 	return dropped
 }
@@ -139,7 +139,7 @@ func (a *Authority) Audit(caller *Caller, before uint64, limit int) (events []Ev
 	records = slices.DeleteFunc(records, func(record namedRecord) bool { return before != 0 && record.Version >= before })
 	events = make([]Event, min(limit, len(records)))
 	for i := range events {
-		events[i] = *decode[Event](records[i].Record)
+		events[i] = *core.DecodeRecord[Event](records[i].Record)
 		events[i].Revision = records[i].Version
 	}
 	return events, len(records) > limit, nil

@@ -42,7 +42,7 @@ func (a *Authority) ruleOf(v core.View, doc *core.Document) (rule *storedRule, p
 	if record == nil {
 		return noRule, false
 	}
-	rule = decode[storedRule](record)
+	rule = core.DecodeRecord[storedRule](record)
 	return rule, rule.Public && doc.Created < record.Version
 }
 
@@ -130,18 +130,18 @@ func (a *Authority) SetRule(ctx context.Context, request Request, id core.DocID,
 	}
 	rule.Allow = append([]string{}, rule.Allow...)
 	event := Event{Action: "rule.set", Target: id.String(), Detail: fmt.Sprintf("public: %t, allow: %v", rule.Public, rule.Allow)}
-	return a.change(ctx, request, []string{"rule", event.Target, event.Detail}, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	return a.Change(ctx, request, []string{"rule", event.Target, event.Detail}, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		doc := v.Document(id)
 		err := caller.Require(Admin, id)
 		if err == nil && rule.Public {
 			err = doc.MustExist()
 		}
-		records := []core.RecordOp{put(ruleRecords, id.String(), rule)}
+		records := []core.RecordOp{core.PutRecord(ruleRecords, id.String(), rule)}
 		if !rule.Public && len(rule.Allow) == 0 {
-			records[0] = remove(ruleRecords, id.String())
+			records[0] = core.RemoveRecord(ruleRecords, id.String())
 		}
 		if before, _ := a.ruleOf(v, doc); !slices.Equal(before.Allow, rule.Allow) {
-			records = append(records, put(fenceRecords, id.Namespace, nil))
+			records = append(records, core.PutRecord(fenceRecords, id.Namespace, nil))
 		}
 		return event, records, err
 	})

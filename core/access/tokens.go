@@ -44,7 +44,7 @@ func hashSecret(key []byte, secret string) string {
 
 // tokensOf may return several: one secret can be adopted for one document after another, as duic's often are.
 func (a *Authority) tokensOf(v core.View, secretHash string) []Token {
-	if tokens := decode[[]Token](v.Record(core.RecordID{Kind: tokenRecords, Name: secretHash})); tokens != nil {
+	if tokens := core.DecodeRecord[[]Token](v.Record(core.RecordID{Kind: tokenRecords, Name: secretHash})); tokens != nil {
 		return *tokens
 	}
 	return nil
@@ -135,9 +135,9 @@ func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewT
 	}
 
 	issued := Issued{ID: id}
-	issued.Result, err = a.change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	issued.Result, err = a.Change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		event := Event{Action: "token.create", Target: id, Detail: asked.Name + ": " + asked.String()}
-		return event, []core.RecordOp{put(tokenRecords, secretHash, append(slices.Clone(a.tokensOf(v, secretHash)), token))}, caller.administers(asked.Scopes)
+		return event, []core.RecordOp{core.PutRecord(tokenRecords, secretHash, append(slices.Clone(a.tokensOf(v, secretHash)), token))}, caller.administers(asked.Scopes)
 	})
 	if err != nil {
 		return Issued{}, err
@@ -157,7 +157,7 @@ func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewT
 
 // RevokeToken is for an admin of all of the token's scopes. To others, the token does not exist.
 func (a *Authority) RevokeToken(ctx context.Context, request Request, id string) (core.Result, error) {
-	return a.change(ctx, request, []string{"revoke token", id}, func(v core.View, caller *Caller) (event Event, records []core.RecordOp, err error) {
+	return a.Change(ctx, request, []string{"revoke token", id}, func(v core.View, caller *Caller) (event Event, records []core.RecordOp, err error) {
 		for secretHash := range v.Records(tokenRecords) {
 			tokens := a.tokensOf(v, secretHash)
 			kept := slices.DeleteFunc(slices.Clone(tokens), func(token Token) bool {
@@ -168,9 +168,9 @@ func (a *Authority) RevokeToken(ctx context.Context, request Request, id string)
 				return true
 			})
 			if len(kept) == 0 {
-				records = append(records, remove(tokenRecords, secretHash))
+				records = append(records, core.RemoveRecord(tokenRecords, secretHash))
 			} else if len(kept) < len(tokens) {
-				records = append(records, put(tokenRecords, secretHash, kept))
+				records = append(records, core.PutRecord(tokenRecords, secretHash, kept))
 			}
 		}
 		if records == nil {

@@ -59,7 +59,7 @@ func (a *Authority) user(name string) (found *user) {
 }
 
 func (a *Authority) userIn(v core.View, name string) *user {
-	return decode[user](v.Record(core.RecordID{Kind: userRecords, Name: name}))
+	return core.DecodeRecord[user](v.Record(core.RecordID{Kind: userRecords, Name: name}))
 }
 
 // withPassword returns a new user without grants.
@@ -92,7 +92,7 @@ func (a *Authority) Users(caller *Caller) ([]User, error) {
 	var users []User
 	a.Store.Read(func(v core.View) {
 		for name, record := range v.Records(userRecords) {
-			found := decode[user](record)
+			found := core.DecodeRecord[user](record)
 			users = append(users, User{name, found.Grants, found.Created})
 		}
 	})
@@ -146,8 +146,8 @@ func (a *Authority) ResetAdmin(ctx context.Context, name, password string) error
 	if err != nil {
 		return err
 	}
-	_, err = a.change(ctx, Request{Caller: operator}, nil, func(core.View, *Caller) (Event, []core.RecordOp, error) {
-		return Event{Action: "user.reset", Target: name}, []core.RecordOp{put(userRecords, name, reset)}, nil
+	_, err = a.Change(ctx, Request{Caller: operator}, nil, func(core.View, *Caller) (Event, []core.RecordOp, error) {
+		return Event{Action: "user.reset", Target: name}, []core.RecordOp{core.PutRecord(userRecords, name, reset)}, nil
 	})
 	return err
 }
@@ -174,7 +174,7 @@ func (a *Authority) putUser(ctx context.Context, request Request, change UserCha
 	// Sixteen bits tell two requests apart, and are no help in guessing the password from a receipt.
 	parts := []string{"user", change.Name, fmt.Sprint(change.Create, details), hashSecret(key, request.IdempotencyKey+change.Password)[:4]}
 
-	result, err = a.change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	result, err = a.Change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		event, next := Event{Action: "user.create", Target: change.Name, Detail: strings.Join(details, "; ")}, fresh
 		if err := allowed(v, caller); err != nil {
 			return event, nil, err
@@ -192,7 +192,7 @@ func (a *Authority) putUser(ctx context.Context, request Request, change UserCha
 		if change.Grants != nil {
 			next.Grants = change.Grants
 		}
-		return event, []core.RecordOp{put(userRecords, change.Name, next)}, a.keepASuperuser(v, change.Name, next.Grants)
+		return event, []core.RecordOp{core.PutRecord(userRecords, change.Name, next)}, a.keepASuperuser(v, change.Name, next.Grants)
 	})
 	if err == nil && change.Password != "" && len(change.Password) < soundPasswordSize {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("a password of under %d characters is easy to guess", soundPasswordSize))
@@ -220,12 +220,12 @@ func checkUserChange(change UserChange) (grants []Grant, err error) {
 
 // DeleteUser ends the user's logins. Tokens that they created stay.
 func (a *Authority) DeleteUser(ctx context.Context, request Request, name string) (core.Result, error) {
-	return a.change(ctx, request, []string{"delete user", name}, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	return a.Change(ctx, request, []string{"delete user", name}, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		err := caller.RequireSuperuser()
 		if err == nil && a.userIn(v, name) == nil {
 			err = noSuchUser(name)
 		}
-		return Event{Action: "user.delete", Target: name}, []core.RecordOp{remove(userRecords, name)}, cmp.Or(err, a.keepASuperuser(v, name, nil))
+		return Event{Action: "user.delete", Target: name}, []core.RecordOp{core.RemoveRecord(userRecords, name)}, cmp.Or(err, a.keepASuperuser(v, name, nil))
 	})
 }
 
@@ -240,7 +240,7 @@ func (a *Authority) keepASuperuser(v core.View, name string, grants []Grant) err
 		return nil
 	}
 	for other, record := range v.Records(userRecords) {
-		if other != name && super(decode[user](record).Grants) {
+		if other != name && super(core.DecodeRecord[user](record).Grants) {
 			return nil
 		}
 	}

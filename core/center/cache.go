@@ -1,9 +1,12 @@
 package center
 
 import (
+	"strconv"
 	"sync"
 
 	"github.com/maypok86/otter/v2"
+
+	"github.com/keelson-config/keelson/core"
 )
 
 // Cache keeps what was made from the latest version of something, such as a view's
@@ -16,6 +19,23 @@ type Cache[V any] struct {
 // CacheKey names an entry: what it shows, in which form, and which part.
 // All caches share this shape of key, because each shape adds half a megabyte to the program.
 type CacheKey struct{ Subject, Form, Part string }
+
+// DocumentKey names something made from a document. A candidate shares its version with the stable text, and so not its key.
+func DocumentKey(doc *core.Document, form, part string) CacheKey {
+	if doc.Candidate != 0 {
+		return CacheKey{doc.ID.String() + " candidate", form, part}
+	}
+	return CacheKey{doc.ID.String(), form, part}
+}
+
+// Key names something made from a view.
+func (view *View) Key(form, part string) CacheKey {
+	subject := view.Name
+	for _, id := range view.Candidates {
+		subject += " " + strconv.FormatUint(id, 10)
+	}
+	return CacheKey{subject, form, part}
+}
 
 type cached[V any] struct {
 	version uint64

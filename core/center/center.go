@@ -17,6 +17,7 @@ import (
 
 // Options configure a Center.
 type Options struct {
+	// Store must have been opened with Guard.
 	Store   core.ConfigStoreManager
 	Cluster core.Cluster
 	// TokenLifetime is how long a login lasts; the default is DefaultTokenLifetime.
@@ -47,6 +48,9 @@ type Center struct {
 	logger    *slog.Logger
 	views     *Cache[merged]
 	advisers  []Adviser
+	roster    roster
+	// stepping lets one step of a rollout through at a time, so that they do not undo each other's work.
+	stepping chan struct{}
 
 	tokenLifetime time.Duration
 	maxWatches    int64
@@ -69,11 +73,13 @@ func New(options Options) *Center {
 		logger:        cmp.Or(options.Logger, slog.Default()),
 		views:         newViewCache(),
 		maxWatches:    int64(cmp.Or(options.MaxWatches, DefaultMaxWatches)),
+		stepping:      make(chan struct{}, 1),
 		started:       time.Now(),
 		serving:       serving,
 		open:          sync.OnceFunc(func() { close(serving) }),
 	}
 	c.cluster.ReportWatchers(&c.watches)
+	c.cluster.AnswerWith(c.answerSightings)
 	return c
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/core/presence"
 )
 
 // Linearize returns once reads on this node show every write acknowledged before the call.
@@ -67,12 +68,17 @@ func (c *Center) readableBy(v core.View, caller *access.Caller) func(*core.Docum
 }
 
 // Current returns a document as it is now: a tombstone if it is absent.
-func (c *Center) Current(caller *access.Caller, id core.DocID) (doc *core.Document, err error) {
+func (c *Center) Current(caller *access.Caller, id core.DocID) (*core.Document, error) {
+	return c.CurrentFor(caller, nil, id)
+}
+
+// CurrentFor is Current for an application, which may be a canary.
+func (c *Center) CurrentFor(caller *access.Caller, client *presence.Client, id core.DocID) (doc *core.Document, err error) {
 	if err := id.Check(); err != nil {
 		return nil, err
 	}
 	c.store.Read(func(v core.View) {
-		doc = v.Document(id)
+		doc = servedTo(v, v.Document(id), client)
 		err = c.authority.RequireRead(v, caller, doc, id)
 	})
 	return doc, err
@@ -124,7 +130,7 @@ func (c *Center) current(id core.DocID) (doc *core.Document) {
 // Keys parses a document that Document returned.
 func (c *Center) Keys(doc *core.Document) (*format.Document, error) {
 	if c.current(doc.ID) != doc {
-		return doc.Parse() // an old version must not displace the current one in the cache
+		return doc.Parse() // an old version or a candidate must not displace the current one in the cache
 	}
 	return c.store.Parse(doc)
 }

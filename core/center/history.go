@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/keelson-config/keelson/core"
@@ -53,21 +54,24 @@ type Ref struct {
 
 // Copy publishes the text and format of from as the next version of the change's one Op:
 // a rollback if that is the same document, and else a clone.
-func (c *Center) Copy(ctx context.Context, caller *access.Caller, from Ref, change Change) (core.Result, error) {
+func (c *Center) Copy(ctx context.Context, caller *access.Caller, from Ref, change Change) (Published, error) {
 	op := change.Ops[0]
 	// A retry is the same request, whatever has become of the source since.
 	request := []string{"copy", from.ID.String(), op.ID.String(), fmt.Sprint(from.Version, op.If)}
 	if err := caller.Require(access.Editor, op.ID); err != nil {
-		return core.Result{}, err
+		return Published{}, err
 	}
 	source, err := c.Document(ctx, caller, from.ID, from.Version)
 	if err != nil {
-		var revision uint64
-		c.store.Read(func(v core.View) { revision = v.Applied(change.once(caller, request)) })
-		if revision != 0 {
-			return core.Result{Revision: revision}, nil
+		once, _ := change.once(caller, request)
+		switch revision := c.applied(once); {
+		case revision == 0 || change.DryRun:
+			return Published{}, err
+		case change.Propose:
+			return c.repeated(caller, revision, newProposalID(once))
+		default:
+			return c.repeated(caller, revision, "")
 		}
-		return core.Result{}, err
 	}
 	change.Ops = []core.Op{{Kind: core.PutText, ID: op.ID, If: op.If, Text: source.Text, Format: source.Format}}
 	return c.publish(ctx, caller, change, request)
@@ -94,9 +98,15 @@ func (c *Center) Diff(ctx context.Context, caller *access.Caller, from *Ref, to 
 	if err != nil {
 		return diff, err
 	}
-	label := func(doc *core.Document) string { return fmt.Sprintf("%s@%d", doc.ID, doc.Version) }
-	diff.Text = format.UnifiedDiff(label(diff.From), label(diff.To), diff.From.Text, diff.To.Text)
-	diff.Keys, err = core.DiffKeys(diff.From, diff.To)
+	return newDiff(diff.From, diff.To)
+}
+
+func newDiff(from, to *core.Document) (diff Diff, err error) {
+	label := func(doc *core.Document) string {
+		return strings.TrimSuffix(fmt.Sprintf("%s@%d", doc.ID, doc.Version), "@0")
+	}
+	diff = Diff{From: from, To: to, Text: format.UnifiedDiff(label(from), label(to), from.Text, to.Text)}
+	diff.Keys, err = core.DiffKeys(from, to)
 	return diff, err
 }
 

@@ -12,7 +12,7 @@ func NewOwner(store core.ConfigStoreManager) Owner {
 
 // Subscribe signals when one of the views may have changed. The caller must Close the subscription.
 func (o Owner) Subscribe(specs []ViewSpec) *core.Subscription {
-	return o.center.store.Subscribe(candidatesOf(specs))
+	return o.center.store.Subscribe(spellingsOf(specs))
 }
 
 // Views returns all of the views at one revision.
@@ -20,7 +20,7 @@ func (o Owner) Views(specs []ViewSpec) (views []*View, revision uint64) {
 	o.center.store.Read(func(v core.View) {
 		revision = v.Revision()
 		for _, spec := range specs {
-			views = append(views, o.center.resolve(v, spec))
+			views = append(views, o.center.resolve(v, spec, nil))
 		}
 	})
 	return views, revision

@@ -56,12 +56,22 @@ func (c *Center) warnOfNamesakes(caller *access.Caller, id core.DocID) []string 
 
 // SetRule is the Authority's, but refuses a name that is only a profile's: the rule would protect nothing.
 func (c *Center) SetRule(ctx context.Context, request access.Request, id core.DocID, rule access.Rule) (core.Result, error) {
-	if doc := c.current(id); doc.Deleted && len(rule.Allow) > 0 && path.Ext(id.DataID) == "" && request.Caller.May(access.Admin, id) {
-		if others, _ := c.namesakes(request.Caller, id); others != nil {
-			return core.Result{}, c.notFound(request.Caller, doc)
+	if len(rule.Allow) > 0 && request.Caller.May(access.Admin, id) {
+		if err := c.refuseProfile(request.Caller, id); err != nil {
+			return core.Result{}, err
 		}
 	}
 	return c.authority.SetRule(ctx, request, id, rule)
+}
+
+// refuseProfile fails for a name that is no document's, but another document's profile.
+func (c *Center) refuseProfile(caller *access.Caller, id core.DocID) error {
+	if doc := c.current(id); doc.Deleted && path.Ext(id.DataID) == "" {
+		if others, _ := c.namesakes(caller, id); others != nil {
+			return c.notFound(caller, doc)
+		}
+	}
+	return nil
 }
 
 // WarnOfScopes points out those that name a profile rather than its document.

@@ -1,6 +1,7 @@
 package center
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -14,12 +15,23 @@ type Change struct {
 	Message string
 	// IdempotencyKey, if set, makes a retry apply nothing new.
 	IdempotencyKey string
+	// Rollout, if set, makes the result of the one operation a candidate.
+	Rollout *RolloutPlan
+	// DryRun only tells what would happen. Propose leaves the change for a second person to approve.
+	DryRun, Propose bool
+}
+
+// Published is what became of a change. For a dry run it has a Preview and no revision.
+type Published struct {
+	core.Result
+	Preview  *Preview
+	Proposal *Proposal
 }
 
 const maxIdempotencyKeySize = 255
 
 // Publish applies all of a change at one revision, or none of it.
-func (c *Center) Publish(ctx context.Context, caller *access.Caller, change Change) (core.Result, error) {
+func (c *Center) Publish(ctx context.Context, caller *access.Caller, change Change) (Published, error) {
 	var request []string
 	if change.IdempotencyKey != "" {
 		for _, op := range change.Ops {
@@ -30,20 +42,52 @@ func (c *Center) Publish(ctx context.Context, caller *access.Caller, change Chan
 }
 
 // publish takes the parts that identify the request, which a retry must repeat.
-func (c *Center) publish(ctx context.Context, caller *access.Caller, change Change, request []string) (core.Result, error) {
+func (c *Center) publish(ctx context.Context, caller *access.Caller, change Change, request []string) (published Published, err error) {
 	for _, op := range change.Ops {
 		if err := caller.Require(access.Editor, op.ID); err != nil {
-			return core.Result{}, err
+			return published, err
 		}
 	}
-	if len(change.IdempotencyKey) > maxIdempotencyKeySize {
-		return core.Result{}, core.Errorf(core.ErrInvalid, "the idempotency key is over %d bytes long", maxIdempotencyKeySize)
+	write := core.Write{Ops: change.Ops, Author: caller.Name, Message: change.Message}
+	if write.Once, err = change.once(caller, request); err != nil {
+		return published, err
 	}
-	result, err := c.store.Commit(ctx, core.Write{Ops: change.Ops, Author: caller.Name, Message: change.Message, Once: change.once(caller, request)})
+	if !change.DryRun && !change.Propose && change.Rollout == nil {
+		published.Result, err = c.commit(ctx, caller, write)
+		return published, err
+	}
+
+	if change.Rollout != nil {
+		plan, err := change.Rollout.checked(change.Ops)
+		if err != nil {
+			return published, err
+		}
+		change.Rollout = &plan
+	}
+	if err := c.store.Linearize(ctx); err != nil {
+		return published, err
+	}
+	switch revision := c.applied(write.Once); {
+	case change.DryRun:
+		return c.dryRun(ctx, caller, change)
+	case change.Propose && revision != 0:
+		return c.repeated(caller, revision, newProposalID(write.Once))
+	case change.Propose:
+		return c.propose(ctx, caller, newProposalID(write.Once), change, core.Write{Once: write.Once})
+	case revision != 0:
+		return c.repeated(caller, revision, "")
+	}
+	published.Result, err = c.startRollout(ctx, write, Rollout{RolloutPlan: *change.Rollout, Author: caller.Name})
+	return published, err
+}
+
+// commit adds the warnings that depend on what else is stored.
+func (c *Center) commit(ctx context.Context, caller *access.Caller, write core.Write) (core.Result, error) {
+	result, err := c.store.Commit(ctx, write)
 	if err != nil {
 		return result, err
 	}
-	for _, op := range change.Ops {
+	for _, op := range write.Ops {
 		doc := c.current(op.ID)
 		if op.Format = doc.Format; doc.Created == result.Revision && !doc.Deleted {
 			result.Warnings = append(result.Warnings, c.warnOfNamesakes(caller, op.ID)...)
@@ -61,9 +105,38 @@ type Adviser func(core.Op) []string
 // AddAdviser lets a protocol warn of what its clients would misread. Call it before serving.
 func (c *Center) AddAdviser(advise Adviser) { c.advisers = append(c.advisers, advise) }
 
-func (change *Change) once(caller *access.Caller, request []string) *core.Idempotency {
+func (change *Change) once(caller *access.Caller, request []string) (*core.Idempotency, error) {
 	if change.IdempotencyKey == "" {
-		return nil
+		return nil, nil
 	}
-	return core.NewIdempotency(caller.Identity(), change.IdempotencyKey, append(request, change.Message)...)
+	if request = append(request, change.Message); change.Propose || change.Rollout != nil {
+		request = append(request, fmt.Sprint(change.Propose, cmp.Or(change.Rollout, &RolloutPlan{}).Audience, cmp.Or(change.Rollout, &RolloutPlan{}).Threshold))
+	}
+	return idempotency(caller, change.IdempotencyKey, request...)
+}
+
+// idempotency returns nil for a request without a key.
+func idempotency(caller *access.Caller, key string, request ...string) (*core.Idempotency, error) {
+	switch {
+	case key == "":
+		return nil, nil
+	case len(key) > maxIdempotencyKeySize:
+		return nil, core.Errorf(core.ErrInvalid, "the idempotency key is over %d bytes long", maxIdempotencyKeySize)
+	}
+	return core.NewIdempotency(caller.Identity(), key, request...), nil
+}
+
+func (c *Center) applied(once *core.Idempotency) (revision uint64) {
+	c.store.Read(func(v core.View) { revision = v.Applied(once) })
+	return revision
+}
+
+// repeated answers the retry of a request that was applied, and that made a proposal if an id is given.
+func (c *Center) repeated(caller *access.Caller, revision uint64, proposal string) (published Published, err error) {
+	if published.Revision = revision; proposal != "" {
+		var found openProposal
+		found, err = c.findProposal(caller, proposal)
+		published.Proposal = &found.Proposal
+	}
+	return published, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/core/presence"
 )
 
 const (
@@ -79,12 +80,18 @@ func NewView(namespace, profiles string) (ViewSpec, error) {
 	return spec, nil
 }
 
-// candidates are the documents that a profile may turn out to be.
-func candidates(profile core.DocID) (ids [len(profileSuffixes)]core.DocID) {
+// spellings are the documents that a profile may turn out to be.
+func spellings(profile core.DocID) (ids [len(profileSuffixes)]core.DocID) {
 	for i, suffix := range profileSuffixes {
 		ids[i] = core.DocID{Namespace: profile.Namespace, DataID: profile.DataID + suffix}
 	}
 	return ids
+}
+
+// mayBe reports whether a document is one of a profile's spellings.
+func mayBe(profile, id core.DocID) bool {
+	suffix, found := strings.CutPrefix(id.DataID, profile.DataID)
+	return found && id.Namespace == profile.Namespace && slices.Contains(profileSuffixes[:], suffix)
 }
 
 // View is a merged view at one version.
@@ -94,13 +101,18 @@ type View struct {
 	Version uint64
 	// Documents has one for each profile, or nil if that profile has none.
 	Documents []*core.Document
-	center    *Center
+	// Candidates are the ids of the rollouts whose candidates are among them.
+	Candidates []uint64
+	center     *Center
 }
 
-func (c *Center) resolve(v core.View, spec ViewSpec) *View {
+func (c *Center) resolve(v core.View, spec ViewSpec, client *presence.Client) *View {
 	view := &View{ViewSpec: spec, Documents: make([]*core.Document, len(spec.Profiles)), center: c}
 	for i, profile := range spec.Profiles {
 		doc, version := v.First(profile, profileSuffixes[:])
+		if doc = servedTo(v, doc, client); doc != nil && doc.Candidate != 0 {
+			view.Candidates = append(view.Candidates, doc.Candidate)
+		}
 		view.Documents[i], view.Version = doc, max(view.Version, version)
 	}
 	return view
@@ -116,7 +128,7 @@ func (view *View) readableBy(v core.View, caller *access.Caller) error {
 			}
 			continue
 		}
-		possible := candidates(profile)
+		possible := spellings(profile)
 		// A public document that was deleted may still be seen to be gone.
 		knowable := func(id core.DocID) bool {
 			return caller.May(access.Reader, id) || authority.MayRead(v, caller, v.Document(id))
@@ -139,9 +151,10 @@ func errNoReach(caller *access.Caller, namespace string) error {
 }
 
 // View finds the documents of a merged view, and fails unless the caller may read them all. It merges nothing yet.
-func (c *Center) View(caller *access.Caller, spec ViewSpec) (view *View, err error) {
+// A nil client takes no part in rollouts.
+func (c *Center) View(caller *access.Caller, client *presence.Client, spec ViewSpec) (view *View, err error) {
 	c.store.Read(func(v core.View) {
-		view = c.resolve(v, spec)
+		view = c.resolve(v, spec, client)
 		err = view.readableBy(v, caller)
 	})
 	// Which document of a sparse view was the obstacle would tell what exists.
@@ -163,7 +176,7 @@ func newViewCache() *Cache[merged] {
 // Merged returns the view's values. A profile must have a document, or pick a part of
 // another profile's; if it does neither it is probably misspelt, and the view is core.ErrNotFound.
 func (view *View) Merged() (*format.View, error) {
-	result, err := view.center.views.Get(CacheKey{Subject: view.Name}, view.Version, view.merge)
+	result, err := view.center.views.Get(view.Key("", ""), view.Version, view.merge)
 	return result.View, err
 }
 
@@ -177,27 +190,36 @@ func (view *View) Complete() (err error) {
 
 func (view *View) merge() (result merged, err error) {
 	var inputs []format.Input
-	asked := view.AskedProfiles()
-	for _, doc := range view.Documents {
+	result.View, inputs, err = merge(view.ViewSpec, view.Documents, view.center.Keys)
+	for _, input := range inputs {
+		result.textSize += len(input.Document.Text())
+	}
+	return result, err
+}
+
+// merge takes a document, or nil, for each profile.
+func merge(spec ViewSpec, docs []*core.Document, parse func(*core.Document) (*format.Document, error)) (*format.View, []format.Input, error) {
+	var inputs []format.Input
+	asked := spec.AskedProfiles()
+	for _, doc := range docs {
 		if doc == nil {
 			continue
 		}
-		parsed, err := view.center.Keys(doc)
+		parsed, err := parse(doc)
 		if err != nil {
-			return result, err
+			return nil, nil, err
 		}
 		inputs = append(inputs, format.Input{Name: doc.ID.String(), Document: parsed})
-		result.textSize += len(doc.Text)
 	}
-	for i, profile := range view.Profiles {
+	for i, profile := range spec.Profiles {
 		heeds := func(input format.Input) bool { return input.Document.Heeds(profile.DataID, asked) }
-		if view.Documents[i] == nil && !view.Sparse && !slices.ContainsFunc(inputs, heeds) {
-			return result, core.Errorf(core.ErrNotFound, "there is no profile %s: no document has that name, as it is or with %s",
+		if docs[i] == nil && !spec.Sparse && !slices.ContainsFunc(inputs, heeds) {
+			return nil, nil, core.Errorf(core.ErrNotFound, "there is no profile %s: no document has that name, as it is or with %s",
 				profile, strings.Join(profileSuffixes[1:], ", "))
 		}
 	}
-	result.View, err = format.Merge(inputs, asked)
-	return result, core.ContentError(view.Name, err)
+	values, err := format.Merge(inputs, asked)
+	return values, inputs, core.ContentError(spec.Name, err)
 }
 
 // Lookup returns the value or subtree at a flat key, or the whole view for an empty key.

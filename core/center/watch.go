@@ -3,9 +3,12 @@ package center
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/presence"
 )
 
 // MaxWatched bounds the documents, namespaces and views that one watch names.
@@ -25,6 +28,10 @@ type Watch struct {
 	// after is the revision that the watcher has seen, if started.
 	after   uint64
 	started bool
+
+	client *presence.Client
+	// sent is after, for other goroutines.
+	sent atomic.Uint64
 }
 
 // Update is what changed up to a revision. It is never split, so a transaction arrives whole.
@@ -41,8 +48,9 @@ type Update struct {
 // Empty reports whether there is nothing to tell but the revision.
 func (u *Update) Empty() bool { return !u.Reset && len(u.Documents)+len(u.Views) == 0 }
 
-// Watch starts from a revision, or from nothing if after is nil. The caller must Close it.
-func (c *Center) Watch(caller *access.Caller, selectors []core.DocID, views []ViewSpec, after *uint64) (*Watch, error) {
+// Watch starts from a revision, or from nothing if after is nil. A nil client is not listed, and takes no part in rollouts.
+// The caller must Close it.
+func (c *Center) Watch(caller *access.Caller, client *presence.Client, selectors []core.DocID, views []ViewSpec, after *uint64) (*Watch, error) {
 	if count := len(selectors) + len(views); count == 0 || count > MaxWatched {
 		return nil, core.Errorf(core.ErrInvalid, "a watch names 1 to %d documents or views, such as doc=NAMESPACE/DATAID", MaxWatched)
 	}
@@ -50,19 +58,24 @@ func (c *Center) Watch(caller *access.Caller, selectors []core.DocID, views []Vi
 		c.watches.Add(-1)
 		return nil, core.Errorf(core.ErrOverloaded, "this node has %d watches open, which is its limit; use another", c.maxWatches)
 	}
-	subscribed := append(slices.Concat(selectors, candidatesOf(views)), access.Changes)
+	subscribed := append(slices.Concat(selectors, spellingsOf(views)), access.Changes)
 	watch := &Watch{center: c, caller: caller, subscription: c.store.Subscribe(subscribed), selectors: selectors, views: views, started: after != nil}
 	if watch.Wake = watch.subscription.C; after != nil {
 		watch.after = *after
+		watch.sent.Store(*after)
+	}
+	if client != nil {
+		watch.client = new(*client)
+		c.roster.join(watch)
 	}
 	return watch, nil
 }
 
-// candidatesOf lists every document that could change one of the views.
-func candidatesOf(views []ViewSpec) (ids []core.DocID) {
+// spellingsOf lists every document that could change one of the views.
+func spellingsOf(views []ViewSpec) (ids []core.DocID) {
 	for _, view := range views {
 		for _, profile := range view.Profiles {
-			possible := candidates(profile)
+			possible := spellings(profile)
 			ids = append(ids, possible[:]...)
 		}
 	}
@@ -76,6 +89,37 @@ func (w *Watch) OnWake(wake func()) { w.subscription.OnWake(wake) }
 func (w *Watch) Close() {
 	w.subscription.Close()
 	w.center.watches.Add(-1)
+	if w.client != nil {
+		w.center.roster.leave(w)
+	}
+}
+
+// Remember keeps the client listed after Close, for one that will poll again.
+func (w *Watch) Remember() {
+	if w.client != nil {
+		w.eachTrace(w.center.roster.reads.Put)
+	}
+}
+
+// eachTrace says what the client holds. It is safe to call while another goroutine polls.
+func (w *Watch) eachTrace(visit func(presence.Trace)) {
+	held := w.selectors
+	if len(w.views) > 0 {
+		held = slices.Clone(held)
+		w.center.store.Read(func(v core.View) {
+			for _, view := range w.views {
+				for _, profile := range view.Profiles {
+					if doc, _ := v.First(profile, profileSuffixes[:]); doc != nil {
+						held = append(held, doc.ID)
+					}
+				}
+			}
+		})
+	}
+	trace := presence.Trace{Client: *w.client, Revision: w.sent.Load(), Time: time.Now()}
+	for _, trace.Doc = range held {
+		visit(trace)
+	}
 }
 
 // Poll returns, without waiting, what has changed since the last call. It fails
@@ -102,6 +146,7 @@ func (w *Watch) Poll() (update Update, err error) {
 		return Update{}, err
 	}
 	w.after, w.started = update.Revision, true
+	w.sent.Store(w.after)
 	return update, nil
 }
 
@@ -125,7 +170,7 @@ func (w *Watch) collect(v core.View) (update Update, err error) {
 	// A watcher that is ahead of this node waits, and is never told an older revision.
 	update.Revision = max(v.Revision(), w.after)
 	for _, spec := range w.views {
-		view := w.center.resolve(v, spec)
+		view := w.center.resolve(v, spec, w.client)
 		if err = cmp.Or(err, view.readableBy(v, w.caller)); update.Reset || view.Version > after {
 			update.Views = append(update.Views, view)
 		}
@@ -141,5 +186,8 @@ func (w *Watch) collect(v core.View) (update Update, err error) {
 		}
 		return hidden || update.Reset && doc.Deleted
 	})
+	for i, doc := range update.Documents {
+		update.Documents[i] = servedTo(v, doc, w.client)
+	}
 	return update, nil
 }

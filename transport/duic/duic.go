@@ -82,7 +82,7 @@ func health(r *web.Request) error {
 
 // withView finds the request's profiles, all of which must exist and be readable.
 func withView(handle func(*web.Request, *center.View) error) web.Handler {
-	return func(r *web.Request) error {
+	return web.Identified("duic", func(r *web.Request) error {
 		profiles := strings.FieldsFunc(r.Segment("profiles"), func(c rune) bool { return c == ',' })
 		if len(profiles) == 0 {
 			return errNoProfiles
@@ -91,7 +91,7 @@ func withView(handle func(*web.Request, *center.View) error) web.Handler {
 		if err != nil {
 			return err
 		}
-		view, err := r.Center.View(r.Caller, spec)
+		view, err := r.Center.View(r.Caller, r.Client, spec)
 		if err == nil {
 			err = view.Complete()
 		}
@@ -100,7 +100,7 @@ func withView(handle func(*web.Request, *center.View) error) web.Handler {
 		}
 		r.MarkStale()
 		return handle(r, view)
-	}
+	})
 }
 
 // statePrefix tells our states from the ones that clients still hold from a duic server.
@@ -119,7 +119,7 @@ func watch(r *web.Request, view *center.View) error {
 	// A client that comes from a node further ahead must not be sent back to older values.
 	ahead := ours && err == nil && version > r.Center.Revision() && (r.Center.Health() != nil || r.Center.Linearize(r.Ctx()) != nil)
 
-	watch, err := r.Center.Watch(r.Caller, nil, []center.ViewSpec{view.ViewSpec}, nil)
+	watch, err := r.Center.Watch(r.Caller, r.Client, nil, []center.ViewSpec{view.ViewSpec}, nil)
 	if err != nil {
 		return err
 	}

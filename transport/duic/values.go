@@ -24,7 +24,8 @@ func scalar(node format.Node) []byte {
 }
 
 func reply(r *web.Request, view *center.View, form, part string, render func() ([]byte, error)) error {
-	return r.ReplyRendered(center.CacheKey{Subject: view.Name, Form: form, Part: part}, view.Version, func() (*web.Rendering, error) {
+	r.Center.Served(r.Client, view.Documents...)
+	return r.ReplyRendered(view.Key(form, part), view.Version, func() (*web.Rendering, error) {
 		body, err := render()
 		return web.NewRendering(web.JSONType, body), err
 	})

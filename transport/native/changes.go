@@ -29,15 +29,18 @@ type documentChange struct {
 	Deleted   bool          `json:"deleted"`
 	Format    format.Format `json:"format"`
 	Content   string        `json:"content"`
+	// Candidates has the id of the rollout that the content is from, if it is.
+	Candidates []uint64 `json:"candidates,omitempty"`
 }
 
 type viewChange struct {
 	View    string `json:"view"`
 	Version uint64 `json:"version"`
 	// Deleted means that a profile does not exist. Error says why there are no Values, for that or any other reason.
-	Deleted bool         `json:"deleted"`
-	Values  *format.Node `json:"values,omitempty"`
-	Error   string       `json:"error,omitempty"`
+	Deleted    bool         `json:"deleted"`
+	Values     *format.Node `json:"values,omitempty"`
+	Error      string       `json:"error,omitempty"`
+	Candidates []uint64     `json:"candidates,omitempty"`
 }
 
 func newChangeCache() changeCache {
@@ -45,17 +48,21 @@ func newChangeCache() changeCache {
 }
 
 func encodeDocument(doc *core.Document) []byte {
-	return web.Marshal(documentChange{doc.ID.Namespace, doc.ID.DataID, doc.Version, doc.Deleted, doc.Format, doc.Text})
+	change := documentChange{doc.ID.Namespace, doc.ID.DataID, doc.Version, doc.Deleted, doc.Format, doc.Text, nil}
+	if doc.Candidate != 0 {
+		change.Candidates = []uint64{doc.Candidate}
+	}
+	return web.Marshal(change)
 }
 
 func (c changeCache) document(doc *core.Document) []byte {
-	encoded, _ := c.encoded.Get(center.CacheKey{Subject: doc.ID.Namespace, Part: doc.ID.DataID}, doc.Version, func() ([]byte, error) { return encodeDocument(doc), nil })
+	encoded, _ := c.encoded.Get(center.DocumentKey(doc, "document", ""), doc.Version, func() ([]byte, error) { return encodeDocument(doc), nil })
 	return encoded
 }
 
 func (c changeCache) view(view *center.View) []byte {
-	encoded, _ := c.encoded.Get(center.CacheKey{Subject: view.Name}, view.Version, func() ([]byte, error) {
-		change := viewChange{View: view.Name, Version: view.Version}
+	encoded, _ := c.encoded.Get(view.Key("view", ""), view.Version, func() ([]byte, error) {
+		change := viewChange{View: view.Name, Version: view.Version, Candidates: view.Candidates}
 		if values, err := view.Lookup(""); err != nil {
 			change.Deleted, change.Error = errors.Is(err, core.ErrNotFound), err.Error()
 		} else {

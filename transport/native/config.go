@@ -3,6 +3,7 @@ package native
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/keelson-config/keelson/core"
@@ -20,22 +21,27 @@ func getConfig(r *web.Request) error {
 	if err != nil {
 		return core.Errorf(core.ErrInvalid, "%v", err)
 	}
-	wanted := center.CacheKey{Subject: spec.Name, Form: string(output), Part: r.Query.Get("key")}
+	form := string(output)
 	switch explained, err := r.Flag(explanation); {
 	case err != nil:
 		return err
 	case explained && output != format.AsJSON:
 		return core.Errorf(core.ErrInvalid, "an explanation comes only as JSON")
 	case explained:
-		wanted.Form = explanation
+		form = explanation
 	}
-	view, err := r.Center.View(r.Caller, spec)
+	view, err := r.Center.View(r.Caller, r.Client, spec)
 	if err != nil {
 		return err
 	}
+	wanted := view.Key(form, r.Query.Get("key"))
 	ready, err := r.Renderings.Get(wanted, view.Version, func() (*web.Rendering, error) { return render(view, wanted) })
 	if err != nil {
 		return err
+	}
+	r.Center.Served(r.Client, view.Documents...)
+	for _, id := range view.Candidates {
+		r.Writer.Header().Add("Keelson-Candidates", strconv.FormatUint(id, 10))
 	}
 	if answered, err := r.Unmodified(view.Version); answered || err != nil {
 		return err

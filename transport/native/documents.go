@@ -79,7 +79,7 @@ func getDocument(r *web.Request) error {
 // replyParsed answers with what render makes of the document that the request names.
 func replyParsed(r *web.Request, form, part string, render func(*core.Document, *format.Document) (*web.Rendering, error)) error {
 	return withDocument(r, func(doc *core.Document) error {
-		return r.ReplyRendered(center.CacheKey{Subject: doc.ID.String(), Form: form, Part: part}, doc.Version, func() (*web.Rendering, error) {
+		return r.ReplyRendered(center.DocumentKey(doc, form, part), doc.Version, func() (*web.Rendering, error) {
 			parsed, err := r.Center.Keys(doc)
 			if err != nil {
 				return nil, err
@@ -133,11 +133,11 @@ func write(r *web.Request, kind core.OpKind) (err error) {
 			return err
 		}
 	}
-	return written(r)(r.Center.Publish(r.Ctx(), r.Caller, changeOf(r, op)))
-}
-
-func changeOf(r *web.Request, ops ...core.Op) center.Change {
-	return center.Change{Ops: ops, Message: r.Query.Get("message"), IdempotencyKey: r.GetHeader("Idempotency-Key")}
+	change, err := changeOf(r, op)
+	if err != nil {
+		return err
+	}
+	return published(r)(r.Center.Publish(r.Ctx(), r.Caller, change))
 }
 
 func docID(r *web.Request) core.DocID {

@@ -63,6 +63,10 @@ func diff(r *web.Request) (err error) {
 	if err != nil {
 		return err
 	}
+	return r.ReplyJSON(map[string]any{"from": versionOf(diff.From), "to": versionOf(diff.To), "text": diff.Text, "keys": keyChanges(diff)})
+}
+
+func keyChanges(diff center.Diff) []keyChange {
 	keys := make([]keyChange, len(diff.Keys))
 	for i, change := range diff.Keys {
 		keys[i] = keyChange{Key: change.Key, Kind: change.Kind}
@@ -73,7 +77,7 @@ func diff(r *web.Request) (err error) {
 			keys[i].New = &change.New
 		}
 	}
-	return r.ReplyJSON(map[string]any{"from": versionOf(diff.From), "to": versionOf(diff.To), "text": diff.Text, "keys": keys})
+	return keys
 }
 
 func rollback(r *web.Request) error {
@@ -114,7 +118,10 @@ func publishCopy(r *web.Request, version uint64, target core.Op, message string)
 	if err := r.Center.Linearize(r.Ctx()); err != nil {
 		return err
 	}
-	change := changeOf(r, target)
+	change, err := changeOf(r, target)
+	if err != nil {
+		return err
+	}
 	change.Message = cmp.Or(change.Message, message)
-	return written(r)(r.Center.Copy(r.Ctx(), r.Caller, center.Ref{ID: docID(r), Version: version}, change))
+	return published(r)(r.Center.Copy(r.Ctx(), r.Caller, center.Ref{ID: docID(r), Version: version}, change))
 }

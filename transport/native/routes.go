@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -32,26 +33,48 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Private(get, "/backup", editing(backup))
 	v1.Private(get, "/openapi.yaml", func(r *web.Request) error { return r.ReplyText("application/yaml; charset=utf-8", description) })
 
-	v1.Open(get, "/config/:ns/:profiles", applications(getConfig))
-	v1.Open(get, "/watch", applications(newChangeCache().watch))
+	v1.Open(get, "/config/:ns/:profiles", applications(identified(getConfig)))
+	v1.Open(get, "/watch", applications(identified(newChangeCache().watch)))
 
 	v1.Private(get, "/docs", editing(listNamespaces))
 	v1.Private(get, "/docs/:ns", editing(withRevision(listDocuments)))
 	v1.Open(get, "/docs/:ns/:id", editing(getDocument))
-	v1.Private(put, "/docs/:ns/:id", writing(putDocument, "message", "format", "charset"))
-	v1.Private(del, "/docs/:ns/:id", writing(deleteDocument, "message"))
+	v1.Private(put, "/docs/:ns/:id", publishing(putDocument, "format", "charset"))
+	v1.Private(del, "/docs/:ns/:id", publishing(deleteDocument))
 	v1.Open(get, "/docs/:ns/:id/keys", editing(getKeys))
 	v1.Open(get, "/docs/:ns/:id/keys/*key", editing(getKey))
-	v1.Private(put, "/docs/:ns/:id/keys/*key", writing(putKey, "message", "format", "charset"))
-	v1.Private(del, "/docs/:ns/:id/keys/*key", writing(deleteKey, "message"))
+	v1.Private(put, "/docs/:ns/:id/keys/*key", publishing(putKey, "format", "charset"))
+	v1.Private(del, "/docs/:ns/:id/keys/*key", publishing(deleteKey))
 	v1.Private(get, "/docs/:ns/:id/history", editing(history))
 	v1.Private(get, "/docs/:ns/:id/diff", editing(diff))
 	v1.Private(get, "/docs/:ns/:id/blame", editing(blame))
-	v1.Private(post, "/docs/:ns/:id/rollback", writing(rollback, "message", "version"))
-	v1.Private(post, "/docs/:ns/:id/clone", writing(clone, "message", "version", "to"))
+	v1.Private(post, "/docs/:ns/:id/rollback", publishing(rollback, "version"))
+	v1.Private(post, "/docs/:ns/:id/clone", publishing(clone, "version", "to"))
 	v1.Private(post, "/docs/:ns/:id/draft", writing(tryDraft))
-	v1.Private(post, "/txn", writing(transact, "message"))
+	v1.Private(post, "/txn", publishing(transact))
 	v1.Private(get, "/search", editing(search))
+
+	v1.Private(get, "/schemas", editing(listSchemas))
+	for _, path := range []string{"/docs/:ns/:id/schema", "/config/:ns/:profiles/schema"} {
+		v1.Private(get, path, editing(withTarget(getSchema)))
+		v1.Private(put, path, writing(withTarget(putSchema), "charset"))
+		v1.Private(del, path, writing(withTarget(deleteSchema)))
+	}
+	v1.Private(get, "/docs/:ns/:id/clients", applications(listClients))
+	v1.Private(post, "/reports", writing(web.Identified(protocol, takeReports)))
+	v1.Private(get, "/rollouts", editing(listRollouts))
+	v1.Private(get, "/docs/:ns/:id/rollout", editing(getRollout))
+	v1.Private(post, "/docs/:ns/:id/rollout", publishing(startRollout))
+	v1.Private(post, "/docs/:ns/:id/rollout/widen", stepping(widenRollout))
+	v1.Private(post, "/docs/:ns/:id/rollout/promote", stepping(promoteRollout))
+	v1.Private(post, "/docs/:ns/:id/rollout/abort", stepping(abortRollout))
+	v1.Private(get, "/review", editing(listReviewed))
+	v1.Private(put, "/review/:ns", writing(putReview))
+	v1.Private(get, "/proposals", editing(listProposals))
+	v1.Private(get, "/proposals/:id", editing(getProposal))
+	v1.Private(post, "/proposals/:id/approve", deciding((*center.Center).Approve))
+	v1.Private(post, "/proposals/:id/decline", deciding((*center.Center).Decline))
+	v1.Private(post, "/proposals/:id/renew", deciding((*center.Center).Renew))
 
 	v1.Private(get, "/docs/:ns/:id/access", editing(getRule))
 	v1.Private(put, "/docs/:ns/:id/access", writing(putRule))
@@ -72,7 +95,7 @@ func Mount(router gin.IRouter, site *web.Site) {
 	root.Private(get, "/debug/pprof/:profile", profile)
 }
 
-// writing refuses a parameter that it does not know: ?dry-run or ?ifVersion=3, ignored, would do harm.
+// writing refuses a parameter that it does not know: ?dryRun or ?ifVersion=3, ignored, would do harm.
 func writing(handle web.Handler, known ...string) web.Handler {
 	return func(r *web.Request) error {
 		for name := range r.Query {

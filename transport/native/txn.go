@@ -27,7 +27,10 @@ func transact(r *web.Request) error {
 	if err := r.DecodeJSON(3*limits.WriteSize+limits.WriteDocuments*(6*core.MaxNameSize), &body); err != nil {
 		return err
 	}
-	change := changeOf(r)
+	change, err := changeOf(r)
+	if err != nil {
+		return err
+	}
 	change.Message = cmp.Or(body.Message, change.Message)
 	for i, given := range body.Ops {
 		op := core.Op{ID: core.DocID{Namespace: given.Namespace, DataID: given.DataID}, Format: given.Format}
@@ -46,5 +49,5 @@ func transact(r *web.Request) error {
 		}
 		change.Ops = append(change.Ops, op)
 	}
-	return written(r)(r.Center.Publish(r.Ctx(), r.Caller, change))
+	return published(r)(r.Center.Publish(r.Ctx(), r.Caller, change))
 }

@@ -37,6 +37,7 @@ func (c changeCache) watch(r *web.Request) error {
 	if err != nil {
 		return err
 	}
+	watch.Remember()
 	r.Header("Content-Type", web.JSONType)
 	c.writeUpdate(r.Writer, &update)
 	_, _ = io.WriteString(r.Writer, "\n")
@@ -73,13 +74,13 @@ func openWatch(r *web.Request) (*center.Watch, error) {
 		}
 		after = &revision
 	}
-	return r.Center.Watch(r.Caller, selectors, views, after)
+	return r.Center.Watch(r.Caller, r.Client, selectors, views, after)
 }
 
-func parseEach[T any](texts []string, parse func(string) (T, error)) (parsed []T, err error) {
-	parsed = make([]T, len(texts))
-	for i, text := range texts {
-		if parsed[i], err = parse(text); err != nil {
+func parseEach[Given, T any](given []Given, parse func(Given) (T, error)) (parsed []T, err error) {
+	parsed = make([]T, len(given))
+	for i, one := range given {
+		if parsed[i], err = parse(one); err != nil {
 			return nil, err
 		}
 	}

@@ -23,14 +23,18 @@ func newReadDocuments() readDocuments {
 	return readDocuments{otter.Must(&otter.Options[center.CacheKey, *struct{}]{MaximumSize: 10_000})}
 }
 
-func (read readDocuments) add(id core.DocID) { read.ids.Set(tableKey(id), nil) }
+func keyOf(id core.DocID) center.CacheKey {
+	return center.CacheKey{Subject: id.Namespace, Part: id.DataID}
+}
+
+func (read readDocuments) add(id core.DocID) { read.ids.Set(keyOf(id), nil) }
 
 // likelyRead keeps the warning off the YAML of people who have never heard of Seata.
 func (read readDocuments) likelyRead(op core.Op) bool {
 	if op.Format == format.Properties || strings.Contains(op.ID.DataID, "seata") || strings.Contains(op.ID.Namespace, "seata") {
 		return true
 	}
-	_, found := read.ids.GetIfPresent(tableKey(op.ID))
+	_, found := read.ids.GetIfPresent(keyOf(op.ID))
 	return found
 }
 

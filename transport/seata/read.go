@@ -45,18 +45,27 @@ func succeed(r *web.Request, result any) error {
 	return r.ReplyJSON(envelope{Result: result, Success: true})
 }
 
+// serve returns the document that the client is about to be sent.
+func serve(r *web.Request, id core.DocID) (*core.Document, error) {
+	doc, err := r.Center.CurrentFor(r.Caller, r.Client, id)
+	if err == nil {
+		r.MarkStale()
+		r.Center.Served(r.Client, doc)
+	}
+	return doc, err
+}
+
 func getKey(r *web.Request) error {
 	id, key, err := keyParam(r)
 	if err != nil {
 		return err
 	}
-	doc, err := r.Center.Current(r.Caller, id)
+	doc, err := serve(r, id)
 	if err != nil {
 		return err
 	}
-	r.MarkStale()
 	found := item{Key: r.Query.Get("key")}
-	return r.ReplyRendered(center.CacheKey{Subject: id.String(), Form: "seata key", Part: found.Key}, doc.Version, func() (*web.Rendering, error) {
+	return r.ReplyRendered(center.DocumentKey(doc, "seata key", found.Key), doc.Version, func() (*web.Rendering, error) {
 		parsed, err := r.Center.Keys(doc)
 		if err != nil {
 			return nil, err
@@ -92,22 +101,17 @@ func spellings(parsed *format.Document, key string) []string {
 	return spelt
 }
 
-func tableKey(id core.DocID) center.CacheKey {
-	return center.CacheKey{Subject: id.Namespace, Form: "seata", Part: id.DataID}
-}
-
 // getAll answers for an absent document too, with a version, or a starting client would never watch.
 func (read readDocuments) getAll(r *web.Request) error {
 	id, err := documentParam(r)
 	if err != nil {
 		return err
 	}
-	doc, err := r.Center.Current(r.Caller, id)
+	doc, err := serve(r, id)
 	if err != nil {
 		return err
 	}
-	r.MarkStale()
-	return r.ReplyRendered(tableKey(id), doc.Version, func() (*web.Rendering, error) {
+	return r.ReplyRendered(center.DocumentKey(doc, "seata", ""), doc.Version, func() (*web.Rendering, error) {
 		read.add(id)
 		parsed, err := r.Center.Keys(doc)
 		if err != nil {

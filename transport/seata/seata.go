@@ -21,6 +21,8 @@ import (
 // loginLifetime outlasts the client's 29-minute timer, even when it misses a renewal or two.
 const loginLifetime = 2 * time.Hour
 
+const protocol = "seata"
+
 // Mount adds the routes. With addressIsGuessed, this node is listed at the address by which it was reached.
 func Mount(router gin.IRouter, site *web.Site, addressIsGuessed bool) {
 	const get, post, del = http.MethodGet, http.MethodPost, http.MethodDelete
@@ -31,8 +33,8 @@ func Mount(router gin.IRouter, site *web.Site, addressIsGuessed bool) {
 	nodes := &roster{site: site, addressIsGuessed: addressIsGuessed}
 
 	operations := web.Routes{Site: site, Router: router.Group("/metadata/v1/config"), Fail: failInEnvelope, Authorization: accessToken}
-	operations.Open(get, "/get", getKey)
-	operations.Open(get, "/getAll", read.getAll)
+	operations.Open(get, "/get", web.Identified(protocol, getKey))
+	operations.Open(get, "/getAll", web.Identified(protocol, read.getAll))
 	operations.Private(post, "/put", read.putKey)
 	operations.Private(del, "/delete", deleteKey)
 	operations.Private(del, "/deleteAll", deleteAll)
@@ -45,7 +47,7 @@ func Mount(router gin.IRouter, site *web.Site, addressIsGuessed bool) {
 	polls := web.Routes{Site: site, Router: router.Group("/metadata/v1"), Fail: failPoll, Authorization: accessToken}
 	polls.Private(get, "/config/cluster", nodes.cluster)
 	polls.Private(post, "/watch", web.SlowFailure(nodes.watch))
-	polls.Open(post, "/config/watch", web.SlowFailure(watchDocument))
+	polls.Open(post, "/config/watch", web.SlowFailure(web.Identified(protocol, watchDocument)))
 }
 
 func accessToken(r *web.Request) (string, error) {

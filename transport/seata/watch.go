@@ -55,7 +55,7 @@ func watchDocument(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	watch, err := r.Center.Watch(r.Caller, []core.DocID{id}, nil, nil)
+	watch, err := r.Center.Watch(r.Caller, r.Client, []core.DocID{id}, nil, nil)
 	if err != nil {
 		return err
 	}

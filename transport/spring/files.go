@@ -35,8 +35,7 @@ func mergedFile(r *web.Request, file, label string) error {
 			return err
 		}
 	}
-	key := center.CacheKey{Subject: view.Name, Form: string(output), Part: strconv.FormatBool(resolve)}
-	return r.ReplyRendered(key, view.Version, func() (*web.Rendering, error) {
+	return r.ReplyRendered(view.Key(string(output), strconv.FormatBool(resolve)), view.Version, func() (*web.Rendering, error) {
 		text, err := renderFile(view, output, resolve)
 		contentType := web.TextType
 		if output == format.AsJSON {

@@ -57,7 +57,7 @@ func names(what, list string) ([]string, error) {
 func findView(r *web.Request, applicationList, profileList, label string) (*center.View, error) {
 	applications, err := names("application", applicationList)
 	profiles, badProfile := names("profile", profileList)
-	if err = cmp.Or(err, badProfile); err != nil {
+	if err = cmp.Or(err, badProfile, r.Identify("spring")); err != nil {
 		return nil, err
 	}
 	spec := center.ViewSpec{Name: "spring " + applicationList + "/" + profileList, Sparse: true, Namespaces: applications, Asked: profiles}
@@ -66,7 +66,7 @@ func findView(r *web.Request, applicationList, profileList, label string) (*cent
 			spec.Profiles = append(spec.Profiles, core.DocID{Namespace: namespace, DataID: profile})
 		}
 	}
-	view, err := r.Center.View(r.Caller, spec)
+	view, err := r.Center.View(r.Caller, r.Client, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +75,7 @@ func findView(r *web.Request, applicationList, profileList, label string) (*cent
 		return nil, core.Errorf(core.ErrNotFound, "there is no label %.100q; leave it out, or use main or master", label)
 	}
 	r.MarkStale()
+	r.Center.Served(r.Client, view.Documents...)
 	return view, nil
 }
 
@@ -89,7 +90,7 @@ func environment(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	return r.ReplyRendered(center.CacheKey{Subject: view.Name, Form: "environment", Part: label}, view.Version, func() (*web.Rendering, error) {
+	return r.ReplyRendered(view.Key("environment", label), view.Version, func() (*web.Rendering, error) {
 		body := struct {
 			Name     string               `json:"name"`
 			Profiles []string             `json:"profiles"`

@@ -86,7 +86,7 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	}
 	storage := core.Options{
 		Dir: s.EngineDir, URL: s.EngineURL, Copy: member.Copy(), EngineOptions: s.EngineOptions,
-		Log: member, WriteDelay: engineWriteDelay, Limits: s.Limits, Logger: logger,
+		Log: member, Guard: center.Guard, WriteDelay: engineWriteDelay, Limits: s.Limits, Logger: logger,
 	}
 	// A new node has nothing to serve while its database is down, and more likely a wrong address.
 	if s.EngineURL != "" && !state.First {

@@ -12,22 +12,25 @@ import (
 const ErrMethod core.Code = "method_not_allowed"
 
 var statuses = map[core.Code]int{
-	core.ErrInvalid:         http.StatusBadRequest,
-	core.ErrUnauthenticated: http.StatusUnauthorized,
-	core.ErrForbidden:       http.StatusForbidden,
-	core.ErrAddressRefused:  http.StatusForbidden,
-	core.ErrNotFound:        http.StatusNotFound,
-	ErrMethod:               http.StatusMethodNotAllowed,
-	core.ErrExists:          http.StatusConflict,
-	core.ErrRefused:         http.StatusConflict,
-	core.ErrKeyReused:       http.StatusConflict,
-	core.ErrVersionMismatch: http.StatusPreconditionFailed,
-	core.ErrTooLarge:        http.StatusRequestEntityTooLarge,
-	core.ErrFull:            http.StatusRequestEntityTooLarge,
-	core.ErrBadContent:      http.StatusUnprocessableEntity,
-	core.ErrOverloaded:      http.StatusTooManyRequests,
-	core.ErrUnavailable:     http.StatusServiceUnavailable,
-	core.ErrOutcomeUnknown:  http.StatusGatewayTimeout,
+	core.ErrInvalid:           http.StatusBadRequest,
+	core.ErrUnauthenticated:   http.StatusUnauthorized,
+	core.ErrForbidden:         http.StatusForbidden,
+	core.ErrAddressRefused:    http.StatusForbidden,
+	core.ErrNotFound:          http.StatusNotFound,
+	ErrMethod:                 http.StatusMethodNotAllowed,
+	core.ErrExists:            http.StatusConflict,
+	core.ErrRefused:           http.StatusConflict,
+	core.ErrRolloutInProgress: http.StatusConflict,
+	core.ErrReviewRequired:    http.StatusConflict,
+	core.ErrKeyReused:         http.StatusConflict,
+	core.ErrVersionMismatch:   http.StatusPreconditionFailed,
+	core.ErrTooLarge:          http.StatusRequestEntityTooLarge,
+	core.ErrFull:              http.StatusRequestEntityTooLarge,
+	core.ErrBadContent:        http.StatusUnprocessableEntity,
+	core.ErrSchema:            http.StatusUnprocessableEntity,
+	core.ErrOverloaded:        http.StatusTooManyRequests,
+	core.ErrUnavailable:       http.StatusServiceUnavailable,
+	core.ErrOutcomeUnknown:    http.StatusGatewayTimeout,
 }
 
 // Describe gives an error its status. One of no known kind is logged, and not shown to the caller.
@@ -45,18 +48,19 @@ func (s *Site) Describe(err error) (int, *core.Error) {
 
 // Problem is an RFC 9457 problem object. Its type is the default, so its title is the status's.
 type Problem struct {
-	Title  string    `json:"title"`
-	Status int       `json:"status"`
-	Code   core.Code `json:"code"`
-	Detail string    `json:"detail"`
-	Line   int       `json:"line,omitempty"`
-	Column int       `json:"column,omitempty"`
+	Title      string           `json:"title"`
+	Status     int              `json:"status"`
+	Code       core.Code        `json:"code"`
+	Detail     string           `json:"detail"`
+	Line       int              `json:"line,omitempty"`
+	Column     int              `json:"column,omitempty"`
+	Violations []core.Violation `json:"violations,omitempty"`
 }
 
 // Problem describes an error.
 func (s *Site) Problem(err error) Problem {
 	status, described := s.Describe(err)
-	return Problem{http.StatusText(status), status, described.Code, described.Message, described.Line, described.Column}
+	return Problem{http.StatusText(status), status, described.Code, described.Message, described.Line, described.Column, described.Violations}
 }
 
 // FailWithProblem answers with a problem object.

@@ -18,6 +18,7 @@ import (
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/core/presence"
 )
 
 // Request is a Gin context with what every handler reads from it.
@@ -27,7 +28,10 @@ type Request struct {
 	Query url.Values
 	// Caller is nil on a public route.
 	Caller *access.Caller
+	// Client is set on the routes that applications read from.
+	Client *presence.Client
 
+	client   presence.Client
 	reserved int64
 }
 

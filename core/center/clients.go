@@ -1,0 +1,198 @@
+package center
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/presence"
+)
+
+const (
+	// recentRead is how long a client that holds no watch stays listed.
+	recentRead = time.Hour
+	// maxSightings bounds one node's answer.
+	maxSightings = 20_000
+)
+
+// roster is this node's knowledge of its clients.
+type roster struct {
+	reads, reports presence.Table
+
+	mu      sync.Mutex
+	watches map[*Watch]struct{}
+}
+
+func (r *roster) join(w *Watch) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.watches == nil {
+		r.watches = map[*Watch]struct{}{}
+	}
+	r.watches[w] = struct{}{}
+}
+
+func (r *roster) leave(w *Watch) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.watches, w)
+}
+
+// Served notes that a client, if it is not nil, has been given these documents. Nil ones are passed over.
+func (c *Center) Served(client *presence.Client, docs ...*core.Document) {
+	for _, doc := range docs {
+		if client != nil && doc != nil {
+			c.roster.reads.Put(presence.Trace{Client: *client, Doc: doc.ID, Revision: doc.Version, Time: time.Now()})
+		}
+	}
+}
+
+// The statuses that a client reports.
+const (
+	Applied  = "applied"
+	Rejected = "rejected"
+)
+
+// Holder is a client of a document.
+type Holder struct {
+	presence.Client
+	Document string `json:"document"`
+	Node     string `json:"node"`
+	// Connected is false for a client that has read the document lately, but is not watching it.
+	Connected bool      `json:"connected"`
+	Seen      time.Time `json:"seen"`
+	// Version is the last that it was sent, or 0 if that is no longer kept.
+	Version uint64 `json:"version"`
+	// Canary is set if the rollout in progress selects it.
+	Canary bool `json:"canary"`
+	// Status, with a Reason if it is Rejected, is what the client last reported, and of which version.
+	Status          string `json:"status,omitempty"`
+	Reason          string `json:"reason,omitempty"`
+	ReportedVersion uint64 `json:"reportedVersion,omitempty"`
+}
+
+// Holders is who runs some documents, across the cluster.
+type Holders struct {
+	Clients []Holder `json:"clients"`
+	// Incomplete names the nodes that did not answer, or have too many clients to list.
+	Incomplete []string `json:"incomplete"`
+}
+
+// sightings is one node's answer. A client may report to another node than the one that it watches.
+type sightings struct {
+	Holders, Reports []Holder
+	Cut              bool
+}
+
+// Clients asks every node who holds a document. It takes the role editor, since applications need not know of each other.
+func (c *Center) Clients(ctx context.Context, caller *access.Caller, id core.DocID) (Holders, error) {
+	if err := cmp.Or(c.checkHistory(caller, id), caller.Require(access.Editor, id)); err != nil {
+		return Holders{}, err
+	}
+	var active *storedRollout
+	c.store.Read(func(v core.View) { active = activeRollout(v, id) })
+	found := c.holders(ctx, []core.DocID{id})
+	if active != nil {
+		found.markCanaries(&active.canaries)
+	}
+	return found, nil
+}
+
+func (h Holders) markCanaries(canaries *selector) {
+	for i := range h.Clients {
+		h.Clients[i].Canary = canaries.selects(&h.Clients[i].Client)
+	}
+}
+
+func (c *Center) holders(ctx context.Context, ids []core.DocID) Holders {
+	question, _ := json.Marshal(ids) // plain structs
+	answers := c.cluster.Ask(ctx, question)
+	answers[c.cluster.Owner()] = c.answerSightings(question)
+
+	type key struct {
+		presence.Identity
+		document string
+	}
+	holders, reports, found := map[key]Holder{}, map[key]Holder{}, Holders{Clients: []Holder{}, Incomplete: []string{}}
+	for _, node := range slices.Sorted(maps.Keys(answers)) {
+		var seen sightings
+		if json.Unmarshal(answers[node], &seen) != nil || seen.Cut {
+			found.Incomplete = append(found.Incomplete, node)
+		}
+		for _, holder := range seen.Holders {
+			at := key{holder.Identity(), holder.Document}
+			if holder.Node = node; holder.outranks(holders[at]) {
+				holders[at] = holder
+			}
+		}
+		for _, report := range seen.Reports {
+			if at := (key{report.Identity(), report.Document}); report.Seen.After(reports[at].Seen) {
+				reports[at] = report
+			}
+		}
+	}
+	for at, holder := range holders {
+		holder.Status, holder.Reason, holder.ReportedVersion = reports[at].Status, reports[at].Reason, reports[at].Version
+		found.Clients = append(found.Clients, holder)
+	}
+	slices.SortFunc(found.Clients, func(a, b Holder) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), a.Address.Compare(b.Address), cmp.Compare(a.Protocol, b.Protocol), cmp.Compare(a.Document, b.Document))
+	})
+	return found
+}
+
+func (h Holder) outranks(other Holder) bool {
+	if h.Connected != other.Connected {
+		return h.Connected
+	}
+	return h.Seen.After(other.Seen)
+}
+
+func (c *Center) answerSightings(question []byte) []byte {
+	var ids []core.DocID
+	if json.Unmarshal(question, &ids) != nil {
+		return nil
+	}
+	// A selector leads to the documents that it stands for.
+	wanted := map[core.DocID][]core.DocID{}
+	for _, id := range ids {
+		wanted[id], wanted[wholeOf(id.Namespace)] = []core.DocID{id}, append(wanted[wholeOf(id.Namespace)], id)
+	}
+	var seen sightings
+	add := func(to *[]Holder, trace *presence.Trace, holder Holder) {
+		for _, id := range wanted[trace.Doc] {
+			if seen.Cut = seen.Cut || len(*to) == maxSightings; len(*to) < maxSightings {
+				holder.Client, holder.Document, holder.Seen = trace.Client, id.String(), trace.Time.UTC()
+				c.store.Read(func(v core.View) { holder.Version = v.VersionAt(id, trace.Revision) })
+				*to = append(*to, holder)
+			}
+		}
+	}
+
+	c.roster.mu.Lock()
+	watches := slices.Collect(maps.Keys(c.roster.watches))
+	c.roster.mu.Unlock()
+	for _, watch := range watches {
+		watch.eachTrace(func(trace presence.Trace) { add(&seen.Holders, &trace, Holder{Connected: true}) })
+	}
+	c.roster.reads.Each(func(trace *presence.Trace) {
+		if time.Since(trace.Time) < recentRead {
+			add(&seen.Holders, trace, Holder{})
+		}
+	})
+	c.roster.reports.Each(func(trace *presence.Trace) {
+		report := Holder{Status: Applied}
+		if trace.Rejected {
+			report = Holder{Status: Rejected, Reason: trace.Reason}
+		}
+		add(&seen.Reports, trace, report)
+	})
+	answer, _ := json.Marshal(seen) // plain structs
+	return answer
+}

@@ -1,0 +1,129 @@
+package center
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+)
+
+// reviewRecords mark, by name, the namespaces whose changes need approval.
+const reviewRecords = "review"
+
+func (c *Center) reviewed(namespace string) (required bool) {
+	c.store.Read(func(v core.View) { required = v.Record(core.RecordID{Kind: reviewRecords, Name: namespace}) != nil })
+	return required
+}
+
+// ReviewedNamespaces lists those that require review, of the ones that the caller has a role in.
+func (c *Center) ReviewedNamespaces(caller *access.Caller) []string {
+	names := []string{}
+	c.store.Read(func(v core.View) {
+		for name := range v.Records(reviewRecords) {
+			if caller.Reaches(name) {
+				names = append(names, name)
+			}
+		}
+	})
+	slices.Sort(names)
+	return names
+}
+
+// RequireReview turns a namespace's rule on or off. It is for an admin of all of it, and is audited.
+func (c *Center) RequireReview(ctx context.Context, request access.Request, namespace string, required bool) (core.Result, error) {
+	event := access.Event{Action: "review.lift", Target: namespace}
+	if required {
+		event.Action = "review.require"
+	}
+	return c.authority.Change(ctx, request, []string{event.Action, namespace}, func(_ core.View, caller *access.Caller) (access.Event, []core.RecordOp, error) {
+		op := core.RecordOp{ID: core.RecordID{Kind: reviewRecords, Name: namespace}, Delete: !required}
+		return event, []core.RecordOp{op}, cmp.Or(core.CheckNamespace(namespace), caller.Require(access.Admin, wholeOf(namespace)))
+	})
+}
+
+// Decision is someone's word on a proposal.
+type Decision struct {
+	access.Request
+	Proposal string
+	Comment  string
+}
+
+// decide has the proposal, still open, closed by the write that conclude makes. That write starts with the proposal's own records.
+func (c *Center) decide(ctx context.Context, d Decision, state string, conclude func(openProposal, core.Write) (Published, error)) (Published, error) {
+	once, err := idempotency(d.Caller, d.IdempotencyKey, state, d.Proposal, d.Comment)
+	if err = cmp.Or(err, c.store.Linearize(ctx)); err != nil {
+		return Published{}, err
+	}
+	found, err := c.findProposal(d.Caller, d.Proposal)
+	if err != nil {
+		return Published{}, err
+	}
+	for _, change := range found.Changes {
+		if err := d.Caller.Require(access.Editor, change.id()); err != nil {
+			return Published{}, err
+		}
+	}
+	if revision := c.applied(once); revision != 0 {
+		return c.repeated(d.Caller, revision, found.RenewedAs)
+	}
+	if found.State != Open {
+		return Published{}, core.Errorf(core.ErrRefused, "the proposal %s is no longer open: it was %s by %s", found.ID, found.State, found.DecidedBy)
+	}
+	if len(d.Comment) > core.MaxMessageSize {
+		return Published{}, core.Errorf(core.ErrTooLarge, "the comment is %d bytes; the limit is %d", len(d.Comment), core.MaxMessageSize)
+	}
+	if state == Declined && found.Author == d.Caller.Name {
+		state = Withdrawn
+	}
+	found.State, found.DecidedBy, found.Decided, found.Comment = state, d.Caller.Name, now(), d.Comment
+	if state == Renewed {
+		found.RenewedAs = newProposalID(once)
+	}
+	return conclude(found, core.Write{Once: once, Records: found.closing()})
+}
+
+// Approve publishes a proposal, or starts its rollout. It takes a user other than the proposal's author, and every base unmoved.
+func (c *Center) Approve(ctx context.Context, d Decision) (Published, error) {
+	return c.decide(ctx, d, Approved, func(found openProposal, write core.Write) (published Published, err error) {
+		switch {
+		case !d.Caller.IsUser():
+			return published, d.Caller.Refusal("is a token, and an approval takes a user's login")
+		case d.Caller.Person() == found.Person:
+			return published, d.Caller.Refusal("made this proposal, or the token that did; a second person must approve it")
+		}
+		write.Ops, write.Message, write.Reviewed = found.ops(true), found.Message, true
+		write.Author = clip(fmt.Sprintf("%s, approved by %s", found.Author, d.Caller.Name), core.MaxMessageSize)
+		if found.Rollout != nil {
+			published.Result, err = c.startRollout(ctx, write, Rollout{RolloutPlan: *found.Rollout, Author: found.Author, ApprovedBy: d.Caller.Name})
+		} else {
+			published.Result, err = c.commit(ctx, d.Caller, write)
+		}
+		if errors.Is(err, core.ErrVersionMismatch) {
+			err = core.Errorf(core.ErrVersionMismatch, "the proposal %s, or a document in it, has changed since it was made; if it is still open, its author must renew it", found.ID)
+		}
+		return published, err
+	})
+}
+
+// Decline closes a proposal. From its author, that withdraws it.
+func (c *Center) Decline(ctx context.Context, d Decision) (Published, error) {
+	return c.decide(ctx, d, Declined, func(_ openProposal, write core.Write) (published Published, err error) {
+		published.Result, err = c.store.Commit(ctx, write)
+		return published, err
+	})
+}
+
+// Renew replaces a proposal with one that makes the same edits to today's documents.
+// The new one has another id, so that nobody approves a diff that they have not been shown.
+func (c *Center) Renew(ctx context.Context, d Decision) (Published, error) {
+	return c.decide(ctx, d, Renewed, func(found openProposal, write core.Write) (Published, error) {
+		if found.Author != d.Caller.Name || found.Person != d.Caller.Person() {
+			return Published{}, d.Caller.Refusal("did not make this proposal; only %s can renew it", found.Author)
+		}
+		return c.propose(ctx, d.Caller, found.RenewedAs, Change{Ops: found.ops(false), Message: found.Message, Rollout: found.Rollout}, write)
+	})
+}

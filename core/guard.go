@@ -1,0 +1,91 @@
+package core
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+// Guard may refuse a write for what it would leave behind. It is asked where writes are put in
+// order, so no write slips past it, or between its look and the commit. It must not call the manager.
+type Guard func(*Pending) error
+
+// Pending is a write that is sound by itself, and the state that it would make. It is valid only during the call to the Guard.
+type Pending struct {
+	Write *Write
+	// Documents are the new versions.
+	Documents []*Document
+	planner   *planner
+}
+
+// Any is false only if there is no record of the kind, before or after the write.
+func (p *Pending) Any(kind string) bool {
+	return len(p.planner.state.records[kind]) > 0 || p.planner.records != nil || len(p.Write.Records) > 0
+}
+
+// Before returns a document as it is without the write.
+func (p *Pending) Before(id DocID) *Document { return p.planner.document(id) }
+
+// Document returns one as the write would leave it.
+func (p *Pending) Document(id DocID) *Document {
+	if at := slices.IndexFunc(p.Documents, func(doc *Document) bool { return doc.ID == id }); at >= 0 {
+		return p.Documents[at]
+	}
+	return p.Before(id)
+}
+
+// Sets reports whether the write sets or deletes a record.
+func (p *Pending) Sets(id RecordID) bool { return p.recordOp(id) >= 0 }
+
+func (p *Pending) recordOp(id RecordID) int {
+	return slices.IndexFunc(p.Write.Records, func(op RecordOp) bool { return op.ID == id })
+}
+
+// Record returns one as the write would leave it, or nil. One that the write sets has no version yet.
+func (p *Pending) Record(id RecordID) *Record {
+	switch at := p.recordOp(id); {
+	case at < 0:
+		return p.planner.record(id)
+	case p.Write.Records[at].Delete:
+		return nil
+	default:
+		return &Record{Value: p.Write.Records[at].Value}
+	}
+}
+
+// Parse is the manager's.
+func (p *Pending) Parse(doc *Document) (*format.Document, error) { return p.planner.manager.Parse(doc) }
+
+// Rehearsal is what a write would do.
+type Rehearsal struct {
+	// Before and After have a document for each operation. They are empty if the write is unsound by itself.
+	Before, After []*Document
+	Warnings      []string
+}
+
+func (m *manager) Rehearse(ctx context.Context, write Write) (rehearsal Rehearsal, err error) {
+	if rehearsal.Warnings, err = m.check(ctx, &write); err != nil {
+		return rehearsal, err
+	}
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if err := m.usable(); err != nil {
+		return rehearsal, err
+	}
+	plan := m.newPlanner(time.Now(), 1)
+	plan.guard = func(p *Pending) error {
+		rehearsal.After = p.Documents
+		for _, doc := range p.Documents {
+			rehearsal.Before = append(rehearsal.Before, p.Before(doc.ID))
+		}
+		if m.guard == nil {
+			return nil
+		}
+		return m.guard(p)
+	}
+	result, err := plan.add(&write)
+	rehearsal.Warnings = append(rehearsal.Warnings, result.Warnings...)
+	return rehearsal, err
+}

@@ -1,0 +1,93 @@
+// Package presence is what one node remembers of the applications that read from it.
+// It is soft state: bounded, never replicated, and gone at a restart.
+package presence
+
+import (
+	"net/netip"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+// Client is an application, as its request describes it.
+type Client struct {
+	// Name is empty if the client gave none, and it is then known by its address.
+	Name    string     `json:"name"`
+	Address netip.Addr `json:"address"`
+	// Protocol is native, seata, duic or spring.
+	Protocol string `json:"protocol"`
+	// Labels are KEY=VALUE pairs with commas between.
+	Labels string `json:"labels"`
+	Agent  string `json:"agent"`
+	// User is the name of its credential.
+	User string `json:"user"`
+}
+
+// Limits on what a client says of itself, in bytes.
+const (
+	MaxNameSize   = 255
+	MaxLabelsSize = 1024
+	MaxAgentSize  = 100
+)
+
+// Check says what is wrong with the client's name or labels.
+func (c *Client) Check() error {
+	if len(c.Name) > MaxNameSize || !printable(c.Name) {
+		return core.Errorf(core.ErrInvalid, "a client's name is up to %d bytes of printable UTF-8", MaxNameSize)
+	}
+	if len(c.Labels) > MaxLabelsSize {
+		return core.Errorf(core.ErrInvalid, "a client's labels take up to %d bytes", MaxLabelsSize)
+	}
+	for label := range strings.FieldsFuncSeq(c.Labels, isComma) {
+		if _, err := ParseLabel(label); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isComma(r rune) bool { return r == ',' }
+
+func printable(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
+// Label is a key and its value.
+type Label struct{ Key, Value string }
+
+// ParseLabel reads KEY=VALUE, and ignores spaces around either.
+func ParseLabel(text string) (Label, error) {
+	key, value, found := strings.Cut(text, "=")
+	label := Label{strings.TrimSpace(key), strings.TrimSpace(value)}
+	if !found || label.Key == "" || strings.Contains(text, ",") || !printable(text) {
+		return label, core.Errorf(core.ErrInvalid, "%.100q is not a label; write KEY=VALUE, without a comma", text)
+	}
+	return label, nil
+}
+
+func (l Label) String() string { return l.Key + "=" + l.Value }
+
+// HasAny reports whether the client has one of the labels. Each has its name as the label name.
+func (c *Client) HasAny(labels map[Label]bool) bool {
+	if len(labels) == 0 {
+		return false
+	}
+	for text := range strings.FieldsFuncSeq(c.Labels, isComma) {
+		if label, _ := ParseLabel(text); labels[label] {
+			return true
+		}
+	}
+	return c.Name != "" && labels[Label{"name", c.Name}]
+}
+
+// Identity tells clients apart.
+type Identity struct {
+	Name     string
+	Address  netip.Addr
+	Protocol string
+}
+
+// Identity is the part of a client that does not change while it runs.
+func (c *Client) Identity() Identity { return Identity{c.Name, c.Address, c.Protocol} }

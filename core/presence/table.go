@@ -1,0 +1,76 @@
+package presence
+
+import (
+	"hash/maphash"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/keelson-config/keelson/core"
+)
+
+// Trace is the last thing known of one client and one document, or of all of a namespace.
+type Trace struct {
+	Client Client
+	Doc    core.DocID
+	// Revision is that of the state which the client read, or reports on.
+	Revision uint64
+	Time     time.Time
+	// Rejected and Reason are for a report.
+	Rejected bool
+	Reason   string
+}
+
+const (
+	shards = 16
+	// A Table keeps the latest 50,000 traces at least, and twice as many at most.
+	shardGeneration = 50_000 / shards
+)
+
+// Table is safe for concurrent use. Its zero value is ready.
+type Table struct{ shards [shards]shard }
+
+// shard is keyed by the hash of a client and a document. A collision would only lose a trace.
+type shard struct {
+	mu           sync.Mutex
+	newer, older map[uint64]*Trace
+}
+
+var seed = maphash.MakeSeed()
+
+// Put replaces the trace of that client and document.
+func (t *Table) Put(trace Trace) {
+	key := maphash.Comparable(seed, struct {
+		Identity
+		core.DocID
+	}{trace.Client.Identity(), trace.Doc})
+	s := &t.shards[key%shards]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept := s.newer[key]
+	if kept == nil {
+		if s.newer == nil || len(s.newer) == shardGeneration {
+			s.newer, s.older = map[uint64]*Trace{}, s.newer
+		}
+		delete(s.older, key)
+		// The names may be parts of a long request, which they would keep in memory.
+		kept = &Trace{Doc: core.DocID{Namespace: strings.Clone(trace.Doc.Namespace), DataID: strings.Clone(trace.Doc.DataID)}}
+		s.newer[key] = kept
+	}
+	trace.Doc = kept.Doc
+	*kept = trace
+}
+
+// Each visits every trace. visit must be quick, and not call the table.
+func (t *Table) Each(visit func(*Trace)) {
+	for i := range t.shards {
+		s := &t.shards[i]
+		s.mu.Lock()
+		for _, generation := range []map[uint64]*Trace{s.older, s.newer} {
+			for _, trace := range generation {
+				visit(trace)
+			}
+		}
+		s.mu.Unlock()
+	}
+}

@@ -1,0 +1,76 @@
+package native
+
+import (
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+const (
+	protocol      = "native"
+	maxReportSize = 2 << 20
+)
+
+// identified lets a tool ask, with ?stable, to be neither listed nor a canary.
+func identified(handle web.Handler) web.Handler {
+	return func(r *web.Request) error {
+		stable, err := r.Flag("stable")
+		if err == nil && !stable {
+			err = r.Identify(protocol)
+		}
+		if err != nil {
+			return err
+		}
+		return handle(r)
+	}
+}
+
+func listClients(r *web.Request) error {
+	holders, err := r.Center.Clients(r.Ctx(), r.Caller, docID(r))
+	if err != nil {
+		return err
+	}
+	return r.ReplyJSON(holders)
+}
+
+type report struct {
+	Doc        string   `json:"doc"`
+	View       string   `json:"view"`
+	Version    uint64   `json:"version"`
+	Candidates []uint64 `json:"candidates"`
+	Status     string   `json:"status"`
+	Reason     string   `json:"reason"`
+}
+
+func (given report) parsed() (parsed center.Report, err error) {
+	parsed = center.Report{Version: given.Version, Candidates: given.Candidates, Rejected: given.Status == center.Rejected, Reason: given.Reason}
+	switch {
+	case given.Status != center.Applied && !parsed.Rejected:
+		err = core.Errorf(core.ErrInvalid, "a report's status is %s or %s, not %.50q", center.Applied, center.Rejected, given.Status)
+	case (given.Doc == "") == (given.View == ""):
+		err = core.Errorf(core.ErrInvalid, `a report names a "doc" or else a "view"`)
+	case given.Doc != "":
+		parsed.Doc, err = core.ParseDocID(given.Doc)
+	default:
+		parsed.View = new(center.ViewSpec)
+		*parsed.View, err = center.ParseView(given.View)
+	}
+	return parsed, err
+}
+
+func takeReports(r *web.Request) error {
+	if r.Client.Name == "" {
+		return core.Errorf(core.ErrInvalid, "a client that reports must name itself, in the header Keelson-Client")
+	}
+	var body struct {
+		Reports []report `json:"reports"`
+	}
+	if err := r.DecodeJSON(maxReportSize, &body); err != nil {
+		return err
+	}
+	reports, err := parseEach(body.Reports, report.parsed)
+	if err != nil {
+		return err
+	}
+	return okUnless(r, r.Center.Report(r.Ctx(), r.Caller, r.Client, reports))
+}

@@ -1,0 +1,84 @@
+package native
+
+import (
+	"cmp"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+// publishing is writing for a route that changes documents, and so can also rehearse or propose its change.
+func publishing(handle web.Handler, known ...string) web.Handler {
+	return writing(handle, append(known, "message", "dry-run", "propose")...)
+}
+
+func changeOf(r *web.Request, ops ...core.Op) (change center.Change, err error) {
+	change = center.Change{Ops: ops, Message: r.Query.Get("message"), IdempotencyKey: r.GetHeader("Idempotency-Key")}
+	var badFlag error
+	change.DryRun, badFlag = r.Flag("dry-run")
+	change.Propose, err = r.Flag("propose")
+	return change, cmp.Or(badFlag, err)
+}
+
+// listedClients bounds those that a dry run names.
+const listedClients = 100
+
+type previewedChange struct {
+	Namespace string `json:"namespace"`
+	DataID    string `json:"dataId"`
+	// Version is the current one, or 0 if there is none.
+	Version uint64      `json:"version"`
+	Deleted bool        `json:"deleted"`
+	Content string      `json:"content"`
+	Text    string      `json:"diff"`
+	Keys    []keyChange `json:"keys"`
+}
+
+type preview struct {
+	OK             bool              `json:"ok"`
+	Problem        *web.Problem      `json:"problem,omitempty"`
+	ReviewRequired bool              `json:"reviewRequired"`
+	Changes        []previewedChange `json:"changes"`
+}
+
+func previewOf(r *web.Request, p *center.Preview) preview {
+	shown := preview{OK: p.Refusal == nil, ReviewRequired: p.ReviewRequired, Changes: []previewedChange{}}
+	if !shown.OK {
+		shown.Problem = new(r.Problem(p.Refusal))
+	}
+	for _, diff := range p.Diffs {
+		change := previewedChange{diff.To.ID.Namespace, diff.To.ID.DataID, diff.From.Version, diff.To.Deleted, diff.To.Text, diff.Text, keyChanges(diff)}
+		if diff.From.Deleted {
+			change.Version = 0
+		}
+		shown.Changes = append(shown.Changes, change)
+	}
+	return shown
+}
+
+// published answers a change, as in published(r)(publish()).
+func published(r *web.Request) func(center.Published, error) error {
+	return func(p center.Published, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case p.Proposal != nil:
+			return r.ReplyJSON(struct {
+				Proposal *center.Proposal `json:"proposal"`
+				Warnings []string         `json:"warnings,omitempty"`
+			}{p.Proposal, p.Warnings})
+		case p.Preview == nil:
+			return written(r)(p.Result, nil)
+		}
+		affected := p.Preview.Affected
+		count := len(affected.Clients)
+		affected.Clients = affected.Clients[:min(count, listedClients)]
+		return r.ReplyJSON(struct {
+			preview
+			Warnings []string `json:"warnings,omitempty"`
+			Affected int      `json:"affected"`
+			center.Holders
+		}{previewOf(r, p.Preview), p.Warnings, count, affected})
+	}
+}

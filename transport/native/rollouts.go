@@ -1,0 +1,102 @@
+package native
+
+import (
+	"cmp"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+func listRollouts(r *web.Request) error {
+	return r.ReplyJSON(map[string]any{"rollouts": r.Center.Rollouts(r.Caller)})
+}
+
+func getRollout(r *web.Request) error {
+	rollout, candidate, err := r.Center.Rollout(r.Caller, docID(r))
+	if err != nil {
+		return err
+	}
+	return r.ReplyJSON(struct {
+		center.Rollout
+		Content *string `json:"content,omitempty"`
+	}{rollout, candidate})
+}
+
+func startRollout(r *web.Request) error {
+	op := core.Op{ID: docID(r)}
+	if err := cmp.Or(op.ID.Check(), r.Caller.Require(access.Editor, op.ID)); err != nil {
+		return err
+	}
+	var body struct {
+		center.RolloutPlan
+		Content *string       `json:"content"`
+		Format  format.Format `json:"format"`
+		Key     string        `json:"key"`
+		Value   *string       `json:"value"`
+	}
+	// JSON's escapes take up to six times a text's bytes.
+	err := r.DecodeJSON(6*r.Center.Limits().DocumentSize+maxAccessRequestSize, &body)
+	switch {
+	case err != nil:
+		return err
+	case body.Content != nil && body.Key == "" && body.Value == nil:
+		op.Kind, op.Text, op.Format = core.PutText, *body.Content, body.Format
+	case body.Content == nil && body.Value != nil && body.Format == "":
+		op.Kind, op.Key, op.Text = core.SetKey, body.Key, *body.Value
+	default:
+		return core.Errorf(core.ErrInvalid, `a rollout takes the candidate's "content", or else a "key" and its "value"`)
+	}
+	if op.If, err = r.Condition(); err != nil {
+		return err
+	}
+	change, err := changeOf(r, op)
+	if err != nil {
+		return err
+	}
+	change.Rollout = &body.RolloutPlan
+	return published(r)(r.Center.Publish(r.Ctx(), r.Caller, change))
+}
+
+// stepping serves a step of the rollout in progress, or only of the one that ?rollout= names.
+func stepping(take func(*web.Request, center.Step) (core.Result, error)) web.Handler {
+	return writing(func(r *web.Request) error {
+		id, err := r.Positive("rollout")
+		if err != nil {
+			return err
+		}
+		return written(r)(take(r, center.Step{Request: accessRequest(r), Doc: docID(r), Rollout: id}))
+	}, "rollout")
+}
+
+func widenRollout(r *web.Request, step center.Step) (core.Result, error) {
+	var more center.Audience
+	if err := r.DecodeJSON(maxAccessRequestSize, &more); err != nil {
+		return core.Result{}, err
+	}
+	return r.Center.Widen(r.Ctx(), step, more)
+}
+
+func promoteRollout(r *web.Request, step center.Step) (core.Result, error) {
+	return r.Center.Promote(r.Ctx(), step)
+}
+
+func abortRollout(r *web.Request, step center.Step) (core.Result, error) {
+	var body struct {
+		Reason string `json:"reason"`
+	}
+	if err := decodeOptional(r, &body); err != nil {
+		return core.Result{}, err
+	}
+	return r.Center.Abort(r.Ctx(), step, body.Reason)
+}
+
+// decodeOptional is for a short body that may be left out.
+func decodeOptional(r *web.Request, into any) error {
+	if r.Request.ContentLength == 0 {
+		return nil
+	}
+	return r.DecodeJSON(8*core.MaxMessageSize, into)
+}

@@ -1,0 +1,48 @@
+package native
+
+import (
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/schema"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+// withTarget serves both a document's schema and a view's.
+func withTarget(handle func(*web.Request, center.SchemaTarget) error) web.Handler {
+	return func(r *web.Request) error {
+		if r.Param("profiles") == "" {
+			return handle(r, center.SchemaTarget{Doc: docID(r)})
+		}
+		view, err := center.NewView(r.Segment("ns"), r.Segment("profiles"))
+		if err != nil {
+			return err
+		}
+		return handle(r, center.SchemaTarget{View: &view})
+	}
+}
+
+func getSchema(r *web.Request, target center.SchemaTarget) error {
+	record, err := r.Center.Schema(r.Caller, target)
+	if err != nil {
+		return err
+	}
+	if answered, err := r.Unmodified(record.Version); answered || err != nil {
+		return err
+	}
+	return r.ReplyBytes(web.JSONType, record.Value)
+}
+
+func putSchema(r *web.Request, target center.SchemaTarget) error {
+	text, err := r.Text("the schema", schema.MaxSize)
+	if err != nil {
+		return err
+	}
+	return written(r)(r.Center.SetSchema(r.Ctx(), accessRequest(r), target, &text))
+}
+
+func deleteSchema(r *web.Request, target center.SchemaTarget) error {
+	return written(r)(r.Center.SetSchema(r.Ctx(), accessRequest(r), target, nil))
+}
+
+func listSchemas(r *web.Request) error {
+	return r.ReplyJSON(map[string]any{"schemas": r.Center.Schemas(r.Caller)})
+}
