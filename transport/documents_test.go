@@ -219,7 +219,7 @@ func TestSearch(t *testing.T) {
 func TestAWriteWithAnUnknownParameterChangesNothing(t *testing.T) {
 	s := start(t)
 	s.put("a/b", "n: 1")
-	s.do("PUT /v1/docs/a/b?dry-run=true", "n: 2").is(400, "dry-run")
+	s.do("PUT /v1/docs/a/b?dryRun=true", "n: 2").is(400, "dry-run")
 	s.do("PUT /v1/docs/a/b/keys/n?ifVersion=1", "2").is(400, "ifVersion")
 	s.do("DELETE /v1/docs/a/b?key=n", "").is(400, "key")
 	s.do("PUT /v1/docs/a/b/keys/", "2").is(400, "empty")

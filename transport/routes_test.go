@@ -16,6 +16,7 @@ var public = []string{"POST /v1/login", "GET /v1/health", "GET /v1/health/live",
 // unscoped routes are for any caller with a credential, and show nothing of documents beyond the caller's scopes.
 var unscoped = []string{
 	"GET /v1/cluster", "GET /metrics", "GET /v1/openapi.yaml", "GET /v1/me", "GET /v1/docs", "GET /v1/docs/:ns", "GET /v1/search", "GET /v1/tokens", "GET /v1/rules",
+	"GET /v1/schemas", "GET /v1/rollouts", "GET /v1/review", "GET /v1/proposals",
 	"GET /metadata/v1/config/cluster", "POST /metadata/v1/watch", "GET /metadata/v1/config/getNamespaces", "GET /metadata/v1/config/getDataIds",
 }
 
@@ -23,16 +24,21 @@ func outOfScope(route string) int {
 	switch {
 	case strings.Contains(route, " /api/v1/"):
 		return 401 // as duic answers
-	case route == "DELETE /v1/tokens/:id":
-		return 404 // another's token does not exist
+	case route == "DELETE /v1/tokens/:id", strings.Contains(route, " /v1/proposals/:id"):
+		return 404 // another's token or proposal does not exist
 	}
 	return 403
 }
 
+const (
+	hiddenSchema  = `{"title":"hidden"}`
+	hiddenRollout = `{"content":"key: hidden too","percent":1}`
+)
+
 // aimed turns a route into a call that would read or change vault/prod, and succeeds for the administrator.
-func (s *server) aimed(route, tokenID, version string) (call, body, header string) {
+func (s *server) aimed(route, tokenID, proposal, version string) (call, body, header string) {
 	fill := strings.NewReplacer(
-		"/tokens/:id", "/tokens/"+tokenID, "/users/:name", "/users/someone", "/nodes/:id", "/nodes/"+s.nodeID, ":profiles", "prod", ":profile", "heap", "/spring/:first/:second", "/spring/vault/prod", "/spring/:first", "/spring/vault-prod.yml",
+		"/tokens/:id", "/tokens/"+tokenID, "/proposals/:id", "/proposals/"+proposal, "/users/:name", "/users/someone", "/nodes/:id", "/nodes/"+s.nodeID, ":profiles", "prod", ":profile", "heap", "/spring/:first/:second", "/spring/vault/prod", "/spring/:first", "/spring/vault-prod.yml",
 		":ns", "vault", ":name", "vault", ":id", "prod", "*key", "key", ":key", "key", ":label", "main",
 	)
 	method, path, _ := strings.Cut(route, " ")
@@ -57,6 +63,18 @@ func (s *server) aimed(route, tokenID, version string) (call, body, header strin
 		body = `{"content":"key: hidden"}`
 	case "/v1/docs/:ns/:id/access":
 		body = `{"public":false}`
+	case "/v1/docs/:ns/:id/schema", "/v1/config/:ns/:profiles/schema":
+		body = hiddenSchema
+	case "/v1/docs/:ns/:id/rollout":
+		body = hiddenRollout
+	case "/v1/docs/:ns/:id/rollout/widen":
+		body = `{"percent":50}`
+	case "/v1/docs/:ns/:id/rollout/abort", "/v1/proposals/:id/approve", "/v1/proposals/:id/decline", "/v1/proposals/:id/renew":
+		body = `{}`
+	case "/v1/reports":
+		body, header = `{"reports":[{"doc":"vault/prod","version":`+version+`,"status":"applied"}]}`, "Keelson-Client: walker"
+	case "/v1/review/:ns":
+		body = `{"required":false}`
 	case "/v1/users":
 		body = `{"name":"newcomer","password":"p","role":"reader","scopes":["vault/*"]}`
 	case "/v1/users/:name":
@@ -93,6 +111,11 @@ func TestEveryRouteRefusesABadCredential(t *testing.T) {
 	s.send("GET /v1/me", "", revoked).is(200)
 	s.do("DELETE /v1/tokens/"+revokedID, "").is(200)
 	reader, _ := s.token("reader", "*")
+	proposal := s.propose("PUT /v1/docs/vault/prod", "key: hidden", s.admin)
+	s.do("PUT /v1/docs/vault/prod/schema", hiddenSchema).is(200)
+	s.do("PUT /v1/config/vault/prod/schema", hiddenSchema).is(200)
+	s.do("POST /v1/docs/vault/prod/rollout", hiddenRollout).is(200)
+	s.do("PUT /v1/review/production", `{"required":true}`).is(200)
 	before := s.store.Revision()
 
 	var walking sync.WaitGroup
@@ -101,7 +124,7 @@ func TestEveryRouteRefusesABadCredential(t *testing.T) {
 		if slices.Contains(public, declared) {
 			continue
 		}
-		call, body, header := s.aimed(route, tokenID, version)
+		call, body, header := s.aimed(route, tokenID, proposal, version)
 		// Watches hold their failures back for a second.
 		walking.Go(func() {
 			for _, credential := range []string{"", "Authorization: Bearer wrong", revoked, strings.Replace(revoked, "Authorization: Bearer", "X-Config-Token:", 1)} {
@@ -117,7 +140,7 @@ func TestEveryRouteRefusesABadCredential(t *testing.T) {
 			} else if answer.Status != outOfScope(route) || strings.Contains(answer.Body, "hidden") {
 				t.Errorf("%s out of scope: %d %s", route, answer.Status, answer.Body)
 			}
-			if !strings.HasPrefix(declared, "GET ") && !strings.HasSuffix(route, "/watch") {
+			if !strings.HasPrefix(declared, "GET ") && !strings.HasSuffix(route, "/watch") && route != "POST /v1/reports" {
 				if answer := s.send(call, body, header, reader); answer.Status != 403 {
 					t.Errorf("%s by a reader: %d %s", route, answer.Status, answer.Body)
 				}
@@ -132,6 +155,7 @@ func TestEveryRouteRefusesABadCredential(t *testing.T) {
 // Each reply is checked against the description on the way.
 func TestEveryRouteAnswersTheAdministrator(t *testing.T) {
 	s := start(t)
+	colleague := s.user("colleague", "editor", "vault/*")
 	for _, route := range s.routes() {
 		if strings.HasSuffix(route, "/login") || strings.HasSuffix(route, "/assets/:file") {
 			continue
@@ -140,7 +164,19 @@ func TestEveryRouteAnswersTheAdministrator(t *testing.T) {
 			s.do("POST /v1/users", `{"name":"someone","password":"p","role":"reader","scopes":["vault/*"]}`)
 		}
 		_, tokenID := s.token("reader", "vault/*")
-		call, body, header := s.aimed(route, tokenID, s.put("vault/prod", "key: hidden"))
+		version, proposal := s.put("vault/prod", "key: hidden"), ""
+		switch {
+		case strings.HasSuffix(route, "/approve"):
+			proposal = s.propose("PUT /v1/docs/vault/prod", "key: hidden", colleague)
+		case strings.Contains(route, "/proposals/"):
+			proposal = s.propose("PUT /v1/docs/vault/prod", "key: hidden", s.admin)
+		case strings.HasSuffix(route, "/schema"):
+			s.do("PUT /v1/docs/vault/prod/schema", hiddenSchema).is(200)
+			s.do("PUT /v1/config/vault/prod/schema", hiddenSchema).is(200)
+		case strings.Contains(route, "/rollout") && route != "POST /v1/docs/:ns/:id/rollout":
+			s.do("POST /v1/docs/vault/prod/rollout", hiddenRollout).is(200)
+		}
+		call, body, header := s.aimed(route, tokenID, proposal, version)
 		want := cmp.Or(map[string]int{"POST /metadata/v1/watch": 304, "DELETE /v1/cluster/nodes/:id": 409}[route], 200)
 		if answer := s.do(call, body, header); answer.Status != want || strings.Contains(answer.Body, `"success":false`) {
 			t.Errorf("%s: %d %s", route, answer.Status, answer.Body)
@@ -148,6 +184,9 @@ func TestEveryRouteAnswersTheAdministrator(t *testing.T) {
 		if route == "PUT /v1/me/password" {
 			s.admin = s.login("admin", password)
 		}
+		// Either would refuse the writes of later routes.
+		s.do("POST /v1/docs/vault/prod/rollout/abort", "")
+		s.do("DELETE /v1/config/vault/prod/schema", "")
 	}
 }
 

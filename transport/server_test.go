@@ -163,6 +163,35 @@ func (s *server) token(role string, scopes ...string) (header, id string) {
 	return "Authorization: Bearer " + created.field("token"), created.field("id")
 }
 
+// user creates one, and returns the header of their login.
+func (s *server) user(name, role string, scopes ...string) (header string) {
+	s.t.Helper()
+	s.do("POST /v1/users", fmt.Sprintf(`{"name":%q,"password":%q,"role":%q,"scopes":%s}`, name, password, role, must(json.Marshal(scopes)))).is(200)
+	return s.login(name, password)
+}
+
+// propose makes a write's call a proposal, and returns its id.
+func (s *server) propose(call, body string, headers ...string) string {
+	s.t.Helper()
+	return decode[struct{ Proposal center.Proposal }](s.send(flagged(call, "propose"), body, headers...)).Proposal.ID
+}
+
+func flagged(call, flag string) string {
+	if strings.Contains(call, "?") {
+		return call + "&" + flag
+	}
+	return call + "?" + flag
+}
+
+// decode requires 200.
+func decode[T any](r reply) (value T) {
+	r.t.Helper()
+	if err := json.Unmarshal([]byte(r.is(200).Body), &value); err != nil {
+		r.t.Fatalf("%s: %v", r.call, err)
+	}
+	return value
+}
+
 func (r reply) is(status int, mentions ...string) reply {
 	r.t.Helper()
 	if r.Status != status {

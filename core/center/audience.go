@@ -79,7 +79,7 @@ func (a Audience) widened(more Audience) (Audience, error) {
 	return Audience{max(a.Percent, more.Percent), union(a.Labels, more.Labels), union(a.Addresses, more.Addresses)}, nil
 }
 
-func (a Audience) String() string {
+func (a Audience) inWords() string {
 	parts := slices.Concat(a.Labels, a.Addresses)
 	if a.Percent > 0 {
 		parts = slices.Insert(parts, 0, fmt.Sprintf("%v%%", a.Percent))

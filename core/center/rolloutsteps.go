@@ -56,7 +56,7 @@ func (c *Center) startRollout(ctx context.Context, write core.Write, rollout Rol
 	rollout.Format, rollout.Message, rollout.Started, rollout.Rejections = next.Format, write.Message, now(), []Rejection{}
 
 	write.Ops = []core.Op{{Kind: core.Touch, ID: stable.ID, If: core.IfVersion(stable.Version)}}
-	write.Message = clip(strings.TrimSuffix(fmt.Sprintf("Start a rollout to %s: %s", clip(rollout.Audience.String(), maxReasonSize), write.Message), ": "), core.MaxMessageSize)
+	write.Message = clip(strings.TrimSuffix(fmt.Sprintf("Start a rollout to %s: %s", clip(rollout.inWords(), maxReasonSize), write.Message), ": "), core.MaxMessageSize)
 	write.Records = append(write.Records, core.PutRecord(rolloutRecords, stable.ID.String(), rollout),
 		core.RecordOp{ID: recordOf(candidateRecords, stable.ID), Value: []byte(next.Text)})
 	result, err := c.store.Commit(ctx, write)
@@ -88,7 +88,7 @@ func (c *Center) Widen(ctx context.Context, step Step, more Audience) (core.Resu
 		if err == nil {
 			_, err = rollout.selector(0)
 		}
-		return core.Write{Ops: []core.Op{{Kind: core.Touch, ID: step.Doc}}, Message: "Widen the rollout to " + rollout.Audience.String(), Reviewed: rollout.ApprovedBy != ""}, err
+		return core.Write{Ops: []core.Op{{Kind: core.Touch, ID: step.Doc}}, Message: "Widen the rollout to " + rollout.inWords(), Reviewed: rollout.ApprovedBy != ""}, err
 	})
 }
 

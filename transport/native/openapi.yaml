@@ -120,16 +120,22 @@ paths:
       security: &open [{bearer: []}, {basic: []}, {tokens: []}, {}]
       parameters:
         - &ns {$ref: "#/components/parameters/ns"}
-        - {name: profiles, in: path, required: true, schema: {type: string}, description: "With commas between; the later wins. `other~base` is from the namespace `other`"}
+        - &profiles {name: profiles, in: path, required: true, schema: {type: string}, description: "With commas between; the later wins. `other~base` is from the namespace `other`"}
         - {name: format, in: query, schema: {type: string, enum: [json, yaml, properties, env], default: json}}
         - {name: key, in: query, schema: {type: string}, description: Only the value or subtree at this flat key}
         - {name: explain, in: query, schema: {type: boolean}, description: "Answer with an Explanation: where each key came from"}
         - &consistency {$ref: "#/components/parameters/consistency"}
         - &ifNoneMatch {$ref: "#/components/parameters/ifNoneMatch"}
+        - &client {$ref: "#/components/parameters/client"}
+        - &labels {$ref: "#/components/parameters/labels"}
+        - &stable {$ref: "#/components/parameters/stable"}
       responses:
         "200":
           description: The view
-          headers: &versioned {ETag: {$ref: "#/components/headers/ETag"}, Keelson-Stale: {$ref: "#/components/headers/Stale"}}
+          headers:
+            ETag: {$ref: "#/components/headers/ETag"}
+            Keelson-Stale: {$ref: "#/components/headers/Stale"}
+            Keelson-Candidates: {schema: {type: string}, description: "Once for each rollout whose candidate is in the view, with its id"}
           content:
             application/json: {schema: {anyOf: [{$ref: "#/components/schemas/Explanation"}, {description: Any JSON value, nullable: true}], nullable: true}}
             application/yaml: {}
@@ -148,6 +154,9 @@ paths:
         - {name: wait, in: query, schema: {type: string, default: 30s}, description: How long a long poll waits; at most 5m}
         - {name: Last-Event-ID, in: header, schema: {$ref: "#/components/schemas/Revision"}, description: Replaces after}
         - *consistency
+        - *client
+        - *labels
+        - *stable
       responses:
         "200":
           description: What changed; nothing, if the wait ran out
@@ -216,15 +225,17 @@ paths:
         - &ifMatch {$ref: "#/components/parameters/ifMatch"}
         - *ifNoneMatch
         - &once {$ref: "#/components/parameters/idempotencyKey"}
+        - &dryRun {$ref: "#/components/parameters/dryRun"}
+        - &propose {$ref: "#/components/parameters/propose"}
       requestBody: &text {content: {"*/*": {schema: {type: string}}}}
-      responses: &written
-        "200": {$ref: "#/components/responses/Written"}
+      responses: &published
+        "200": {$ref: "#/components/responses/Published"}
         default: *problem
     delete:
       operationId: deleteDocument
       summary: Delete the document; its history stays
-      parameters: &writing [*message, *ifMatch, *once]
-      responses: *written
+      parameters: &writing [*message, *ifMatch, *once, *dryRun, *propose]
+      responses: *published
   /v1/docs/{ns}/{id}/keys:
     parameters: *document
     get:
@@ -235,7 +246,7 @@ paths:
       responses:
         "200":
           description: In the document's order
-          headers: *versioned
+          headers: &versioned {ETag: {$ref: "#/components/headers/ETag"}, Keelson-Stale: {$ref: "#/components/headers/Stale"}}
           content: {application/json: {schema: {type: object, additionalProperties: {type: string}}}}
         "304": *unchanged
         default: *problem
@@ -255,12 +266,12 @@ paths:
       summary: Set one value and leave the rest of the text alone; creates the document if need be
       parameters: *writingText
       requestBody: *text
-      responses: *written
+      responses: *published
     delete:
       operationId: deleteKey
       summary: Remove one key
       parameters: *writing
-      responses: *written
+      responses: *published
   /v1/docs/{ns}/{id}/history:
     parameters: *document
     get:
@@ -315,15 +326,15 @@ paths:
     post:
       operationId: rollback
       summary: Publish a kept version as a new one
-      parameters: [{name: version, in: query, required: true, schema: *revision}, *message, *ifMatch, *once]
-      responses: *written
+      parameters: [{name: version, in: query, required: true, schema: *revision}, *message, *ifMatch, *once, *dryRun, *propose]
+      responses: *published
   /v1/docs/{ns}/{id}/clone:
     parameters: *document
     post:
       operationId: clone
       summary: Copy the text and format to a document that does not exist, or that If-Match describes
-      parameters: [{name: to, in: query, required: true, schema: {type: string}, description: NAMESPACE/DATAID}, *atVersion, *message, *ifMatch, *once]
-      responses: *written
+      parameters: [{name: to, in: query, required: true, schema: {type: string}, description: NAMESPACE/DATAID}, *atVersion, *message, *ifMatch, *once, *dryRun, *propose]
+      responses: *published
   /v1/docs/{ns}/{id}/draft:
     parameters: *document
     post:
@@ -398,12 +409,14 @@ paths:
       summary: Replace the rule
       parameters: [*once]
       requestBody: {required: true, content: *rule}
-      responses: *written
+      responses: &written
+        "200": {$ref: "#/components/responses/Written"}
+        default: *problem
   /v1/txn:
     post:
       operationId: transact
       summary: Change many documents at one revision, or none
-      parameters: [*once]
+      parameters: [*message, *once, *dryRun, *propose]
       requestBody:
         required: true
         content:
@@ -425,7 +438,7 @@ paths:
                       content: {type: string}
                       format: {$ref: "#/components/schemas/Format"}
                       ifVersion: {type: integer, format: int64, description: "0: the document must not exist"}
-      responses: *written
+      responses: *published
   /v1/search:
     get:
       operationId: search
@@ -609,6 +622,227 @@ paths:
                         target: {type: string}
                         detail: {type: string}
         default: *problem
+  /v1/schemas:
+    get:
+      operationId: listSchemas
+      summary: The documents and views that have a schema, among those that the caller may read
+      responses:
+        "200":
+          description: By name
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [schemas]
+                properties:
+                  schemas:
+                    type: array
+                    items: {type: object, additionalProperties: false, required: [version], properties: {document: {type: string}, view: {type: string}, version: *revision}}
+        default: *problem
+  /v1/docs/{ns}/{id}/schema:
+    parameters: *document
+    get:
+      operationId: getSchema
+      summary: The document's JSON Schema, as it was written
+      parameters: &readingSchema [*consistency, *ifNoneMatch]
+      responses: &schemaText
+        "200": {description: The schema, headers: *versioned, content: {application/json: {}}}
+        "304": *unchanged
+        default: *problem
+    put:
+      operationId: putSchema
+      summary: Attach a JSON Schema, which every later write must satisfy; 422 if today's content does not
+      parameters: &writingSchema [{name: charset, in: query, schema: {type: string}}, *once]
+      requestBody: *text
+      responses: *written
+    delete:
+      operationId: deleteSchema
+      summary: Remove the document's schema
+      parameters: [*once]
+      responses: *written
+  /v1/config/{ns}/{profiles}/schema:
+    parameters: [*ns, *profiles]
+    get:
+      operationId: getViewSchema
+      summary: The merged view's JSON Schema, as it was written
+      parameters: *readingSchema
+      responses: *schemaText
+    put:
+      operationId: putViewSchema
+      summary: Attach a JSON Schema to the merged result of these profiles; 422 if today's does not satisfy it
+      parameters: *writingSchema
+      requestBody: *text
+      responses: *written
+    delete:
+      operationId: deleteViewSchema
+      summary: Remove the view's schema
+      parameters: [*once]
+      responses: *written
+  /v1/docs/{ns}/{id}/clients:
+    parameters: *document
+    get:
+      operationId: listClients
+      summary: The clients of a document on every node, with the version that each holds
+      responses:
+        "200":
+          description: By name and address
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [clients, incomplete]
+                properties:
+                  clients: &clients {type: array, items: {$ref: "#/components/schemas/Client"}}
+                  incomplete: &incomplete {type: array, items: {type: string}, description: "Nodes that did not answer, or have too many clients to list"}
+        default: *problem
+  /v1/reports:
+    post:
+      operationId: report
+      summary: Say which versions this client has applied or rejected; Keelson-Client is required
+      parameters: [*client, *labels]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [reports]
+              properties:
+                reports:
+                  type: array
+                  maxItems: 1000
+                  items:
+                    type: object
+                    required: [version, status]
+                    properties:
+                      doc: {type: string, description: NAMESPACE/DATAID}
+                      view: {type: string, description: "Instead of doc: NAMESPACE/PROFILE,PROFILE"}
+                      version: *revision
+                      candidates: &candidates {$ref: "#/components/schemas/Candidates"}
+                      status: &status {type: string, enum: [applied, rejected]}
+                      reason: {type: string, description: The first 500 bytes are kept}
+      responses: *ok
+  /v1/rollouts:
+    get:
+      operationId: listRollouts
+      summary: Each readable document's rollout in progress, or else its last
+      responses:
+        "200":
+          description: Newest first, without their content
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [rollouts], properties: {rollouts: {type: array, items: &rollout {$ref: "#/components/schemas/Rollout"}}}}
+        default: *problem
+  /v1/docs/{ns}/{id}/rollout:
+    parameters: *document
+    get:
+      operationId: getRollout
+      summary: The rollout in progress, or else the last
+      responses:
+        "200": {description: The rollout, content: {application/json: {schema: *rollout}}}
+        default: *problem
+    post:
+      operationId: startRollout
+      summary: Serve a candidate to some clients. The version in the answer is the rollout's id
+      parameters: *writing
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/RolloutPlan"
+                - type: object
+                  properties:
+                    content: {type: string, description: The candidate's text}
+                    format: {$ref: "#/components/schemas/Format"}
+                    key: {type: string, description: "Instead of content: the one key to set"}
+                    value: {type: string}
+      responses: *published
+  /v1/docs/{ns}/{id}/rollout/widen:
+    parameters: *document
+    post:
+      operationId: widenRollout
+      summary: Raise the percentage, or add labels or addresses
+      parameters: &step [{name: rollout, in: query, schema: *revision, description: Only if the rollout in progress has this id}, *once]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Audience"}}}}
+      responses: *written
+  /v1/docs/{ns}/{id}/rollout/promote:
+    parameters: *document
+    post:
+      operationId: promoteRollout
+      summary: Publish the candidate to everyone
+      parameters: *step
+      responses: *written
+  /v1/docs/{ns}/{id}/rollout/abort:
+    parameters: *document
+    post:
+      operationId: abortRollout
+      summary: Take the canaries back to the stable text
+      parameters: *step
+      requestBody: {content: {application/json: {schema: {type: object, properties: {reason: {type: string}}}}}}
+      responses: *written
+  /v1/review:
+    get:
+      operationId: listReviewed
+      summary: The namespaces that require review, among those in which the caller has a role
+      responses:
+        "200":
+          description: By name
+          content: {application/json: {schema: {type: object, additionalProperties: false, required: [namespaces], properties: {namespaces: {type: array, items: {type: string}}}}}}
+        default: *problem
+  /v1/review/{ns}:
+    put:
+      operationId: putReview
+      summary: Require a second person's approval for changes in the namespace, or lift that rule
+      parameters: [*ns, *once]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [required], properties: {required: {type: boolean}}}}}}
+      responses: *written
+  /v1/proposals:
+    get:
+      operationId: listProposals
+      summary: The proposals whose documents the caller may all read
+      responses:
+        "200":
+          description: Newest first, without their previews
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [proposals], properties: {proposals: {type: array, items: &proposal {$ref: "#/components/schemas/Proposal"}}}}
+        default: *problem
+  /v1/proposals/{id}:
+    parameters: &proposalID [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getProposal
+      summary: A proposal and, while it is open, its diff against today's documents
+      responses:
+        "200": {description: The proposal, content: {application/json: {schema: *proposal}}}
+        default: *problem
+  /v1/proposals/{id}/approve:
+    parameters: *proposalID
+    post:
+      operationId: approveProposal
+      summary: Publish it, or start its rollout. It takes a user other than its author; 412 if a base has moved
+      parameters: [*once]
+      requestBody: &comment {content: {application/json: {schema: {type: object, properties: {comment: {type: string}}}}}}
+      responses: *published
+  /v1/proposals/{id}/decline:
+    parameters: *proposalID
+    post:
+      operationId: declineProposal
+      summary: Close it unpublished; from its author, that withdraws it
+      parameters: [*once]
+      requestBody: *comment
+      responses: *published
+  /v1/proposals/{id}/renew:
+    parameters: *proposalID
+    post:
+      operationId: renewProposal
+      summary: Replace one's own proposal with a new one that makes the same edits to today's documents
+      parameters: [*once]
+      requestBody: *comment
+      responses: *published
 components:
   securitySchemes:
     bearer: {type: http, scheme: bearer, description: A login or an access token}
@@ -629,6 +863,11 @@ components:
     ifMatch: {name: If-Match, in: header, schema: {type: string}, description: 'A version in quotes, * for any, or "0" for absent'}
     ifNoneMatch: {name: If-None-Match, in: header, schema: {type: string}, description: "A version in quotes; on a write, * creates only"}
     idempotencyKey: {name: Idempotency-Key, in: header, schema: {type: string, maxLength: 255}, description: A retry within 10 minutes applies nothing new}
+    dryRun: {name: dry-run, in: query, schema: {type: boolean}, description: "Change nothing, and answer with a Preview"}
+    propose: {name: propose, in: query, schema: {type: boolean}, description: Leave the change for a second person to approve}
+    client: {name: Keelson-Client, in: header, schema: {type: string, maxLength: 255}, description: "This instance's name, by which it is listed and picked for a percentage"}
+    labels: {name: Keelson-Labels, in: header, schema: {type: string, maxLength: 1024}, description: "KEY=VALUE, with commas between"}
+    stable: {name: stable, in: query, schema: {type: boolean}, description: "For tools: be neither listed as a client nor served a candidate"}
   headers:
     ETag: {required: true, schema: {type: string, pattern: '^"\d+"$'}, description: The version}
     Stale: {schema: {type: string, enum: ["true"]}, description: This node is out of touch with a leader}
@@ -641,26 +880,49 @@ components:
       headers: {ETag: {$ref: "#/components/headers/ETag"}}
       content:
         application/json:
-          schema: {type: object, additionalProperties: false, required: [version], properties: {version: *revision, warnings: *warnings}}
+          schema: &applied {type: object, additionalProperties: false, required: [version], properties: {version: *revision, warnings: *warnings}}
+    Published:
+      description: The new version, which this node's reads show; or with `propose` a proposal, and with `dry-run` a preview
+      headers: {ETag: {schema: {type: string, pattern: '^"\d+"$'}, description: "The version, if there is one"}}
+      content:
+        application/json:
+          schema:
+            oneOf:
+              - *applied
+              - {type: object, additionalProperties: false, required: [proposal], properties: {proposal: *proposal, warnings: *warnings}}
+              - allOf: [{$ref: "#/components/schemas/Preview"}, {type: object, required: [affected, clients, incomplete]}]
     Problem:
       description: An RFC 9457 problem
-      content:
-        application/problem+json:
-          schema:
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+  schemas:
+    Problem:
+      type: object
+      additionalProperties: false
+      required: [title, status, code, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}
+        line: {type: integer}
+        column: {type: integer}
+        code:
+          type: string
+          enum: [invalid_request, unauthenticated, forbidden, address_refused, not_found, method_not_allowed, already_exists, refused,
+            idempotency_key_reused, rollout_in_progress, review_required, version_mismatch, too_large, capacity_exceeded, invalid_content,
+            schema_violation, overloaded, internal, unavailable, outcome_unknown]
+        violations:
+          type: array
+          description: Up to 20 keys that break a schema
+          items:
             type: object
             additionalProperties: false
-            required: [title, status, code, detail]
+            required: [document, key, rule, problem]
             properties:
-              title: {type: string}
-              status: {type: integer}
-              detail: {type: string}
-              line: {type: integer}
-              column: {type: integer}
-              code:
-                type: string
-                enum: [invalid_request, unauthenticated, forbidden, address_refused, not_found, method_not_allowed, already_exists, refused,
-                  idempotency_key_reused, version_mismatch, too_large, capacity_exceeded, invalid_content, overloaded, internal, unavailable, outcome_unknown]
-  schemas:
+              document: {type: string}
+              line: {type: integer, description: "Of the key or, for a missing one, of its parent"}
+              key: {type: string}
+              rule: {type: string, description: The schema's keyword}
+              problem: {type: string}
     Revision: {type: integer, format: int64, minimum: 0}
     Time: {type: string, format: date-time}
     Next: {type: string, description: "Present if there is another page; send it as `after`"}
@@ -697,7 +959,7 @@ components:
         from: &documentVersion {$ref: "#/components/schemas/DocumentVersion"}
         to: *documentVersion
         text: {type: string, description: A unified diff}
-        keys:
+        keys: &keyChanges
           type: array
           items:
             type: object
@@ -753,6 +1015,7 @@ components:
                   deleted: {type: boolean}
                   format: {$ref: "#/components/schemas/Format"}
                   content: {type: string}
+                  candidates: *candidates
               - type: object
                 additionalProperties: false
                 required: [view, version, deleted]
@@ -762,6 +1025,123 @@ components:
                   deleted: {type: boolean, description: A profile does not exist}
                   values: {description: The merged tree}
                   error: {type: string, description: Why there are no values}
+                  candidates: *candidates
+    Candidates: {type: array, items: *revision, description: The ids of the rollouts whose candidates this version holds. A rejection counts only if it repeats them}
+    Preview:
+      type: object
+      additionalProperties: false
+      required: [ok, reviewRequired, changes]
+      properties:
+        ok: {type: boolean}
+        problem: {$ref: "#/components/schemas/Problem"}
+        reviewRequired: {type: boolean}
+        changes:
+          type: array
+          description: Empty if the change is too faulty to compare
+          items:
+            type: object
+            additionalProperties: false
+            required: [namespace, dataId, version, deleted, content, diff, keys]
+            properties:
+              namespace: {type: string}
+              dataId: {type: string}
+              version: {type: integer, format: int64, description: "The current one, or 0 for a new document"}
+              deleted: {type: boolean}
+              content: {type: string}
+              diff: {type: string}
+              keys: *keyChanges
+        warnings: *warnings
+        affected: {type: integer, description: "In a dry run, how many clients would get the change; `clients` has the first 100"}
+        clients: *clients
+        incomplete: *incomplete
+    Client:
+      type: object
+      additionalProperties: false
+      required: [name, address, protocol, labels, agent, user, document, node, connected, seen, version, canary]
+      properties:
+        name: {type: string, description: Empty if it gave none}
+        address: {type: string}
+        protocol: {type: string, enum: [native, seata, duic, spring]}
+        labels: {type: string}
+        agent: {type: string}
+        user: {type: string, description: The name of its credential}
+        document: {type: string}
+        node: {type: string}
+        connected: {type: boolean, description: "False if it has read within the hour, but is not watching"}
+        seen: *time
+        version: {type: integer, format: int64, description: "The last that it was sent, or 0 if that is no longer kept"}
+        canary: {type: boolean}
+        status: *status
+        reason: {type: string}
+        reportedVersion: *revision
+    Audience:
+      type: object
+      description: The clients that any one of its parts selects
+      properties:
+        percent: &percent {type: number, minimum: 0, maximum: 100}
+        labels: &labelList {type: array, items: {type: string, description: "KEY=VALUE; every client has name=ITS-NAME"}}
+        addresses: &addressList {type: array, items: {type: string, description: As in a Rule}}
+    RolloutPlan:
+      allOf:
+        - $ref: "#/components/schemas/Audience"
+        - {type: object, properties: {threshold: {type: integer, minimum: 1, maximum: 100, default: 1, description: So many canaries' rejections abort it}}}
+    Rollout:
+      type: object
+      additionalProperties: false
+      required: [id, namespace, dataId, state, percent, labels, addresses, threshold, base, format, author, message, started, rejections]
+      properties:
+        id: *revision
+        namespace: {type: string}
+        dataId: {type: string}
+        state: {type: string, enum: [active, promoted, aborted]}
+        percent: *percent
+        labels: *labelList
+        addresses: *addressList
+        threshold: {type: integer}
+        base: {type: integer, format: int64, description: The document's version before it began}
+        format: {$ref: "#/components/schemas/Format"}
+        author: {type: string}
+        approvedBy: {type: string}
+        message: {type: string}
+        started: *time
+        rejections:
+          type: array
+          items: {type: object, additionalProperties: false, required: [client, reason, time], properties: {client: {type: string}, reason: {type: string}, time: *time}}
+        ended: *time
+        endedBy: {type: string}
+        reason: {type: string, description: Why it was aborted}
+        content: {type: string, description: "The candidate, unless it was promoted"}
+    Proposal:
+      type: object
+      additionalProperties: false
+      required: [id, state, author, person, message, time, changes, stale]
+      properties:
+        id: {type: string}
+        state: {type: string, enum: [open, approved, declined, withdrawn, renewed]}
+        author: {type: string}
+        person: {type: string, description: "Who may not approve it: the author, or the maker of the author's token"}
+        message: {type: string}
+        time: *time
+        changes:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [namespace, dataId, op, base]
+            properties:
+              namespace: {type: string}
+              dataId: {type: string}
+              op: {type: string, enum: [put, delete, set-key, delete-key]}
+              key: {type: string}
+              format: {$ref: "#/components/schemas/Format"}
+              base: {type: integer, format: int64, description: "The version that it changes, or 0 for a new document"}
+        rollout: {$ref: "#/components/schemas/RolloutPlan"}
+        stale: {type: boolean, description: "A base has moved, so it must be renewed"}
+        decidedBy: {type: string}
+        decided: *time
+        comment: {type: string}
+        renewedAs: {type: string}
+        preview: {$ref: "#/components/schemas/Preview"}
     Cluster:
       type: object
       additionalProperties: false
