@@ -31,7 +31,7 @@ func TestLimitsAtAndOnePast(t *testing.T) {
 		},
 		"message":      func(over int) core.Write { return core.Write{Clear: true, Message: x(core.MaxMessageSize + over)} },
 		"record name":  func(over int) core.Write { return record(x(core.MaxKeySize-len("k\x00")+over), 0) },
-		"record value": func(over int) core.Write { return record("r", 1<<20+over) },
+		"record value": func(over int) core.Write { return record("r", core.MaxDocumentSize+over) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := embedded(t, core.Limits{DocumentSize: 5000, WriteSize: 8000, WriteDocuments: 2})
