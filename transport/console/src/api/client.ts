@@ -29,8 +29,11 @@ interface Call {
   signal?: AbortSignal;
 }
 
+/** These are how applications read. With `stable`, the console is never taken for one: it is not listed, and is no canary. */
+const isApplicationRead = (path: string[]) => path[0] === "watch" || (path[0] === "config" && path.length === 3);
+
 export async function sendAnonymously(path: string[], { method, query = {}, body, headers, signal }: Call) {
-  const response = await fetch(`v1/${pathOf(path)}${queryOf(query)}`, {
+  const response = await fetch(`v1/${pathOf(path)}${queryOf(isApplicationRead(path) ? { ...query, stable: "true" } : query)}`, {
     method,
     signal: signal ?? AbortSignal.timeout(callLimit),
     // Configuration holds secrets, which have no place in a disk cache.

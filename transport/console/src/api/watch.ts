@@ -8,8 +8,8 @@ import type { Query } from "./url";
 const visible = signal(!document.hidden);
 document.addEventListener("visibilitychange", () => (visible.value = !document.hidden));
 
-/** A stream says something every 10 seconds, so one that is silent for longer is dead. */
-const silenceLimit = 35_000;
+/** A stream says something every 25 seconds, so one that is silent for longer is dead. */
+const silenceLimit = 60_000;
 const retryPause = 1500;
 
 async function* linesOf(body: ReadableStream<Uint8Array<ArrayBuffer>>, heard: () => void) {
