@@ -274,6 +274,7 @@ func TestCORS(t *testing.T) {
 	allowed := s.get("/v1/me", "Origin: https://app.example.com").Header
 	equal(t, "origin", allowed.Get("Access-Control-Allow-Origin"), "https://app.example.com")
 	equal(t, "the state is readable", strings.Contains(allowed.Get("Access-Control-Expose-Headers"), "X-Duic-Config-State"), true)
+	equal(t, "the revision is readable", strings.Contains(allowed.Get("Access-Control-Expose-Headers"), "Keelson-Revision"), true)
 	equal(t, "another origin", s.get("/v1/me", "Origin: https://example.org").Header.Get("Access-Control-Allow-Origin"), "")
 }
 

@@ -62,7 +62,7 @@ func New(options Options) *Server {
 			AllowedOrigins: options.Origins,
 			AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPut, http.MethodPost, http.MethodPatch, http.MethodDelete},
 			AllowedHeaders: []string{"*"},
-			ExposedHeaders: []string{"ETag", "Keelson-Candidates", "Keelson-Format", "Keelson-Stale", "Retry-After", "X-Duic-Config-State"},
+			ExposedHeaders: []string{"ETag", "Keelson-Candidates", "Keelson-Format", "Keelson-Revision", "Keelson-Stale", "Retry-After", "X-Duic-Config-State"},
 			MaxAge:         1800,
 		}).Handler(handler)
 	}

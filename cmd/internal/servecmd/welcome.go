@@ -47,7 +47,8 @@ func welcome(s *settings.Settings, ready node.Ready) {
 	fmt.Fprintf(os.Stderr, `
 Keelson is listening on %[1]s
 
-Log in as %[2]s, with %[3]s:
+Log in as %[2]s, with %[3]s.
+Open that address in a browser for the console, or use the command line:
     %[4]s %[5]s
 
 Then try:
