@@ -27,6 +27,9 @@ const (
 	saveInterval = 250 * time.Millisecond
 )
 
+// errUntried keeps a candidate off the disk while its view, known from an earlier run, has no subscription and so no hooks.
+var errUntried = errors.New("the program has not yet accepted the candidate of a rollout")
+
 // cacheFile holds all views at one revision, so that a start from it sees no half transaction either.
 type cacheFile struct {
 	Format int `json:"keelsonCache"`
@@ -124,6 +127,21 @@ func (c *diskCache) update(revision uint64, records map[string]*record, subscrip
 	file := &cacheFile{Format: cacheFormat, Addresses: before.Addresses, Revision: revision, Views: map[string]cachedView{}}
 	for view, state := range records {
 		cached, obstacle := before.Views[view], cmp.Or(state.err, rejections[view])
+		if state.isCandidate() && state.values != nil {
+			kept := bytes.Equal(cached.Values, state.values.raw)
+			switch {
+			case state.rejection != nil:
+				if kept { // it was taken before the hook was added
+					withdrawn, cached = true, cachedView{}
+				}
+				if state.fallback != nil {
+					cached = cachedView{Version: state.fallback.version, Values: state.fallback.raw}
+				}
+				obstacle = state.rejection
+			case !state.accepted && !kept:
+				obstacle = errUntried
+			}
+		}
 		switch {
 		case errors.Is(state.err, ErrNotFound):
 			withdrawn, cached = withdrawn || cached.Values != nil, cachedView{Version: state.version}

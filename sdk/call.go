@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptrace"
@@ -125,9 +126,8 @@ func (c *Client) attempt(ctx context.Context, node string, r *call, token string
 	if err != nil {
 		return &Error{Code: ErrInvalid, Status: http.StatusBadRequest, Detail: err.Error()}, false
 	}
-	for name, values := range r.header {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, c.identity)
+	maps.Copy(request.Header, r.header)
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}

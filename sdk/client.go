@@ -40,6 +40,11 @@ type Config struct {
 	Token    string
 	Username string
 	Password string
+	// Name is how the cluster lists the client, and decides whether a rollout's percentage picks it. It should
+	// differ between instances and outlast a restart. The default is HOST/PROGRAM.
+	Name string
+	// Labels are KEY=VALUE, for rollouts to pick canaries by. An item may hold several, with commas between.
+	Labels []string
 	// CacheFile, if set, keeps the subscribed views, so that the program can start while no node answers.
 	CacheFile string
 	// RetryFor is how long a call, or Subscribe, keeps trying while the cluster is unavailable. The default is 10 s.
@@ -53,9 +58,12 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// FromEnv returns the Config that KEELSON_ADDR and KEELSON_TOKEN describe.
+// FromEnv returns the Config that KEELSON_ADDR, KEELSON_TOKEN, KEELSON_CLIENT_NAME and KEELSON_CLIENT_LABELS describe.
 func FromEnv() Config {
-	return Config{Addresses: []string{os.Getenv("KEELSON_ADDR")}, Token: strings.TrimSpace(os.Getenv("KEELSON_TOKEN"))}
+	return Config{
+		Addresses: []string{os.Getenv("KEELSON_ADDR")}, Token: strings.TrimSpace(os.Getenv("KEELSON_TOKEN")),
+		Name: os.Getenv("KEELSON_CLIENT_NAME"), Labels: []string{os.Getenv("KEELSON_CLIENT_LABELS")},
+	}
 }
 
 // Client is safe for concurrent use.
@@ -65,6 +73,8 @@ type Client struct {
 	http        http.Client
 	nodes       *nodeList
 	discovering sync.Once
+	identity    http.Header
+	reporter    *reporter
 
 	// loggingIn is a lock that a context can give up on.
 	loggingIn chan struct{}
@@ -84,12 +94,16 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{config: config, http: *cmp.Or(config.HTTPClient, defaultHTTPClient()), nodes: nodes, loggingIn: make(chan struct{}, 1)}
+	identity, err := identityOf(config)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{config: config, identity: identity, http: *cmp.Or(config.HTTPClient, defaultHTTPClient()), nodes: nodes, loggingIn: make(chan struct{}, 1)}
 	// Following a redirect would turn a write into a read, or take a password elsewhere.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.token.Store(&config.Token)
 	c.Subscriber = NewSubscriber(remoteFeed{c}, config.Logger)
-	c.patience = config.RetryFor
+	c.patience, c.remote, c.reporter = config.RetryFor, c, newReporter(c)
 	if config.CacheFile != "" {
 		c.useCache(config.CacheFile, nodes.given)
 	}
@@ -110,7 +124,7 @@ func defaultHTTPClient() *http.Client {
 	}
 }
 
-// Close ends subscriptions and watches, finishes writing the cache, and releases connections.
+// Close ends subscriptions and watches, finishes writing the cache, spends up to a second on unsent reports, and releases connections.
 // It does not wait for a listener that is running, so a listener may call it.
 func (c *Client) Close() {
 	c.Subscriber.Close()
@@ -134,6 +148,8 @@ func (c *Client) Login(ctx context.Context, username, password string) (session 
 	}
 	return session, err
 }
+
+func (c *Client) anonymous() bool { return *c.token.Load() == "" && c.config.Password == "" }
 
 // credential returns a token other than the rejected one, if the client has a password to get it with.
 func (c *Client) credential(ctx context.Context, rejected string) (string, error) {

@@ -42,7 +42,8 @@ type Configuration interface {
 	// OnError calls listener when the view stays on its last good values. See [Status].
 	OnError(listener func(error)) (stop func())
 	// Validate adds a hook that must accept each update before anyone sees it. If the hook refuses the
-	// current values, it is not added, and its error is returned. All views wait while a hook runs, so
+	// current values, it is not added, and its error is returned; but if they are a rollout's candidate,
+	// the view first goes back to the stable values, and the hook is tried on those. All views wait while a hook runs, so
 	// it should be quick, and may only read: it must not subscribe, close, or add listeners or hooks.
 	Validate(hook func(*Values) error) error
 
@@ -102,7 +103,7 @@ type SubscribeOption func(*subscription)
 func Optional() SubscribeOption { return func(s *subscription) { s.optional = true } }
 
 // ValidatedBy adds a hook, as Configuration.Validate does, that the first values must pass too.
-// Values that it refuses never displace good ones in the cache.
+// Values that it refuses never displace good ones in the cache. If they are a rollout's candidate, the view starts on the stable ones.
 func ValidatedBy(hook func(*Values) error) SubscribeOption {
 	return func(s *subscription) { s.hooks = append(s.hooks, hook) }
 }

@@ -26,6 +26,12 @@ const (
 	ErrOverloaded      Code = "overloaded"
 	ErrUnavailable     Code = "unavailable"
 	ErrOutcomeUnknown  Code = "outcome_unknown"
+	// ErrSchema is content that breaks a schema. The Error has its Violations.
+	ErrSchema Code = "schema_violation"
+	// ErrRolloutInProgress is a write to a document whose rollout must first be promoted or aborted.
+	ErrRolloutInProgress Code = "rollout_in_progress"
+	// ErrReviewRequired is a write that can only be made with Propose.
+	ErrReviewRequired Code = "review_required"
 	// ErrUnexpected is an answer that did not come from Keelson, such as a proxy's error page.
 	ErrUnexpected Code = "unexpected_answer"
 	// ErrRejected is an update that a validation hook refused.
@@ -45,6 +51,19 @@ type Error struct {
 	// Line and Column count from 1, and are set for a fault in a document's text.
 	Line   int `json:"line"`
 	Column int `json:"column"`
+	// Violations are those of an ErrSchema, up to 20.
+	Violations []Violation `json:"violations,omitempty"`
+}
+
+// Violation is a key that breaks a rule of a schema.
+type Violation struct {
+	// Document and Line are where the key, or the nearest thing to a missing one, is written. Line is 0 if it is nowhere.
+	Document string `json:"document"`
+	Line     int    `json:"line,omitempty"`
+	Key      string `json:"key"`
+	// Rule is the schema's keyword, and Problem what it asks of the key.
+	Rule    string `json:"rule"`
+	Problem string `json:"problem"`
 }
 
 func (e *Error) Error() string { return e.Detail }

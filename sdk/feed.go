@@ -33,6 +33,8 @@ type ViewState struct {
 	// Values is the merged tree. Err says why there is none, and is ErrNotFound if a profile does not exist.
 	Values json.RawMessage
 	Err    error
+	// Candidates are the ids of the rollouts whose candidates the view is made of.
+	Candidates []uint64
 }
 
 type remoteFeed struct{ client *Client }
@@ -98,13 +100,13 @@ func (f *follower) connect(ctx context.Context) (err error) {
 }
 
 func (f *follower) ask(ctx context.Context, view string) error {
-	_, err := f.client.Changes(ctx, Selection{Views: []string{view}})
+	_, err := f.client.Changes(ctx, Selection{Views: []string{view}}, Stable())
 	return err
 }
 
 // badCredential tells a refusal of every view from one that an anonymous client gets for a private one.
 func (f *follower) badCredential(err error) bool {
-	return errors.Is(err, ErrUnauthenticated) && (*f.client.token.Load() != "" || f.client.config.Password != "")
+	return errors.Is(err, ErrUnauthenticated) && !f.client.anonymous()
 }
 
 // sift finds out which views a refusal was about.
@@ -178,7 +180,7 @@ func (f *follower) stream(ctx context.Context, views []string) error {
 func viewStates(changes []Change) []ViewState {
 	states := make([]ViewState, len(changes))
 	for i, change := range changes {
-		states[i] = ViewState{Name: change.View, Version: change.Version, Values: change.Values}
+		states[i] = ViewState{Name: change.View, Version: change.Version, Values: change.Values, Candidates: change.Candidates}
 		if change.Deleted {
 			states[i].Err = errorf(ErrNotFound, "%s", change.Error)
 		} else if change.Error != "" {

@@ -28,6 +28,7 @@ type Subscriber struct {
 	logger   *slog.Logger
 	patience time.Duration
 	cache    *diskCache // nil without one
+	remote   *Client    // nil for a feed of one's own
 	alive    context.Context
 	stop     context.CancelFunc
 	tasks    sync.WaitGroup
@@ -44,9 +45,16 @@ type Subscriber struct {
 
 // record is a view as the feed, or the cache, last gave it.
 type record struct {
-	version uint64
-	values  *Values // nil if there are none
-	err     error
+	version    uint64
+	values     *Values // nil if there are none
+	err        error
+	candidates []uint64
+
+	// accepted is set once a subscription has taken the values, and rejection once one could not.
+	accepted  bool
+	rejection error
+	// fallback has the stable values, if a subscription has taken them in the place of a candidate.
+	fallback *Values
 }
 
 // NewSubscriber returns a Subscriber over a feed of one's own. The logger may be nil. Applications call [New] instead.
@@ -70,7 +78,7 @@ func (s *Subscriber) Subscribe(ctx context.Context, view string, options ...Subs
 	if err := s.add(added); err != nil {
 		return nil, err
 	}
-	if err := s.await(ctx, added); err != nil {
+	if err := s.await(ctx, added); err != nil && !added.startOnStable(ctx) {
 		added.Close()
 		return nil, err
 	}
@@ -231,14 +239,24 @@ func (s *Subscriber) apply(followed []string, batch Batch) {
 			open.offer(found)
 		}
 	}
-	if s.cache != nil && len(batch.Views) > 0 {
-		s.cache.update(batch.Revision, s.records, s.subscriptions)
+	if len(batch.Views) > 0 {
+		s.updateCache()
 	}
 	s.publish()
+	// A new stream brings every view, so a node that has forgotten the reports gets them all again.
+	for _, state := range batch.Views {
+		s.report(state.Name)
+	}
+}
+
+func (s *Subscriber) updateCache() {
+	if s.cache != nil {
+		s.cache.update(s.status.Revision, s.records, s.subscriptions)
+	}
 }
 
 func (s *Subscriber) newRecord(state ViewState) *record {
-	made := &record{version: state.Version, err: state.Err}
+	made := &record{version: state.Version, err: state.Err, candidates: state.Candidates}
 	if made.err == nil {
 		made.values, made.err = newValues(state.Name, state.Version, state.Values, s.logger)
 	}
@@ -248,7 +266,7 @@ func (s *Subscriber) newRecord(state ViewState) *record {
 // is compares the text too, because versions from different clusters mean nothing to each other.
 func (r *record) is(state ViewState) bool {
 	switch {
-	case r == nil || r.version != state.Version:
+	case r == nil || r.version != state.Version || !slices.Equal(r.candidates, state.Candidates):
 		return false
 	case r.values != nil:
 		return r.err == nil && bytes.Equal(r.values.raw, state.Values)

@@ -24,7 +24,9 @@ type subscription struct {
 	final atomic.Pointer[Values]
 
 	// The owner's lock guards the rest.
-	held      held
+	held held
+	// source is where the held values came from.
+	source    *record
 	started   bool
 	offered   bool
 	hooks     []func(*Values) error
@@ -37,19 +39,27 @@ func (s *subscription) offer(state *record) {
 	if s.optional && errors.Is(err, ErrNotFound) {
 		values, err = newValues(s.view, state.version, []byte("{}"), s.owner.logger)
 	}
-	for _, hook := range s.hooks {
-		if values != nil {
-			if rejection := runHook(hook, values); rejection != nil {
-				values, err = nil, rejection
-			}
-		}
-	}
 	if values != nil {
-		s.held.values = values
+		if refused := runHooks(s.hooks, values); refused != nil {
+			err, state.rejection = refused, refused
+		} else {
+			s.held.values, s.source, state.accepted = values, state, true
+		}
+	} else if errors.Is(err, ErrBadContent) {
+		state.rejection = err
 	}
 	if s.held.err, s.offered = err, true; err != nil && s.held.values != nil {
 		s.owner.logger.Warn("keelson: keeping the last good values", "view", s.view, "version", s.held.values.version, "error", err)
 	}
+}
+
+func runHooks(hooks []func(*Values) error, values *Values) error {
+	for _, hook := range hooks {
+		if err := runHook(hook, values); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func runHook(hook func(*Values) error, values *Values) (err error) {
@@ -58,7 +68,7 @@ func runHook(hook func(*Values) error, values *Values) (err error) {
 			err = fmt.Errorf("the hook panicked: %v", cause)
 		}
 		if err != nil {
-			err = fmt.Errorf("version %d of %s is %w: %w", values.version, values.view, ErrRejected, err)
+			err = &rejection{values.view, values.version, err}
 		}
 	}()
 	return hook(values)
@@ -134,13 +144,30 @@ func (s *subscription) Status() Status {
 }
 
 func (s *subscription) Validate(hook func(*Values) error) error {
-	s.owner.mu.Lock()
-	defer s.owner.mu.Unlock()
-	err := runHook(hook, s.held.values)
-	if err == nil {
-		s.hooks = append(s.hooks, hook)
+	refused, err := s.addHook(hook)
+	if refused.isCandidate() {
+		s.fallBack(s.alive, refused, hook)
+		_, err = s.addHook(hook)
 	}
 	return err
+}
+
+// addHook returns the record of the held values if the hook refuses them.
+func (s *subscription) addHook(hook func(*Values) error) (refused *record, err error) {
+	s.owner.mu.Lock()
+	defer s.owner.mu.Unlock()
+	if err = runHook(hook, s.held.values); err == nil {
+		s.hooks = append(s.hooks, hook)
+		return nil, nil
+	}
+	if s.alive.Err() != nil {
+		return nil, err
+	}
+	if s.source.rejection = err; s.source.isCandidate() {
+		s.owner.updateCache()
+	}
+	s.owner.report(s.view)
+	return s.source, err
 }
 
 // listener gets the state that it last saw and the present one. It makes each call to the user's code through guarded.

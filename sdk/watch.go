@@ -36,6 +36,8 @@ type Change struct {
 	Deleted bool   `json:"deleted"`
 	Format  string `json:"format,omitempty"`
 	Content string `json:"content"`
+	// Candidates are the ids of the rollouts whose candidates this is made of. Only a canary gets any.
+	Candidates []uint64 `json:"candidates,omitempty"`
 
 	View   string          `json:"view,omitempty"`
 	Values json.RawMessage `json:"values,omitempty"`

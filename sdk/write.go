@@ -10,9 +10,12 @@ import (
 
 // Result is what a write did.
 type Result struct {
-	// Version is the new version of all that the write changed.
+	// Version is the new version of all that the write changed. It is 0 if there is a Preview or a Proposal instead.
 	Version  uint64   `json:"version"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Preview is the answer to DryRun, and Proposal to Propose.
+	Preview  *Preview  `json:"preview,omitempty"`
+	Proposal *Proposal `json:"proposal,omitempty"`
 }
 
 // IfVersion makes a write fail with ErrVersionMismatch unless the document is at that version or, for 0, absent.
@@ -35,11 +38,14 @@ func IdempotencyKey(key string) Option {
 }
 
 func (c *Client) write(ctx context.Context, r call, body []byte) (result Result, err error) {
-	if r.body = body; !r.writes() {
+	if r.body = body; r.query.Has("dry-run") {
+		return c.rehearse(ctx, r)
+	}
+	if !r.writes() {
 		r.header.Set("Idempotency-Key", rand.Text())
 	}
 	err = c.decode(ctx, r, &result)
-	if err == nil && result.Version == 0 {
+	if err == nil && result.Version == 0 && result.Proposal == nil {
 		err = r.unexpected()
 	}
 	return result, err

@@ -1,0 +1,60 @@
+package sdk
+
+import (
+	"cmp"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A node's limits on what a client says of itself, in bytes.
+const (
+	maxNameSize   = 255
+	maxLabelsSize = 1024
+)
+
+// Stable makes Render, Explain, Changes or Watch a tool's read: it never gets a rollout's candidate, and is not listed as a client.
+func Stable() Option { return withQuery("stable", "true") }
+
+// identityOf returns the headers in which a client describes itself.
+func identityOf(config Config) (http.Header, error) {
+	name := cmp.Or(strings.TrimSpace(config.Name), defaultName())
+	if len(name) > maxNameSize || !printable(name) {
+		return nil, errorf(ErrInvalid, "%.100q cannot be a client's name; use up to %d bytes of printable UTF-8", name, maxNameSize)
+	}
+	var labels []string
+	for label := range strings.SplitSeq(strings.Join(config.Labels, ","), ",") {
+		if label = strings.TrimSpace(label); label == "" {
+			continue
+		}
+		if strings.Index(label, "=") < 1 || !printable(label) {
+			return nil, errorf(ErrInvalid, "%.100q is not a label; write KEY=VALUE, with commas only between labels", label)
+		}
+		labels = append(labels, label)
+	}
+	header := http.Header{"Keelson-Client": {name}}
+	if joined := strings.Join(labels, ","); len(joined) > maxLabelsSize {
+		return nil, errorf(ErrInvalid, "the labels take %d bytes, and the limit is %d; use fewer", len(joined), maxLabelsSize)
+	} else if joined != "" {
+		header.Set("Keelson-Labels", joined)
+	}
+	return header, nil
+}
+
+// defaultName outlasts a restart, so that a canary stays one and its rejection counts once.
+func defaultName() string {
+	name, _ := os.Hostname() // the program's name will do without
+	if len(os.Args) > 0 {
+		name += "/" + filepath.Base(os.Args[0])
+	}
+	return clip(strings.Join(strings.FieldsFunc(name, unicode.IsControl), ""), maxNameSize)
+}
+
+func printable(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
+func clip(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }

@@ -1,0 +1,127 @@
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// gatherReports is the longest that a report of applied values waits for others to share its request.
+	gatherReports = time.Second
+	// lastReports is how long Close spends on the reports that are left.
+	lastReports       = time.Second
+	reportsPerRequest = 100
+	maxReasonSize     = 500
+)
+
+// report is what the client made of a version of a view.
+type report struct {
+	View       string   `json:"view"`
+	Version    uint64   `json:"version"`
+	Candidates []uint64 `json:"candidates,omitempty"`
+	Status     string   `json:"status"`
+	Reason     string   `json:"reason,omitempty"`
+}
+
+// reporter sends each view's latest report, from a goroutine of its own.
+type reporter struct {
+	client   *Client
+	starting sync.Once
+	// noted signals any report, and urgent a rejection.
+	noted, urgent chan struct{}
+
+	mu     sync.Mutex
+	unsent map[string]*report
+}
+
+func newReporter(client *Client) *reporter {
+	return &reporter{client: client, noted: make(chan struct{}, 1), urgent: make(chan struct{}, 1), unsent: map[string]*report{}}
+}
+
+// note takes the verdict on a record, if there is one. It is called under the subscriber's lock, and never waits for a node.
+func (r *reporter) note(view string, state *record) {
+	if state == nil || !state.accepted && state.rejection == nil || r.client.anonymous() || r.client.alive.Err() != nil {
+		return
+	}
+	made := &report{View: view, Version: state.version, Candidates: state.candidates, Status: "applied"}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if state.rejection != nil {
+		made.Status, made.Reason = "rejected", clip(reasonOf(state.rejection), maxReasonSize)
+		signal(r.urgent)
+	}
+	r.unsent[view] = made
+	signal(r.noted)
+	r.starting.Do(func() { r.client.tasks.Go(r.keepSending) })
+}
+
+func (r *reporter) keepSending() {
+	alive := r.client.alive
+	for failures := 0; alive.Err() == nil; {
+		select {
+		case <-alive.Done():
+		case <-r.noted:
+		}
+		select {
+		case <-alive.Done():
+			continue
+		case <-r.urgent:
+		case <-time.After(backOff(failures, gatherReports, 30*time.Second)):
+		}
+		if err := r.sendAll(alive); err != nil {
+			r.client.logger.Debug("keelson: cannot report to the cluster; trying again", "error", err)
+			failures++
+			signal(r.noted)
+		} else {
+			failures = 0
+		}
+	}
+	// A program may well exit on a rejection.
+	ctx, cancel := context.WithTimeout(context.Background(), lastReports)
+	defer cancel()
+	_ = r.sendAll(ctx) // there is no later chance
+}
+
+// sendAll puts rejections first.
+func (r *reporter) sendAll(ctx context.Context) error {
+	r.mu.Lock()
+	reports := slices.SortedFunc(maps.Values(r.unsent), func(a, b *report) int {
+		return cmp.Or(cmp.Compare(b.Status, a.Status), cmp.Compare(a.View, b.View))
+	})
+	r.mu.Unlock()
+	return r.sendInChunks(ctx, reports, reportsPerRequest)
+}
+
+// sendInChunks leaves unsent the reports that a later attempt may deliver.
+func (r *reporter) sendInChunks(ctx context.Context, reports []*report, size int) error {
+	for chunk := range slices.Chunk(reports, size) {
+		_, _, err := r.client.fetch(ctx, call{method: http.MethodPost, path: "/v1/reports", body: mustMarshal(map[string]any{"reports": chunk})})
+		// A node that is behind may not know the credential yet.
+		if failure, answered := errors.AsType[*Error](err); answered && !failure.passing() &&
+			failure.Status != http.StatusUnauthorized && failure.Status < http.StatusInternalServerError {
+			if forbidden(err) && len(chunk) > 1 {
+				err = r.sendInChunks(ctx, chunk, 1) // a node refuses them all for one view's sake
+			} else {
+				r.client.logger.Debug("keelson: the cluster refuses a report", "error", err)
+				err = nil
+			}
+		}
+		if err != nil {
+			return err
+		}
+		r.mu.Lock()
+		for _, sent := range chunk {
+			if r.unsent[sent.View] == sent {
+				delete(r.unsent, sent.View)
+			}
+		}
+		r.mu.Unlock()
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package sdk
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"time"
+	"unicode/utf8"
+)
+
+// Audience picks canaries: the clients that any one of its parts selects.
+type Audience struct {
+	// Percent goes by a client's name. Raising it only adds clients.
+	Percent float64 `json:"percent"`
+	// Labels are KEY=VALUE. Every client has the label name=NAME.
+	Labels []string `json:"labels"`
+	// Addresses are as in a Rule.
+	Addresses []string `json:"addresses"`
+}
+
+// check refuses what JSON cannot say. The server judges the rest.
+func (a Audience) check() error {
+	if math.IsNaN(a.Percent) || math.IsInf(a.Percent, 0) {
+		return errorf(ErrInvalid, "percent is from 0 to 100, not %v", a.Percent)
+	}
+	return nil
+}
+
+// RolloutPlan says who gets a candidate, and how many of them must reject it to abort the rollout.
+type RolloutPlan struct {
+	Audience
+	// Threshold defaults to 1.
+	Threshold int `json:"threshold"`
+}
+
+// Candidate is a document's new Text or, if Key is set, the document with Text as that key's value.
+type Candidate struct {
+	Key, Text string
+	// Format is for a whole text. The default is the document's.
+	Format string
+}
+
+// Rollout serves a candidate text of one document to some clients.
+type Rollout struct {
+	// ID is the version at which it started.
+	ID        uint64 `json:"id"`
+	Namespace string `json:"namespace"`
+	DataID    string `json:"dataId"`
+	// State is "active", "promoted" or "aborted".
+	State string `json:"state"`
+	RolloutPlan
+	// Base is the version that the document had before.
+	Base uint64 `json:"base"`
+	// Text is the candidate's. It is nil in a list, and once it has been promoted.
+	Text       *string   `json:"content,omitempty"`
+	Format     string    `json:"format"`
+	Author     string    `json:"author"`
+	ApprovedBy string    `json:"approvedBy,omitempty"`
+	Message    string    `json:"message"`
+	Started    time.Time `json:"started"`
+	Rejections []struct {
+		Client string    `json:"client"`
+		Reason string    `json:"reason"`
+		Time   time.Time `json:"time"`
+	} `json:"rejections"`
+
+	Ended   time.Time `json:"ended,omitzero"`
+	EndedBy string    `json:"endedBy,omitempty"`
+	// Reason says why it was aborted.
+	Reason string `json:"reason,omitempty"`
+}
+
+// IfRollout makes a step fail with ErrRefused unless the rollout in progress has this id. 0 is any.
+func IfRollout(id uint64) Option { return withNumber("rollout", id) }
+
+// StartRollout serves a candidate to canaries, and takes the options of a write. The result's Version is the rollout's id.
+// Until it is promoted or aborted, other writes to the document fail with ErrRolloutInProgress.
+func (c *Client) StartRollout(ctx context.Context, doc string, candidate Candidate, plan RolloutPlan, options ...Option) (Result, error) {
+	if err := plan.check(); err != nil {
+		return Result{}, err
+	}
+	// encoding/json would put U+FFFD in its place.
+	if !utf8.ValidString(candidate.Key) || !utf8.ValidString(candidate.Text) {
+		return Result{}, errorf(ErrBadContent, "the candidate for %s is not UTF-8", doc)
+	}
+	body := struct {
+		RolloutPlan
+		Content *string `json:"content,omitempty"`
+		Format  string  `json:"format,omitempty"`
+		Key     string  `json:"key,omitempty"`
+		Value   *string `json:"value,omitempty"`
+	}{RolloutPlan: plan, Content: &candidate.Text, Format: candidate.Format, Key: candidate.Key}
+	if candidate.Key != "" {
+		body.Content, body.Value = nil, &candidate.Text
+	}
+	return c.writeDoc(ctx, http.MethodPost, doc, string(mustMarshal(body)), options, "rollout")
+}
+
+// WidenRollout adds canaries. Its Percent, unless 0, is the new total.
+func (c *Client) WidenRollout(ctx context.Context, doc string, more Audience, options ...Option) (Result, error) {
+	if err := more.check(); err != nil {
+		return Result{}, err
+	}
+	return c.writeDoc(ctx, http.MethodPost, doc, string(mustMarshal(more)), options, "rollout", "widen")
+}
+
+// PromoteRollout publishes the candidate to everyone.
+func (c *Client) PromoteRollout(ctx context.Context, doc string, options ...Option) (Result, error) {
+	return c.writeDoc(ctx, http.MethodPost, doc, "", options, "rollout", "promote")
+}
+
+// AbortRollout takes the canaries back to the stable text.
+func (c *Client) AbortRollout(ctx context.Context, doc, reason string, options ...Option) (Result, error) {
+	return c.writeDoc(ctx, http.MethodPost, doc, string(mustMarshal(map[string]string{"reason": reason})), options, "rollout", "abort")
+}
+
+// Rollout returns a document's rollout in progress or, failing that, its last.
+func (c *Client) Rollout(ctx context.Context, doc string, options ...Option) (Rollout, error) {
+	return readDoc[Rollout](ctx, c, doc, options, "rollout")
+}
+
+// Rollouts lists that of each document, newest first.
+func (c *Client) Rollouts(ctx context.Context, options ...Option) ([]Rollout, error) {
+	var reply struct{ Rollouts []Rollout }
+	err := c.decode(ctx, newCall(http.MethodGet, "/v1/rollouts", nil, options), &reply)
+	return reply.Rollouts, err
+}
+
+// Holder is a client of a document.
+type Holder struct {
+	// Name is empty if the client gave none.
+	Name    string `json:"name"`
+	Address string `json:"address"`
+	// Protocol is "native", "seata", "duic" or "spring".
+	Protocol string `json:"protocol"`
+	// Labels are KEY=VALUE, with commas between.
+	Labels   string `json:"labels"`
+	Agent    string `json:"agent"`
+	User     string `json:"user"`
+	Document string `json:"document"`
+	Node     string `json:"node"`
+	// Connected is false for a client that has read the document lately, but is not watching it.
+	Connected bool      `json:"connected"`
+	Seen      time.Time `json:"seen"`
+	// Version is the last that it was sent, or 0 if that is no longer kept.
+	Version uint64 `json:"version"`
+	Canary  bool   `json:"canary"`
+	// Status is what it last reported, of ReportedVersion: "applied", or "rejected" with a Reason.
+	Status          string `json:"status,omitempty"`
+	Reason          string `json:"reason,omitempty"`
+	ReportedVersion uint64 `json:"reportedVersion,omitempty"`
+}
+
+// Holders is who runs a document, across the cluster.
+type Holders struct {
+	Clients []Holder `json:"clients"`
+	// Incomplete names the nodes that did not answer, or have too many clients to list.
+	Incomplete []string `json:"incomplete"`
+}
+
+// Clients lists who runs a document. It takes an editor of it.
+func (c *Client) Clients(ctx context.Context, doc string, options ...Option) (Holders, error) {
+	return readDoc[Holders](ctx, c, doc, options, "clients")
+}
