@@ -1,6 +1,7 @@
 package clientcmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,7 +24,7 @@ type plannedChange struct {
 }
 
 func applyCommand() *cobra.Command {
-	var dryRun, prune, split bool
+	var prune, split bool
 	var charset string
 	command := newCommand("apply DIR", "Show what a folder would change, and publish it as one transaction", 1, 1, func(s *session, args []string) error {
 		contents, err := folder.Read(args[0], charset)
@@ -35,6 +36,9 @@ func applyCommand() *cobra.Command {
 		}
 		for _, file := range contents.Skipped {
 			s.say("skipping %s, which is in no namespace's folder", oneLine(file))
+		}
+		for _, file := range contents.Backups {
+			s.say("skipping %s, which is an editor's backup", oneLine(file))
 		}
 		published, err := s.published(contents.Namespaces)
 		if err != nil {
@@ -49,28 +53,38 @@ func applyCommand() *cobra.Command {
 			}
 		}
 		var result sdk.Result
-		if !dryRun && len(plan) > 0 {
-			if result, err = s.publishPlan(plan, split); err != nil {
-				return err
-			}
+		if len(plan) > 0 {
+			result, err = s.publishPlan(plan, split)
+		}
+		// A reader's token is enough to check a folder before it is merged.
+		if s.flag("dry-run") && errors.Is(err, sdk.ErrForbidden) {
+			result, err = sdk.Result{Warnings: []string{"the server has not checked the changes, which takes the role editor: " + err.Error()}}, nil
 		}
 		switch {
+		case err != nil && result.Preview == nil:
 		case s.json:
-			return s.printJSON(map[string]any{"changes": plan, "version": result.Version, "warnings": result.Warnings})
+			return cmp.Or(s.printJSON(struct {
+				Changes []plannedChange `json:"changes"`
+				sdk.Result
+			}{plan, result}), err)
 		case len(plan) == 0:
 			s.say("nothing to change")
-		case dryRun:
-			s.say("would change %s", documents(len(plan)))
+		case s.flag("dry-run"):
+			if s.say("would change %s", documents(len(plan))); result.Preview != nil {
+				s.sayVerdict(result, err)
+			} else {
+				s.sayWarnings(result)
+			}
 		default:
 			return s.reportWrite("changed "+documents(len(plan)), result, nil)
 		}
-		return nil
+		return err
 	})
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "check the files and show the changes, but publish nothing")
 	command.Flags().BoolVar(&prune, "prune", false, "delete documents that DIR lacks, in the namespaces that it has")
 	command.Flags().BoolVar(&split, "split", false, "use several transactions if one would be over the limit; readers may see some before others")
 	charsetFlag(command, &charset)
-	messageFlag(command)
+	changeFlags(command)
+	command.MarkFlagsMutuallyExclusive("propose", "split")
 	return command
 }
 
@@ -117,18 +131,33 @@ func (s *session) publishPlan(plan []plannedChange, split bool) (total sdk.Resul
 		part := ops[done:min(done+size, len(ops))]
 		result, err := s.Transact(s.ctx, part, s.writeOptions()...)
 		tooLarge := errors.Is(err, sdk.ErrTooLarge) && len(part) > 1
-		switch {
-		case tooLarge && split:
+		if tooLarge && split {
 			size = (len(part) + 1) / 2
+			continue
+		}
+		total = joined(total, result)
+		switch {
 		case tooLarge:
 			return total, fmt.Errorf("nothing was published: %w; raise keelson.limits, or give up atomicity with --split", err)
-		case err != nil && done > 0:
+		case err != nil && done > 0 && !s.flag("dry-run"):
 			return total, fmt.Errorf("%d of %d changes were published, and then: %w", done, len(ops), err)
 		case err != nil:
 			return total, err
-		default:
-			done, total = done+len(part), sdk.Result{Version: result.Version, Warnings: append(total.Warnings, result.Warnings...)}
 		}
+		done += len(part)
 	}
 	return total, nil
+}
+
+// joined adds what the earlier transactions of a plan came to, to the result of the next.
+func joined(earlier, next sdk.Result) sdk.Result {
+	next.Warnings = append(earlier.Warnings, next.Warnings...)
+	if before, now := earlier.Preview, next.Preview; before != nil && now != nil {
+		now.Changes, now.Affected = append(before.Changes, now.Changes...), before.Affected+now.Affected
+		now.ReviewRequired = now.ReviewRequired || before.ReviewRequired
+		if before.Holders != nil && now.Holders != nil {
+			now.Clients = append(before.Clients, now.Clients...)
+		}
+	}
+	return next
 }

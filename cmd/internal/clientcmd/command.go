@@ -24,6 +24,7 @@ func AddTo(root *cobra.Command) {
 		loginCommand(), logoutCommand(), lsCommand(), getCommand(), putCommand(), setCommand(), rmCommand(), editCommand(),
 		watchCommand(), historyCommand(), blameCommand(), diffCommand(), rollbackCommand(), cloneCommand(), searchCommand(),
 		renderCommand(), exportCommand(), applyCommand(),
+		schemaCommand(), clientsCommand(), rolloutCommand(), reviewCommand(), proposalCommand(),
 	)
 	root.AddCommand(adminCommands()...)
 	root.AddCommand(runCommand())
@@ -84,6 +85,7 @@ func newSession(command *cobra.Command) (*session, error) {
 	config := sdk.Config{Token: strings.TrimSpace(os.Getenv("KEELSON_TOKEN"))}
 	config.Logger = slog.New(slog.NewTextHandler(s.stderr, nil))
 	config.CacheFile, _ = command.Flags().GetString("cache")
+	identify(command, &config)
 	saved := readLogins()
 	s.address = cmp.Or(s.address, saved.Address)
 	config.Addresses = []string{s.address}
@@ -97,8 +99,16 @@ func newSession(command *cobra.Command) (*session, error) {
 	return s, err
 }
 
-// Explain adds the cure to a failure that has a usual one.
-func Explain(err error) string {
+// flag is false for a command that does not have it.
+func (s *session) flag(name string) bool {
+	set, _ := s.command.Flags().GetBool(name)
+	return set
+}
+
+// Explain adds the cure to a failure that has a usual one. Keys and names in it cannot steer a terminal.
+func Explain(err error) string { return visible(withCure(err)) }
+
+func withCure(err error) string {
 	failure, fromSDK := errors.AsType[*sdk.Error](err)
 	switch {
 	case errors.Is(err, context.Canceled) && !fromSDK:
@@ -109,6 +119,10 @@ func Explain(err error) string {
 		return "the token in KEELSON_TOKEN is not valid for this cluster, or has ended; replace it, or unset it and run `keelson login`"
 	case failure.Code == sdk.ErrUnauthenticated:
 		return "not logged in here, or the login has ended; run `keelson login`, or set KEELSON_TOKEN"
+	case failure.Code == sdk.ErrSchema:
+		return err.Error() + violationLines(failure) + "\nChange the content, or the schema, which `keelson schema get` prints"
+	case failure.Code == sdk.ErrRolloutInProgress:
+		return err.Error() + ", with `keelson rollout promote` or `keelson rollout abort`"
 	case failure.Code == sdk.ErrUnexpected && failure.Status == http.StatusBadRequest:
 		return err.Error() + "; if the node speaks HTTPS, write https:// before it"
 	case failure.Code == sdk.ErrUnavailable && failure.Status == 0 && strings.Contains(failure.Detail, "x509:"):

@@ -15,6 +15,8 @@ import (
 // completionTimeout keeps a dead cluster from freezing the shell.
 const completionTimeout = 2 * time.Second
 
+const viewPlaceholder = "NAMESPACE/PROFILE,PROFILE"
+
 // addCompletions completes each command's arguments by the words of its usage line, such as DOC and KEY.
 func addCompletions(parent *cobra.Command) {
 	for _, command := range parent.Commands() {
@@ -35,14 +37,20 @@ func placeholder(use string, index int) string {
 }
 
 func complete(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return completeWord(command, placeholder(command.Use, len(args)), args, typed)
+}
+
+func completeWord(command *cobra.Command, word string, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var list func(s *session) []string
-	switch word := placeholder(command.Use, len(args)); word {
+	switch word {
 	case "DOC", "NEW-DOC":
 		list = func(s *session) []string { return s.completeDocument(typed) }
-	case "NAMESPACE/PROFILE,PROFILE":
+	case viewPlaceholder:
 		list = func(s *session) []string { return s.completeView(typed) }
 	case "NAMESPACE":
 		list = func(s *session) []string { return s.completeNamespace("") }
+	case "PROPOSAL":
+		list = (*session).completeProposal
 	case "KEY":
 		list = func(s *session) []string {
 			keys, _ := s.Keys(s.ctx, args[0], sdk.Local())
@@ -90,6 +98,14 @@ func (s *session) completeDocument(typed string) (names []string) {
 		names = append(names, namespace+"/"+document.DataID)
 	}
 	return names
+}
+
+func (s *session) completeProposal() (ids []string) {
+	proposals, _ := s.Proposals(s.ctx, sdk.Local())
+	for _, proposal := range slices.DeleteFunc(proposals, closed) {
+		ids = append(ids, proposal.ID)
+	}
+	return ids
 }
 
 // completeView completes the last profile, as a document's full name.

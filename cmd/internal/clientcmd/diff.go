@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -99,12 +98,7 @@ func (s *session) diffFile(doc, file string) (diff sdk.Diff, err error) {
 // printDiff keeps a document from steering the terminal, and so from hiding lines from its reviewer.
 func (s *session) printDiff(text string) error {
 	if file, ok := s.stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		text = strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) && r != '\n' && r != '\t' {
-				return '\u2400' + r&0x1f // its picture
-			}
-			return r
-		}, text)
+		text = visible(text)
 	}
 	return s.print(text)
 }

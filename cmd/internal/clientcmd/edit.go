@@ -36,16 +36,24 @@ func editCommand() *cobra.Command {
 			return errors.Join(err, os.RemoveAll(dir))
 		}
 		err = s.editUntilPublished(args[0], base, file)
-		if draft, unreadable := os.ReadFile(file); err == nil || unreadable != nil || string(draft) == base.Text {
+		if draft, unreadable := os.ReadFile(file); err == nil && !s.flag("dry-run") || unreadable != nil || string(draft) == base.Text {
 			return errors.Join(err, os.RemoveAll(dir))
 		}
+		kept := fmt.Sprintf("Your text is kept in %s. Compare it, and then publish it, with:\n    keelson diff %[2]s --file %[3]s\n    keelson put %[2]s %[3]s",
+			file, args[0], shellquote.Join(file))
+		if s.flag("propose") || errors.Is(err, sdk.ErrReviewRequired) {
+			kept += " --propose"
+		}
+		if err == nil {
+			s.say("%s", kept)
+			return nil
+		}
 		// Explain would put its own words in place of a wrapped error's, and lose the path.
-		return fmt.Errorf("%s\nYour text is kept in %s. Compare it, and then publish it, with:\n    keelson diff %[3]s --file %[4]s\n    keelson put %[3]s %[4]s",
-			Explain(err), file, args[0], shellquote.Join(file))
+		return fmt.Errorf("%s\n%s", Explain(err), kept)
 	})
 	command.Long = `Edit a document in $VISUAL or $EDITOR, and publish it if it changed.
-If someone else has published meanwhile, or the text is refused, your text is kept in a file.`
-	messageFlag(command)
+If someone else has published meanwhile, or the text is refused, or it is a dry run, your text is kept in a file.`
+	changeFlags(command)
 	return command
 }
 
@@ -79,7 +87,8 @@ func (s *session) editUntilPublished(doc string, base sdk.Document, file string)
 		if errors.Is(err, sdk.ErrVersionMismatch) {
 			return fmt.Errorf("conflict: someone else has changed %s since you opened it, so nothing was published", doc)
 		}
-		if !errors.Is(err, sdk.ErrBadContent) || !s.confirm(err.Error()+"\nEdit it again? [Y/n] ") {
+		mendable := errors.Is(err, sdk.ErrBadContent) || errors.Is(err, sdk.ErrSchema)
+		if !mendable || !s.confirm(Explain(err)+"\nEdit it again? [Y/n] ") {
 			return s.reportWrite("published "+doc, result, err)
 		}
 	}

@@ -1,9 +1,12 @@
 package clientcmd
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -20,11 +23,26 @@ func (s *session) print(text string) error {
 	return err
 }
 
+// rawControls are the control characters that encoding/json does not escape.
+var rawControls = regexp.MustCompile(`[\x{7f}-\x{9f}]`)
+
 // printJSON prints one line.
 func (s *session) printJSON(value any) error {
-	encoder := json.NewEncoder(s.stdout)
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return s.print(rawControls.ReplaceAllStringFunc(line.String(), func(control string) string { return fmt.Sprintf(`\u%04x`, []rune(control)[0]) }))
+}
+
+// printFields prints the pairs of a name and a value that have a value.
+func (s *session) printFields(fields [][]any) error {
+	return s.printTable(nil, "", slices.DeleteFunc(fields, func(field []any) bool {
+		moment, isTime := field[1].(time.Time)
+		return field[1] == "" || isTime && moment.IsZero()
+	}))
 }
 
 // printTable prints the value for --json, and else the rows under a header, if there is one.
@@ -57,17 +75,37 @@ func oneLine(text string) string {
 	return text
 }
 
+// visible puts its picture in the place of each control character but a line break or a tab.
+func visible(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return '\u2400' + r&0x1f
+		}
+		return r
+	}, text)
+}
+
 // reportWrite ends every command that writes. what is as in "deleted shop/prod".
 func (s *session) reportWrite(what string, result sdk.Result, err error) error {
-	if err != nil {
-		return err
+	switch {
+	case err != nil && result.Preview == nil:
+	case s.json:
+		return cmp.Or(s.printJSON(result), err)
+	case result.Preview != nil:
+		defer s.sayVerdict(result, err)
+		return cmp.Or(s.printChanges(result.Preview), err)
+	case result.Proposal != nil:
+		s.sayWarnings(result)
+		s.say("proposed as %s, and not yet published; a second person can review it with `keelson proposal show %[1]s`", result.Proposal.ID)
+	default:
+		s.sayWarnings(result)
+		s.say("%s, at version %d", what, result.Version)
 	}
-	if s.json {
-		return s.printJSON(result)
-	}
+	return err
+}
+
+func (s *session) sayWarnings(result sdk.Result) {
 	for _, warning := range result.Warnings {
-		s.say("warning: %s", warning)
+		s.say("warning: %s", visible(warning))
 	}
-	s.say("%s, at version %d", what, result.Version)
-	return nil
 }

@@ -30,9 +30,13 @@ func renderCommand() *cobra.Command {
 			return errors.New("--watch needs --out FILE, and --reload needs --watch")
 		}
 		if watch {
-			return s.keepRendered(args[0], renderedFile{path: file, output: output, key: key, reload: reload})
+			named, err := format.OutputNamed(output)
+			if err != nil {
+				return err
+			}
+			return s.keepRendered(args[0], renderedFile{path: file, output: named, key: key, reload: reload})
 		}
-		view, err := s.Render(s.ctx, args[0], sdk.Format(output), sdk.Key(key))
+		view, err := s.Render(s.ctx, args[0], s.readOptions(sdk.Format(output), sdk.Key(key))...)
 		if err != nil {
 			return err
 		}
@@ -50,21 +54,22 @@ func renderCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("explain", "out")
 	command.MarkFlagsMutuallyExclusive("explain", "watch")
 	command.MarkFlagsMutuallyExclusive("explain", "format")
-	return command
+	stableFlag(command)
+	command.MarkFlagsMutuallyExclusive("stable", "watch")
+	return applicationFlags(command)
 }
 
 // rewriteAfter is the wait before another try at a file that could not be written.
 const rewriteAfter = 2 * time.Second
 
 // renderedFile is a file that follows a view.
-type renderedFile struct{ path, output, key, reload string }
+type renderedFile struct {
+	path, key, reload string
+	output            format.Output
+}
 
 // render works from the values that the stream brought, since a second request might reach a node that is behind.
 func (f renderedFile) render(values *sdk.Values) (string, error) {
-	output, err := format.OutputNamed(f.output)
-	if err != nil {
-		return "", err
-	}
 	node, err := treeOf(values)
 	if err != nil {
 		return "", err
@@ -75,12 +80,15 @@ func (f renderedFile) render(values *sdk.Values) (string, error) {
 			return "", fmt.Errorf("there is no key %q", f.key)
 		}
 	}
-	return node.Render(output)
+	return node.Render(f.output)
 }
 
 // keepRendered fails only at the start. Later, the last good file stays.
 func (s *session) keepRendered(view string, file renderedFile) error {
-	config, changed, err := s.follow(view)
+	config, changed, err := s.follow(view, sdk.ValidatedBy(func(values *sdk.Values) error {
+		_, err := file.render(values)
+		return err
+	}))
 	if err == nil {
 		err = s.refresh(file, config.Values())
 	}
@@ -127,7 +135,7 @@ func (s *session) refresh(file renderedFile, values *sdk.Values) error {
 }
 
 func (s *session) explainView(view, key string) error {
-	keys, err := s.Explain(s.ctx, view, sdk.Key(key))
+	keys, err := s.Explain(s.ctx, view, s.readOptions(sdk.Key(key))...)
 	if err != nil {
 		return err
 	}

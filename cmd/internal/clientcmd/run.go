@@ -46,7 +46,7 @@ func runCommand() *cobra.Command {
 	var r runner
 	command := newCommand("run NAMESPACE/PROFILE,PROFILE -- COMMAND...", "Run a command with a merged view as environment variables", 2, -1, func(s *session, args []string) error {
 		if s.command.ArgsLenAtDash() != 1 {
-			return usageError(s.command)
+			return missingDashes(s.command)
 		}
 		r.session, r.arguments = s, args[1:]
 		return r.run(args[0])
@@ -62,7 +62,18 @@ A version that cannot be passed as variables leaves it running.`
 	command.Flags().DurationVar(&r.grace, "grace", 10*time.Second, "how long the command has to stop for a restart before it is killed")
 	command.Flags().BoolVar(&r.passCredentials, "pass-credentials", false, "let the command inherit KEELSON_TOKEN and Keelson's other secret variables")
 	command.Flags().String("cache", "", "keep the view in this `file`, and start from it when no node answers")
-	return command
+	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		// After the view and a second word, the flag is probably the program's.
+		if command.Flags().NArg() > 1 {
+			return missingDashes(command)
+		}
+		return command.Parent().FlagErrorFunc()(command, err)
+	})
+	return applicationFlags(command)
+}
+
+func missingDashes(command *cobra.Command) error {
+	return fmt.Errorf("put -- between the view and the command, so that the command's flags stay its own; %w", usageError(command))
 }
 
 func (r *runner) run(view string) error {

@@ -16,7 +16,7 @@ func watchCommand() *cobra.Command {
 		if selection.Docs = args; len(args)+len(selection.Views) == 0 {
 			return usageError(s.command)
 		}
-		for update, err := range s.Watch(s.ctx, selection) {
+		for update, err := range s.Watch(s.ctx, selection, s.readOptions()...) {
 			if err == nil {
 				err = s.printUpdate(update)
 			}
@@ -30,7 +30,8 @@ func watchCommand() *cobra.Command {
 With --json, each update is one line.`
 	command.Flags().Uint64Var(&selection.After, "after", 0, "print only what changed after this `revision`")
 	command.Flags().StringArrayVar(&selection.Views, "view", nil, "also watch the merged view `NAMESPACE/PROFILE,PROFILE`")
-	return command
+	stableFlag(command)
+	return applicationFlags(command)
 }
 
 func (s *session) printUpdate(update sdk.Update) error {
@@ -48,6 +49,9 @@ func (s *session) printUpdate(update sdk.Update) error {
 		}
 		if change.Deleted || change.Error != "" {
 			state = ": " + cmp.Or(change.Error, "deleted")
+		}
+		for _, rollout := range change.Candidates {
+			state += fmt.Sprintf(" (candidate of rollout %d)", rollout)
 		}
 		fmt.Fprintf(&out, "==> %s, version %d%s\n%s", name, change.Version, state, text)
 		if text != "" && !strings.HasSuffix(text, "\n") {

@@ -15,12 +15,15 @@ import (
 
 // writeFlags adds the flags of every write. session.writeOptions reads them.
 func writeFlags(command *cobra.Command) *cobra.Command {
-	messageFlag(command)
+	changeFlags(command)
 	command.Flags().Uint64("if-version", 0, "write only if the document is at this `version`; 0: only if it does not exist")
 	return command
 }
 
-func messageFlag(command *cobra.Command) {
+// changeFlags are for a command that makes its own conditions.
+func changeFlags(command *cobra.Command) {
+	command.Flags().Bool("dry-run", false, "show the changes, the clients affected and the server's verdict, but publish nothing")
+	command.Flags().Bool("propose", false, "leave the change for a second person to approve")
 	command.Flags().StringP("message", "m", "", "`text` to keep in history")
 }
 
@@ -31,6 +34,12 @@ func (s *session) writeOptions() []sdk.Option {
 	if flags.Changed("if-version") {
 		version, _ := flags.GetUint64("if-version")
 		options = append(options, sdk.IfVersion(version))
+	}
+	if s.flag("dry-run") {
+		options = append(options, sdk.DryRun())
+	}
+	if s.flag("propose") {
+		options = append(options, sdk.Propose())
 	}
 	return options
 }
@@ -43,25 +52,40 @@ func putCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		what := "published " + doc
-		if byFile, known := format.BySuffix(filepath.Base(file)); known && named == "" {
-			// People save any text as .txt, so that suffix does not outweigh the document's.
-			if byDoc, _ := format.BySuffix(path.Base(doc)); byDoc != "" && byDoc != byFile && strings.EqualFold(filepath.Ext(file), ".txt") {
-				return fmt.Errorf("by its name %s is %s, but %s is %s; say which with --format", file, byFile, doc, byDoc)
-			}
-			if named = string(byFile); byFile != format.ForName(path.Base(doc)) {
-				what += " as " + named + ", after the file's name"
-			}
+		chosen, err := formatOfFile(doc, file, named)
+		if err != nil {
+			return err
 		}
-		result, err := s.Put(s.ctx, doc, string(raw), append(s.writeOptions(), sdk.Format(named), sdk.Charset(charset))...)
+		what := "published " + doc
+		if chosen != named && chosen != string(format.ForName(path.Base(doc))) {
+			what += " as " + chosen + ", after the file's name"
+		}
+		result, err := s.Put(s.ctx, doc, string(raw), append(s.writeOptions(), sdk.Format(chosen), sdk.Charset(charset))...)
 		if errors.Is(err, sdk.ErrBadContent) && file != "-" {
 			err = fmt.Errorf("%s was not published: %w (--format says how to read it; with text, it is stored as it is)", file, err)
 		}
 		return s.reportWrite(what, result, err)
 	})
-	command.Flags().StringVar(&named, "format", "", "properties, yaml, hocon, json, toml or text (default: by the file's name, else the document's)")
+	formatFlag(command, &named)
 	charsetFlag(command, &charset)
 	return writeFlags(command)
+}
+
+// formatOfFile returns the named format, or else the one that the file's name gives, or else none.
+func formatOfFile(doc, file, named string) (string, error) {
+	byFile, known := format.BySuffix(filepath.Base(file))
+	if !known || named != "" {
+		return named, nil
+	}
+	// People save any text as .txt, so that suffix does not outweigh the document's.
+	if byDoc, _ := format.BySuffix(path.Base(doc)); byDoc != "" && byDoc != byFile && strings.EqualFold(filepath.Ext(file), ".txt") {
+		return "", fmt.Errorf("by its name %s is %s, but %s is %s; say which with --format", file, byFile, doc, byDoc)
+	}
+	return string(byFile), nil
+}
+
+func formatFlag(command *cobra.Command, named *string) {
+	command.Flags().StringVar(named, "format", "", "properties, yaml, hocon, json, toml or text (default: by the file's name, else the document's)")
 }
 
 func charsetFlag(command *cobra.Command, charset *string) {

@@ -21,6 +21,8 @@ type Contents struct {
 	Documents  []Document
 	// Skipped are the files that stand beside the namespaces' folders, such as a README.
 	Skipped []string
+	// Backups are the files that editors leave, NAME~ and #NAME#. No document can have such a name.
+	Backups []string
 }
 
 // Read decodes and checks every document, and reports the faults of all. It skips dot-files.
@@ -84,6 +86,10 @@ func (r *reader) readNamespace(dir, namespace string, info fs.FileInfo) error {
 	}
 	r.Namespaces = append(r.Namespaces, namespace)
 	r.each(dir, func(file, dataID string, info fs.FileInfo) error {
+		if name := path.Base(file); strings.HasSuffix(name, "~") || strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#") {
+			r.Backups = append(r.Backups, file)
+			return nil
+		}
 		return r.readDocument(file, core.DocID{Namespace: namespace, DataID: dataID}, info)
 	})
 	return nil
