@@ -8,55 +8,90 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/format"
 )
 
 // A few references can make a schema take exponential time, and writes wait while it is checked.
+// So the work is counted first, in subschemas applied to a value.
 const (
 	workPerValue = 100
 	spareWork    = 10_000
+	maxWork      = 2_000_000
+	// namesPerWork is how many of a subschema's keys or choices count as one more subschema.
+	namesPerWork = 32
 )
 
 // fitter reads a document as its schema does. It spells flat keys, which may be written
 // nested or with dots, as the schema spells them, and gives untyped values the type that it asks for.
 type fitter struct {
-	// budget is how many more times a subschema may be applied to a value.
-	budget int
+	values, work int
+	// faults are the keys that would slip past their rules, for the way that they are written.
+	faults []violation
 }
 
-// fit returns false if the budget runs out.
-func (f *fitter) fit(v *value, given []*jsonschema.Schema) bool {
-	var applying []*jsonschema.Schema
-	for pending := slices.Clone(given); len(pending) > 0; {
-		next := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; next == nil {
-			continue
-		}
-		if f.budget--; f.budget < 0 {
-			return false
-		}
-		applying, pending = append(applying, next), appendInPlace(pending, next)
+func (f *fitter) exhausted() bool { return f.work > min(workPerValue*f.values+spareWork, maxWork) }
+
+func (f *fitter) fault(key, rule, problem string) {
+	if len(f.faults) < maxListed {
+		f.faults = append(f.faults, violation{core.Violation{Key: key, Rule: rule, Problem: problem}, key})
 	}
+}
+
+// applying returns the given subschemas, and all others that apply to the same value.
+func (f *fitter) applying(given []*jsonschema.Schema) []*jsonschema.Schema {
+	var all []*jsonschema.Schema
+	for next := 0; ; next++ {
+		for _, s := range given {
+			if s == nil {
+				continue
+			}
+			names := len(s.Properties) + len(s.Required) + len(s.DependentRequired) + len(s.Dependencies)
+			if s.Enum != nil {
+				names += len(s.Enum.Values)
+			}
+			all, f.work = append(all, s), f.work+1+names/namesPerWork
+		}
+		if next == len(all) || f.exhausted() {
+			return all
+		}
+		given = appendInPlace(nil, all[next])
+	}
+}
+
+// fit stops early once the fitter is exhausted.
+func (f *fitter) fit(v *value, given []*jsonschema.Schema) {
+	applying := f.applying(given)
 	if v.untyped {
 		retype(v, wantedTypes(applying))
+		f.values += len(v.children)
+	}
+	if v.meantForKeys && v.kind != format.Map && slices.ContainsFunc(applying, speaksOfKeys) && !wantedTypes(applying)[v.kind] {
+		f.fault(v.key, "type", "must be of type object")
 	}
 	if v.kind == format.Map {
-		respell(v, declaredNames(applying))
+		f.respell(v, applying)
 	}
 	for i, child := range v.children {
-		var inner []*jsonschema.Schema
+		var inner, forName []*jsonschema.Schema
 		for _, s := range applying {
 			if v.kind == format.Map {
-				inner = appendForMember(inner, s, child.name)
+				inner, forName = appendForMember(inner, s, child.name), append(forName, s.PropertyNames)
 			} else {
 				inner = appendForItem(inner, s, i)
 			}
+			f.work += len(s.PatternProperties)
 		}
-		if !f.fit(child, inner) {
-			return false
+		f.applying(forName)
+		if f.work += 1 + len(applying)/4; f.exhausted() {
+			return
 		}
+		f.fit(child, inner)
 	}
-	return true
+}
+
+func speaksOfKeys(s *jsonschema.Schema) bool {
+	return len(s.Properties)+len(s.Required)+len(s.PatternProperties) > 0 || s.AdditionalProperties != nil || s.PropertyNames != nil || s.MinProperties != nil
 }
 
 // appendInPlace adds the subschemas that apply to the same value as s does. Some may be nil.
@@ -154,10 +189,10 @@ func retype(v *value, wanted map[format.Kind]bool) {
 		v.kind = format.String
 	case wanted[format.Null] && trimmed == "":
 		v.kind = format.Null
-	case wanted[format.List]:
+	case wanted[format.List] && !v.split:
 		v.kind = format.List
 		for item := range strings.FieldsFuncSeq(trimmed, func(r rune) bool { return r == ',' }) {
-			v.children = append(v.children, &value{key: v.key, kind: format.String, text: strings.TrimSpace(item), untyped: true})
+			v.children = append(v.children, &value{key: v.key, kind: format.String, text: strings.TrimSpace(item), untyped: true, split: true})
 		}
 	}
 }

@@ -26,52 +26,84 @@ func declaredNames(applying []*jsonschema.Schema) names {
 	return declared
 }
 
-// owner returns the longest declared name that a name extends with a dot, or the name itself.
-func (n names) owner(name string) string {
-	for stem := name; ; stem = stem[:strings.LastIndexByte(stem, '.')] {
-		if n.whole[stem] {
-			return stem
-		}
-		if !strings.Contains(stem, ".") {
-			return name
+// owner returns the longest declared name that a name is, or goes on from with a dot or a bracket.
+func (n names) owner(name string) (owner string, found bool) {
+	for end := len(name); end > 0; end = strings.LastIndexAny(name[:end], ".[") {
+		if n.whole[name[:end]] {
+			return name[:end], true
 		}
 	}
+	return name, false
+}
+
+// entryOf returns the start of a name whose rest is one of the names: eu in eu.port.
+func (n names) entryOf(name string) string {
+	for end := range len(name) {
+		if name[end] != '.' || end == 0 {
+			continue
+		}
+		if _, found := n.owner(name[end+1:]); found {
+			return name[:end]
+		}
+	}
+	return name
 }
 
 // respell regroups a map's members under the names that are declared: db.host and host within db are one key.
 // Otherwise a rule would silently miss a key that is merely spelt the other way.
-func respell(v *value, declared names) {
-	if len(declared.whole) == 0 {
-		return
+func (f *fitter) respell(v *value, applying []*jsonschema.Schema) {
+	var forEntries []*jsonschema.Schema
+	for _, s := range applying {
+		forEntries = append(forEntries, asSchema(s.AdditionalProperties))
 	}
-	members := spreadStems(nil, v.children, "", declared)
+	forEntries = f.applying(forEntries)
+	declared, inEntries, wanted := declaredNames(applying), declaredNames(forEntries), wantedTypes(forEntries)
+	flatEntries := len(wanted) > 0 && !wanted[format.Map] && !slices.ContainsFunc(forEntries, speaksOfKeys)
+
+	members := spread(nil, v.children, "", func(member *value) bool {
+		_, known := declared.owner(member.name)
+		// Where entries are plain values, level.com.shop=debug is the entry com.shop.
+		return declared.stems[member.name] || flatEntries && !known && member.nestsByDots()
+	})
 	byName := make(map[string]*value, len(members))
 	v.children = nil
-	var extensions []*value
-	for _, member := range members {
-		if declared.owner(member.name) != member.name {
-			extensions = append(extensions, member)
-		} else {
-			v.add(byName, member)
+	owners := make([]string, len(members))
+	for i, member := range members {
+		var known bool
+		if owners[i], known = declared.owner(member.name); !known && len(inEntries.whole) > 0 && member.kind != format.Map {
+			owners[i] = inEntries.entryOf(member.name)
+		}
+		if owners[i] == member.name {
+			f.add(v, byName, member)
 		}
 	}
-	for _, member := range extensions {
-		owner := declared.owner(member.name)
-		if existing := byName[owner]; existing != nil && existing.kind != format.Map {
-			v.add(byName, member) // log.app has a value, and so has log.app.db
-			continue
+	for i, member := range members {
+		owner := owners[i]
+		switch rest, existing := member.name[len(owner):], byName[owner]; {
+		case rest == "":
+		case len(rest) > 1 && rest[0] == '[' && '0' <= rest[1] && rest[1] <= '9':
+			f.fault(member.key, "items", "must be written as an item of its list, without a gap before it")
+		case existing != nil && existing.kind != format.Map:
+			existing.meantForKeys = true // log.app has a value, and so has log.app.db
+			f.add(v, byName, member)
+		default:
+			member.name = strings.TrimPrefix(rest, ".")
+			f.add(v, byName, &value{name: owner, key: memberKey(v.key, owner), kind: format.Map, children: []*value{member}})
 		}
-		member.name = member.name[len(owner)+1:]
-		v.add(byName, &value{name: owner, key: memberKey(v.key, owner), kind: format.Map, children: []*value{member}})
 	}
 }
 
-// spreadStems replaces each map that a declared name reaches into with its members, under dotted names.
-func spreadStems(to, members []*value, prefix string, declared names) []*value {
+// nestsByDots reports whether a map is from a format in which every dot makes one.
+func (v *value) nestsByDots() bool {
+	return v.untyped || len(v.children) > 0 && v.children[0].nestsByDots()
+}
+
+// spread replaces each map that is to be opened with its members, under dotted names.
+func spread(to, members []*value, prefix string, open func(*value) bool) []*value {
 	for _, member := range members {
 		member.name = prefix + member.name
-		if member.kind == format.Map && len(member.children) > 0 && declared.stems[member.name] {
-			to = spreadStems(to, member.children, member.name+".", declared)
+		if member.kind == format.Map && len(member.children) > 0 && open(member) {
+			to = spread(to, member.children, member.name+".", open)
 		} else {
 			to = append(to, member)
 		}
@@ -79,14 +111,14 @@ func spreadStems(to, members []*value, prefix string, declared names) []*value {
 	return to
 }
 
-// add joins maps of one name. Of other values the later wins, as it does for readers.
-func (v *value) add(byName map[string]*value, member *value) {
+// add joins maps of one name. Of other values, one reader would take the first and another the last.
+func (f *fitter) add(to *value, byName map[string]*value, member *value) {
 	switch existing := byName[member.name]; {
 	case existing == nil:
-		byName[member.name], v.children = member, append(v.children, member)
+		byName[member.name], to.children = member, append(to.children, member)
 	case existing.kind == format.Map && member.kind == format.Map:
 		existing.children = append(existing.children, member.children...)
 	default:
-		*existing = *member
+		f.fault(member.key, "properties", "is given twice, with dots and nested; keep one")
 	}
 }

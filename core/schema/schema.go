@@ -15,6 +15,8 @@ import (
 // MaxSize is the largest schema, in bytes.
 const MaxSize = 256 << 10
 
+const maxWaitingParts = 100
+
 // location stands for a schema's own address, which relative references start from.
 const location = "keelson:///schema"
 
@@ -34,10 +36,11 @@ func Compile(text string) (*Schema, error) {
 	if err != nil {
 		return nil, core.ContentError("the schema", err)
 	}
-	source, err := newValue(parsed.Tree(), "", "", nil).plain()
-	if err != nil {
-		return nil, core.ContentError("the schema", err)
+	root := newValue(parsed.Tree(), "", "", nil)
+	if err := vet(root); err != nil {
+		return nil, err
 	}
+	source := root.plain()
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.AssertFormat()
@@ -54,13 +57,37 @@ func Compile(text string) (*Schema, error) {
 	return s, nil
 }
 
-// CheckDocument returns a core.ErrSchema with its violations, or nil. Plain text is checked as one string.
+// vet refuses what would make the time of a check unbounded.
+func vet(schema *value) (err error) {
+	schema.walk(func(v *value) {
+		switch {
+		case v.isHuge():
+			err = core.Errorf(core.ErrBadContent, "a number in a schema has %s; that at %.200q has more", numberLimits, v.key)
+		case v.name == "$dynamicAnchor" && v.kind == format.String, v.name == "$recursiveAnchor" && v.kind == format.Bool:
+			err = core.Errorf(core.ErrBadContent, "the schema has %s, which is not supported; use $ref", v.name)
+		}
+	})
+	return err
+}
+
+// CheckDocument returns a core.ErrSchema with its violations, or nil. Plain text is checked as one string,
+// and a YAML part that waits for a profile together with the parts that do not.
 func (s *Schema) CheckDocument(input format.Input) error {
-	root := &value{kind: format.String, text: input.Document.Text()}
-	if input.Document.Format() != format.Text {
-		root = newValue(input.Document.Tree(), "", "", func(string) bool { return untyped(input.Document) })
+	var work fitter
+	if input.Document.Format() == format.Text {
+		return s.check(&work, input.Name, &value{kind: format.String, text: input.Document.Text()}, []format.Input{input})
 	}
-	return s.check(input.Name, root, []format.Input{input})
+	parts := 0
+	for variant := range input.Document.Variants() {
+		if parts++; parts > 1+maxWaitingParts {
+			return core.Errorf(core.ErrSchema, "%s has a schema, so at most %d of its parts can wait for a profile", input.Name, maxWaitingParts)
+		}
+		root := newValue(variant.TreeFor(nil), "", "", func(string) bool { return untyped(variant) })
+		if err := s.check(&work, input.Name, root, []format.Input{{Name: input.Name, Document: variant}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // CheckView is CheckDocument for the result of merging some documents.
@@ -76,7 +103,7 @@ func (s *Schema) CheckView(name string, view *format.View, inputs []format.Input
 			looseKeys[origin.Key] = loose[origin.Input]
 		}
 	}
-	return s.check("the view "+name, newValue(view.Tree(), "", "", func(key string) bool { return looseKeys[key] }), inputs)
+	return s.check(new(fitter), "the view "+name, newValue(view.Tree(), "", "", func(key string) bool { return looseKeys[key] }), inputs)
 }
 
 // untyped formats leave the type of a value to whoever reads it.
@@ -84,18 +111,24 @@ func untyped(doc *format.Document) bool {
 	return doc.Format() == format.Properties || doc.Format() == format.HOCON
 }
 
-func (s *Schema) check(subject string, root *value, inputs []format.Input) error {
-	fitter := fitter{budget: workPerValue*root.count() + spareWork}
-	if !fitter.fit(root, []*jsonschema.Schema{s.compiled}) {
-		return core.Errorf(core.ErrSchema, "the schema of %s applies over %d subschemas to each value, or refers to itself without end; simplify it", subject, workPerValue)
+func (s *Schema) check(f *fitter, subject string, root *value, inputs []format.Input) error {
+	root.meantForKeys = true
+	root.walk(func(v *value) {
+		if f.values++; v.isHuge() && !v.untyped {
+			f.fault(v.key, "type", "is too large a number to check: it may have "+numberLimits)
+		} else if v.isHuge() {
+			v.kind = format.String
+		}
+	})
+	if f.fit(root, []*jsonschema.Schema{s.compiled}); f.exhausted() {
+		return core.Errorf(core.ErrSchema, "the schema of %s applies over %d subschemas to each value or %d in all, or refers to itself without end; simplify it",
+			subject, workPerValue, maxWork)
 	}
-	instance, err := root.plain()
-	if err != nil {
-		return core.Errorf(core.ErrSchema, "%s cannot be checked against its schema: %v", subject, err)
+	if len(f.faults) > 0 {
+		return refusal(subject, f.faults, inputs)
 	}
-	failure, failed := errors.AsType[*jsonschema.ValidationError](s.compiled.Validate(instance))
-	if !failed {
-		return nil
+	if failure, failed := errors.AsType[*jsonschema.ValidationError](s.compiled.Validate(root.plain())); failed {
+		return refusal(subject, s.violations(failure, root), inputs)
 	}
-	return refusal(subject, s.violations(failure, root), inputs)
+	return nil
 }

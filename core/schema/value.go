@@ -18,6 +18,11 @@ type value struct {
 	text     string
 	untyped  bool
 	children []*value
+	// split marks an item that was cut from a text at its commas.
+	split bool
+	// meantForKeys marks the root, and a value whose key goes on in another, as db does in db.port.
+	// Rules for keys say nothing of a value that is no map, so it would pass them all.
+	meantForKeys bool
 }
 
 // newValue takes a nil untyped for a format that has types.
@@ -30,7 +35,7 @@ func newValue(node format.Node, name, key string, untyped func(key string) bool)
 		}
 		v.children = append(v.children, newValue(child, childName, childKey, untyped))
 	}
-	v.untyped = v.kind != format.List && v.kind != format.Map && v.kind != format.Null && untyped != nil && untyped(key)
+	v.untyped = v.isScalar() && v.kind != format.Null && untyped != nil && untyped(key)
 	return v
 }
 
@@ -43,45 +48,39 @@ func memberKey(parent, name string) string {
 
 func itemKey(parent string, index int) string { return parent + "[" + strconv.Itoa(index) + "]" }
 
-func (v *value) count() int {
-	count := 1
+// walk visits v and all that is in it, in the order of the text.
+func (v *value) walk(visit func(*value)) {
+	visit(v)
 	for _, child := range v.children {
-		count += child.count()
+		child.walk(visit)
 	}
-	return count
 }
 
+func (v *value) isScalar() bool { return v.kind != format.List && v.kind != format.Map }
+
 // plain returns the value as the validator takes it.
-func (v *value) plain() (any, error) {
+func (v *value) plain() any {
 	switch v.kind {
 	case format.Null:
-		return nil, nil
+		return nil
 	case format.Bool:
-		return v.text == "true", nil
+		return v.text == "true"
 	case format.String:
-		return v.text, nil
+		return v.text
 	case format.Number:
-		if !isNumber(v.text) {
-			return nil, fmt.Errorf("the number at %.200q has over %d digits, or an exponent of over %d", v.key, maxDigits, maxExponentDigits)
+		return json.Number(v.text)
+	case format.List:
+		items := make([]any, len(v.children))
+		for i, child := range v.children {
+			items[i] = child.plain()
 		}
-		return json.Number(v.text), nil
+		return items
 	}
-	items, members := []any{}, map[string]any{}
+	members := make(map[string]any, len(v.children))
 	for _, child := range v.children {
-		plain, err := child.plain()
-		if err != nil {
-			return nil, err
-		}
-		if v.kind == format.List {
-			items = append(items, plain)
-		} else {
-			members[child.name] = plain
-		}
+		members[child.name] = child.plain()
 	}
-	if v.kind == format.List {
-		return items, nil
-	}
-	return members, nil
+	return members
 }
 
 // The validator computes with exact fractions, so a number's size must be bounded.
@@ -89,6 +88,10 @@ const (
 	maxDigits         = 400
 	maxExponentDigits = 3
 )
+
+var numberLimits = fmt.Sprintf("up to %d digits, and up to %d in its exponent", maxDigits, maxExponentDigits)
+
+func (v *value) isHuge() bool { return v.kind == format.Number && !isNumber(v.text) }
 
 func isNumber(text string) bool {
 	_, exponent, _ := strings.Cut(strings.ToLower(text), "e")

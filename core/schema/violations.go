@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -56,6 +57,15 @@ func (s *Schema) violations(failure *jsonschema.ValidationError, root *value) (f
 	case *kind.AdditionalProperties:
 		members(broken.Properties, "additionalProperties", "is not a key that the schema knows", true)
 		return found
+	case *kind.PropertyNames:
+		// The library may have overwritten the place of this one since.
+		root.walk(func(v *value) {
+			if at.member(broken.Property) < 0 && v.member(broken.Property) >= 0 {
+				at = v
+			}
+		})
+		members([]string{broken.Property}, "propertyNames", "is not a name that the schema allows", true)
+		return found
 	case *kind.Type:
 		rule, problem = "type", "must be of type "+strings.Join(broken.Want, " or ")
 	case *kind.FalseSchema:
@@ -69,13 +79,17 @@ func (s *Schema) violations(failure *jsonschema.ValidationError, root *value) (f
 	return []violation{{core.Violation{Key: at.key, Rule: rule, Problem: problem}, at.key}}
 }
 
+func (v *value) member(name string) int {
+	return slices.IndexFunc(v.children, func(child *value) bool { return child.name == name })
+}
+
 func (v *value) find(path []string) *value {
 	if len(path) == 0 {
 		return v
 	}
 	at, _ := strconv.Atoi(path[0])
 	if v.kind == format.Map {
-		at = slices.IndexFunc(v.children, func(child *value) bool { return child.name == path[0] })
+		at = v.member(path[0])
 	}
 	if at < 0 || at >= len(v.children) {
 		return v
@@ -85,7 +99,10 @@ func (v *value) find(path []string) *value {
 
 // keyword returns, as JSON, what the subschema at an address gives a keyword.
 func (s *Schema) keyword(address, name string) []byte {
-	_, pointer, _ := strings.Cut(address, "#")
+	base, pointer, _ := strings.Cut(address, "#")
+	if base != location {
+		return []byte("as in " + base) // a draft's own schema, which the library has built in
+	}
 	at := s.source
 	for _, step := range append(strings.Split(pointer, "/")[1:], name) {
 		step, _ = url.PathUnescape(step) // the library escaped it
@@ -93,8 +110,9 @@ func (s *Schema) keyword(address, name string) []byte {
 		case map[string]any:
 			at = within[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)]
 		case []any:
-			index, _ := strconv.Atoi(step)
-			at = within[index]
+			if index, _ := strconv.Atoi(step); 0 <= index && index < len(within) {
+				at = within[index]
+			}
 		}
 	}
 	var text strings.Builder
@@ -121,17 +139,41 @@ func refusal(subject string, found []violation, inputs []format.Input) error {
 	})
 	refused.Violations = slices.Compact(refused.Violations)
 
+	refused.Message = subject + verdict + tell(refused.Violations)
+	return refused
+}
+
+const verdict = " does not satisfy its schema: "
+
+func tell(violations []core.Violation) string {
 	var told []string
-	for _, one := range refused.Violations[:min(len(refused.Violations), maxTold)] {
+	for _, one := range violations[:min(len(violations), maxTold)] {
 		place := ""
 		if one.Line > 0 {
 			place = fmt.Sprintf(" (%s, line %d)", one.Document, one.Line)
 		}
 		told = append(told, fmt.Sprintf("%.200s%s %s", cmp.Or(one.Key, "the whole"), place, one.Problem))
 	}
-	if len(refused.Violations) > maxTold {
+	if len(violations) > maxTold {
 		told = append(told, "and more")
 	}
-	refused.Message = fmt.Sprintf("%s does not satisfy its schema: %s", subject, strings.Join(told, "; "))
-	return refused
+	return strings.Join(told, "; ")
+}
+
+// Withhold returns an error without the violations that would show the keys of a document that is not readable.
+func Withhold(err error, readable func(document string) bool) error {
+	refused, ok := errors.AsType[*core.Error](err)
+	if !ok || refused.Violations == nil {
+		return err
+	}
+	// A key that is missing from the top is in no document.
+	shown := slices.DeleteFunc(slices.Clone(refused.Violations), func(one core.Violation) bool {
+		return (one.Line > 0 || one.Rule != "required") && !readable(one.Document)
+	})
+	if len(shown) == len(refused.Violations) {
+		return err
+	}
+	subject, _, _ := strings.Cut(refused.Message, verdict)
+	told := strings.TrimPrefix(tell(shown)+"; a rule is broken in a document that you may not read", "; ")
+	return &core.Error{Code: refused.Code, Message: subject + verdict + told, Violations: shown}
 }
