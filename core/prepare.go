@@ -94,7 +94,8 @@ func (p *planner) add(write *Write) (Result, error) {
 		planned.Edits[i] = edit{Namespace: doc.ID.Namespace, DataID: doc.ID.DataID, Format: doc.Format, Deleted: doc.Deleted, Splice: change}
 		// What a change removes moves to history, so only what it inserts is growth.
 		size += len(change.Insert) + len(write.Author) + len(write.Message) + rowOverhead(doc.ID)
-		adds = adds || !doc.Deleted
+		// A step that brings no new text, such as the abort of a rollout, must fit in a full store.
+		adds = adds || !doc.Deleted && ops[i].Kind != Touch
 		if logged += len(change.Insert) + len(doc.ID.Namespace) + len(doc.ID.DataID) + editOverhead; logged > maxCommitSize {
 			return Result{}, errCommitTooLarge
 		}
@@ -105,6 +106,7 @@ func (p *planner) add(write *Write) (Result, error) {
 		}
 		planned.Records = append(planned.Records, recordEdit{Kind: op.ID.Kind, Name: op.ID.Name, Value: op.Value, Deleted: op.Delete})
 		size += len(op.ID.Name) + len(op.Value)
+		adds = adds || op.Content
 		if logged += len(op.ID.Kind) + len(op.ID.Name) + len(op.Value) + editOverhead; logged > maxCommitSize {
 			return Result{}, errCommitTooLarge
 		}

@@ -59,6 +59,8 @@ type RecordOp struct {
 	Value  []byte
 	Delete bool
 	If     Condition
+	// Content marks a value that users supply in bulk. Like a document, it is refused when the store is full.
+	Content bool
 }
 
 // Condition must hold before a write, or the write fails with ErrVersionMismatch.

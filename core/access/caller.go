@@ -84,7 +84,7 @@ type Caller struct {
 	credentials Credentials
 	// user is the name of a user who logged in. token is the id of the first token otherwise.
 	user, token string
-	// issuer is who made that token.
+	// issuer is the person who made that token, be it with another token.
 	issuer string
 	// regranted is the revision at which the user's grants last changed, if they have.
 	regranted uint64
@@ -125,6 +125,23 @@ func (c *Caller) May(role Role, id core.DocID) bool {
 // Reaches reports whether the caller has a role on anything in a namespace.
 func (c *Caller) Reaches(namespace string) bool {
 	return c.anyScope(Reader, func(scope string) bool { return scope == Everything || scopeID(scope).Namespace == namespace })
+}
+
+// Narrow replaces each NAMESPACE/* that the caller may not read in full with their scopes in it. It may return its argument.
+func (c *Caller) Narrow(selectors []core.DocID) []core.DocID {
+	partial := func(id core.DocID) bool { return id.DataID == core.AnyDataID && !c.May(Reader, id) }
+	if !slices.ContainsFunc(selectors, partial) {
+		return selectors
+	}
+	narrowed := slices.DeleteFunc(slices.Clone(selectors), partial)
+	for _, grant := range c.Grants {
+		for _, scope := range grant.Scopes {
+			if id := scopeID(scope); slices.Contains(selectors, core.DocID{Namespace: id.Namespace, DataID: core.AnyDataID}) {
+				narrowed = append(narrowed, id)
+			}
+		}
+	}
+	return narrowed
 }
 
 func (c *Caller) anyScope(role Role, fits func(scope string) bool) bool {

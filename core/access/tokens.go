@@ -129,7 +129,7 @@ func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewT
 	parts := []string{"token", asked.Name, fmt.Sprint(asked.Grant, asked.Expires.Unix(), asked.Lifetime), hashSecret(key, asked.Secret)}
 	// A retry arrives at the same id.
 	id := hashSecret(key, fmt.Sprint(request.Caller.Identity(), cmp.Or(request.IdempotencyKey, rand.Text()), parts))[:16]
-	token := Token{ID: id, Name: asked.Name, Grant: asked.Grant, Expires: asked.Expires.UTC(), Created: now(), CreatedBy: request.Caller.Name}
+	token := Token{ID: id, Name: asked.Name, Grant: asked.Grant, Expires: asked.Expires.UTC(), Created: now(), CreatedBy: cmp.Or(request.Caller.Person(), request.Caller.Name)}
 	if asked.Lifetime > 0 {
 		token.Expires = token.Created.Add(asked.Lifetime)
 	}

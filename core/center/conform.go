@@ -2,9 +2,11 @@ package center
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/core/schema"
 )
@@ -41,9 +43,27 @@ func parser(p *core.Pending) func(*core.Document) (*format.Document, error) {
 	}
 }
 
-// checkDocument lets a document be absent. Its schema waits for its return.
-func checkDocument(p *core.Pending, id core.DocID) error {
-	rules := compiled(p.Record(recordOf(schemaRecords, id)))
+// checkProfile holds the document that views take for a profile, if it has no schema, to those of its namesakes.
+// Otherwise a new shop/prod would hide shop/prod.yaml, and its schema with it.
+func checkProfile(p *core.Pending, profile core.DocID) error {
+	possible := spellings(profile)
+	at := slices.IndexFunc(possible[:], func(id core.DocID) bool { return !p.Document(id).Deleted })
+	if at < 0 || p.Record(recordOf(schemaRecords, possible[at])) != nil {
+		return nil
+	}
+	for _, namesake := range possible {
+		if err := checkDocument(p, possible[at], namesake); err != nil {
+			refused := core.AsError(err)
+			refused.Message = fmt.Sprintf("in the place of %s, %s", namesake, refused.Message)
+			return refused
+		}
+	}
+	return nil
+}
+
+// checkDocument holds a document to the schema of owner. It may be absent: the schema waits for its return.
+func checkDocument(p *core.Pending, id, owner core.DocID) error {
+	rules := compiled(p.Record(recordOf(schemaRecords, owner)))
 	if rules == nil {
 		return nil
 	}
@@ -96,6 +116,9 @@ func checkView(p *core.Pending, spec ViewSpec) error {
 			return core.Errorf(core.ErrSchema, "the view %s has a schema, and could not be read: %v", spec.Name, err)
 		}
 		if err == nil {
+			for i := range inputs {
+				inputs[i].Document = inputs[i].Document.For(spec.AskedProfiles())
+			}
 			err = rules.CheckView(spec.Name, values, inputs)
 		}
 		if err != nil {
@@ -103,4 +126,16 @@ func checkView(p *core.Pending, spec ViewSpec) error {
 		}
 	}
 	return nil
+}
+
+// withhold keeps from a refusal the keys of the documents that the caller may not read.
+func (c *Center) withhold(caller *access.Caller, err error) error {
+	if err == nil {
+		return nil
+	}
+	return schema.Withhold(err, func(document string) bool {
+		id, _ := core.ParseDocID(document) // the guard wrote it
+		_, err := c.Current(caller, id)
+		return err == nil
+	})
 }

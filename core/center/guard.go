@@ -74,7 +74,10 @@ func guardSchemas(p *core.Pending) error {
 		}
 	}
 	for _, id := range docs {
-		if err := checkDocument(p, id); err != nil {
+		if err := checkDocument(p, id, id); err != nil {
+			return err
+		}
+		if err := checkProfile(p, profileOf(id)); err != nil {
 			return err
 		}
 	}

@@ -63,15 +63,11 @@ func (c *Center) Copy(ctx context.Context, caller *access.Caller, from Ref, chan
 	}
 	source, err := c.Document(ctx, caller, from.ID, from.Version)
 	if err != nil {
-		once, _ := change.once(caller, request)
-		switch revision := c.applied(once); {
-		case revision == 0 || change.DryRun:
+		if change.DryRun {
 			return Published{}, err
-		case change.Propose:
-			return c.repeated(caller, revision, newProposalID(once))
-		default:
-			return c.repeated(caller, revision, "")
 		}
+		once, _ := change.once(caller, request)
+		return c.unlessRepeated(caller, once, change.Propose, func() (Published, error) { return Published{}, err })
 	}
 	change.Ops = []core.Op{{Kind: core.PutText, ID: op.ID, If: op.If, Text: source.Text, Format: source.Format}}
 	return c.publish(ctx, caller, change, request)

@@ -35,7 +35,7 @@ func (c *Center) compare(ctx context.Context, caller *access.Caller, change Chan
 	if err != nil && !slices.ContainsFunc(verdicts, func(verdict error) bool { return errors.Is(err, verdict) }) {
 		return preview, nil, err
 	}
-	preview.Refusal = err
+	preview.Refusal = c.withhold(caller, err)
 	for i, after := range rehearsal.After {
 		after := *after // the parse cache may hold the original
 		after.Version = 0
@@ -58,6 +58,8 @@ func (c *Center) dryRun(ctx context.Context, caller *access.Caller, change Chang
 		ids = append(ids, op.ID)
 	}
 	preview.Affected = c.holders(ctx, ids)
+	// A client of several of the documents counts once.
+	preview.Affected.Clients = slices.CompactFunc(preview.Affected.Clients, func(a, b Holder) bool { return a.Identity() == b.Identity() })
 	if change.Rollout != nil {
 		canaries, _ := change.Rollout.selector(c.current(ids[0]).Version) // the plan has been checked
 		preview.Affected.markCanaries(&canaries)

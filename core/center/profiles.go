@@ -13,12 +13,16 @@ import (
 
 // People write shop/prod for the profile and shop/prod.yaml for its document. This file catches one taken for the other.
 
+func profileOf(id core.DocID) core.DocID {
+	if suffix := path.Ext(id.DataID); slices.Contains(profileSuffixes[:], suffix) {
+		id.DataID = strings.TrimSuffix(id.DataID, suffix)
+	}
+	return id
+}
+
 // namesakes returns the other documents of the same profile that the caller has a role on, and whether this one comes before them all.
 func (c *Center) namesakes(caller *access.Caller, id core.DocID) (others []string, first bool) {
-	profile := id
-	if suffix := path.Ext(id.DataID); slices.Contains(profileSuffixes[:], suffix) {
-		profile.DataID = strings.TrimSuffix(id.DataID, suffix)
-	}
+	profile := profileOf(id)
 	c.store.Read(func(v core.View) {
 		for _, suffix := range profileSuffixes {
 			if dataID := profile.DataID + suffix; dataID == id.DataID {

@@ -127,6 +127,9 @@ func newProposalID(once *core.Idempotency) string {
 
 // propose adds the proposal to a write. It refuses a change that could not be published as things stand.
 func (c *Center) propose(ctx context.Context, caller *access.Caller, id string, change Change, write core.Write) (published Published, err error) {
+	if c.has(core.RecordID{Kind: proposalRecords, Name: id}) {
+		return published, core.Errorf(core.ErrKeyReused, "this idempotency key made the proposal %s some time ago; use a new key for another", id)
+	}
 	rehearsal, err := c.rehearse(ctx, change.Ops, change.Message, change.Rollout != nil)
 	if err != nil {
 		return published, err
@@ -134,8 +137,11 @@ func (c *Center) propose(ctx context.Context, caller *access.Caller, id string, 
 	proposal := Proposal{ID: id, State: Open, Author: caller.Name, Person: caller.Person(), Message: change.Message, Time: now(), Rollout: change.Rollout}
 	size := 0
 	for i, op := range change.Ops {
+		if op.Format != "" {
+			op.Format = rehearsal.After[i].Format // in its one spelling
+		}
 		proposal.Changes = append(proposal.Changes, ProposedChange{op.ID.Namespace, op.ID.DataID, opNames[op.Kind], op.Key, op.Format, baseOf(rehearsal.Before[i])})
-		write.Records = append(write.Records, core.RecordOp{ID: core.RecordID{Kind: proposedRecords, Name: textName(id, i)}, Value: []byte(op.Text)})
+		write.Records = append(write.Records, core.RecordOp{ID: core.RecordID{Kind: proposedRecords, Name: textName(id, i)}, Value: []byte(op.Text), Content: true})
 		size += len(op.Text)
 	}
 	own := core.PutRecord(proposalRecords, id, proposal)

@@ -54,7 +54,7 @@ func (c *Center) publish(ctx context.Context, caller *access.Caller, change Chan
 	}
 	if !change.DryRun && !change.Propose && change.Rollout == nil {
 		published.Result, err = c.commit(ctx, caller, write)
-		return published, err
+		return published, c.withhold(caller, err)
 	}
 
 	if change.Rollout != nil {
@@ -67,22 +67,26 @@ func (c *Center) publish(ctx context.Context, caller *access.Caller, change Chan
 	if err := c.store.Linearize(ctx); err != nil {
 		return published, err
 	}
-	switch revision := c.applied(write.Once); {
-	case change.DryRun:
+	if change.DryRun {
 		return c.dryRun(ctx, caller, change)
-	case change.Propose && revision != 0:
-		return c.repeated(caller, revision, newProposalID(write.Once))
-	case change.Propose:
-		return c.propose(ctx, caller, newProposalID(write.Once), change, core.Write{Once: write.Once})
-	case revision != 0:
-		return c.repeated(caller, revision, "")
 	}
-	published.Result, err = c.startRollout(ctx, write, Rollout{RolloutPlan: *change.Rollout, Author: caller.Name})
-	return published, err
+	return c.unlessRepeated(caller, write.Once, change.Propose, func() (published Published, err error) {
+		if change.Propose {
+			return c.propose(ctx, caller, newProposalID(write.Once), change, core.Write{Once: write.Once})
+		}
+		published.Result, err = c.startRollout(ctx, write, Rollout{RolloutPlan: *change.Rollout, Author: caller.Name})
+		return published, err
+	})
 }
 
 // commit adds the warnings that depend on what else is stored.
 func (c *Center) commit(ctx context.Context, caller *access.Caller, write core.Write) (core.Result, error) {
+	// The guard lets no deletion through during a rollout, so these records are an ended one's.
+	for _, op := range write.Ops {
+		if op.Kind == core.DeleteDocument && c.has(recordOf(endedRecords, op.ID)) {
+			write.Records = append(write.Records, core.RemoveRecord(endedRecords, op.ID.String()), core.RemoveRecord(candidateRecords, op.ID.String()))
+		}
+	}
 	result, err := c.store.Commit(ctx, write)
 	if err != nil {
 		return result, err
@@ -131,12 +135,24 @@ func (c *Center) applied(once *core.Idempotency) (revision uint64) {
 	return revision
 }
 
-// repeated answers the retry of a request that was applied, and that made a proposal if an id is given.
-func (c *Center) repeated(caller *access.Caller, revision uint64, proposal string) (published Published, err error) {
-	if published.Revision = revision; proposal != "" {
-		var found openProposal
-		found, err = c.findProposal(caller, proposal)
-		published.Proposal = &found.Proposal
+func (c *Center) has(id core.RecordID) (found bool) {
+	c.store.Read(func(v core.View) { found = v.Record(id) != nil })
+	return found
+}
+
+// unlessRepeated answers the retry of a request that was applied as the first try was answered, and else calls try.
+// It looks again if that fails, since the first try may have arrived meanwhile and be the cause.
+func (c *Center) unlessRepeated(caller *access.Caller, once *core.Idempotency, proposes bool, try func() (Published, error)) (published Published, err error) {
+	if c.applied(once) == 0 {
+		if published, err = try(); err == nil || c.applied(once) == 0 {
+			return published, c.withhold(caller, err)
+		}
 	}
+	published = Published{Result: core.Result{Revision: c.applied(once)}}
+	if !proposes {
+		return published, nil
+	}
+	found, err := c.findProposal(caller, newProposalID(once))
+	published.Proposal = &found.Proposal
 	return published, err
 }

@@ -1,6 +1,7 @@
 package center
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -32,10 +33,12 @@ func (c *Center) Report(ctx context.Context, caller *access.Caller, client *pres
 			return err
 		}
 	}
+	// A report that is refused must not take a rejection after it with it.
+	var refused error
 	for _, report := range reports {
 		docs, err := c.reportedOn(caller, client, report)
-		if err != nil {
-			return err
+		if refused = cmp.Or(refused, err); err != nil {
+			continue
 		}
 		reason := clip(report.Reason, maxReasonSize)
 		for _, doc := range docs {
@@ -51,7 +54,7 @@ func (c *Center) Report(ctx context.Context, caller *access.Caller, client *pres
 			}
 		}
 	}
-	return nil
+	return refused
 }
 
 func (c *Center) reportedOn(caller *access.Caller, client *presence.Client, report Report) ([]*core.Document, error) {

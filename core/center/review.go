@@ -14,9 +14,8 @@ import (
 // reviewRecords mark, by name, the namespaces whose changes need approval.
 const reviewRecords = "review"
 
-func (c *Center) reviewed(namespace string) (required bool) {
-	c.store.Read(func(v core.View) { required = v.Record(core.RecordID{Kind: reviewRecords, Name: namespace}) != nil })
-	return required
+func (c *Center) reviewed(namespace string) bool {
+	return c.has(core.RecordID{Kind: reviewRecords, Name: namespace})
 }
 
 // ReviewedNamespaces lists those that require review, of the ones that the caller has a role in.
@@ -67,23 +66,30 @@ func (c *Center) decide(ctx context.Context, d Decision, state string, conclude 
 			return Published{}, err
 		}
 	}
-	if revision := c.applied(once); revision != 0 {
-		return c.repeated(d.Caller, revision, found.RenewedAs)
-	}
-	if found.State != Open {
-		return Published{}, core.Errorf(core.ErrRefused, "the proposal %s is no longer open: it was %s by %s", found.ID, found.State, found.DecidedBy)
-	}
-	if len(d.Comment) > core.MaxMessageSize {
-		return Published{}, core.Errorf(core.ErrTooLarge, "the comment is %d bytes; the limit is %d", len(d.Comment), core.MaxMessageSize)
-	}
-	if state == Declined && found.Author == d.Caller.Name {
-		state = Withdrawn
-	}
-	found.State, found.DecidedBy, found.Decided, found.Comment = state, d.Caller.Name, now(), d.Comment
-	if state == Renewed {
-		found.RenewedAs = newProposalID(once)
-	}
-	return conclude(found, core.Write{Once: once, Records: found.closing()})
+	return c.unlessRepeated(d.Caller, once, state == Renewed, func() (Published, error) {
+		if found.State != Open {
+			return Published{}, core.Errorf(core.ErrRefused, "the proposal %s is no longer open: it was %s by %s", found.ID, found.State, found.DecidedBy)
+		}
+		if len(d.Comment) > core.MaxMessageSize {
+			return Published{}, core.Errorf(core.ErrTooLarge, "the comment is %d bytes; the limit is %d", len(d.Comment), core.MaxMessageSize)
+		}
+		found.State, found.DecidedBy, found.Decided, found.Comment = state, d.Caller.Name, now(), d.Comment
+		switch {
+		case state == Declined && found.madeBy(d.Caller):
+			found.State = Withdrawn
+		case state == Renewed:
+			found.RenewedAs = newProposalID(once)
+		}
+		published, err := conclude(found, core.Write{Once: once, Records: found.closing()})
+		if errors.Is(err, core.ErrVersionMismatch) {
+			err = core.Errorf(core.ErrVersionMismatch, "the proposal %s, or a document in it, has changed since it was made; if it is still open, its author must renew it", found.ID)
+		}
+		return published, err
+	})
+}
+
+func (p *Proposal) madeBy(caller *access.Caller) bool {
+	return p.Author == caller.Name && p.Person == caller.Person()
 }
 
 // Approve publishes a proposal, or starts its rollout. It takes a user other than the proposal's author, and every base unmoved.
@@ -102,9 +108,6 @@ func (c *Center) Approve(ctx context.Context, d Decision) (Published, error) {
 		} else {
 			published.Result, err = c.commit(ctx, d.Caller, write)
 		}
-		if errors.Is(err, core.ErrVersionMismatch) {
-			err = core.Errorf(core.ErrVersionMismatch, "the proposal %s, or a document in it, has changed since it was made; if it is still open, its author must renew it", found.ID)
-		}
 		return published, err
 	})
 }
@@ -121,7 +124,7 @@ func (c *Center) Decline(ctx context.Context, d Decision) (Published, error) {
 // The new one has another id, so that nobody approves a diff that they have not been shown.
 func (c *Center) Renew(ctx context.Context, d Decision) (Published, error) {
 	return c.decide(ctx, d, Renewed, func(found openProposal, write core.Write) (Published, error) {
-		if found.Author != d.Caller.Name || found.Person != d.Caller.Person() {
+		if !found.madeBy(d.Caller) {
 			return Published{}, d.Caller.Refusal("did not make this proposal; only %s can renew it", found.Author)
 		}
 		return c.propose(ctx, d.Caller, found.RenewedAs, Change{Ops: found.ops(false), Message: found.Message, Rollout: found.Rollout}, write)

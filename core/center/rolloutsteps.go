@@ -47,10 +47,21 @@ func (c *Center) rehearse(ctx context.Context, ops []core.Op, message string, ro
 
 // startRollout makes what the write's one operation would publish a candidate instead.
 func (c *Center) startRollout(ctx context.Context, write core.Write, rollout Rollout) (core.Result, error) {
-	rehearsal, err := c.rehearse(ctx, write.Ops, write.Message, true)
-	if err != nil {
-		return core.Result{}, err
+	for {
+		rehearsal, err := c.rehearse(ctx, write.Ops, write.Message, true)
+		if err != nil {
+			return core.Result{}, err
+		}
+		result, err := c.store.Commit(ctx, starting(write, rollout, rehearsal))
+		// If another write came between, the next rehearsal decides by the caller's own condition.
+		if base := rehearsal.Before[0]; !errors.Is(err, core.ErrVersionMismatch) || c.current(base.ID).Version == base.Version {
+			result.Warnings = append(rehearsal.Warnings, result.Warnings...)
+			return result, err
+		}
 	}
+}
+
+func starting(write core.Write, rollout Rollout, rehearsal core.Rehearsal) core.Write {
 	stable, next := rehearsal.Before[0], rehearsal.After[0]
 	rollout.Namespace, rollout.DataID, rollout.State, rollout.Base = stable.ID.Namespace, stable.ID.DataID, Active, stable.Version
 	rollout.Format, rollout.Message, rollout.Started, rollout.Rejections = next.Format, write.Message, now(), []Rejection{}
@@ -58,15 +69,16 @@ func (c *Center) startRollout(ctx context.Context, write core.Write, rollout Rol
 	write.Ops = []core.Op{{Kind: core.Touch, ID: stable.ID, If: core.IfVersion(stable.Version)}}
 	write.Message = clip(strings.TrimSuffix(fmt.Sprintf("Start a rollout to %s: %s", clip(rollout.inWords(), maxReasonSize), write.Message), ": "), core.MaxMessageSize)
 	write.Records = append(write.Records, core.PutRecord(rolloutRecords, stable.ID.String(), rollout),
-		core.RecordOp{ID: recordOf(candidateRecords, stable.ID), Value: []byte(next.Text)})
-	result, err := c.store.Commit(ctx, write)
-	result.Warnings = append(rehearsal.Warnings, result.Warnings...)
-	return result, err
+		core.RecordOp{ID: recordOf(candidateRecords, stable.ID), Value: []byte(next.Text), Content: true})
+	return write
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
-func clip(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }
+// clip copies, so that what is kept does not hold all of a long text in memory.
+func clip(text string, size int) string {
+	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), size)], ""))
+}
 
 // Step names the rollout that a step is for.
 type Step struct {

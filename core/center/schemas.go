@@ -134,9 +134,9 @@ func (c *Center) SetSchema(ctx context.Context, request access.Request, target S
 		if err := c.refuseProfile(request.Caller, target.Doc); err != nil {
 			return core.Result{}, err
 		}
-		op.Value, op.Delete, event.Action = []byte(*text), false, "schema.set"
+		op.Value, op.Delete, op.Content, event.Action = []byte(*text), false, true, "schema.set"
 	}
-	return c.authority.Change(ctx, request, []string{event.Action, op.ID.Kind, op.ID.Name, string(op.Value)},
+	result, err := c.authority.Change(ctx, request, []string{event.Action, op.ID.Kind, op.ID.Name, string(op.Value)},
 		func(v core.View, caller *access.Caller) (access.Event, []core.RecordOp, error) {
 			records, err := reindex(v, target, op)
 			if op.Delete && v.Record(op.ID) == nil {
@@ -145,6 +145,7 @@ func (c *Center) SetSchema(ctx context.Context, request access.Request, target S
 			// Whether a schema is accepted tells something of the content.
 			return event, append(records, op), cmp.Or(target.require(caller, access.Admin), c.requireTarget(v, caller, target), err)
 		})
+	return result, c.withhold(request.Caller, err)
 }
 
 func (c *Center) requireTarget(v core.View, caller *access.Caller, target SchemaTarget) error {

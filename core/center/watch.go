@@ -30,6 +30,8 @@ type Watch struct {
 	started bool
 
 	client *presence.Client
+	// held are the selectors, less what the caller had no role on at the start.
+	held []core.DocID
 	// sent is after, for other goroutines.
 	sent atomic.Uint64
 }
@@ -65,7 +67,7 @@ func (c *Center) Watch(caller *access.Caller, client *presence.Client, selectors
 		watch.sent.Store(*after)
 	}
 	if client != nil {
-		watch.client = new(*client)
+		watch.client, watch.held = new(*client), caller.Narrow(selectors)
 		c.roster.join(watch)
 	}
 	return watch, nil
@@ -103,7 +105,7 @@ func (w *Watch) Remember() {
 
 // eachTrace says what the client holds. It is safe to call while another goroutine polls.
 func (w *Watch) eachTrace(visit func(presence.Trace)) {
-	held := w.selectors
+	held := w.held
 	if len(w.views) > 0 {
 		held = slices.Clone(held)
 		w.center.store.Read(func(v core.View) {

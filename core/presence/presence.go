@@ -61,8 +61,8 @@ type Label struct{ Key, Value string }
 func ParseLabel(text string) (Label, error) {
 	key, value, found := strings.Cut(text, "=")
 	label := Label{strings.TrimSpace(key), strings.TrimSpace(value)}
-	if !found || label.Key == "" || strings.Contains(text, ",") || !printable(text) {
-		return label, core.Errorf(core.ErrInvalid, "%.100q is not a label; write KEY=VALUE, without a comma", text)
+	if !found || label.Key == "" || strings.Contains(text, ",") || !printable(text) || len(text) > MaxLabelsSize {
+		return label, core.Errorf(core.ErrInvalid, "%.100q is not a label; write KEY=VALUE, without a comma, in up to %d bytes", text, MaxLabelsSize)
 	}
 	return label, nil
 }

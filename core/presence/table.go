@@ -23,9 +23,15 @@ type Trace struct {
 
 const (
 	shards = 16
-	// A Table keeps the latest 50,000 traces at least, and twice as many at most.
-	shardGeneration = 50_000 / shards
+	// A Table keeps the latest 16 MiB of traces, some 50,000 usual ones, and twice that at most.
+	shardGeneration = 16 << 20 / shards
+	traceOverhead   = 256
 )
+
+func (t *Trace) size() int {
+	c := &t.Client
+	return traceOverhead + len(c.Name) + len(c.Labels) + len(c.Agent) + len(t.Doc.Namespace) + len(t.Doc.DataID) + len(t.Reason)
+}
 
 // Table is safe for concurrent use. Its zero value is ready.
 type Table struct{ shards [shards]shard }
@@ -34,6 +40,8 @@ type Table struct{ shards [shards]shard }
 type shard struct {
 	mu           sync.Mutex
 	newer, older map[uint64]*Trace
+	// size is that of the traces in newer.
+	size int
 }
 
 var seed = maphash.MakeSeed()
@@ -47,11 +55,13 @@ func (t *Table) Put(trace Trace) {
 	s := &t.shards[key%shards]
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.newer == nil || s.size >= shardGeneration {
+		s.newer, s.older, s.size = map[uint64]*Trace{}, s.newer, 0
+	}
 	kept := s.newer[key]
-	if kept == nil {
-		if s.newer == nil || len(s.newer) == shardGeneration {
-			s.newer, s.older = map[uint64]*Trace{}, s.newer
-		}
+	if s.size += trace.size(); kept != nil {
+		s.size -= kept.size()
+	} else {
 		delete(s.older, key)
 		// The names may be parts of a long request, which they would keep in memory.
 		kept = &Trace{Doc: core.DocID{Namespace: strings.Clone(trace.Doc.Namespace), DataID: strings.Clone(trace.Doc.DataID)}}
