@@ -30,6 +30,7 @@ func TestInChromium(t *testing.T) {
 		t.Skip("needs chromium")
 	}
 	eachFile(t, "tests/browser", func(t *testing.T, file string) {
+		t.Parallel()
 		cluster := harness.NewCluster(t, 3, "").Start()
 		_, followers := cluster.Roles()
 		processes := map[string]int{}

@@ -5,5 +5,6 @@ import "./styles/controls.css";
 import "./styles/layout.css";
 import "./styles/tables.css";
 import "./styles/pages.css";
+import "./styles/releases.css";
 
 render(<App />, document.body);

@@ -1,19 +1,17 @@
 import { signal } from "@preact/signals";
 import { login } from "../state/session";
 import { until } from "../state/until";
+import type { Refusal } from "./types";
 import { type Query, pathOf, queryOf } from "./url";
 
 /** A problem object or, with the code `unreachable`, the lack of an answer. */
 export class ApiError extends Error {
-  constructor(
-    readonly code: string,
-    detail: string,
-  ) {
-    super(detail);
+  constructor(readonly refusal: Refusal) {
+    super(refusal.detail);
   }
 }
 
-export const failedWith = (error: unknown, ...codes: string[]) => error instanceof ApiError && codes.includes(error.code);
+export const failedWith = (error: unknown, ...codes: string[]) => error instanceof ApiError && codes.includes(error.refusal.code);
 
 /** What the last exchange showed of the node: in touch with a leader, out of touch, or silent. */
 export const contact = signal<"ok" | "stale" | "lost">("ok");
@@ -25,6 +23,8 @@ interface Call {
   method?: string;
   query?: Query;
   body?: unknown;
+  /** A body that is JSON already. */
+  text?: string;
   headers?: Record<string, string>;
   signal?: AbortSignal;
 }
@@ -32,25 +32,25 @@ interface Call {
 /** These are how applications read. With `stable`, the console is never taken for one: it is not listed, and is no canary. */
 const isApplicationRead = (path: string[]) => path[0] === "watch" || (path[0] === "config" && path.length === 3);
 
-export async function sendAnonymously(path: string[], { method, query = {}, body, headers, signal }: Call) {
+export async function sendAnonymously(path: string[], { method, query = {}, body, text = JSON.stringify(body), headers, signal }: Call) {
   const response = await fetch(`v1/${pathOf(path)}${queryOf(isApplicationRead(path) ? { ...query, stable: "true" } : query)}`, {
     method,
     signal: signal ?? AbortSignal.timeout(callLimit),
     // Configuration holds secrets, which have no place in a disk cache.
     cache: "no-store",
-    headers: body === undefined ? headers : { ...headers, "Content-Type": "application/json" },
-    body: JSON.stringify(body),
+    headers: text === undefined ? headers : { ...headers, "Content-Type": "application/json" },
+    body: text,
   }).catch(() => {
     if (!signal?.aborted) contact.value = "lost";
-    throw new ApiError("unreachable", "");
+    throw new ApiError({ code: "unreachable", detail: "" });
   });
   if (response.ok) {
     // Only a read that names its consistency says whether the node is in touch.
     if (query.consistency || contact.peek() === "lost") contact.value = response.headers.has("Keelson-Stale") ? "stale" : "ok";
     return response;
   }
-  const problem = (await response.json().catch(() => ({}))) as { code?: string; detail?: string };
-  throw new ApiError(problem.code ?? "unreachable", problem.detail ?? `${response.status} ${response.statusText}`);
+  const problem = (await response.json().catch(() => ({}))) as Partial<Refusal>;
+  throw new ApiError({ code: "unreachable", detail: `${response.status} ${response.statusText}`, ...problem });
 }
 
 /** A call that finds its login ended waits for the next one, and so loses nothing. */
@@ -105,10 +105,10 @@ export const textOf = async (response: Response) => new TextDecoder("utf-8", { i
 /** Returns a writer that repeats its Idempotency-Key when it repeats a request, so that a retry applies nothing twice. */
 export function retryableWriter() {
   let last = { request: "", key: "" };
-  return async <T>(method: string, path: string[], body?: unknown) => {
-    const request = JSON.stringify([method, path, body]);
+  return async <T>(method: string, path: string[], body?: unknown, { query, headers }: Call = {}) => {
+    const request = JSON.stringify([method, path, body, query, headers]);
     if (request !== last.request) last = { request, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-    const answer = await call<T>(method, path, { body, headers: { "Idempotency-Key": last.key } });
+    const answer = await call<T>(method, path, { body, query, headers: { ...headers, "Idempotency-Key": last.key } });
     last = { request: "", key: "" };
     return answer;
   };

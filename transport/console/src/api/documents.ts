@@ -38,6 +38,12 @@ export async function contentAt(doc: DocId, version?: number): Promise<Content> 
   return { text: await textOf(response), format: response.headers.get("Keelson-Format") as Format };
 }
 
+/** Returns nothing for a version that history has let go. */
+export async function keptContent(doc: DocId, version: number): Promise<Snapshot | undefined> {
+  const kept = (await historyOf(doc)).some((known) => known.version === version);
+  return kept ? { ...(await contentAt(doc, version)), version, exists: true } : undefined;
+}
+
 /** The server's verdict on a text: its keys, or its first fault. */
 export interface Verdict {
   keys: Entry[];

@@ -32,6 +32,10 @@ export interface Snapshot extends Content {
 /** The `ifVersion` of a write that builds on a snapshot. */
 export const conditionOf = (snapshot: Snapshot) => (snapshot.exists ? snapshot.version : 0);
 
+/** Each step of a rollout gives a document a new version with the same text, which overtakes nobody's edit. */
+export const onlyTouched = (base: Snapshot, later: Snapshot) =>
+  base.exists && later.exists && later.version > base.version && sameContent(base, later);
+
 export interface Version {
   version: number;
   author: string;
@@ -56,6 +60,21 @@ export interface Fault {
   detail: string;
   line?: number;
   column?: number;
+}
+
+/** A key that breaks a rule of a schema. */
+export interface Violation {
+  document: string;
+  line?: number;
+  key: string;
+  rule: string;
+  problem: string;
+}
+
+/** A problem object. */
+export interface Refusal extends Fault {
+  code: string;
+  violations?: Violation[];
 }
 
 export interface Written {

@@ -76,7 +76,7 @@ export function watch(
       } catch (error) {
         if (error instanceof ApiError && failedWith(error, "forbidden", "address_refused", "invalid_request") && !stopped) {
           onRefusal?.(error);
-          if (error.code === "invalid_request") return;
+          if (failedWith(error, "invalid_request")) return;
           after = undefined;
         }
       }

@@ -3,12 +3,13 @@ import { call, contact } from "../api/client";
 import type { Me } from "../api/types";
 import { t } from "../i18n";
 import { draftsAtRisk } from "../state/drafts";
-import { refreshNamespaces } from "../state/namespaces";
+import { namespaces } from "../state/namespaces";
+import { proposals, reloadReleases, rollouts } from "../state/releases";
 import { route } from "../state/route";
 import { login, me } from "../state/session";
 import { Button } from "../ui/controls";
 import { Dialogs } from "../ui/dialogs";
-import { useLoad } from "../ui/hooks";
+import { useLoad, usePolling } from "../ui/hooks";
 import { Await, Notice } from "../ui/notices";
 import { Toasts } from "../ui/toasts";
 import { LoginAgain, LoginPage } from "./Login";
@@ -40,7 +41,8 @@ function Session() {
   const place = route.value.path.slice(0, 3).join("/");
   // Grants and namespaces may change at any time, and no watch tells of it.
   const loaded = useLoad(async () => {
-    refreshNamespaces();
+    namespaces.reload();
+    reloadReleases();
     const latest = await call<Me>("GET", ["me"]);
     if (JSON.stringify(latest) !== JSON.stringify(me.peek())) me.value = latest;
     return latest;
@@ -48,9 +50,14 @@ function Session() {
   return me.value ? <Shell place={place} /> : <Await loaded={loaded}>{() => null}</Await>;
 }
 
+/** How often the menu's counts are brought up to date. */
+const countsPause = 30_000;
+
 function Shell({ place }: { place: string }) {
   const [menuOpen, setMenuOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
+  usePolling(rollouts, countsPause);
+  usePolling(proposals, countsPause);
   useEffect(() => {
     setMenuOpen(false);
     if (!main.current?.contains(document.activeElement) && !document.activeElement?.closest("dialog, .search")) main.current?.focus();

@@ -3,6 +3,7 @@ import { t } from "../i18n";
 import { drafts } from "../state/drafts";
 import { namespaces } from "../state/namespaces";
 import { docHref, href, route } from "../state/route";
+import { Badge } from "../ui/controls";
 import { Icon } from "../ui/Icon";
 import { Clipped } from "../ui/Value";
 import { allowedPages } from "./pages";
@@ -11,7 +12,7 @@ const mostNamespaces = 40;
 
 export function Sidebar({ onNavigate }: { onNavigate: () => void }) {
   const [page = "docs", namespace] = route.value.path;
-  const names = namespaces.value.names ?? [];
+  const names = namespaces.data ?? [];
   return (
     <nav class="sidebar" aria-label={t("Menu")} onClick={onNavigate}>
       {allowedPages().map(
@@ -19,7 +20,7 @@ export function Sidebar({ onNavigate }: { onNavigate: () => void }) {
           menu && (
             <a key={name} href={href([name])} aria-current={name === page && "page"}>
               <Icon name={menu.icon} />
-              {t(menu.title)}
+              {t(menu.title)} {!!menu.count?.() && <Badge tone="warn">{menu.count()}</Badge>}
             </a>
           ),
       )}

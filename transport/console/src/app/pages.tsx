@@ -8,7 +8,11 @@ import { DocumentPage } from "../pages/document/DocumentPage";
 import { HomePage } from "../pages/HomePage";
 import { NamespacePage } from "../pages/NamespacePage";
 import { PreviewPage } from "../pages/preview/PreviewPage";
+import { ProposalPage } from "../pages/releases/ProposalPage";
+import { ProposalsPage } from "../pages/releases/ProposalsPage";
+import { RolloutsPage } from "../pages/releases/RolloutsPage";
 import { SearchPage } from "../pages/SearchPage";
+import { activeRollouts, openProposals } from "../state/releases";
 import { maySomewhere } from "../state/session";
 import type { IconName } from "../ui/Icon";
 import { PageHead } from "../ui/notices";
@@ -17,7 +21,7 @@ interface Page {
   /** The first segment of the path. `render` takes the rest. */
   name: string;
   render: (path: string[]) => VNode;
-  menu?: { title: Phrase; icon: IconName };
+  menu?: { title: Phrase; icon: IconName; count?: () => number };
   allowed?: () => boolean;
 }
 
@@ -30,6 +34,12 @@ const pages: Page[] = [
   { name: "docs", render: documents, menu: { title: "Documents", icon: "document" } },
   { name: "preview", render: ([namespace]) => <PreviewPage namespace={namespace} />, menu: { title: "Merged preview", icon: "layers" } },
   { name: "compare", render: () => <ComparePage />, menu: { title: "Compare", icon: "compare" } },
+  { name: "rollouts", render: () => <RolloutsPage />, menu: { title: "Rollouts", icon: "rollout", count: () => activeRollouts().length } },
+  {
+    name: "proposals",
+    render: ([id]) => (id ? <ProposalPage id={id} /> : <ProposalsPage />),
+    menu: { title: "Proposals", icon: "approve", count: () => openProposals().length },
+  },
   {
     name: "access",
     render: ([tab]) => <AccessPage tab={tab} />,

@@ -1,6 +1,6 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, indentOnInput } from "@codemirror/language";
-import { lintGutter, setDiagnostics } from "@codemirror/lint";
+import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
 import { Annotation, Compartment, EditorState, Transaction } from "@codemirror/state";
 import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
@@ -70,9 +70,11 @@ export function createEditor(host: HTMLElement, text: string, onEdit: (text: str
       });
     },
 
-    mark(fault?: Fault) {
-      const { from, to } = lineAt(fault?.line ?? 1);
-      view.dispatch(setDiagnostics(view.state, fault?.line ? [{ from, to, severity: "error", message: fault.detail }] : []));
+    mark(faults: Fault[]) {
+      const marks = faults.flatMap(({ line, detail }): Diagnostic[] =>
+        line ? [{ from: lineAt(line).from, to: lineAt(line).to, severity: "error", message: detail }] : [],
+      );
+      view.dispatch(setDiagnostics(view.state, marks));
     },
 
     goTo(line: number) {

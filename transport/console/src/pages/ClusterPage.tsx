@@ -1,10 +1,10 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { call } from "../api/client";
 import { formatCount, t } from "../i18n";
 import { isSuperuser } from "../state/session";
 import { Badge, Button } from "../ui/controls";
 import { confirm } from "../ui/dialogs";
-import { useAction, useLoad } from "../ui/hooks";
+import { useAction, useLoad, usePolling } from "../ui/hooks";
 import { Await, Notice, PageHead, Problem } from "../ui/notices";
 import { Table } from "../ui/Table";
 
@@ -34,7 +34,6 @@ interface Verification {
   nodes: { id: string; hash: string; problem?: string }[];
 }
 
-const refreshPause = 2000;
 const answers = (node: Member) => node.reason !== "it does not answer";
 
 function Actions({ node, onDone }: { node: Member; onDone: () => void }) {
@@ -134,11 +133,7 @@ function Members({ cluster, onChange }: { cluster: Cluster; onChange: () => void
 
 export function ClusterPage() {
   const loaded = useLoad(() => call<Cluster>("GET", ["cluster"]), []);
-  useEffect(() => {
-    if (!loaded.fresh) return;
-    const timer = setInterval(() => document.hidden || loaded.reload(), refreshPause);
-    return () => clearInterval(timer);
-  }, [loaded.fresh]);
+  usePolling(loaded);
   const [verified, setVerified] = useState<Verification>();
   const { busy, error, run } = useAction();
   return (

@@ -1,6 +1,6 @@
 import { formatCount, t } from "../i18n";
 import { createDocument, uploadDocuments } from "../publish/actions";
-import { namespaces, refreshNamespaces } from "../state/namespaces";
+import { namespaces } from "../state/namespaces";
 import { href, useFilter } from "../state/route";
 import { maySomewhere } from "../state/session";
 import { Button, Code, Filter, matcher } from "../ui/controls";
@@ -56,7 +56,7 @@ function Welcome() {
 }
 
 export function HomePage() {
-  const { names, error } = namespaces.value;
+  const { data: names, error } = namespaces;
   const [filter, setFilter] = useFilter();
   const matches = matcher(filter);
   const found = names?.filter((name) => matches(name)) ?? [];
@@ -65,7 +65,7 @@ export function HomePage() {
       <PageHead title={t("Documents")} about={!!names?.length && t("Namespaces: {count}", { count: formatCount(names.length) })}>
         <AddDocuments />
       </PageHead>
-      <Problem error={error} retry={refreshNamespaces} />
+      <Problem error={error} retry={namespaces.reload} />
       {!names && !error && <Loading />}
       {names?.length === 0 && <Welcome />}
       {!!names?.length && (

@@ -1,9 +1,10 @@
 import { useEffect, useMemo } from "preact/hooks";
 import { listDocuments } from "../api/documents";
-import type { Listed } from "../api/types";
+import { type Listed, nameOf } from "../api/types";
 import { watch } from "../api/watch";
 import { formatCount, formatSize, t } from "../i18n";
 import { draftOf } from "../state/drafts";
+import { activeRollouts, reviewed } from "../state/releases";
 import { docHref, href, param, setParams, useFilter } from "../state/route";
 import { Badge, Filter, Segments, Time, matcher } from "../ui/controls";
 import { useLoad, usePulse } from "../ui/hooks";
@@ -12,15 +13,23 @@ import { Await, PageHead } from "../ui/notices";
 import { LongTable } from "../ui/Table";
 import { Clipped } from "../ui/Value";
 import { AddDocuments } from "./HomePage";
+import { ReviewSwitch } from "./releases/ReviewSwitch";
 
 export function NamespacePage({ namespace }: { namespace: string }) {
   const [changes, noteChange] = usePulse();
   const loaded = useLoad(() => listDocuments(namespace), [changes]);
   const { items: documents, revision } = loaded.data ?? {};
   useEffect(() => documents && watch({ doc: `${namespace}/*` }, revision, noteChange), [!!documents]);
+  const about = documents && (
+    <>
+      <span>{t("Documents: {count}", { count: formatCount(documents.length) })}</span>
+      {reviewed.data?.includes(namespace) && <Badge tone="accent">{t("approval required")}</Badge>}
+    </>
+  );
   return (
     <>
-      <PageHead title={namespace} about={documents && t("Documents: {count}", { count: formatCount(documents.length) })}>
+      <PageHead title={namespace} about={about}>
+        <ReviewSwitch namespace={namespace} />
         <a class="button" href={href(["preview", namespace])}>
           <Icon name="layers" />
           {t("Merged preview")}
@@ -40,12 +49,15 @@ function DocumentList({ namespace, documents }: { namespace: string; documents: 
     const found = documents.filter(({ dataId }) => matches(dataId));
     return order ? found.sort((a, b) => b.version - a.version) : found;
   }, [documents, filter, order]);
+  const rollingOut = new Set(activeRollouts().map(nameOf));
+  const sought = filter.trim();
   const link = ({ dataId }: Listed) => (
     <>
       <a class="clipped strong" href={docHref({ namespace, dataId })}>
         {dataId}
       </a>
       {draftOf({ namespace, dataId }) && <Badge tone="warn">{t("draft")}</Badge>}
+      {rollingOut.has(nameOf({ namespace, dataId })) && <Badge tone="warn">{t("rollout")}</Badge>}
     </>
   );
   return (
@@ -76,6 +88,17 @@ function DocumentList({ namespace, documents }: { namespace: string; documents: 
           { title: t("Size"), class: "optional muted number", width: "6rem", cell: ({ size }) => formatSize(size) },
         ]}
       />
+      {!documents.some(({ dataId }) => dataId === sought) && (
+        <small>
+          {sought ? (
+            <a href={docHref({ namespace, dataId: sought }, "history")}>
+              {t("Look for a deleted document named {name}", { name: sought })}
+            </a>
+          ) : (
+            t("To restore a deleted document, type its whole name in the filter.")
+          )}
+        </small>
+      )}
     </>
   );
 }

@@ -72,7 +72,7 @@ function Results({ q, namespace }: { q: string; namespace: string }) {
 
 export function SearchPage() {
   const [q, namespace] = [param("q"), param("namespace")];
-  const options = (namespaces.value.names ?? []).map((name): [string, string] => [name, name]);
+  const options = (namespaces.data ?? []).map((name): [string, string] => [name, name]);
   return (
     <>
       <PageHead

@@ -1,9 +1,12 @@
 import { useMemo, useState } from "preact/hooks";
 import { failedWith, retryableWriter } from "../api/client";
 import { check, current } from "../api/documents";
-import { type Content, type DocId, type Snapshot, type Written, conditionOf, nameOf, sameContent } from "../api/types";
+import { type Proposal, requestFor } from "../api/releases";
+import { type Content, type DocId, type Snapshot, type Written, conditionOf, nameOf, onlyTouched, sameContent } from "../api/types";
 import { t } from "../i18n";
-import { refreshNamespaces } from "../state/namespaces";
+import { namespaces } from "../state/namespaces";
+import { reloadReleases } from "../state/releases";
+import { docHref, go, href } from "../state/route";
 import { diffKeys } from "../text/diff";
 import { Changes } from "../ui/Changes";
 import { Field, Input } from "../ui/controls";
@@ -12,9 +15,11 @@ import { useLoad } from "../ui/hooks";
 import { Await, Notice, describeFault } from "../ui/notices";
 import { toast } from "../ui/toasts";
 import { Conflict, versionLabel } from "./Conflict";
+import { type Delivery, useDelivery } from "./useDelivery";
+import { Obstacle } from "./Verdict";
 
 /** A change to one document. Every write of a document is one of these, and passes through `publish`. */
-export interface Proposal {
+export interface Change extends Delivery {
   doc: DocId;
   title: string;
   /** What the user was looking at. If the document has moved on, they are asked. */
@@ -26,8 +31,14 @@ export interface Proposal {
   onRebase?: (base: Snapshot, next: Content) => void;
 }
 
-/** Shows the change, and resolves with the document as published, or with undefined if it was not. */
-export const publish = (proposal: Proposal) => openDialog<Snapshot>((close) => <PublishDialog proposal={proposal} close={close} />);
+/** What became of a change. A rollout has neither of these. */
+export interface Outcome {
+  published?: Snapshot;
+  proposal?: string;
+}
+
+/** Shows the change, and resolves with undefined if it was cancelled. A proposal or a rollout leads on to its page. */
+export const publish = (change: Change) => openDialog<Outcome>((close) => <PublishDialog change={change} close={close} />);
 
 async function review(doc: DocId, base: Snapshot, next?: Content) {
   // A stored text that cannot be checked, as after a limit was lowered, must still be replaceable.
@@ -40,27 +51,38 @@ async function review(doc: DocId, base: Snapshot, next?: Content) {
   };
 }
 
-function PublishDialog({ proposal, close }: { proposal: Proposal; close: (published?: Snapshot) => void }) {
-  const { doc, title, onRebase } = proposal;
-  const [{ base, next }, setChange] = useState<Pick<Proposal, "base" | "next">>(proposal);
-  const [message, setMessage] = useState(proposal.message ?? "");
+function PublishDialog({ change, close }: { change: Change; close: (outcome?: Outcome) => void }) {
+  const { doc, title, onRebase } = change;
+  const [{ base, next }, setChange] = useState<Pick<Change, "base" | "next">>(change);
+  const [message, setMessage] = useState(change.message ?? "");
   const [theirs, setTheirs] = useState<Snapshot>();
   const [confirmation, confirmed] = useTypedConfirmation(next ? undefined : nameOf(doc));
   const write = useMemo(retryableWriter, []);
 
   const noteIfOvertaken = (latest: Snapshot) => {
-    if (latest.version > base.version && conditionOf(latest) !== conditionOf(base)) setTheirs(latest);
+    if (onlyTouched(base, latest)) setChange({ base: latest, next });
+    else if (latest.version > base.version && conditionOf(latest) !== conditionOf(base)) setTheirs(latest);
   };
   const reviewed = useLoad(async () => (await Promise.all([review(doc, base, next), current(doc).then(noteIfOvertaken)]))[0], [base, next]);
   const pointless = next ? base.exists && sameContent(base, next) : !base.exists;
 
+  const ready = !!reviewed.data && !reviewed.data.fault && !pointless;
+  const { plan, propose, problem, ...delivery } = useDelivery({ doc, next }, ready, !!next && base.exists, change);
+
   const submit = async () => {
-    const op = { ...doc, op: next ? "put" : "delete", content: next?.text, format: next?.format, ifVersion: conditionOf(base) };
+    const { path, body, query, headers } = requestFor({ doc, next, plan, message, ifVersion: conditionOf(base) });
     try {
-      const { version, warnings } = await write<Written>("POST", ["txn"], { message, ops: [op] });
+      const options = { headers, query: { ...query, propose: propose ? "true" : "" } };
+      const { version, warnings, proposal } = await write<Written & { proposal?: Proposal }>("POST", path, body, options);
+      if (proposal || plan) {
+        toast(t(proposal ? "Proposed a change to {name}" : "Started a rollout of {name}", { name: nameOf(doc) }), warnings);
+        reloadReleases();
+        close({ proposal: proposal?.id });
+        return go(proposal ? href(["proposals", proposal.id]) : docHref(doc, "rollout"));
+      }
       toast(t(next ? "Published {name} as version {version}" : "Deleted {name}", { name: nameOf(doc), version }), warnings);
-      refreshNamespaces();
-      close({ text: next?.text ?? "", format: (next ?? base).format, version, exists: !!next });
+      namespaces.reload();
+      close({ published: { text: next?.text ?? "", format: (next ?? base).format, version, exists: !!next } });
     } catch (error) {
       if (!failedWith(error, "version_mismatch")) throw error;
       setTheirs(await current(doc, "linearizable"));
@@ -77,9 +99,9 @@ function PublishDialog({ proposal, close }: { proposal: Proposal; close: (publis
     <Dialog
       wide
       title={title}
-      action={next ? t("Publish") : t("Delete")}
-      danger={!next}
-      disabled={!!theirs || !reviewed.fresh || !reviewed.data || !!reviewed.data.fault || pointless || !confirmed}
+      action={propose ? t("Propose") : plan ? t("Start the rollout") : next ? t("Publish") : t("Delete")}
+      danger={!next && !propose}
+      disabled={!!theirs || !reviewed.fresh || !ready || !!problem || delivery.incomplete || !confirmed}
       onSubmit={submit}
       onCancel={close}
       footer={
@@ -102,6 +124,7 @@ function PublishDialog({ proposal, close }: { proposal: Proposal; close: (publis
                   {t("Programs that read this document will lose it at once. Its history stays, and it can be restored from there.")}
                 </Notice>
               )}
+              {problem && <Obstacle doc={doc} problem={problem} drafted={!!onRebase} onLeave={close} />}
               {fault && <Notice tone="bad">{describeFault(fault)}</Notice>}
               {warnings.length > 0 && (
                 <Notice tone="warn">
@@ -119,6 +142,7 @@ function PublishDialog({ proposal, close }: { proposal: Proposal; close: (publis
                 keys={keys}
                 labels={[versionLabel(base), next ? t("To be published") : t("Deleted")]}
               />
+              {ready && !problem && delivery.controls}
             </>
           )}
         </Await>

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { current, tryDraft } from "../api/documents";
 import { type Content, type DocId, type Format, type Snapshot, formats, nameOf } from "../api/types";
 import { t } from "../i18n";
-import { type Draft, draftOf, dropDraft, saveDraft } from "../state/drafts";
+import { type Draft, draftOf, dropDraft, markProposed, saveDraft } from "../state/drafts";
 import { namespaces } from "../state/namespaces";
 import { docHref, go } from "../state/route";
 import { Field, Input, Select } from "../ui/controls";
@@ -13,14 +13,16 @@ import { publish } from "./PublishDialog";
 export async function publishDraft({ doc, base, text, format }: Draft, onPublished?: (published: Snapshot) => void) {
   let last: Content = { text, format };
   const onRebase = (latest: Snapshot, next: Content) => saveDraft(doc, latest, (last = next));
-  const published = await publish({ doc, base, next: last, onRebase, title: t("Publish {name}", { name: nameOf(doc) }) });
-  if (!published) return false;
-  onPublished?.(published);
+  const outcome = await publish({ doc, base, next: last, onRebase, title: t("Publish {name}", { name: nameOf(doc) }) });
+  if (!outcome) return undefined;
+  const { published, proposal } = outcome;
+  if (published) onPublished?.(published);
   // Another tab may have typed on while the dialog was open.
   const kept = draftOf(doc);
-  if (kept && kept.text !== last.text) saveDraft(doc, published, kept);
+  if (kept && kept.text !== last.text) saveDraft(doc, published ?? kept.base, kept);
+  else if (proposal) markProposed(doc, proposal);
   else dropDraft(doc);
-  return true;
+  return outcome;
 }
 
 export async function confirmDiscard(doc: DocId) {
@@ -30,7 +32,7 @@ export async function confirmDiscard(doc: DocId) {
 
 /** Makes a file's text the draft, and offers to publish it. */
 export async function uploadOver(doc: DocId, base: Snapshot, content: Content, onPublished?: (published: Snapshot) => void) {
-  if (!(await confirmDiscard(doc))) return false;
+  if (!(await confirmDiscard(doc))) return undefined;
   saveDraft(doc, base, content);
   return publishDraft({ doc, base, ...content }, onPublished);
 }
@@ -76,7 +78,7 @@ function TargetDialog({ question, close }: { question: TargetQuestion; close: (t
         />
       </Field>
       <datalist id="known-namespaces">
-        {namespaces.value.names?.map((name) => (
+        {namespaces.data?.map((name) => (
           <option key={name} value={name} />
         ))}
       </datalist>
@@ -105,7 +107,7 @@ export async function createDocument(namespace?: string) {
   go(docHref(target.doc, "text"));
 }
 
-/** Takes files one by one, and stops at the first that is not published. */
+/** Takes files one by one, and stops at the first that is cancelled. */
 export async function uploadDocuments(files: File[], namespace?: string) {
   for (const file of files) {
     const text = await readFile(file);
@@ -113,8 +115,9 @@ export async function uploadDocuments(files: File[], namespace?: string) {
     const target = await askTarget({ title: t("Upload {name}", { name: file.name }), namespace, dataId: file.name, mayExist: true });
     if (!target) return;
     namespace = target.doc.namespace;
-    const published = await uploadOver(target.doc, target.base, { text, format: target.blank.format });
-    if (!published || files.length === 1) return go(docHref(target.doc, published ? undefined : "text"));
+    const outcome = await uploadOver(target.doc, target.base, { text, format: target.blank.format });
+    if (!outcome) return go(docHref(target.doc, "text"));
+    if (outcome.published && files.length === 1) go(docHref(target.doc));
   }
 }
 
@@ -122,6 +125,6 @@ export async function cloneDocument(source: DocId, next: Content) {
   const title = t("Clone {name}", { name: nameOf(source) });
   const target = await askTarget({ title, ...source, format: next.format });
   if (!target) return;
-  const published = await publish({ ...target, next, title: t("Publish {name}", { name: nameOf(target.doc) }), message: title });
-  if (published) go(docHref(target.doc));
+  const outcome = await publish({ ...target, next, title: t("Publish {name}", { name: nameOf(target.doc) }), message: title });
+  if (outcome?.published) go(docHref(target.doc));
 }

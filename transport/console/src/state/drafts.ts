@@ -7,6 +7,8 @@ import { onStored, readStored, storagePrefix, writeStored } from "./storage";
 export interface Draft extends Content {
   doc: DocId;
   base: Snapshot;
+  /** The proposal that was made of it. Another edit clears this. */
+  proposal?: string;
 }
 
 const kind = "draft ";
@@ -52,6 +54,11 @@ function put(doc: DocId, draft?: Draft) {
 /** An edit that leads back to its base is no draft. */
 export function saveDraft(doc: DocId, base: Snapshot, { text, format }: Content) {
   put(doc, base.exists && sameContent(base, { text, format }) ? undefined : { doc, base, text, format });
+}
+
+export function markProposed(doc: DocId, proposal: string) {
+  const draft = draftOf(doc);
+  put(doc, draft && { ...draft, proposal });
 }
 
 export function dropDraft(doc: DocId) {

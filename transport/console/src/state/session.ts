@@ -15,6 +15,7 @@ function scopesOf(role: Role) {
 // These choose what to show. The server decides what is allowed.
 export const may = (role: Role, { namespace, dataId }: DocId) =>
   scopesOf(role).some((scope) => ["*", `${namespace}/*`, `${namespace}/${dataId}`].includes(scope));
+export const mayThroughout = (role: Role, namespace: string) => may(role, { namespace, dataId: "*" });
 export const maySomewhere = (role: Role, namespace?: string) =>
   scopesOf(role).some((scope) => !namespace || scope === "*" || scope.startsWith(`${namespace}/`));
 export const isSuperuser = () => scopesOf("admin").includes("*");

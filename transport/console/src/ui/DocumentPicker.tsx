@@ -20,7 +20,7 @@ export function DocumentPicker({ label, value, onPick, onlyOnEnter }: PickerProp
   const [typed, setTyped] = useState(value);
   useEffect(() => setTyped(value), [value]);
   const list = useId();
-  const known = namespaces.value.names ?? [];
+  const known = namespaces.data ?? [];
   const namespace = known.find((name) => typed.startsWith(`${name}/`));
   const names = useLoad(
     async () => (namespace ? (await listDocuments(namespace)).items.map(({ dataId }) => `${namespace}/${dataId}`) : undefined),

@@ -5,6 +5,8 @@ const paths = {
   compare: "M4 8h14l-3-3M20 16H6l3 3",
   shield: "M12 3l8 3v6c0 4-3 7.5-8 9-5-1.5-8-5-8-9V6z",
   cluster: "M4 4h16v6H4zM4 14h16v6H4zM8 7h.1M8 17h.1",
+  rollout: "M4 12h6M10 12c4 0 4-6 8-6h2M10 12c4 0 4 6 8 6h2M18 3.5L20.5 6 18 8.5",
+  approve: "M21 12a9 9 0 11-18 0 9 9 0 0118 0zM8 12l3 3 5-6",
   search: "M17 10.5a6.5 6.5 0 11-13 0 6.5 6.5 0 0113 0zM15.5 15.5L20 20",
   plus: "M12 5v14M5 12h14",
   close: "M6 6l12 12M18 6L6 18",

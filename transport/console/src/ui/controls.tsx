@@ -1,4 +1,4 @@
-import { type ComponentChildren, type InputHTMLAttributes } from "preact";
+import { type ComponentChildren, Fragment, type InputHTMLAttributes } from "preact";
 import { language, t } from "../i18n";
 import { Icon, type IconName } from "./Icon";
 import { toast } from "./toasts";
@@ -75,10 +75,10 @@ export function Select<T extends string>({ value, onValue, options, label }: Bou
   );
 }
 
-export function Check({ value, onValue, children }: Bound<boolean> & { children: ComponentChildren }) {
+export function Check({ value, onValue, disabled, children }: Bound<boolean> & { disabled?: boolean; children: ComponentChildren }) {
   return (
     <label class="check">
-      <input type="checkbox" checked={value} onChange={(event) => onValue(event.currentTarget.checked)} />
+      <input type="checkbox" checked={value} disabled={disabled} onChange={(event) => onValue(event.currentTarget.checked)} />
       {children}
     </label>
   );
@@ -125,6 +125,22 @@ export function Tabs({ label, tabs }: { label: string; tabs: { href: string; tit
 
 export function Badge({ tone, children }: { tone?: "good" | "warn" | "bad" | "accent"; children: ComponentChildren }) {
   return <span class={`badge ${tone ?? ""}`}>{children}</span>;
+}
+
+/** Leaves out the facts that have no value. */
+export function Facts({ facts }: { facts: [title: string, value: ComponentChildren][] }) {
+  return (
+    <dl class="facts">
+      {facts
+        .filter(([, value]) => value)
+        .map(([title, value]) => (
+          <Fragment key={title}>
+            <dt>{title}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ))}
+    </dl>
+  );
 }
 
 async function copy(text: string) {

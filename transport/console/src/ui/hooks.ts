@@ -19,6 +19,27 @@ export function useLoad<T>(load: () => Promise<T> | undefined, inputs: unknown[]
 
 export type Loaded<T> = ReturnType<typeof useLoad<T>>;
 
+/** Loads again a while after each answer, unless the tab is hidden. */
+export function usePolling({ fresh, reload }: Pick<Loaded<unknown>, "fresh" | "reload">, pause = 2000) {
+  useEffect(() => {
+    if (!fresh) return;
+    const timer = setInterval(() => document.hidden || reload(), pause);
+    return () => clearInterval(timer);
+  }, [fresh]);
+}
+
+const typingPause = 300;
+
+/** Follows a value once typing pauses. */
+export function useSettled<T>(value: T) {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), typingPause);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}
+
 /** Runs one action at a time, and keeps its failure. */
 export function useAction() {
   const running = useRef(false);

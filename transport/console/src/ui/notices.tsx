@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { ApiError } from "../api/client";
-import type { Fault } from "../api/types";
+import type { Fault, Refusal, Violation } from "../api/types";
 import { type Phrase, t } from "../i18n";
-import { Button } from "./controls";
+import { Badge, Button } from "./controls";
 import { type Loaded, useTitle } from "./hooks";
+import { Table } from "./Table";
 
 export function Notice({ tone, children, actions }: { tone?: "warn" | "bad"; children: ComponentChildren; actions?: ComponentChildren }) {
   return (
@@ -14,25 +15,71 @@ export function Notice({ tone, children, actions }: { tone?: "warn" | "bad"; chi
   );
 }
 
-const headlines: Record<string, Phrase> = {
+const usualHeadlines: Headlines = {
   unreachable: "The server did not answer.",
   unauthenticated: "The name or the password is wrong.",
   forbidden: "You may not do this.",
   address_refused: "Your address may not read this.",
   not_found: "Not found.",
   invalid_content: "The text is not valid.",
+  schema_violation: "It would break a schema.",
+  rollout_in_progress: "A rollout of this document is in progress.",
+  review_required: "This change needs approval.",
   too_large: "It is too large.",
   overloaded: "Too many requests. Try again in a moment.",
   unavailable: "The cluster is not available. Nothing was changed.",
   outcome_unknown: "The outcome is unknown. It is safe to try again.",
 };
 
-/** The server's detail is in English, so a translated headline goes before it. */
-export function Problem({ error, retry }: { error: unknown; retry?: () => void }) {
-  if (!error) return null;
+function Violations({ violations }: { violations: Violation[] }) {
   return (
-    <Notice tone="bad" actions={retry && <Button onClick={retry}>{t("Try again")}</Button>}>
-      {error instanceof ApiError && <strong>{t(headlines[error.code] ?? "The request was refused.")} </strong>}
+    <Table
+      label={t("Schema violations")}
+      items={violations}
+      keyOf={(violation) => Object.values(violation).join()}
+      empty=""
+      columns={[
+        { title: t("Key"), class: "mono wraps", cell: ({ key }) => key || "—" },
+        { title: t("Problem"), class: "wraps", cell: ({ problem }) => problem },
+        { title: t("Rule"), cell: ({ rule }) => <Badge>{rule}</Badge> },
+        {
+          title: t("Where"),
+          class: "muted wraps",
+          cell: ({ document, line }) => [document, line && t("Line {line}", { line })].filter(Boolean).join(" · "),
+        },
+      ]}
+    />
+  );
+}
+
+type Headlines = Record<string, Phrase>;
+
+/** The server's detail is in English, so a translated headline goes before it. `headlines` replaces some of the usual ones. */
+export function Refused({
+  code,
+  detail,
+  violations,
+  actions,
+  headlines,
+}: Refusal & { actions?: ComponentChildren; headlines?: Headlines }) {
+  return (
+    <>
+      <Notice tone="bad" actions={actions}>
+        <strong>{t(headlines?.[code] ?? usualHeadlines[code] ?? "The request was refused.")} </strong>
+        {/* The detail names whose schema it is, and then lists what the table shows. */}
+        {violations ? detail.split(": ", 1) : detail}
+      </Notice>
+      {violations && <Violations violations={violations} />}
+    </>
+  );
+}
+
+export function Problem({ error, retry, headlines }: { error: unknown; retry?: () => void; headlines?: Headlines }) {
+  if (!error) return null;
+  const actions = retry && <Button onClick={retry}>{t("Try again")}</Button>;
+  if (error instanceof ApiError) return <Refused {...error.refusal} actions={actions} headlines={headlines} />;
+  return (
+    <Notice tone="bad" actions={actions}>
       {error instanceof Error && error.message}
     </Notice>
   );

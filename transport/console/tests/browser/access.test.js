@@ -117,6 +117,8 @@ flow(
       "Documents",
       "Merged preview",
       "Compare",
+      "Rollouts",
+      "Proposals",
       "Cluster",
       "shop",
     ]);

@@ -32,6 +32,11 @@ flow("a dead node shows, and can be removed", async (page) => {
   await seesRow(page, third, "no answer");
   await sees(page, "2 / 3");
   await audit(page);
+  const [silent] = (await admin.call("GET", "docs/shop/prod.yaml/clients")).incomplete;
+  await seesRow(page, third, silent);
+  await visit(page, "docs/shop/prod.yaml/clients");
+  await sees(page, `did not answer, or have too many to list: ${silent}`);
+  await visit(page, "cluster");
   await button(page, `Remove: ${third}`).click();
   await field(page, `Type ${third} to confirm`).fill(third);
   await button(dialog(page), "Remove").click();

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
-import { fillWithSamples } from "../scripts/sample.js";
+import { after } from "node:test";
+import { addReleases, fillWithSamples } from "../scripts/sample.js";
 import { button, dialog, field, link, sees, visit } from "../support/steps.js";
-import { admin, audit, flow } from "../support/suite.js";
+import { admin, audit, flow, url } from "../support/suite.js";
 
 await fillWithSamples(admin);
+const releases = await addReleases(url, admin);
+after(releases.stop);
 
 /** Each view, with something that shows once it has loaded. */
 const views = {
@@ -17,6 +20,12 @@ const views = {
   "search?q=pool": ".match",
   "compare?a=shop/staging.yaml&b=shop/prod.yaml": "[role=cell]",
   "preview/shop?profiles=base,prod": ".snippets",
+  "docs/gateway/routes.yaml/clients": "[role=cell] .bad",
+  "docs/gateway/routes.yaml/rollout": "ins",
+  "docs/gateway/checked.yaml/schema": ".cm-line span[class]",
+  rollouts: "[role=cell] a",
+  [`proposals/${releases.stale}`]: "ins",
+  proposals: "[role=cell] a",
   "access/users": ".grants",
   "access/tokens": "td small",
   "access/rules": "td a",

@@ -1,3 +1,5 @@
+import { startClient } from "../support/clients.js";
+
 const environment = (name, pool, timeout, extra = "") => `# Checkout service, ${name}
 server:
   port: 8443
@@ -64,4 +66,43 @@ export async function fillWithSamples(admin) {
     scopes: ["shop/staging.yaml", "gateway"],
     lifetime: "2160h",
   });
+}
+
+export const gatewayRoutes = (timeout, connections = 200) =>
+  `upstream:\n  host: checkout.shop.internal\n  timeoutMs: ${timeout}\n  connections: ${connections}\nretry:\n  attempts: 2\n`;
+
+/** Adds a schema, clients, rollouts and proposals. Returns the open proposal, one that is out of date, and a way to stop the clients. */
+export async function addReleases(url, admin) {
+  const author = await admin.user("payments-team", "editor", "billing", "gateway");
+  const limits = { timeoutMs: { type: "integer", minimum: 100, maximum: 30000 }, connections: { type: "integer", maximum: 1000 } };
+  const schema = { type: "object", required: ["upstream"], properties: { upstream: { required: ["host"], properties: limits } } };
+  for (const name of ["routes", "edge", "checked"]) await admin.put(`gateway/${name}.yaml`, gatewayRoutes(3000), "First routes");
+  await admin.call("PUT", "docs/gateway/checked.yaml/schema", JSON.stringify(schema, null, 2));
+
+  const { token } = await admin.call("POST", "tokens", { name: "gateway", role: "reader", scopes: ["gateway"] });
+  const validate = (text) =>
+    text.includes("connections: 900") ? "upstream.connections: 900 is over this host's limit of 512 open files" : undefined;
+  const start = (name, i, check) =>
+    startClient(url, token, `gateway/${name}.yaml`, `gateway-7d9f-${i}`, {
+      labels: `zone=${i % 3 ? "east" : "west"},tier=edge`,
+      validate: check,
+    });
+  const clients = await Promise.all([
+    ...Array.from({ length: 12 }, (_, i) => start("routes", i, i === 3 ? validate : undefined)),
+    ...Array.from({ length: 4 }, (_, i) => start("checked", i)),
+    start("edge", 0, validate),
+  ]);
+  const content = gatewayRoutes(1500, 900);
+  const plan = { content, percent: 10, labels: ["zone=west"] };
+  await author.call("POST", "docs/gateway/routes.yaml/rollout?message=More connections for the sale", { ...plan, threshold: 3 });
+  await author.call("POST", "docs/gateway/edge.yaml/rollout?message=More connections at the edge", plan);
+
+  await admin.put("billing/fees.yaml", "card: 0.029\ntransfer: 0.004\nminimum: 30\n");
+  const propose = async (path, text, message) =>
+    (await author.call("PUT", `docs/billing/${path}?propose&message=${message}`, text)).proposal.id;
+  const stale = await propose("fees.yaml", "card: 0.027\ntransfer: 0.004\nminimum: 30\n", "Lower the card fee");
+  await admin.call("PUT", "docs/billing/fees.yaml/keys/minimum", "25");
+  await admin.call("PUT", "review/billing", { required: true });
+  const open = await propose("prod.yaml/keys/db.pool.size", "24", "Double the pool before month end");
+  return { author, open, stale, stop: () => clients.forEach((client) => client.stop()) };
 }

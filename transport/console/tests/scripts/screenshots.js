@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { connect } from "../support/api.js";
 import { launch, loggedIn } from "../support/chromium.js";
 import { password, startCluster } from "./nodes.js";
-import { fillWithSamples, production } from "./sample.js";
+import { addReleases, fillWithSamples, gatewayRoutes, production } from "./sample.js";
 
 const wide = { width: 1280, height: 760 };
 const variants = {
@@ -77,4 +77,53 @@ await photograph(loggedIn(url, admin), async (page, shoot) => {
   await shoot("conflict");
   await admin.put("shop/prod.yaml", production, "Double the pool for the sale");
 });
+
+const { author, open, stale, stop } = await addReleases(url, admin);
+await photograph(loggedIn(url, admin), async (page, shoot) => {
+  const visit = (view) => page.goto(`${url}/#/${view}`);
+  for (const [name, view] of Object.entries({
+    rollouts: "rollouts",
+    proposals: "proposals",
+    proposal: `proposals/${open}`,
+    reviewed: "docs/billing",
+    aborted: "docs/gateway/edge.yaml",
+    "aborted-rollout": "docs/gateway/edge.yaml/rollout",
+    schema: "docs/gateway/checked.yaml/schema",
+    "view-schema": "preview/shop?profiles=base,prod&as=schema",
+    clients: "docs/gateway/routes.yaml/clients",
+  }))
+    await visit(view).then(() => shoot(name));
+  const openAndShoot = async (selector, name) => {
+    await page.locator(selector).first().click();
+    await shoot(name);
+    await page.keyboard.press("Escape");
+  };
+  await openAndShoot(".link", "client-dialog");
+  await visit("docs/gateway/routes.yaml/rollout").then(() => shoot("rollout"));
+  await page.locator(".part .long-table").scrollIntoViewIfNeeded();
+  await shoot("canaries");
+  for (const [i, step] of ["abort", "widen", "promote"].entries()) await openAndShoot(`.summary button >> nth=${i}`, `${step}-dialog`);
+  await visit(`proposals/${open}`);
+  await openAndShoot(".page-head .primary", "approve-dialog");
+
+  const draft = async (doc, text) => {
+    await visit(`docs/${doc}/text`);
+    await page.locator("h1", { hasText: doc.split("/")[1] }).waitFor();
+    await page.locator(".cm-content").fill(text);
+  };
+  await draft("gateway/routes.yaml", gatewayRoutes(2000));
+  await openAndShoot(".draft-bar .primary", "publish-refused");
+  await draft("gateway/checked.yaml", gatewayRoutes(50, "many"));
+  await page.locator(".fault").first().waitFor();
+  await shoot("text-violations");
+  await openAndShoot(".draft-bar .primary", "publish-violations");
+  await draft("gateway/checked.yaml", gatewayRoutes(2000));
+  await page.locator(".draft-bar .primary").click();
+  await page.locator(".delivery .segments button").last().click();
+  await page.locator(".plan input[type=text]").first().fill("zone=west");
+  await page.locator(".reach.muted").waitFor();
+  await shoot("publish-canaries");
+});
+await photograph(loggedIn(url, author), (page, shoot) => page.goto(`${url}/#/proposals/${stale}`).then(() => shoot("proposal-stale")));
+stop();
 await browser.close();

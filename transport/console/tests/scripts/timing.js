@@ -1,4 +1,4 @@
-// Times opening and scrolling a document of 10,000 keys and a namespace of 10,000 documents.
+// Times opening and scrolling a document of 10,000 keys, a namespace of 10,000 documents, and a list of 10,000 clients.
 //   node tests/scripts/timing.js [KEELSON]
 import { connect, manyKeys, putManyDocuments } from "../support/api.js";
 import { launch, loggedIn } from "../support/chromium.js";
@@ -14,6 +14,7 @@ const cases = [
   },
   { name: "10,000 keys, text", view: "docs/large/keys.properties/text", row: ".cm-line", scroller: ".cm-scroller" },
   { name: "10,000 documents", view: "docs/tenants", row: "[aria-rowcount='10001'] [role=cell]", scroller: ".long-table" },
+  { name: "10,000 clients", view: "docs/large/read.yaml/clients", row: "[aria-rowcount='10001'] [role=cell]", scroller: ".long-table" },
 ];
 
 /** Runs in the page: notes when the frame after the first row has begun, counted from the start of navigation. */
@@ -45,6 +46,11 @@ const url = await startCluster(1);
 const admin = await connect(url, "admin", password);
 await admin.put("large/keys.properties", manyKeys(10_000));
 await putManyDocuments(admin, "tenants", 10_000);
+await admin.put("large/read.yaml", "a: 1\n");
+for (let i = 0; i < 10_000; i++) {
+  const headers = { Authorization: `Bearer ${admin.token}`, "Keelson-Client": `web-${i}`, "Keelson-Labels": `zone=${i % 7}` };
+  await (await fetch(`${url}/v1/config/large/read`, { headers })).text();
+}
 const browser = await launch();
 const results = {};
 for (const { name, view, row, scroller } of cases) {

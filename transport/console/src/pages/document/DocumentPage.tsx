@@ -1,19 +1,25 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { type DocId, conditionOf, nameOf } from "../../api/types";
+import { docPath } from "../../api/documents";
+import { type DocId, conditionOf, nameOf, onlyTouched } from "../../api/types";
 import { type Phrase, t } from "../../i18n";
 import { cloneDocument, confirmDiscard, publishDraft, uploadOver } from "../../publish/actions";
 import { publish } from "../../publish/PublishDialog";
 import { draftOf, dropDraft } from "../../state/drafts";
+import { fateOf } from "../../state/releases";
 import { docHref, href } from "../../state/route";
 import { may, maySomewhere } from "../../state/session";
 import { Badge, Button, Tabs, Time } from "../../ui/controls";
 import { Upload, download, readFile } from "../../ui/files";
 import { Icon } from "../../ui/Icon";
 import { Empty, Loading, PageHead, Problem } from "../../ui/notices";
+import { SchemaEditor } from "../releases/SchemaEditor";
+import { ProposalBanner, RolloutBanner } from "./Banners";
 import { BlameTab } from "./BlameTab";
+import { ClientsTab } from "./ClientsTab";
 import { HistoryTab } from "./HistoryTab";
 import { KeysTab } from "./KeysTab";
+import { RolloutTab } from "./RolloutTab";
 import { RuleTab } from "./RuleTab";
 import { TextTab } from "./TextTab";
 import { type DocumentState, type OpenDocument, useDocument } from "./useDocument";
@@ -44,6 +50,18 @@ const tabs: Tab[] = [
     shown: ({ opened }) => hasKeys(opened) && opened?.live.exists !== false,
     render: ({ opened }) => opened && <BlameTab {...opened} />,
   },
+  {
+    name: "clients",
+    title: "Clients",
+    shown: ({ doc }) => may("editor", doc),
+    render: ({ opened }) => opened && <ClientsTab doc={opened.doc} version={opened.live.version} />,
+  },
+  { name: "rollout", title: "Rollout", render: ({ opened }) => opened && <RolloutTab {...opened} /> },
+  {
+    name: "schema",
+    title: "Schema",
+    render: ({ doc }) => <SchemaEditor kind="document" name={nameOf(doc)} path={docPath(doc, "schema")} editable={may("admin", doc)} />,
+  },
   // It needs no document: an admin whom a rule keeps out must be able to change the rule.
   {
     name: "access",
@@ -69,7 +87,7 @@ function Actions({ doc, live, working, editable, accept }: OpenDocument) {
     const text = file && (await readFile(file));
     if (text !== undefined) await uploadOver(doc, live, { text, format: working.format }, accept);
   };
-  const remove = async () => accept(await publish({ doc, base: live, title: t("Delete {name}", { name: nameOf(doc) }) }));
+  const remove = async () => accept((await publish({ doc, base: live, title: t("Delete {name}", { name: nameOf(doc) }) }))?.published);
   return (
     <>
       <a class="button" href={href(["compare"], { a: nameOf(doc) })}>
@@ -103,17 +121,24 @@ function DraftBar({ doc, live, draft, editable, accept }: OpenDocument) {
     return () => removeEventListener("keydown", reviewOnSave);
   }, [editable]);
   if (!draft) return null;
-  const overtaken = conditionOf(live) !== conditionOf(draft.base);
+  const overtaken = conditionOf(live) !== conditionOf(draft.base) && !onlyTouched(draft.base, live);
+  const proposed = fateOf(draft.proposal)?.state === "open";
   return (
     <section class={`draft-bar ${overtaken ? "overtaken" : ""}`} aria-label={t("Your draft")}>
       <p role="status">
-        <strong>{overtaken ? t("The document changed while you were working.") : t("You have unpublished changes.")}</strong>{" "}
+        <strong>
+          {overtaken
+            ? t("The document changed while you were working.")
+            : proposed
+              ? t("You have proposed these changes.")
+              : t("You have unpublished changes.")}
+        </strong>{" "}
         <span class="optional">{overtaken ? t("Review shows both versions.") : t("They are kept in this browser.")}</span>
       </p>
       <div class="row">
         <Button onClick={async () => (await confirmDiscard(doc)) && dropDraft(doc)}>{t("Discard")}</Button>
         {editable && (
-          <Button kind="primary" onClick={review}>
+          <Button kind={proposed ? undefined : "primary"} onClick={review}>
             {t("Review and publish")}
           </Button>
         )}
@@ -157,6 +182,8 @@ export function DocumentPage({ namespace, dataId, tab }: DocId & { tab?: string 
       <PageHead title={nameOf(doc)} heading={heading} about={opened ? <About {...opened} /> : " "}>
         {opened?.live.exists && <Actions {...opened} />}
       </PageHead>
+      {opened && chosen?.name !== "rollout" && <RolloutBanner {...opened} />}
+      {opened && <ProposalBanner {...opened} />}
       <Tabs
         label={t("Views of the document")}
         tabs={shown.map(({ name, title }) => ({ href: docHref(doc, name), title: t(title), current: name === chosen?.name }))}

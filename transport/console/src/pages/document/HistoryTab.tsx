@@ -34,15 +34,15 @@ function Versions({ doc, live, editable, accept, versions }: OpenDocument & { ve
   const rollBack = ({ version }: Version) =>
     run(async () => {
       const title = t("Roll {name} back to version {version}", { name: nameOf(doc), version });
-      const published = await publish({
+      const outcome = await publish({
         doc,
         base: live,
         next: await contentAt(doc, version),
         title,
         message: t("Roll back to version {version}", { version }),
       });
-      if (published) setParams({ from: undefined, to: undefined });
-      accept(published);
+      if (outcome?.published) setParams({ from: undefined, to: undefined });
+      accept(outcome?.published);
     });
   return (
     <div class="history">

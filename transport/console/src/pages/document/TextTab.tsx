@@ -1,45 +1,44 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { check } from "../../api/documents";
-import { type Content, type Format, formats, nameOf } from "../../api/types";
-import type { Editor } from "../../editor/codemirror";
-import { language, t } from "../../i18n";
-import { editorPhrases } from "../../i18n/editor";
+import { dryRun } from "../../api/releases";
+import { type Content, type DocId, type Fault, type Format, formats, nameOf } from "../../api/types";
+import { t } from "../../i18n";
 import { draftOf } from "../../state/drafts";
+import { mayHaveSchema } from "../../state/releases";
 import { param, route } from "../../state/route";
 import { normalizeEndings, restoreEndings } from "../../text/endings";
 import { Badge, Select } from "../../ui/controls";
-import { useLoad } from "../../ui/hooks";
+import { useLoad, useSettled } from "../../ui/hooks";
 import { Problem, describeFault } from "../../ui/notices";
+import { loadEditor, useEditor } from "../../ui/useEditor";
 import type { OpenDocument } from "./useDocument";
 
-const typingPause = 300;
-
-const loadEditor = () => import("../../editor/codemirror");
 // A link straight to this tab need not wait for the document before it fetches the editor. The tab shows a failure.
 if (route.peek().path[3] === "text") loadEditor().catch(() => undefined);
 
-function useSettled(content: Content) {
-  const [settled, setSettled] = useState(content);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(content), typingPause);
-    return () => clearTimeout(timer);
-  }, [content]);
-  return settled;
+/** The syntax fault of a text or else, where a schema may bind it, the keys that break a rule. */
+async function examine(doc: DocId, next: Content, bound: boolean) {
+  const { fault, warnings } = await check(doc, next);
+  if (fault || !bound) return { faults: fault ? [fault] : [], warnings };
+  const violations = (await dryRun({ doc, next })).problem?.violations ?? [];
+  const faults = violations.map(({ document, line, key, problem, rule }): Fault => ({
+    line: document === nameOf(doc) ? line : undefined,
+    detail: `${key} ${problem} (${rule})`.trim(),
+  }));
+  return { faults, warnings };
 }
 
 export function TextTab(opened: OpenDocument) {
   const { doc, live, working, editable, edit } = opened;
-  const host = useRef<HTMLDivElement>(null);
-  const [editor, setEditor] = useState<Editor>();
   const newest = useRef(opened);
   newest.current = opened;
   // Typing can be ahead of rendering, so both directions go by the store.
   const content = () => draftOf(doc) ?? newest.current.live;
 
-  const library = useLoad(loadEditor, []);
-  useLayoutEffect(() => {
-    if (!library.data || !host.current) return;
-    const created = library.data.createEditor(host.current, normalizeEndings(content().text), (edited) => {
+  const { host, editor, ...library } = useEditor(
+    { format: working.format, label: nameOf(doc), readOnly: !editable },
+    () => normalizeEndings(content().text),
+    (edited) => {
       const { text, format } = content();
       const { text: original } = draftOf(doc)?.base ?? newest.current.live;
       // An edit that is undone gives back the very bytes, whatever the endings.
@@ -47,28 +46,19 @@ export function TextTab(opened: OpenDocument) {
         format,
         text: normalizeEndings(original) === edited ? original : restoreEndings(text.includes("\r") ? text : original, edited),
       });
-    });
-    setEditor(created);
-    return created.destroy;
-  }, [library.data]);
+    },
+  );
   useLayoutEffect(() => editor?.setText(normalizeEndings(content().text)), [editor, working, live]);
-  useLayoutEffect(() => {
-    void editor?.configure({
-      format: working.format,
-      label: nameOf(doc),
-      readOnly: !editable,
-      phrases: language() === "en" ? {} : editorPhrases,
-    });
-  }, [editor, working.format, editable, language()]);
   const line = Number(param("line"));
   useEffect(() => {
     if (line >= 1 || !live.exists) editor?.goTo(Math.floor(line) || 1);
   }, [editor, line]);
 
   const settled = useSettled(working);
-  const checked = useLoad(() => (editable ? check(doc, settled) : undefined), [settled, editable]);
-  const { fault, warnings = [] } = checked.data ?? {};
-  useEffect(() => editor?.mark(fault), [editor, fault]);
+  const bound = settled !== live && !!opened.draft && mayHaveSchema(doc);
+  const checked = useLoad(() => (editable ? examine(doc, settled, bound) : undefined), [settled, editable, bound]);
+  const { faults = [], warnings = [] } = checked.data ?? {};
+  useEffect(() => editor?.mark(faults), [editor, checked.data]);
 
   return (
     <>
@@ -77,14 +67,14 @@ export function TextTab(opened: OpenDocument) {
         <div class="editor-host" ref={host} />
         <div class="editor-status">
           <div role="status">
-            {fault ? (
-              <button class="fault" onClick={() => editor?.goTo(fault.line ?? 1)}>
-                {describeFault(fault)}
-              </button>
-            ) : (
-              checked.data &&
-              (warnings.length ? <span class="warning">{warnings.join("; ")}</span> : <Badge tone="good">{t("valid")}</Badge>)
-            )}
+            {faults.length
+              ? faults.map((fault, i) => (
+                  <button key={i} class="fault block" onClick={() => editor?.goTo(fault.line ?? 1)}>
+                    {describeFault(fault)}
+                  </button>
+                ))
+              : checked.data &&
+                (warnings.length ? <span class="warning">{warnings.join("; ")}</span> : <Badge tone="good">{t("valid")}</Badge>)}
           </div>
           {working.text.includes("\r\n") && <span class="muted">CRLF</span>}
           {editable && (

@@ -1,8 +1,9 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { current, historyOf, snapshotIn } from "../../api/documents";
-import { type Content, type DocId, type Snapshot, type Version, nameOf, sameContent } from "../../api/types";
+import { type Content, type DocId, type Snapshot, type Version, nameOf, onlyTouched, sameContent } from "../../api/types";
 import { watch } from "../../api/watch";
 import { type Draft, draftOf, dropDraft, saveDraft } from "../../state/drafts";
+import { proposals, rollouts } from "../../state/releases";
 import { may } from "../../state/session";
 import { useLoad } from "../../ui/hooks";
 
@@ -58,7 +59,16 @@ export function useDocument(namespace: string, dataId: string): DocumentState {
   const draft = draftOf(doc);
   useEffect(() => {
     if (draft && live?.exists && live.version > draft.base.version && sameContent(draft, live)) dropDraft(doc);
+    else if (draft && live && !draft.proposal && onlyTouched(draft.base, live)) saveDraft(doc, live, draft);
   }, [draft, live]);
+  // Each step of a rollout, and each approval, gives the document a new version. A burst of versions asks once at a time.
+  const askedAt = useRef<number>();
+  useEffect(() => {
+    if (!rollouts.fresh || askedAt.current === live?.version) return;
+    askedAt.current = live?.version;
+    rollouts.reload();
+    proposals.reload();
+  }, [live?.version, rollouts.fresh]);
 
   const error = first.error ?? refusal;
   if (!live || error) return { doc, error, retry: first.reload };

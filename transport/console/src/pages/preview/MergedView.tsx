@@ -1,15 +1,17 @@
 import { useEffect, useState } from "preact/hooks";
 import { get, read, textOf } from "../../api/client";
-import { type DocId, nameOf } from "../../api/types";
+import { type DocId, type Role, nameOf } from "../../api/types";
 import { watch } from "../../api/watch";
 import { t } from "../../i18n";
 import { docHref, param, setParams, useFilter } from "../../state/route";
+import { mayThroughout } from "../../state/session";
 import { Badge, Button, Check, Code, Filter, Segments, matcher } from "../../ui/controls";
 import { Dialog, openDialog } from "../../ui/dialogs";
 import { useLoad, usePulse } from "../../ui/hooks";
 import { Await } from "../../ui/notices";
 import { LongTable, Table } from "../../ui/Table";
 import { Clipped, Value } from "../../ui/Value";
+import { SchemaEditor } from "../releases/SchemaEditor";
 import { documentOf } from "./profiles";
 import { type Snippet, snippetsFor } from "./snippets";
 
@@ -117,7 +119,11 @@ export function MergedView({ namespace, profiles, documents }: { namespace: stri
   );
   const [filter, setFilter] = useFilter();
   const [revealed, setRevealed] = useState(false);
-  const format = outputs.find((name) => name === param("as")) ?? "";
+  const format = [...outputs, "schema"].find((name) => name === param("as")) ?? "";
+  // A view's schema takes a role on the whole of each namespace that it draws on.
+  const mayAll = (role: Role) => profiles.every((profile) => mayThroughout(role, documentOf(namespace, profile, []).namespace));
+  const schemaName = `${namespace}/${profiles.map((profile) => (profile.startsWith(`${namespace}~`) ? profile.slice(namespace.length + 1) : profile)).join()}`;
+  const schemaOption: [string, string] = ["schema", t("Schema")];
   return (
     <Await loaded={loaded}>
       {({ keys }) => (
@@ -127,7 +133,11 @@ export function MergedView({ namespace, profiles, documents }: { namespace: stri
               label={t("View")}
               value={format}
               onValue={(as) => setParams({ as })}
-              options={[["", t("Keys")], ...outputs.map((name): [string, string] => [name, name])]}
+              options={[
+                ["", t("Keys")],
+                ...outputs.map((name): [string, string] => [name, name]),
+                ...(mayAll("reader") ? [schemaOption] : []),
+              ]}
             />
             {!format && (
               <>
@@ -139,7 +149,9 @@ export function MergedView({ namespace, profiles, documents }: { namespace: stri
               </>
             )}
           </div>
-          {format ? (
+          {format === "schema" ? (
+            <SchemaEditor kind="view" name={schemaName} path={[...path, "schema"]} editable={mayAll("admin")} />
+          ) : format ? (
             <Output key={format} path={path} format={format} changes={changes} />
           ) : (
             <Origins namespace={namespace} keys={keys} filter={filter} revealed={revealed} />

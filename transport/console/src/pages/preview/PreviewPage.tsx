@@ -80,7 +80,7 @@ export function PreviewPage({ namespace = "" }: { namespace?: string }) {
     [data],
   );
   const available = useMemo(() => [...new Set(documents.map(({ dataId }) => profileOf(dataId)))], [documents]);
-  const options = [...new Set([namespace, ...(namespaces.value.names ?? [])])]
+  const options = [...new Set([namespace, ...(namespaces.data ?? [])])]
     .sort()
     .map((name): [string, string] => [name, name || t("Choose a namespace")]);
   return (

@@ -1,0 +1,37 @@
+import { effect, untracked } from "@preact/signals";
+import { get } from "../api/client";
+import type { Proposal, Rollout } from "../api/releases";
+import { type DocId, nameOf } from "../api/types";
+import { drafts, dropDraft } from "./drafts";
+import { shared } from "./shared";
+
+const list = <T>(route: string, field = route) => shared(async () => (await get<Record<string, T[]>>([route]))[field] ?? []);
+
+// No watch tells of these. They also spare a page from asking for what is absent, which browsers log as an error.
+export const rollouts = list<Rollout>("rollouts");
+export const proposals = list<Proposal>("proposals");
+export const schemas = list<{ document?: string; view?: string; version: number }>("schemas");
+/** The namespaces that require review. */
+export const reviewed = list<string>("review", "namespaces");
+
+export const reloadReleases = () => [rollouts, proposals, schemas, reviewed].forEach((loaded) => loaded.reload());
+
+/** The one in progress, or else the last. */
+export const rolloutOf = (doc: DocId) => rollouts.data?.find((rollout) => nameOf(rollout) === nameOf(doc));
+export const activeRollouts = () => rollouts.data?.filter(({ state }) => state === "active") ?? [];
+export const openProposals = () => proposals.data?.filter(({ state }) => state === "open") ?? [];
+
+/** Follows a proposal through its renewals. */
+export function fateOf(id?: string): Proposal | undefined {
+  const found = id ? proposals.data?.find((proposal) => proposal.id === id) : undefined;
+  return found?.renewedAs ? fateOf(found.renewedAs) : found;
+}
+
+/** Whether a schema may bind the document: its own, or that of a view that draws on its namespace. */
+export const mayHaveSchema = (doc: DocId) =>
+  !!schemas.data?.some(({ document, view }) => document === nameOf(doc) || view?.split(/[/,~]/).includes(doc.namespace));
+
+// The server drops the text of a declined proposal, so its draft stays until it is approved.
+effect(() => {
+  for (const { doc, proposal } of drafts.value) if (fateOf(proposal)?.state === "approved") untracked(() => dropDraft(doc));
+});
