@@ -32,6 +32,10 @@ func Compile(text string) (*Schema, error) {
 	if len(text) > MaxSize {
 		return nil, core.Errorf(core.ErrTooLarge, "the schema is %d bytes; the limit is %d", len(text), MaxSize)
 	}
+	// It would parse, and replace a schema with one that allows anything.
+	if strings.TrimSpace(text) == "" {
+		return nil, core.Errorf(core.ErrBadContent, "the schema is empty; to allow anything, remove the schema or send {}")
+	}
 	parsed, err := format.Parse(format.JSON, text)
 	if err != nil {
 		return nil, core.ContentError("the schema", err)

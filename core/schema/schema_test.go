@@ -160,6 +160,7 @@ func TestSchemasThatAreRefused(t *testing.T) {
 		`{"pattern":"(?=a)"}`:               "not a valid JSON Schema",
 		`{"maximum":1e999999999}`:           `"maximum" has more`,
 		`{"$dynamicAnchor":"a"}`:            "use $ref",
+		"\r\n":                              "is empty",
 		"type: object":                      "line 1",
 		strings.Repeat(" ", 1+256<<10):      "the limit is 262144",
 	} {
