@@ -106,6 +106,13 @@ await photograph(loggedIn(url, admin), async (page, shoot) => {
   await visit(`proposals/${open}`);
   await openAndShoot(".page-head .primary", "approve-dialog");
 
+  await visit("docs/billing");
+  await openAndShoot(".page-head button", "review-dialog");
+  await visit("docs/gateway/checked.yaml/schema");
+  await page.locator(".cm-content").fill('{"properties": {"retry": {"required": ["backoff"]}}}');
+  await page.locator("main .primary").click();
+  await shoot("schema-refused");
+
   const draft = async (doc, text) => {
     await visit(`docs/${doc}/text`);
     await page.locator("h1", { hasText: doc.split("/")[1] }).waitFor();
