@@ -197,6 +197,10 @@ func (n *Node) Start(store core.ConfigStoreManager) error {
 	}
 	n.tasks.Go(n.mesh.Run)
 	if n.ClusterID() != "" {
+		// Two processes with one id could vote twice, and acknowledge entries that only one of them has.
+		if address := n.mesh.Twin(n.alive, n.config.ElectionTimeout/2); address != "" {
+			return fmt.Errorf("node %s is already running at %s, so %s is a copy of its folder; a new node starts from an empty one, with --join", n.Owner(), address, n.disk.dir)
+		}
 		return n.run()
 	}
 	n.tasks.Go(func() {

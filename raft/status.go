@@ -51,9 +51,11 @@ func (n *Node) obstacle(current *reign) error {
 	return errNoLeader
 }
 
+const storageFailed = "this node's storage is recovering from a failure"
+
 func (n *Node) storageFault() error {
 	if err := n.fsm.paused(); err != nil {
-		return core.Errorf(core.ErrUnavailable, "this node's storage is recovering from a failure: %v", err)
+		return core.Errorf(core.ErrUnavailable, "%s: %v", storageFailed, err)
 	}
 	return nil
 }

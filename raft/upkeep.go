@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	hashiraft "github.com/hashicorp/raft"
@@ -65,7 +66,7 @@ func (n *Node) handOver() {
 	if consensus == nil || consensus.State() != hashiraft.Leader || len(n.voters()) < 2 {
 		return
 	}
-	err := errors.New("no other voter answers")
+	err := errors.New("no other voter could take writes")
 	if id := n.successor(); id != "" {
 		err = consensus.LeadershipTransferToServer(hashiraft.ServerID(id), hashiraft.ServerAddress(id)).Error()
 	}
@@ -74,7 +75,7 @@ func (n *Node) handOver() {
 	}
 }
 
-// successor returns the first other voter to say that it is healthy or, failing that, any that answers.
+// successor returns the first other voter to say that it is healthy or, failing that, any whose storage works.
 // The library would choose by the length of the log alone, and so may insist on one that is down.
 func (n *Node) successor() (found string) {
 	ctx, cancel := context.WithTimeout(n.alive, n.config.ElectionTimeout)
@@ -92,7 +93,9 @@ func (n *Node) successor() (found string) {
 		if status.Healthy {
 			return status.ID
 		}
-		found = cmp.Or(found, status.ID)
+		if !strings.HasPrefix(status.Reason, storageFailed) {
+			found = cmp.Or(found, status.ID)
+		}
 	}
 	return found
 }

@@ -283,6 +283,19 @@ func TestAllNodesReturnOnNewAddresses(t *testing.T) {
 	acknowledged.check(t, cluster.Nodes...)
 }
 
+func TestACopyOfARunningNodeDoesNotStart(t *testing.T) {
+	cluster := harness.NewCluster(t, 3, "").Start()
+	original, twin := cluster.Nodes[2], harness.NewNode(t)
+	original.Stop()
+	succeeds(t, os.CopyFS(filepath.Join(twin.Dir, "data"), os.DirFS(filepath.Join(original.Dir, "data"))))
+	original.Start().AwaitHealthy()
+	twin.Env, twin.Settings = original.Env, "server.raft.election-timeout-ms: 60000"
+	refusesToStart(t, twin, "already running at "+original.Raft)
+	for _, node := range must(cluster.Client().Cluster(t.Context()))(t).Nodes {
+		equal(t, "a member is at the copy's address", node.RaftAddress == twin.Raft, false)
+	}
+}
+
 func TestClusterFormsOnlyWithAllOfItsPeers(t *testing.T) {
 	cluster := harness.NewCluster(t, 3, "")
 	stranger := cluster.Nodes[2]

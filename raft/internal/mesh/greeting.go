@@ -13,12 +13,15 @@ const protocol = 1
 // Purpose is what a connection will carry after the greeting.
 type Purpose string
 
-// A probe carries nothing: it only exchanges cards.
+// A probe carries nothing: it only exchanges cards. A look is a probe that leaves the caller's address unlearnt.
 const (
 	ForRaft  Purpose = "raft"
 	ForCalls Purpose = "calls"
 	forProbe Purpose = "probe"
+	forLook  Purpose = "look"
 )
+
+func (p Purpose) onlyGreets() bool { return p == forProbe || p == forLook }
 
 // Card is how a node introduces itself.
 type Card struct {
@@ -33,7 +36,8 @@ type Card struct {
 	HTTPAddress string   `json:"httpAddress"`
 	Engine      string   `json:"engine"`
 
-	// Listens and Knows, the addresses of other nodes by id, are filled in by the Mesh.
+	// The Mesh fills in the rest. Process is new at each start, and Knows has the addresses of other nodes by id.
+	Process string            `json:"process"`
 	Listens string            `json:"listens"`
 	Knows   map[string]string `json:"knows,omitempty"`
 }
@@ -58,7 +62,7 @@ func (g *greeting) refusal(own *Card) string {
 		return fmt.Sprintf("its server.raft.group is %q, not %q", own.Group, g.Card.Group)
 	case g.Card.Cluster != "" && own.Cluster != "" && g.Card.Cluster != own.Cluster:
 		return fmt.Sprintf("it belongs to another cluster, %s, not to %s", own.Cluster, g.Card.Cluster)
-	case g.Purpose == forProbe:
+	case g.Purpose.onlyGreets():
 		return ""
 	case g.To != own.ID:
 		return fmt.Sprintf("it is node %s, not %s", own.ID, g.To)

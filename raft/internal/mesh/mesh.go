@@ -6,6 +6,7 @@ package mesh
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ type Mesh struct {
 	tls   *tls.Config
 	// lost asks for a search, because a node was not at its address.
 	lost     chan struct{}
+	process  string
 	missedBy atomic.Pointer[Card]
 }
 
@@ -52,7 +54,7 @@ func New(alive context.Context, config Config) (*Mesh, error) {
 	if err != nil {
 		return nil, fmt.Errorf("derive certificates from the cluster secret: %w", err)
 	}
-	return &Mesh{Config: config, alive: alive, tls: secured, lost: make(chan struct{}, 1)}, nil
+	return &Mesh{process: rand.Text(), Config: config, alive: alive, tls: secured, lost: make(chan struct{}, 1)}, nil
 }
 
 // Run accepts connections and looks for lost nodes, for as long as the mesh lives.
@@ -98,7 +100,7 @@ func (m *Mesh) addresses() map[string]string {
 
 func (m *Mesh) greeting() *greeting {
 	card := m.Card()
-	card.Listens, card.Knows = m.Listener.Addr().String(), m.addresses()
+	card.Process, card.Listens, card.Knows = m.process, m.Listener.Addr().String(), m.addresses()
 	return &greeting{Protocol: protocol, Card: card}
 }
 
@@ -118,13 +120,13 @@ func (m *Mesh) answer(raw net.Conn) {
 	}
 	// A call for the node that had this address tells an empty one which cluster it was in.
 	missed := heard.Protocol == protocol && heard.Card.Group == reply.Card.Group && heard.Card.Cluster != "" && reply.Card.Cluster == "" && heard.To != ""
-	if missed || reply.Refused == "" && heard.Card.ID != reply.Card.ID {
+	if missed || reply.Refused == "" && heard.Card.ID != reply.Card.ID && heard.Purpose != forLook {
 		m.Book.learn(&heard.Card, "", raw.RemoteAddr())
 	}
 	if missed {
 		m.missedBy.Store(&heard.Card)
 	}
-	if reply.write(conn) != nil || reply.Refused != "" || heard.Purpose == forProbe || conn.SetDeadline(time.Time{}) != nil {
+	if reply.write(conn) != nil || reply.Refused != "" || heard.Purpose.onlyGreets() || conn.SetDeadline(time.Time{}) != nil {
 		conn.Close()
 		return
 	}

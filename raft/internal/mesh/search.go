@@ -19,7 +19,7 @@ type Answer struct {
 
 // Search probes every seed, and returns their answers in the seeds' order.
 func (m *Mesh) Search(ctx context.Context) []Answer {
-	return m.probe(ctx, m.Seeds)
+	return m.probe(ctx, m.Seeds, forProbe)
 }
 
 // Announce tells every node in the book where this one is now, and returns their answers.
@@ -28,17 +28,17 @@ func (m *Mesh) Announce(ctx context.Context) []Answer {
 	for _, address := range m.addresses() {
 		addresses = append(addresses, address)
 	}
-	return m.probe(ctx, addresses)
+	return m.probe(ctx, addresses, forProbe)
 }
 
-func (m *Mesh) probe(ctx context.Context, addresses []string) []Answer {
+func (m *Mesh) probe(ctx context.Context, addresses []string, purpose Purpose) []Answer {
 	answers := make([]Answer, len(addresses))
 	var probes sync.WaitGroup
 	for i, address := range addresses {
 		probes.Go(func() {
 			var conn net.Conn
 			answer := Answer{Address: address}
-			if conn, answer.Card, answer.Err = m.connect(ctx, address, "", forProbe); answer.Err == nil {
+			if conn, answer.Card, answer.Err = m.connect(ctx, address, "", purpose); answer.Err == nil {
 				conn.Close()
 			}
 			if _, refused := errors.AsType[*RefusedError](answer.Err); refused {
