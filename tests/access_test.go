@@ -48,6 +48,9 @@ func TestAccessCommands(t *testing.T) {
 	deployer.Run("login", "-u", "deployer")
 	deployer.Run("set", "shop/prod", "a", "2")
 	mentions(t, deployer.Fail("user", "list"), "deployer is not an admin")
+	deployer.Env = append(deployer.Env, "KEELSON_TOKEN=")
+	mentions(t, deployer.Fail("set", "shop/prod", "a", "3"), "KEELSON_TOKEN is empty")
+	deployer.Env = deployer.Env[:2]
 	admin.Run("user", "grant", "deployer", "reader=shop/prod")
 	mentions(t, deployer.Fail("set", "shop/prod", "a", "3"), "role editor")
 	deployer.Stdin = "the second password"

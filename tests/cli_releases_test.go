@@ -93,6 +93,26 @@ func TestReleaseCommands(t *testing.T) {
 		equal(t, "a reader's status", checked.Status, 0)
 	})
 
+	t.Run("slips are pointed out", func(t *testing.T) {
+		cli := as(t, token)
+		writeFiles(t, cli.Dir, map[string]string{
+			"misspelt.json": `{"x-team": "a", "properties": {"maximum": {"anyOf": [{"maximun": 1}]}}}`, "invalid.json": `{"properties": {"a": {"type": "int"}}}`,
+		})
+		warnings := cli.Try("schema", "set", "slip/prdo.yaml", "misspelt.json").Stderr
+		mentions(t, warnings, `"maximun" is not a keyword`, "no document slip/prdo.yaml yet")
+		equal(t, "warnings", strings.Count(warnings, "warning:"), 2)
+		invalid := cli.Fail("schema", "set", "slip/prdo.yaml", "invalid.json")
+		mentions(t, invalid, "/properties/a/type", "integer")
+		equal(t, "lines", strings.Count(invalid, "\n"), 1)
+		mentions(t, cli.Try("review", "require", "slpi").Stderr, "no documents yet")
+		cli.Run("review", "lift", "slpi")
+
+		cli.Run("set", "slip/prod.yaml", "a", "1")
+		mentions(t, cli.Fail("rollout", "start", "slip/prod.yaml", "--set", "a=2", "--set", "b=2", "--percent", "10"), "one key")
+		mentions(t, cli.Try("rollout", "start", "slip/prod.yaml", "--set", "a=2", "--percent", "10%").Stderr, "to 10%", "no client is a canary")
+		cli.Run("rollout", "abort", "slip/prod.yaml")
+	})
+
 	t.Run("rollouts", func(t *testing.T) {
 		cli := as(t, token)
 		const doc = "rolled/prod.yaml"

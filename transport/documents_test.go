@@ -239,3 +239,11 @@ func TestAProfileTakenForItsDocument(t *testing.T) {
 	s.do("PUT /v1/docs/a/prod/keys/n", "1").is(200, "hides a/prod.yaml")
 	s.do("PUT /v1/docs/a/prod/keys/n", "2").is(200).hides("warnings")
 }
+
+func TestAFileSentAsAFormIsPointedOut(t *testing.T) {
+	s := start(t)
+	const form = "Content-Type: application/x-www-form-urlencoded"
+	s.do("PUT /v1/docs/a/b", "# settingsk: 1", form).is(200, "--data-binary")
+	s.do("PUT /v1/docs/a/b.properties", "--b\r\nk=1\r\n--b--\r\n", "Content-Type: multipart/form-data; boundary=b").is(200, "--data-binary")
+	s.do("PUT /v1/docs/a/b", "# settings\nk: 1", form).is(200).hides("warnings")
+}

@@ -38,10 +38,14 @@ func (c *Center) RequireReview(ctx context.Context, request access.Request, name
 	if required {
 		event.Action = "review.require"
 	}
-	return c.authority.Change(ctx, request, []string{event.Action, namespace}, func(_ core.View, caller *access.Caller) (access.Event, []core.RecordOp, error) {
+	result, err := c.authority.Change(ctx, request, []string{event.Action, namespace}, func(_ core.View, caller *access.Caller) (access.Event, []core.RecordOp, error) {
 		op := core.RecordOp{ID: core.RecordID{Kind: reviewRecords, Name: namespace}, Delete: !required}
 		return event, []core.RecordOp{op}, cmp.Or(core.CheckNamespace(namespace), caller.Require(access.Admin, wholeOf(namespace)))
 	})
+	if docs, _, _ := c.Documents(request.Caller, namespace, Page{Limit: 1}); required && len(docs) == 0 {
+		result.Warnings = []string{fmt.Sprintf("the namespace %s has no documents yet; the rule waits for them", namespace)}
+	}
+	return result, err
 }
 
 // Decision is someone's word on a proposal.

@@ -3,6 +3,7 @@ package center
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -127,10 +128,13 @@ func (c *Center) SetSchema(ctx context.Context, request access.Request, target S
 		return core.Result{}, err
 	}
 	op, event := core.RecordOp{ID: target.record(), Delete: true}, access.Event{Action: "schema.remove", Target: target.record().Name}
+	var warnings []string
 	if text != nil {
-		if _, err := schema.Compile(*text); err != nil {
+		rules, err := schema.Compile(*text)
+		if err != nil {
 			return core.Result{}, err
 		}
+		warnings = rules.Warnings()
 		if err := c.refuseProfile(request.Caller, target.Doc); err != nil {
 			return core.Result{}, err
 		}
@@ -145,6 +149,10 @@ func (c *Center) SetSchema(ctx context.Context, request access.Request, target S
 			// Whether a schema is accepted tells something of the content.
 			return event, append(records, op), cmp.Or(target.require(caller, access.Admin), c.requireTarget(v, caller, target), err)
 		})
+	if text != nil && target.View == nil && c.current(target.Doc).Deleted {
+		warnings = append(warnings, fmt.Sprintf("there is no document %s yet; the schema waits for it", target.Doc))
+	}
+	result.Warnings = warnings
 	return result, c.withhold(request.Caller, err)
 }
 

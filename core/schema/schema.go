@@ -55,6 +55,12 @@ func Compile(text string) (*Schema, error) {
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		return nil, core.Errorf(core.ErrBadContent, "the schema refers to %.200q, outside itself; copy what it needs into $defs", strings.TrimPrefix(outside.URL, "keelson:///"))
 	}
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		// The causes above the innermost only retrace the standard's own structure.
+		for cause, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok && len(cause.Causes) > 0; err = cause {
+			cause = cause.Causes[0]
+		}
+	}
 	if err != nil {
 		return nil, core.Errorf(core.ErrBadContent, "this is not a valid JSON Schema: %.1000s", strings.ReplaceAll(err.Error(), location, ""))
 	}

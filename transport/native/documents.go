@@ -137,7 +137,22 @@ func write(r *web.Request, kind core.OpKind) (err error) {
 	if err != nil {
 		return err
 	}
-	return published(r)(r.Center.Publish(r.Ctx(), r.Caller, change))
+	outcome, err := r.Center.Publish(r.Ctx(), r.Caller, change)
+	outcome.Warnings = append(outcome.Warnings, warnOfForms(r, op)...)
+	return published(r)(outcome, err)
+}
+
+// warnOfForms recognises what curl makes of a file when it is given the options for a form.
+func warnOfForms(r *web.Request, op core.Op) []string {
+	const cure = "; with curl, send a file by -T or --data-binary"
+	switch contentType := r.ContentType(); {
+	case op.Kind != core.PutText:
+	case contentType == "multipart/form-data":
+		return []string{"the body was stored as it came, with the form's boundaries in it" + cure}
+	case contentType == "application/x-www-form-urlencoded" && strings.Contains(op.Text, "#") && !strings.Contains(op.Text, "\n"):
+		return []string{"the text has a # and no line break, so its lines may have been joined into a comment" + cure}
+	}
+	return nil
 }
 
 func docID(r *web.Request) core.DocID {

@@ -82,7 +82,8 @@ func newSession(command *cobra.Command) (*session, error) {
 	s.json, _ = command.Flags().GetBool("json")
 	s.address, _ = command.Flags().GetString("addr")
 	s.address = cmp.Or(s.address, os.Getenv("KEELSON_ADDR"))
-	config := sdk.Config{Token: strings.TrimSpace(os.Getenv("KEELSON_TOKEN"))}
+	token, named := os.LookupEnv("KEELSON_TOKEN")
+	config := sdk.Config{Token: strings.TrimSpace(token)}
 	config.Logger = slog.New(slog.NewTextHandler(s.stderr, nil))
 	config.CacheFile, _ = command.Flags().GetString("cache")
 	identify(command, &config)
@@ -90,7 +91,8 @@ func newSession(command *cobra.Command) (*session, error) {
 	s.address = cmp.Or(s.address, saved.Address)
 	config.Addresses = []string{s.address}
 	var err error
-	if s.Client, err = sdk.New(config); err != nil || config.Token != "" {
+	// A secret that failed to load must not fall back on someone's login.
+	if s.Client, err = sdk.New(config); err != nil || named {
 		return s, err
 	}
 	config.Token = saved.tokenFor(s.Nodes())
@@ -109,18 +111,19 @@ func (s *session) flag(name string) bool {
 func Explain(err error) string { return visible(withCure(err)) }
 
 func withCure(err error) string {
+	_, named := os.LookupEnv("KEELSON_TOKEN")
 	failure, fromSDK := errors.AsType[*sdk.Error](err)
 	switch {
 	case errors.Is(err, context.Canceled) && !fromSDK:
 		return "interrupted"
 	case !fromSDK:
 	case failure.Code == sdk.ErrUnauthenticated && errors.Is(err, errLoginFailed):
-	case failure.Code == sdk.ErrUnauthenticated && os.Getenv("KEELSON_TOKEN") != "":
-		return "the token in KEELSON_TOKEN is not valid for this cluster, or has ended; replace it, or unset it and run `keelson login`"
+	case failure.Code == sdk.ErrUnauthenticated && named:
+		return "the token in KEELSON_TOKEN is empty, or not valid for this cluster, or has ended; replace it, or unset it and run `keelson login`"
 	case failure.Code == sdk.ErrUnauthenticated:
 		return "not logged in here, or the login has ended; run `keelson login`, or set KEELSON_TOKEN"
 	case failure.Code == sdk.ErrSchema:
-		return err.Error() + violationLines(failure) + "\nChange the content, or the schema, which `keelson schema get` prints"
+		return violationLines(failure, err.Error()) + "\nChange the content, or the schema, which `keelson schema get` prints"
 	case failure.Code == sdk.ErrRolloutInProgress:
 		return err.Error() + ", with `keelson rollout promote` or `keelson rollout abort`"
 	case failure.Code == sdk.ErrUnexpected && failure.Status == http.StatusBadRequest:

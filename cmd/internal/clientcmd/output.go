@@ -45,12 +45,16 @@ func (s *session) printFields(fields [][]any) error {
 	}))
 }
 
+// padding is what empty cells leave at the end of a row.
+var padding = regexp.MustCompile(` +\n`)
+
 // printTable prints the value for --json, and else the rows under a header, if there is one.
 func (s *session) printTable(value any, header string, rows [][]any) error {
 	if s.json {
 		return s.printJSON(value)
 	}
-	table := tabwriter.NewWriter(s.stdout, 0, 0, 2, ' ', 0)
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	if header != "" && len(rows) > 0 {
 		fmt.Fprintln(table, strings.ReplaceAll(header, " ", "\t"))
 	}
@@ -62,9 +66,10 @@ func (s *session) printTable(value any, header string, rows [][]any) error {
 			}
 			cells[i] = oneLine(fmt.Sprint(cell))
 		}
-		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return table.Flush()
+	err := table.Flush()
+	return cmp.Or(err, s.print(padding.ReplaceAllString(text.String(), "\n")))
 }
 
 // oneLine quotes text that would break a table or steer a terminal.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,8 +31,22 @@ func rolloutCommand() *cobra.Command {
 	return group("rollout", "Try a change on some clients first", rolloutStartCommand(), rolloutStatusCommand(), rolloutListCommand(), widen, promote, abort)
 }
 
+// percent is a flag that may be written with its sign.
+type percent float64
+
+func (p *percent) Type() string   { return "percent" }
+func (p *percent) String() string { return fmt.Sprint(float64(*p)) }
+
+func (p *percent) Set(text string) error {
+	share, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+	if *p = percent(share); err != nil {
+		return errors.New("it takes a number from 0 to 100")
+	}
+	return nil
+}
+
 func audienceFlags(command *cobra.Command, audience *sdk.Audience) {
-	command.Flags().Float64Var(&audience.Percent, "percent", 0, "this `share` of all clients, picked by name, are canaries")
+	command.Flags().Var((*percent)(&audience.Percent), "percent", "this `share` of all clients, picked by name, are canaries")
 	command.Flags().StringSliceVar(&audience.Labels, "label", nil, "clients with this `KEY=VALUE` are canaries; name=NAME picks one")
 	command.Flags().StringSliceVar(&audience.Addresses, "address", nil, "clients at these `addresses`, ranges and CIDR blocks are canaries")
 	command.MarkFlagsOneRequired("percent", "label", "address")
@@ -64,15 +79,18 @@ func stepCommand(use, short, done string, take func(s *session, doc string, only
 
 func rolloutStartCommand() *cobra.Command {
 	var plan sdk.RolloutPlan
-	var assignment, named, charset string
+	var assignments []string
+	var named, charset string
 	command := newCommand("start DOC [FILE|-]", "Serve a file, or one changed key, to canaries", 1, 2, func(s *session, args []string) (err error) {
 		var candidate sdk.Candidate
 		switch {
-		case (len(args) == 2) == (assignment != ""):
+		case len(assignments) > 1:
+			return errors.New("--set changes one key; for more, give the whole candidate as a FILE")
+		case (len(args) == 2) == (assignments != nil):
 			return errors.New("give the candidate as a FILE, or else with --set KEY=VALUE")
-		case assignment != "":
+		case assignments != nil:
 			var found bool
-			if candidate.Key, candidate.Text, found = strings.Cut(assignment, "="); !found || candidate.Key == "" {
+			if candidate.Key, candidate.Text, found = strings.Cut(assignments[0], "="); !found || candidate.Key == "" {
 				return errors.New("--set takes KEY=VALUE")
 			}
 		default:
@@ -81,18 +99,31 @@ func rolloutStartCommand() *cobra.Command {
 			}
 		}
 		result, err := s.StartRollout(s.ctx, args[0], candidate, plan, s.writeOptions()...)
+		if err == nil && result.Version != 0 && !s.hasCanaries(args[0]) {
+			result.Warnings = append(result.Warnings, "no client is a canary so far; `keelson clients` shows their names and labels")
+		}
 		return s.reportWrite(fmt.Sprintf("started a rollout of %s to %s", args[0], describeAudience(plan.Audience)), result, err)
 	})
 	command.Example = `  keelson rollout start shop/prod.yaml prod.yaml --percent 10
   keelson rollout start shop/prod.yaml --set db.pool=50 --label zone=a --dry-run`
 	audienceFlags(command, &plan.Audience)
 	command.Flags().IntVar(&plan.Threshold, "threshold", 1, "abort when this `many` canaries have rejected the candidate")
-	command.Flags().StringVar(&assignment, "set", "", "the candidate is today's text with this `KEY=VALUE`")
+	command.Flags().StringArrayVar(&assignments, "set", nil, "the candidate is today's text with this `KEY=VALUE`")
 	formatFlag(command, &named)
 	charsetFlag(command, &charset)
 	command.MarkFlagsMutuallyExclusive("set", "format")
 	command.MarkFlagsMutuallyExclusive("set", "charset")
 	return writeFlags(command)
+}
+
+// hasCanaries gives the benefit of any doubt, as when the rollout has ended already.
+func (s *session) hasCanaries(doc string) bool {
+	holders, err := s.Clients(s.ctx, doc)
+	if err != nil || slices.ContainsFunc(holders.Clients, func(holder sdk.Holder) bool { return holder.Canary }) {
+		return true
+	}
+	rollout, err := s.Rollout(s.ctx, doc)
+	return err != nil || rollout.State != "active"
 }
 
 func (s *session) readCandidate(doc, file, named, charset string) (candidate sdk.Candidate, err error) {

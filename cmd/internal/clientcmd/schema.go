@@ -62,7 +62,7 @@ func schemaSetCommand() *cobra.Command {
 		}
 		result, err := s.SetSchema(s.ctx, target, string(raw), sdk.Charset(charset))
 		if failure, ok := errors.AsType[*sdk.Error](err); ok && failure.Code == sdk.ErrSchema {
-			return fmt.Errorf("the schema was not attached: %s%s\nChange the content first, or loosen the schema", failure.Detail, violationLines(failure))
+			return fmt.Errorf("the schema was not attached: %s\nChange the content first, or loosen the schema", violationLines(failure, failure.Detail))
 		}
 		return s.reportWrite("set the schema of "+args[0], result, err)
 	})
@@ -88,9 +88,13 @@ func schemaListCommand() *cobra.Command {
 	})
 }
 
-// violationLines has each violation on a line of its own, after a line break.
-func violationLines(failure *sdk.Error) string {
+// violationLines puts each violation on a line of its own, in the place of the few that the message tells of.
+func violationLines(failure *sdk.Error, message string) string {
 	var lines strings.Builder
+	if subject, _, found := strings.Cut(message, "its schema: "); found && len(failure.Violations) > 0 {
+		message = subject + "its schema:"
+	}
+	lines.WriteString(message)
 	for _, violation := range failure.Violations {
 		place := violation.Document
 		if violation.Line > 0 {

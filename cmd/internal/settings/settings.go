@@ -96,6 +96,7 @@ func Load(sources Sources) (*Settings, error) {
 		if text, set := sources.Flags[setting.Flag]; set {
 			chosen = value{text, "--" + setting.Flag}
 		}
+		given[setting.Key] = chosen
 		if text := cmp.Or(chosen.text, setting.Default); text != "" {
 			if err := setting.set(s, text); err != nil {
 				return nil, fmt.Errorf("%s: %w", chosen.origin, err)
@@ -103,6 +104,9 @@ func Load(sources Sources) (*Settings, error) {
 		}
 	}
 
+	if url := given["config.raft.db.url"]; url.text != "" && given["config.raft.db.type"].text == "" {
+		return nil, fmt.Errorf("%s: a database's address is set, but no engine; name one, as in --engine postgres, or --engine %s to leave the database unused", url.origin, s.Engine)
+	}
 	for name := range s.Plugins.Programs {
 		// A pin under a misspelt name would leave the real program unchecked.
 		if !slices.Contains(s.Plugins.Names(), name) {

@@ -157,6 +157,7 @@ func TestRefusals(t *testing.T) {
 		{"keelson.cors.origins: example.com", nil, "not an origin"},
 		{"keelson.plugins.programs.rokcsdb.sha256: ab", nil, "no program keelson-engine-rokcsdb"},
 		{"console.user.password: seata", []string{"--listen=0.0.0.0:7091"}, "published example"},
+		{"", []string{"KEELSON_DB_URL=postgres://127.0.0.1/keelson"}, "KEELSON_DB_URL: a database's address is set, but no engine"},
 		{"- a", nil, "not a settings file"},
 		{"", []string{"--listen=7091"}, `--listen: "7091" is not host:port`},
 		{"", []string{secret, "--peers=127.0.0.1:1,127.0.0.1:1"}, "twice"},
