@@ -59,16 +59,18 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 	if !holdsAny(logDir, metadb.FileName) && (holdsAny(logDir, "*.wal") || holdsAny(d.snapshotPath(""), "*-*-*")) {
 		return nil, fmt.Errorf("the log is damaged: %s is missing; %s", filepath.Join(logDir, metadb.FileName), damageCure)
 	}
-	files := config.files
+	files, size := config.files, cmp.Or(config.segmentSize, segmentSize)
 	if files == nil {
 		files = walfs.New()
 	}
 	if config.NoSync {
 		files = unsyncedFiles{files}
+	} else {
+		files = zeroedFiles{files, int64(size)}
 	}
 	filer := segment.NewFiler(logDir, patientFiles{files})
 	list := segmentList{&metadb.BoltMetaDB{}, filer}
-	d.wal, err = wal.Open(logDir, wal.WithLogger(logger), wal.WithSegmentSize(cmp.Or(config.segmentSize, segmentSize)),
+	d.wal, err = wal.Open(logDir, wal.WithLogger(logger), wal.WithSegmentSize(size),
 		wal.WithSegmentFiler(filer), wal.WithMetaStore(list))
 	if err != nil {
 		return nil, errors.Join(err, list.Close())

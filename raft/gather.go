@@ -2,6 +2,7 @@ package raft
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/keelson-config/keelson/core"
@@ -82,6 +83,10 @@ func (g *gatherer) work(ctx context.Context, serve func([]*request)) {
 				return
 			case next = <-g.queue:
 			}
+		}
+		// Callers that are ready to run may be about to queue, and a larger group costs each less.
+		for seen := 0; len(g.queue) > seen && len(g.queue) < g.maxCount; runtime.Gosched() {
+			seen = len(g.queue)
 		}
 		for bytes := 0; next != nil; next = g.poll() {
 			bytes += next.write.Size()

@@ -54,6 +54,7 @@ func (n *Node) append(entry []byte) (at point, stale bool, err error) {
 // prepared against the state that it will meet.
 func (n *Node) propose(group []*request) {
 	for len(group) > 0 {
+		n.notices.proposing()
 		outcomes, at, err := n.proposeSome(writesOf(group))
 		if len(outcomes) == 0 && err != nil {
 			finishAll(group, failedReply(err))
@@ -68,7 +69,7 @@ func (n *Node) propose(group []*request) {
 		group = group[len(outcomes):]
 		// The next entry, if one is due, tells followers of this commit for free.
 		if err == nil && len(n.proposals.queue) == 0 {
-			n.announceCommit(at)
+			n.notices.after(at)
 		}
 	}
 }
@@ -144,13 +145,4 @@ func (n *Node) majority(ctx context.Context, agrees func(ctx context.Context, id
 		}
 	}
 	return false
-}
-
-// announceCommit tells followers at once what the library would tell them only with the next entry.
-func (n *Node) announceCommit(at point) {
-	for _, member := range n.members() {
-		if id := string(member.ID); id != n.Owner() {
-			n.peer(id).notify(at)
-		}
-	}
 }

@@ -84,6 +84,7 @@ type Node struct {
 	confirmations, remoteReads *gatherer
 
 	writeDeadlines, readDeadlines *deadlines
+	notices                       notices
 }
 
 var (
@@ -104,6 +105,7 @@ func Open(config Config) (_ *Node, err error) {
 	n.reign.Store(n.newReign(""))
 	n.streams, n.connectionEnded = &streams{node: n, accepted: make(chan net.Conn)}, make(chan struct{}, 1)
 	n.writeDeadlines, n.readDeadlines = &deadlines{alive: n.alive, length: writeTimeout}, &deadlines{alive: n.alive, length: leaderWait + time.Second}
+	n.notices.announce = n.announceCommit
 	n.proposals = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
 	n.forwards = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
 	n.confirmations = newGatherer(waitingReads, waitingReads, 0)

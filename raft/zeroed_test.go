@@ -1,0 +1,31 @@
+package raft
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+
+	walfs "github.com/hashicorp/raft-wal/fs"
+)
+
+func TestZerosNeverTouchWhatASegmentHolds(t *testing.T) {
+	const size = 3 * zeroedAhead
+	dir, files, random := t.TempDir(), zeroedFiles{walfs.New(), size}, rand.New(rand.NewPCG(1, 1))
+	file := must(files.Create(dir, "segment", size))
+	var written []byte
+	for len(written) < size-zeroedAhead/4 {
+		if random.IntN(20) == 0 {
+			must(0, file.Close())
+			file = must(files.OpenWriter(dir, "segment"))
+		}
+		entry := bytes.Repeat([]byte{byte(1 + random.IntN(255))}, 1+random.IntN(1<<random.IntN(17)))
+		must(file.WriteAt(entry, int64(len(written))))
+		written = append(written, entry...)
+	}
+	must(0, file.Close())
+	if !bytes.Equal(must(os.ReadFile(filepath.Join(dir, "segment"))), append(written, make([]byte, size-len(written))...)) {
+		t.Fatal("the segment is not its entries, and then zeros to its reserved size")
+	}
+}
