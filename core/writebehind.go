@@ -35,6 +35,7 @@ type writeBehind struct {
 	mu sync.Mutex
 	// next gathers rows, while the engine takes leaving. Either may be nil.
 	next, leaving *joinedBatch
+	lastRows      int
 	failure       error
 }
 
@@ -71,7 +72,10 @@ func newWriteBehind(engine Engine, delay time.Duration) *writeBehind {
 func (w *writeBehind) writeNext(ctx context.Context) (rows int) {
 	w.mu.Lock()
 	joined, err := w.next, w.failure
-	w.next, w.leaving = nil, joined
+	w.next, w.leaving, w.lastRows = nil, joined, 0
+	if joined != nil {
+		w.lastRows = len(joined.rows)
+	}
 	w.mu.Unlock()
 	if joined == nil {
 		return 0
@@ -116,7 +120,7 @@ func (w *writeBehind) join(batch []Mutation) (size int, err error) {
 		return 0, w.failure
 	}
 	if w.next == nil {
-		w.next = &joinedBatch{rows: make(map[rowName]Mutation, len(batch)), done: make(chan struct{})}
+		w.next = &joinedBatch{rows: make(map[rowName]Mutation, max(len(batch), w.lastRows)), done: make(chan struct{})}
 	}
 	for _, row := range batch {
 		name := rowName{row.Bucket, string(row.Key)}

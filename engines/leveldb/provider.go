@@ -31,6 +31,13 @@ func Open(_ context.Context, config core.EngineConfig) (core.Engine, error) {
 		// Current documents are served from the manager's memory, so reads are rare.
 		BlockCacheCapacity:     1 << 20,
 		DisableSeeksCompaction: true,
+		// For the same reason, rows are rewritten seldom and in large pieces.
+		BlockSize:              32 << 10,
+		CompactionL0Trigger:    12,
+		WriteL0SlowdownTrigger: 32,
+		WriteL0PauseTrigger:    48,
+		CompactionTableSize:    8 << 20,
+		CompactionTotalSize:    16 << 20,
 		NoWriteMerge:           true,
 		// That path bypasses the journal, and can overtake an earlier batch's flush.
 		DisableLargeBatchTransaction: true,
