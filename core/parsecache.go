@@ -11,7 +11,8 @@ import (
 // parseCacheSpare is the text whose parsed form is kept, beside that of one largest document. The form takes about ten times as much.
 const parseCacheSpare = 2 << 20
 
-// parseCache keeps the latest parse of the documents in use.
+// parseCache keeps the latest parse of the documents in use, from their second use on. Most
+// are parsed once for a reply that is itself kept, and their trees would only burden the collector.
 type parseCache struct {
 	byID *otter.Cache[parseKey, *parse]
 }
@@ -24,7 +25,8 @@ func parseKeyOf(doc *Document) parseKey {
 }
 
 type parse struct {
-	doc    *Document
+	doc *Document
+	// result is nil after the first use.
 	result func() (*format.Document, error)
 }
 
@@ -49,13 +51,19 @@ func (m *manager) Parse(doc *Document) (*format.Document, error) {
 		return doc.Parse()
 	}
 	cached, found := m.parsed.byID.GetIfPresent(parseKeyOf(doc))
-	if !found || cached.doc != doc {
+	if !found || cached.doc != doc || cached.result == nil {
 		cached, _ = m.parsed.byID.Compute(parseKeyOf(doc), func(old *parse, found bool) (*parse, otter.ComputeOp) {
-			if found && old.doc.Format == doc.Format && old.doc.Text == doc.Text {
+			switch {
+			case !found:
+				return &parse{doc: doc}, otter.WriteOp
+			case old.result != nil && old.doc.Format == doc.Format && old.doc.Text == doc.Text:
 				return &parse{doc, old.result}, otter.WriteOp
 			}
 			return &parse{doc, sync.OnceValues(doc.Parse)}, otter.WriteOp
 		})
+	}
+	if cached.result == nil {
+		return doc.Parse()
 	}
 	return cached.result()
 }

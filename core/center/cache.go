@@ -2,6 +2,7 @@ package center
 
 import (
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/maypok86/otter/v2"
@@ -39,8 +40,17 @@ func (view *View) Key(form, part string) CacheKey {
 
 type cached[V any] struct {
 	version uint64
-	result  func() (V, error)
+	// pending is set until the value has been made.
+	pending func() (V, error)
+	value   V
 	weight  int
+}
+
+func (e *cached[V]) result() (V, error) {
+	if e.pending != nil {
+		return e.pending()
+	}
+	return e.value, nil
 }
 
 // entryWeight stands for the bookkeeping of one entry.
@@ -59,7 +69,9 @@ func (c *Cache[V]) Get(key CacheKey, version uint64, build func() (V, error)) (V
 	if entry, found := c.entries.GetIfPresent(key); found && entry.version == version {
 		return entry.result()
 	}
-	fresh := &cached[V]{version: version, result: sync.OnceValues(build)}
+	fresh := &cached[V]{version: version, pending: sync.OnceValues(build)}
+	// The key may be made of parts of a long request, which it would keep in memory.
+	key.Subject, key.Part = strings.Clone(key.Subject), strings.Clone(key.Part)
 	entry, _ := c.entries.Compute(key, func(old *cached[V], found bool) (*cached[V], otter.ComputeOp) {
 		if found && old.version >= version {
 			return old, otter.CancelOp
@@ -78,7 +90,7 @@ func (c *Cache[V]) Get(key CacheKey, version uint64, build func() (V, error)) (V
 			case err != nil:
 				return nil, otter.InvalidateOp
 			}
-			return &cached[V]{version, fresh.result, len(key.Subject) + len(key.Part) + c.weigh(value)}, otter.WriteOp
+			return &cached[V]{version, nil, value, len(key.Subject) + len(key.Part) + c.weigh(value)}, otter.WriteOp
 		})
 	}
 	return value, err

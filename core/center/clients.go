@@ -46,9 +46,10 @@ func (r *roster) leave(w *Watch) {
 
 // Served notes that a client, if it is not nil, has been given these documents. Nil ones are passed over.
 func (c *Center) Served(client *presence.Client, docs ...*core.Document) {
+	now := time.Now()
 	for _, doc := range docs {
 		if client != nil && doc != nil {
-			c.roster.reads.Put(presence.Trace{Client: *client, Doc: doc.ID, Revision: doc.Version, Time: time.Now()})
+			c.roster.reads.Put(presence.Trace{Client: *client, Doc: doc.ID, Revision: doc.Version, Time: now})
 		}
 	}
 }

@@ -128,12 +128,15 @@ func (view *View) readableBy(v core.View, caller *access.Caller) error {
 			}
 			continue
 		}
+		if view.Sparse {
+			continue
+		}
 		possible := spellings(profile)
 		// A public document that was deleted may still be seen to be gone.
 		knowable := func(id core.DocID) bool {
 			return caller.May(access.Reader, id) || authority.MayRead(v, caller, v.Document(id))
 		}
-		if !view.Sparse && !slices.ContainsFunc(possible[:], knowable) {
+		if !slices.ContainsFunc(possible[:], knowable) {
 			return caller.Refusal("may not read %s", profile)
 		}
 	}
@@ -176,7 +179,17 @@ func newViewCache() *Cache[merged] {
 // Merged returns the view's values. A profile must have a document, or pick a part of
 // another profile's; if it does neither it is probably misspelt, and the view is core.ErrNotFound.
 func (view *View) Merged() (*format.View, error) {
-	result, err := view.center.views.Get(view.Key("", ""), view.Version, view.merge)
+	// Most views are merged once, for a reply that is itself kept. So a tree is kept only from the view's second use.
+	first := false
+	result, err := view.center.views.Get(view.Key("used", ""), 0, func() (merged, error) {
+		first = true
+		return merged{}, nil
+	})
+	if first {
+		result, err = view.merge()
+	} else if err == nil {
+		result, err = view.center.views.Get(view.Key("tree", ""), view.Version, view.merge)
+	}
 	return result.View, err
 }
 

@@ -62,7 +62,12 @@ func (p Plan) routesCase(placement string, documents int, pinned *cores) Case {
 	}
 	c.play = func(s *script) {
 		s.do(func() error { return s.stage.each(s.ctx, documents, p.publishForRoutes) })
+		keelson, node := s.stage.Cluster.(Keelson), s.stage.leader
 		for _, r := range readings {
+			// The replies of all routes together would not fit a node's cache.
+			s.do(func() error { return keelson.Halt(node) })
+			s.do(func() error { return keelson.Restart(node) })
+			s.do(s.acceptNewTerm)
 			s.measure(r.part, "reads/s", p.readsBy(r, documents))
 		}
 	}

@@ -59,11 +59,7 @@ func (p Plan) scale(documents int) func(*script) {
 
 		s.do(func() error { return keelson.Halt(node) })
 		s.measure(restart, "ms", timed(1, func() error { return keelson.Restart(node) }))
-		s.do(func() error {
-			leader, err := keelson.Leader()
-			s.stage.term = leader.Term
-			return err
-		})
+		s.do(s.acceptNewTerm)
 		s.measure(restarted, timesTheText, memory)
 
 		s.measure(search, "ms", timed(3, func() error {
@@ -123,4 +119,10 @@ func timed(times int, step func() error) measurement {
 		sample.Value = sample.P50
 		return sample, nil
 	}
+}
+
+func (s *script) acceptNewTerm() error {
+	leader, err := s.stage.Leader()
+	s.stage.term = leader.Term
+	return err
 }

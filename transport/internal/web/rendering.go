@@ -26,8 +26,8 @@ type Rendering struct {
 
 // NewRenderings returns the cache that all protocols share.
 func NewRenderings() *center.Cache[*Rendering] {
-	// The half is for the gzipped copy, if anyone asks for it.
-	return center.NewCache(renderingCacheSize, func(r *Rendering) int { return cap(r.body) * 3 / 2 })
+	// The quarter is for the gzipped copy, if anyone asks for it.
+	return center.NewCache(renderingCacheSize, func(r *Rendering) int { return cap(r.body) * 5 / 4 })
 }
 
 // ReplyRendered answers with what render makes of a version, which it is asked for only once.
@@ -41,8 +41,9 @@ func (r *Request) ReplyRendered(key center.CacheKey, version uint64, render func
 
 var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
-// NewRendering takes the body over.
+// NewRendering keeps a copy of the body, without its spare room.
 func NewRendering(contentType string, body []byte) *Rendering {
+	body = bytes.Clone(body)
 	return &Rendering{contentType, body, sync.OnceValue(func() []byte {
 		var packed bytes.Buffer
 		writer := gzipWriters.Get().(*gzip.Writer)
