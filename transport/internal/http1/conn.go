@@ -74,7 +74,9 @@ func (c *conn) serve() {
 		if c.server.stopping.Load() {
 			return
 		}
-		c.socket.limitRead(time.Now(), c.server.Limits.IdleTime)
+		idle := time.Now()
+		c.presence.stopListening(idle.Add(c.server.Limits.IdleTime))
+		c.socket.limitRead(idle, c.server.Limits.IdleTime)
 	}
 }
 
@@ -128,7 +130,6 @@ func (c *conn) answer() bool {
 	}
 
 	c.server.Handler.ServeHTTP(&c.reply, request)
-	c.presence.stopListening()
 	if c.reply.hijacked {
 		return false
 	}

@@ -79,8 +79,8 @@ func (p *presence) listen() {
 	}
 }
 
-// stopListening returns once the connection is free to be read from.
-func (p *presence) stopListening() {
+// stopListening returns once the connection is free to be read from. A read that has begun goes on until the deadline.
+func (p *presence) stopListening(deadline time.Time) {
 	p.mu.Lock()
 	armed := p.armed
 	p.allowed, p.armed = false, false
@@ -90,9 +90,8 @@ func (p *presence) stopListening() {
 	case p.timer.Stop():
 		p.listening.Done()
 	default:
-		past := time.Unix(1, 0)
-		_ = p.socket.SetReadDeadline(past) // fails only if the read has too
+		_ = p.socket.SetReadDeadline(deadline) // fails only if the read has too
 		p.listening.Wait()
-		p.socket.readSet = past
+		p.socket.readSet = deadline
 	}
 }

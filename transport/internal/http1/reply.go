@@ -203,7 +203,7 @@ func (r *reply) Flush() {
 
 // Hijack implements http.Hijacker. It returns no buffers, and the connection has no deadline for reading.
 func (r *reply) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	r.conn.presence.stopListening()
+	r.conn.presence.stopListening(r.began)
 	if r.committed {
 		if err := r.out.Flush(); err != nil {
 			return nil, nil, err
