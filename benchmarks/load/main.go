@@ -38,6 +38,7 @@ func main() {
 }
 
 type options struct {
+	rollout                         bool
 	plan                            workload.Plan
 	keelson                         keelson.System
 	engines                         []string
@@ -59,6 +60,7 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 	}
 	flags.StringVar(&o.keelson.Bin, "bin", "../../bin", "`folder` of keelson and its plugins")
 	flags.StringSliceVar(&o.engines, "engines", []string{"leveldb"}, "engines to compare; ratios are to the first")
+	flags.BoolVar(&o.rollout, "rollout", false, "also measure each engine with a rollout in progress")
 	flags.StringVar(&o.keelson.Settings, "settings", "", "`text` of a settings file for every node")
 	flags.StringVar(&o.etcd.Program, "etcd", "", "etcd's `program`, to measure it too and check the targets")
 	flags.IntVar(&o.etcd.Connections, "etcd-connections", 1, "gRPC connections to each etcd node, which its clients share")
@@ -131,6 +133,9 @@ func run(ctx context.Context, arguments []string, stdout, stderr io.Writer) erro
 		system := o.keelson
 		system.Engine = engine
 		systems, keelsons = append(systems, system), append(keelsons, system.Name())
+		if system.Rollout = o.rollout; o.rollout {
+			systems, keelsons = append(systems, system), append(keelsons, system.Name())
+		}
 	}
 	if o.profileFile != "" {
 		file, err := os.Create(o.profileFile)

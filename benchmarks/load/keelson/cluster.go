@@ -4,6 +4,7 @@ package keelson
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -28,6 +29,8 @@ type System struct {
 	Settings string
 	// Dir is where the temporary folders go. Empty means the system's place for them.
 	Dir string
+	// Rollout keeps one in progress, of the document that is read, with every client a canary.
+	Rollout bool
 }
 
 const bearer = "Authorization: Bearer "
@@ -35,13 +38,19 @@ const bearer = "Authorization: Bearer "
 type cluster struct {
 	*nodes.Group
 	program string
+	rollout bool
 	// login is the administrator's. The load carries token, as an application would.
 	login, token string
 	updates      decoder
 }
 
 // Name includes the engine's.
-func (s System) Name() string { return "keelson/" + s.Engine }
+func (s System) Name() string {
+	if s.Rollout {
+		return "keelson/" + s.Engine + "+rollout"
+	}
+	return "keelson/" + s.Engine
+}
 
 // Traits implements workload.System.
 func (System) Traits() workload.Traits {
@@ -58,9 +67,13 @@ func (s System) Start(ctx context.Context, layout workload.Layout) (workload.Clu
 	if err != nil {
 		return nil, err
 	}
-	c, password := &cluster{Group: group, program: program}, rand.Text()
+	c, password := &cluster{Group: group, program: program, rollout: s.Rollout}, rand.Text()
 	if err = c.launch(s, layout, password); err == nil {
 		err = c.Await(func() error { return c.ready(password) })
+	}
+	// A document that is watched is also written, so it cannot be the one.
+	if other := (workload.Document{Name: "canary", Format: "json"}); err == nil && s.Rollout {
+		err = errors.Join(c.ask(0, c.token, http.MethodPut, docPath(other), "{}", new(any)), c.Offer(other, []byte("{}")))
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Stop())
@@ -109,6 +122,19 @@ func (c *cluster) ready(password string) error {
 		c.login, c.token = login.Token, created.Token
 	}
 	return c.askAll(c.token, "/v1/docs")
+}
+
+func docPath(doc workload.Document) string {
+	return "/v1/docs/" + namespace + "/" + doc.Name + "." + doc.Format
+}
+
+// Offer implements workload.Releaser.
+func (c *cluster) Offer(doc workload.Document, candidate []byte) error {
+	if !c.rollout {
+		return nil
+	}
+	body, err := json.Marshal(map[string]any{"content": string(candidate), "percent": 100})
+	return errors.Join(err, c.ask(0, c.token, http.MethodPost, docPath(doc)+"/rollout", string(body), new(any)))
 }
 
 func (c *cluster) askAll(token, path string) error {

@@ -39,6 +39,11 @@ func (p Plan) publishForReading(s stage, doc Document, read func(Client, Documen
 	if _, err := client.Put(doc, text); err != nil {
 		return nil, err
 	}
+	if releaser, ok := s.Cluster.(Releaser); ok {
+		if err := releaser.Offer(doc, text); err != nil {
+			return nil, err
+		}
+	}
 	reply, err := read(client, doc)
 	if err != nil {
 		return nil, err

@@ -85,6 +85,11 @@ type Keelson interface {
 	Get(ctx context.Context, node int, doc Document) ([]byte, error)
 }
 
+// Releaser is a Cluster that may be set to serve a candidate in the place of a document.
+type Releaser interface {
+	Offer(doc Document, candidate []byte) error
+}
+
 // Leader is the node that leads, and its Raft term.
 type Leader struct {
 	Node int
