@@ -67,8 +67,9 @@ func (a *Authority) Login(name, password string, from netip.Addr, lifetime time.
 // Authenticate returns an anonymous caller if there is no Authorization and no token holds.
 func (a *Authority) Authenticate(credentials Credentials) (*Caller, error) {
 	caller := &Caller{Address: credentials.Address, credentials: credentials}
-	a.Store.Read(func(v core.View) { caller.judged = Version(v) })
-	if credentials.Authorization != "" {
+	if credentials.Authorization == "" {
+		a.Store.Read(func(v core.View) { caller.judged = Version(v) })
+	} else {
 		proven, err := a.proveAuthorization(credentials)
 		if err != nil {
 			return nil, err
@@ -106,6 +107,9 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 	}
 	caller.holdsUntil(proven.expires)
 	a.Store.Read(func(v core.View) {
+		if caller.judged == 0 {
+			caller.judged = Version(v)
+		}
 		if proven.secretHash == "" {
 			record := v.Record(core.RecordID{Kind: userRecords, Name: proven.user})
 			found := core.DecodeRecord[user](record)

@@ -1,11 +1,12 @@
 package center
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
@@ -62,8 +63,7 @@ func (s *selector) selects(client *presence.Client) bool {
 	if client.Name == "" {
 		text = client.Address.AppendTo(text)
 	}
-	hash := sha256.Sum256(text)
-	return float64(binary.BigEndian.Uint32(hash[:])) < s.percent/100*(1<<32)
+	return float64(xxhash.Sum64(text)>>32) < s.percent/100*(1<<32)
 }
 
 // widened never drops a canary, which would have to go back to the stable text.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/keelson-config/keelson/core"
@@ -67,6 +68,8 @@ type Rejection struct {
 type storedRollout struct {
 	Rollout
 	canaries selector
+	// served is the candidate as it was last given out.
+	served atomic.Pointer[core.Document]
 }
 
 func (s *storedRollout) UnmarshalJSON(data []byte) (err error) {
@@ -99,10 +102,16 @@ func servedTo(v core.View, doc *core.Document, client *presence.Client) *core.Do
 	if client == nil || doc == nil {
 		return doc
 	}
-	if active := activeRollout(v, doc.ID); active != nil && active.canaries.selects(client) {
-		return active.candidate(doc, v.Record(recordOf(candidateRecords, doc.ID)))
+	active := activeRollout(v, doc.ID)
+	if active == nil || !active.canaries.selects(client) {
+		return doc
 	}
-	return doc
+	candidate := active.served.Load()
+	if candidate == nil || candidate.Version != doc.Version {
+		candidate = active.candidate(doc, v.Record(recordOf(candidateRecords, doc.ID)))
+		active.served.Store(candidate)
+	}
+	return candidate
 }
 
 // described fills in the id, which was not known when the record was made.

@@ -41,7 +41,8 @@ func getConfig(r *web.Request) error {
 	}
 	r.Center.Served(r.Client, view.Documents...)
 	for _, id := range view.Candidates {
-		r.Writer.Header().Add("Keelson-Candidates", strconv.FormatUint(id, 10))
+		header := r.Writer.Header()
+		header["Keelson-Candidates"] = append(header["Keelson-Candidates"], strconv.FormatUint(id, 10))
 	}
 	if answered, err := r.Unmodified(view.Version); answered || err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 )
@@ -181,13 +180,17 @@ func (r *reply) appendDate(head []byte) []byte {
 	return append(head, r.date...)
 }
 
-var lineEndsToSpaces = strings.NewReplacer("\r", " ", "\n", " ")
-
 // appendHeaders is http.Header.Write without the sorting. Names are the program's own; a value may hold a caller's text.
 func appendHeaders(head []byte, header http.Header) []byte {
 	for name, values := range header {
 		for _, value := range values {
-			head = append(append(append(append(head, name...), ": "...), lineEndsToSpaces.Replace(value)...), "\r\n"...)
+			head = append(append(append(head, name...), ": "...), value...)
+			for i := len(head) - len(value); i < len(head); i++ {
+				if head[i] == '\r' || head[i] == '\n' {
+					head[i] = ' '
+				}
+			}
+			head = append(head, "\r\n"...)
 		}
 	}
 	return head

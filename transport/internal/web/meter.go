@@ -20,6 +20,10 @@ type meter struct {
 }
 
 func (r *Request) finish(m *meter, started time.Time) {
+	defer func() {
+		*r = Request{}
+		requests.Put(r)
+	}()
 	if r.reserved > 0 {
 		r.bodies.Add(-r.reserved)
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/keelson-config/keelson/core/presence"
 )
 
-// Request is a Gin context with what every handler reads from it.
+// Request is a Gin context with what every handler reads from it. Like the context, it is reused once its handler returns.
 type Request struct {
 	*gin.Context
 	*Site

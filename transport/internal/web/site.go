@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,11 +50,14 @@ type Routes struct {
 	Authorization func(*Request) (string, error)
 }
 
+var requests = sync.Pool{New: func() any { return new(Request) }}
+
 // Public adds a route that looks at no credential.
 func (rs Routes) Public(method, path string, handle Handler) {
 	meter := &meter{set: rs.Site.Metrics}
 	serve := func(c *gin.Context) {
-		r := &Request{Context: c, Site: rs.Site}
+		r := requests.Get().(*Request)
+		r.Context, r.Site = c, rs.Site
 		defer r.finish(meter, time.Now())
 		var err error
 		// Gin would drop a parameter that does not parse, and so answer another question than was asked.
