@@ -21,21 +21,24 @@ var ports struct {
 func FreeAddress() string {
 	ports.Lock()
 	defer ports.Unlock()
-	for ; ; ports.next++ {
-		claiming := ports.next%blockSize == 0
-		if claiming {
-			ports.next = firstPort + blockSize*rand.IntN(blocks)
+	for {
+		if ports.next%blockSize == 0 {
+			first := firstPort + blockSize*rand.IntN(blocks)
+			claim, err := net.Listen("tcp", loopback(first))
+			if err != nil {
+				continue
+			}
+			ports.next, ports.claims = first+1, append(ports.claims, claim)
 		}
-		address := "127.0.0.1:" + strconv.Itoa(ports.next)
-		switch listener, err := net.Listen("tcp", address); {
-		case claiming && err != nil:
-			ports.next = -1
-		case claiming:
-			ports.claims = append(ports.claims, listener)
-		case err == nil:
-			listener.Close()
-			ports.next++
+		address := loopback(ports.next)
+		ports.next++
+		// A trial listener would live on for a moment in any process that is being started.
+		other, err := net.Dial("tcp", address)
+		if err != nil {
 			return address
 		}
+		other.Close()
 	}
 }
+
+func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
