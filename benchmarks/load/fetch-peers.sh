@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# shellcheck disable=SC2317 # Each peer's function is called by its name.
 # Installs the benchmark's optional peers into a folder: fetch-peers.sh FOLDER [consul] [spring] [rnacos]
 # They need micromamba, Maven with a JDK, and cargo. One that fails does not hold up the others.
 set -uo pipefail
