@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -16,7 +17,7 @@ type Sender func(out *bufio.Writer, pulse bool) (more bool)
 
 // stream is a reply that outlives its request. While it waits it holds no buffer, and only a small goroutine that listens for its caller's leaving.
 type stream struct {
-	crew  *crew
+	site  *Site
 	conn  net.Conn
 	send  Sender
 	pulse atomic.Bool
@@ -34,7 +35,7 @@ func (r *Request) Stream(watch *center.Watch, send Sender) {
 		watch.Close()
 		return
 	}
-	s := &stream{crew: &r.crew, conn: conn, send: send}
+	s := &stream{site: r.Site, conn: conn, send: send}
 	s.calls.Store(1)
 	s.pulse.Store(true)
 	watch.OnWake(s.wake)
@@ -55,7 +56,7 @@ func (s *stream) beat() {
 
 func (s *stream) wake() {
 	if s.calls.Add(1) == 1 {
-		s.crew.add(s)
+		s.site.crew.add(s)
 	}
 }
 
@@ -65,13 +66,20 @@ var streamBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 
 func (s *stream) serve() {
 	out := streamBuffers.Get().(*bufio.Writer)
 	defer streamBuffers.Put(out)
+	// As with a request, a fault in one reply must not end the node.
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.site.Logger.Error("a stream failed", "panic", cause, "stack", string(debug.Stack()))
+			s.conn.Close()
+		}
+	}()
 	answered := s.calls.Load()
 	out.Reset(s.conn)
 	more := s.send(out, s.pulse.Swap(false))
 	if out.Flush() != nil || !more {
 		s.conn.Close()
 	} else if s.calls.Add(-answered) > 0 {
-		s.crew.add(s)
+		s.site.crew.add(s)
 	}
 	out.Reset(nil)
 }
