@@ -14,7 +14,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 	hashiraft "github.com/hashicorp/raft"
 	wal "github.com/hashicorp/raft-wal"
-	walfs "github.com/hashicorp/raft-wal/fs"
 	"github.com/hashicorp/raft-wal/metadb"
 	"github.com/hashicorp/raft-wal/segment"
 )
@@ -61,7 +60,7 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 	}
 	files, size := config.files, cmp.Or(config.segmentSize, segmentSize)
 	if files == nil {
-		files = walfs.New()
+		files = &systemFiles{}
 	}
 	if config.NoSync {
 		files = unsyncedFiles{files}
@@ -69,7 +68,7 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 		files = zeroedFiles{files, int64(size)}
 	}
 	filer := segment.NewFiler(logDir, patientFiles{files})
-	list := segmentList{&metadb.BoltMetaDB{}, filer}
+	list := segmentList{&systemList{}, filer}
 	d.wal, err = wal.Open(logDir, wal.WithLogger(logger), wal.WithSegmentSize(size),
 		wal.WithSegmentFiler(filer), wal.WithMetaStore(list))
 	if err != nil {

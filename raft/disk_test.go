@@ -12,14 +12,13 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	hashiraft "github.com/hashicorp/raft"
-	walfs "github.com/hashicorp/raft-wal/fs"
 	"github.com/hashicorp/raft-wal/metadb"
 	waltypes "github.com/hashicorp/raft-wal/types"
 )
 
 // testFiles are real log files that count their syncs, and can run out of room.
 type testFiles struct {
-	walfs.FS
+	systemFiles
 	noWrites, noSegments atomic.Bool
 	syncs                atomic.Int32
 }
@@ -31,7 +30,7 @@ type testFile struct {
 
 // Create fails as preallocation does: the file stays behind.
 func (f *testFiles) Create(dir, name string, size uint64) (waltypes.WritableFile, error) {
-	file, err := f.FS.Create(dir, name, size)
+	file, err := f.systemFiles.Create(dir, name, size)
 	if err == nil && f.noSegments.Load() {
 		return nil, errors.Join(syscall.ENOSPC, file.Close())
 	}
@@ -164,12 +163,12 @@ func TestACrashBetweenSealingASegmentAndStartingTheNext(t *testing.T) {
 }
 
 // unreadableFiles fail to read sealed segments past their headers.
-type unreadableFiles struct{ walfs.FS }
+type unreadableFiles struct{ systemFiles }
 
 type unreadableFile struct{ waltypes.ReadableFile }
 
 func (f *unreadableFiles) OpenReader(dir, name string) (waltypes.ReadableFile, error) {
-	file, err := f.FS.OpenReader(dir, name)
+	file, err := f.systemFiles.OpenReader(dir, name)
 	return unreadableFile{file}, err
 }
 

@@ -6,13 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	walfs "github.com/hashicorp/raft-wal/fs"
 )
 
 func TestZerosNeverTouchWhatASegmentHolds(t *testing.T) {
 	const size = 3 * zeroedAhead
-	dir, files, random := t.TempDir(), zeroedFiles{walfs.New(), size}, rand.New(rand.NewPCG(1, 1))
+	dir, files, random := t.TempDir(), zeroedFiles{&systemFiles{}, size}, rand.New(rand.NewPCG(1, 1))
 	file := must(files.Create(dir, "segment", size))
 	var written []byte
 	for len(written) < size-zeroedAhead/4 {

@@ -1,0 +1,14 @@
+//go:build !windows
+
+package raft
+
+import (
+	walfs "github.com/hashicorp/raft-wal/fs"
+	"github.com/hashicorp/raft-wal/metadb"
+)
+
+// The log's segments, and the file that lists them, are raft-wal's own.
+type (
+	systemFiles = walfs.FS
+	systemList  = metadb.BoltMetaDB
+)
