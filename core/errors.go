@@ -3,6 +3,8 @@ package core
 import (
 	"errors"
 	"fmt"
+
+	"github.com/keelson-config/keelson/core/format"
 )
 
 // Code is the stable name of a kind of failure. It crosses RPC and HTTP
@@ -83,4 +85,27 @@ func AsError(err error) *Error {
 		described.Line, described.Column, described.Violations = placed.Line, placed.Column, placed.Violations
 	}
 	return described
+}
+
+// ContentError turns a failure of the format package into an Error about its subject, such as a document.
+func ContentError(subject string, err error) error {
+	if err == nil {
+		return nil
+	}
+	described := &Error{Code: ErrBadContent, Message: subject + ": " + err.Error()}
+	if placed, ok := errors.AsType[*format.Error](err); ok {
+		described.Line, described.Column = placed.Line, placed.Column
+	}
+	return described
+}
+
+func contentError(id DocID, err error) error {
+	if err == nil {
+		return nil
+	}
+	return ContentError(id.String(), err)
+}
+
+func noSuchKey(id DocID, key string) error {
+	return Errorf(ErrNotFound, "%s has no key %q", id, key)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"slices"
 )
 
@@ -46,10 +47,7 @@ func load(ctx context.Context, engine *openEngine, found head) (*state, error) {
 		}
 	}
 
-	ordered := make([]*stored, 0, len(l.docs))
-	for _, doc := range l.docs {
-		ordered = append(ordered, doc)
-	}
+	ordered := slices.AppendSeq(make([]*stored, 0, len(l.docs)), maps.Values(l.docs))
 	slices.SortFunc(ordered, func(a, b *stored) int { return byVersion(a.doc, b.doc) })
 	for _, doc := range ordered {
 		l.state.put(*doc)

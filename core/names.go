@@ -57,8 +57,8 @@ func (id DocID) Check() error {
 	return CheckName("dataId", id.DataID)
 }
 
-// Compare orders by namespace and then dataId, as bytes.
-func (id DocID) Compare(other DocID) int {
+// compare orders by namespace and then dataId, as bytes.
+func (id DocID) compare(other DocID) int {
 	return cmp.Or(strings.Compare(id.Namespace, other.Namespace), strings.Compare(id.DataID, other.DataID))
 }
 

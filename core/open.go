@@ -86,7 +86,7 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 	if l := options.Limits; min(l.DocumentSize, l.WriteDocuments, l.WriteSize, l.History, l.Tombstones) < 0 {
 		return nil, Errorf(ErrInvalid, "Options.Limits has a negative field, %+v; use 0 for the default", l)
 	}
-	logger := cmp.Or(options.Logger, slog.Default())
+	logger, limits := cmp.Or(options.Logger, slog.Default()), options.Limits.WithDefaults()
 	m := &manager{
 		provider: provider,
 		config: EngineConfig{
@@ -94,10 +94,10 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 			Options: options.EngineOptions, Logger: logger.With("engine", provider.Name),
 		},
 		log:     options.Log,
-		limits:  options.Limits.WithDefaults(),
+		limits:  limits,
 		logger:  logger,
 		guard:   options.Guard,
-		parsed:  newParseCache(options.Limits.WithDefaults().DocumentSize),
+		parsed:  newParseCache(limits.DocumentSize),
 		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	if m.log == nil {
@@ -116,17 +116,6 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 		return nil, err
 	}
 	return m, nil
-}
-
-// WithDefaults fills in the fields that are zero.
-func (l Limits) WithDefaults() Limits {
-	return Limits{
-		DocumentSize:   min(cmp.Or(l.DocumentSize, 2<<20), MaxDocumentSize),
-		WriteDocuments: cmp.Or(l.WriteDocuments, 1000),
-		WriteSize:      min(cmp.Or(l.WriteSize, 8<<20), MaxWriteSize),
-		History:        cmp.Or(l.History, 100),
-		Tombstones:     cmp.Or(l.Tombstones, 10_000),
-	}
 }
 
 func (m *manager) Limits() Limits { return m.limits }

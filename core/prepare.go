@@ -209,7 +209,7 @@ func (p *planner) checkRecord(op RecordOp) error {
 
 // run returns what the operation makes of the document.
 func (p *planner) run(op *Op, current *Document) (next *Document, warnings []string, err error) {
-	if err := op.If.Require(current); err != nil {
+	if err := op.If.require(current); err != nil {
 		return nil, nil, err
 	}
 	switch op.Kind {

@@ -54,7 +54,7 @@ func newState(owner string) *state {
 	return &state{
 		head:       head{Owner: owner},
 		namespaces: map[string]*namespace{},
-		live:       btree.NewG(32, func(a, b DocID) bool { return a.Compare(b) < 0 }),
+		live:       btree.NewG(32, func(a, b DocID) bool { return a.compare(b) < 0 }),
 		records:    map[string]map[string]*Record{},
 	}
 }

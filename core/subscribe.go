@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/keelson-config/keelson/internal/wake"
 )
 
 // Subscription is a standing interest in some documents.
@@ -19,9 +21,9 @@ type Subscription struct {
 	onWake   atomic.Pointer[func()]
 }
 
-// OnWake has wake called from now on, in the place of a signal on C. It is called
+// OnWake sets a function to call from now on, in the place of a signal on C. It is called
 // while a write is being applied, so it must not wait, nor call the manager.
-func (s *Subscription) OnWake(wake func()) { s.onWake.Store(&wake) }
+func (s *Subscription) OnWake(call func()) { s.onWake.Store(&call) }
 
 // Close ends the subscription. It may be called more than once.
 func (s *Subscription) Close() {
@@ -43,15 +45,7 @@ func (s *Subscription) wake() {
 		(*instead)()
 		return
 	}
-	signal(s.signal)
-}
-
-// signal fills a channel of capacity one without waiting.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	wake.Up(s.signal)
 }
 
 // hub finds a document's subscribers without looking at anyone else's.

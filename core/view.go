@@ -140,7 +140,7 @@ func byVersion(a, b *Document) int {
 	if a.Version != b.Version {
 		return cmp.Compare(a.Version, b.Version)
 	}
-	return a.ID.Compare(b.ID)
+	return a.ID.compare(b.ID)
 }
 
 func (m *manager) Read(read func(View)) {

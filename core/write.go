@@ -1,9 +1,7 @@
 package core
 
 import (
-	"errors"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/keelson-config/keelson/core/format"
 )
@@ -91,8 +89,8 @@ func (c Condition) Holds(exists bool, version uint64) bool {
 	return (len(c.Match) == 0 || matches(c.Match)) && !matches(c.NoneMatch)
 }
 
-// Require returns ErrVersionMismatch, with the document's state, unless the condition holds.
-func (c Condition) Require(doc *Document) error {
+// require returns ErrVersionMismatch, with the document's state, unless the condition holds.
+func (c Condition) require(doc *Document) error {
 	switch {
 	case c.Holds(!doc.Deleted, doc.Version):
 		return nil
@@ -117,28 +115,6 @@ type Outcome struct {
 	Err *Error
 }
 
-// Limits bound what is stored. A zero field takes its default.
-type Limits struct {
-	// DocumentSize is in bytes; the default is 2 MiB and the most is MaxDocumentSize.
-	DocumentSize int
-	// WriteDocuments and WriteSize bound one Write; the defaults are 1,000 and 8 MiB.
-	WriteDocuments int
-	WriteSize      int
-	// History is how many versions of a document are kept, the current one included; the default is 100.
-	History int
-	// Tombstones is how many deleted documents are remembered, with their history; the default is 10,000.
-	Tombstones int
-}
-
-// Limits that no setting lifts.
-const (
-	MaxDocumentSize = MaxValueSize / 2
-	MaxWriteSize    = 32 << 20
-	MaxMessageSize  = 1024
-	MaxFlatKeySize  = 4096
-	maxRecordSize   = MaxDocumentSize
-)
-
 // Size is roughly how many bytes the write takes to send.
 func (w *Write) Size() int {
 	size := len(w.Author) + len(w.Message)
@@ -150,108 +126,4 @@ func (w *Write) Size() int {
 		size += len(record.ID.Name) + len(record.Value)
 	}
 	return size
-}
-
-// checkWrite finds the faults that do not depend on what is stored.
-func (l Limits) checkWrite(w *Write) error {
-	switch {
-	case len(w.Ops) > l.WriteDocuments:
-		return Errorf(ErrTooLarge, "the transaction has %d documents; the limit is %d", len(w.Ops), l.WriteDocuments)
-	case len(w.Message) > MaxMessageSize:
-		return Errorf(ErrTooLarge, "the message is %d bytes; the limit is %d", len(w.Message), MaxMessageSize)
-	case !utf8.ValidString(w.Message) || !utf8.ValidString(w.Author) || len(w.Author) > MaxMessageSize:
-		return Errorf(ErrInvalid, "the author and the message must be short UTF-8 texts")
-	case w.Clear && len(w.Ops) > 0:
-		return Errorf(ErrInvalid, "a write that clears the store cannot also change documents")
-	case !w.Clear && len(w.Ops)+len(w.Records) == 0:
-		return Errorf(ErrInvalid, "the write changes nothing")
-	}
-	size, named := 0, map[DocID]bool{}
-	for i := range w.Ops {
-		op := &w.Ops[i]
-		if err := l.checkOp(op); err != nil {
-			return err
-		}
-		if named[op.ID] {
-			return Errorf(ErrInvalid, "%s is named twice in one transaction", op.ID)
-		}
-		named[op.ID] = true
-		size += len(op.Text)
-	}
-	if size > l.WriteSize {
-		return Errorf(ErrTooLarge, "the transaction holds %d bytes; the limit is %d", size, l.WriteSize)
-	}
-	return checkRecords(w.Records)
-}
-
-func (l Limits) checkOp(op *Op) error {
-	if err := op.ID.Check(); err != nil {
-		return err
-	}
-	if op.Format != "" {
-		named, err := format.Named(string(op.Format))
-		if err != nil {
-			return Errorf(ErrInvalid, "%v", err)
-		}
-		op.Format = named
-	}
-	switch {
-	case op.Kind < PutText || op.Kind > Touch:
-		return Errorf(ErrInvalid, "the operation on %s is of no known kind", op.ID)
-	case op.Kind == SetKey && op.Key == "":
-		return Errorf(ErrInvalid, "the key is empty")
-	case len(op.Key) > MaxFlatKeySize:
-		return Errorf(ErrTooLarge, "the key is %d bytes; the limit is %d", len(op.Key), MaxFlatKeySize)
-	case !utf8.ValidString(op.Key) || !utf8.ValidString(op.Text):
-		return Errorf(ErrBadContent, "%s: the text is not UTF-8", op.ID)
-	}
-	return l.checkSize(op.ID, op.Text)
-}
-
-func (l Limits) checkSize(id DocID, text string) error {
-	if len(text) > l.DocumentSize {
-		return Errorf(ErrTooLarge, "%s would be %d bytes; the limit is %d", id, len(text), l.DocumentSize)
-	}
-	return nil
-}
-
-func checkRecords(records []RecordOp) error {
-	named := map[RecordID]bool{}
-	for _, record := range records {
-		if err := CheckName("record kind", record.ID.Kind); err != nil {
-			return err
-		}
-		if len(recordKey(record.ID)) > MaxKeySize || len(record.Value) > maxRecordSize {
-			return Errorf(ErrTooLarge, "a %s record is over the limit of %d bytes for its name or %d for its value",
-				record.ID.Kind, MaxKeySize, maxRecordSize)
-		}
-		if named[record.ID] {
-			return Errorf(ErrInvalid, "the %s record %q is named twice in one write", record.ID.Kind, record.ID.Name)
-		}
-		named[record.ID] = true
-	}
-	return nil
-}
-
-// ContentError turns a failure of the format package into an Error about its subject, such as a document.
-func ContentError(subject string, err error) error {
-	if err == nil {
-		return nil
-	}
-	described := &Error{Code: ErrBadContent, Message: subject + ": " + err.Error()}
-	if placed, ok := errors.AsType[*format.Error](err); ok {
-		described.Line, described.Column = placed.Line, placed.Column
-	}
-	return described
-}
-
-func contentError(id DocID, err error) error {
-	if err == nil {
-		return nil
-	}
-	return ContentError(id.String(), err)
-}
-
-func noSuchKey(id DocID, key string) error {
-	return Errorf(ErrNotFound, "%s has no key %q", id, key)
 }

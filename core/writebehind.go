@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/keelson-config/keelson/internal/wake"
 )
 
 const (
@@ -104,11 +106,11 @@ func byBucketAndKey(a, b Mutation) int {
 
 func (w *writeBehind) Write(ctx context.Context, batch []Mutation) error {
 	size, err := w.join(batch)
-	switch signal(w.waiting); {
+	switch wake.Up(w.waiting); {
 	case size >= 2*behindBatch:
 		return w.drain(ctx)
 	case size >= behindBatch:
-		signal(w.urgent)
+		wake.Up(w.urgent)
 	}
 	return err
 }
@@ -139,7 +141,7 @@ func (w *writeBehind) drain(ctx context.Context) error {
 	last := w.leaving
 	if w.next != nil {
 		last = w.next
-		signal(w.urgent)
+		wake.Up(w.urgent)
 	}
 	w.mu.Unlock()
 	if last != nil {

@@ -15,15 +15,13 @@ func (n *Node) Ask(ctx context.Context, question []byte) map[string][]byte {
 	answers := map[string][]byte{}
 	var mu sync.Mutex
 	var asking sync.WaitGroup
-	for _, member := range n.members() {
-		if id := string(member.ID); id != n.Owner() {
-			asking.Go(func() {
-				answer, _ := call[[]byte](ctx, n.peer(id), "Answer", question)
-				mu.Lock()
-				defer mu.Unlock()
-				answers[id] = answer
-			})
-		}
+	for _, id := range n.others() {
+		asking.Go(func() {
+			answer, _ := call[[]byte](ctx, n.peer(id), "Answer", question)
+			mu.Lock()
+			defer mu.Unlock()
+			answers[id] = answer
+		})
 	}
 	asking.Wait()
 	return answers

@@ -36,11 +36,11 @@ type disk struct {
 
 func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 	dir := config.Dir
-	logDir := filepath.Join(dir, "log")
+	d := &disk{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	logDir := d.logPath()
 	if err := os.MkdirAll(logDir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w", err)
 	}
-	d := &disk{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	locked, err := d.lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
@@ -130,6 +130,8 @@ func (d *disk) finishInterruptedSnapshot() error {
 	return d.logs.DeleteRange(first, last)
 }
 
+func (d *disk) logPath() string { return filepath.Join(d.dir, "log") }
+
 func (d *disk) snapshotPath(id string) string { return filepath.Join(d.dir, "snapshots", id) }
 
 // latestSnapshot has index 0 if there is none.
@@ -150,7 +152,7 @@ func (d *disk) logRange() (first, last uint64, err error) {
 }
 
 // point names one log entry and, by Raft's log matching property, all before it.
-type point struct{ Index, Term uint64 }
+type point = struct{ Index, Term uint64 }
 
 func (d *disk) holds(wanted point) bool {
 	var found hashiraft.Log

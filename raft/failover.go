@@ -8,6 +8,7 @@ import (
 
 	hashiraft "github.com/hashicorp/raft"
 
+	"github.com/keelson-config/keelson/internal/wake"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
@@ -26,7 +27,7 @@ type watchedConn struct {
 func (c watchedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if err != nil {
-		wake(c.ended)
+		wake.Up(c.ended)
 	}
 	return n, err
 }

@@ -33,12 +33,12 @@ func (n *Node) readRemotely(group []*request) {
 }
 
 // askRemoteLeader gives up when this node stops believing in that leader.
-func (n *Node) askRemoteLeader(method string, question any) (Replies, error) {
+func (n *Node) askRemoteLeader(method string, question any) (replies, error) {
 	current := n.reign.Load()
 	if current.leader == "" || current.leader == n.Owner() {
-		return Replies{}, &mesh.UnreachableError{ID: "that led", Cause: errNotLeader}
+		return replies{}, &mesh.UnreachableError{ID: "that led", Cause: errNotLeader}
 	}
 	ctx, cancel := context.WithTimeout(current.afterword, writeTimeout)
 	defer cancel()
-	return call[Replies](ctx, n.peer(current.leader), method, question)
+	return call[replies](ctx, n.peer(current.leader), method, question)
 }

@@ -14,6 +14,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/wake"
 )
 
 // fsm keeps a store in step with the committed part of the log. It knows the store only
@@ -106,7 +107,7 @@ func (f *fsm) pause(cause error) {
 	}
 	f.failure.Store(&cause)
 	f.failures.Add(1)
-	wake(f.failed)
+	wake.Up(f.failed)
 }
 
 func (f *fsm) paused() error {
@@ -276,12 +277,4 @@ func (f *fsm) recover() error {
 	// The library may have skipped past an entry as the pause was ending.
 	f.catchUp(f.committed.Load())
 	return err
-}
-
-// wake signals a channel of capacity one without waiting.
-func wake(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
 }

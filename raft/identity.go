@@ -10,11 +10,8 @@ import (
 
 // Keys of what a node keeps beside its log.
 const (
-	identityKey  = "identity"
-	contactsKey  = "contacts"
-	committedKey = "committed"
-	// durableKey is a committed index that the log was synced to, so a log that ends before it is damaged.
-	durableKey = "durable"
+	identityKey = "identity"
+	contactsKey = "contacts"
 )
 
 // currentTermKey is the library's.

@@ -69,11 +69,11 @@ func (n *Node) admit(id string) error {
 	defer cancel()
 	n.mesh.Search(ctx)
 	newcomer := n.mesh.Book.Lookup(id)
-	for _, member := range n.members() {
-		known := n.mesh.Book.Lookup(string(member.ID))
-		if string(member.ID) != n.Owner() && (known.Address == newcomer.Address || known.Listens == newcomer.Listens) && !n.answers(string(member.ID)) {
-			n.logger.Warn("an empty node has taken a member's address, and replaces it", "old", member.ID, "new", id, "address", newcomer.Address)
-			if err := n.remove(ctx, string(member.ID)); err != nil {
+	for _, member := range n.others() {
+		known := n.mesh.Book.Lookup(member)
+		if (known.Address == newcomer.Address || known.Listens == newcomer.Listens) && !n.answers(member) {
+			n.logger.Warn("an empty node has taken a member's address, and replaces it", "old", member, "new", id, "address", newcomer.Address)
+			if err := n.remove(ctx, member); err != nil {
 				return err
 			}
 		}

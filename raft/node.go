@@ -23,6 +23,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/wake"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
@@ -225,7 +226,7 @@ func (n *Node) afterAppend(err error) {
 	}
 	n.logFailure.Store(nil)
 	if n.pendingCommit() != nil {
-		wake(n.commitDue)
+		wake.Up(n.commitDue)
 	}
 }
 
@@ -301,7 +302,7 @@ func (n *Node) close() error {
 	n.tasks.Wait()
 	var err error
 	if consensus := n.consensus.Load(); consensus != nil {
-		err = errors.Join(consensus.Shutdown().Error(), n.disk.save(committedKey, n.fsm.committed.Load()), n.saveDurable())
+		err = errors.Join(consensus.Shutdown().Error(), n.saveCommitted())
 	}
 	if n.disk == nil {
 		return err

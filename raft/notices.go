@@ -30,9 +30,7 @@ func (s *notices) after(at point) {
 
 // announceCommit tells followers at once what the library would tell them only with the next entry.
 func (n *Node) announceCommit(at point) {
-	for _, member := range n.members() {
-		if id := string(member.ID); id != n.Owner() {
-			n.peer(id).notify(at)
-		}
+	for _, id := range n.others() {
+		n.peer(id).notify(at)
 	}
 }

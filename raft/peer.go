@@ -116,7 +116,7 @@ func (p *peer) sendNotices() {
 		notice := p.latestCommit.Load()
 		ctx, cancel := context.WithTimeout(p.node.alive, leaderWait)
 		// A lost notice costs only time: the library tells of the commit too.
-		if _, err := call[bool](ctx, p, "Committed", Commit(*notice)); err != nil {
+		if _, err := call[bool](ctx, p, "Committed", *notice); err != nil {
 			mesh.Pause(ctx, retryPause)
 		}
 		cancel()

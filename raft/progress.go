@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+
+	"github.com/keelson-config/keelson/internal/wake"
 )
 
 // progress is the highest index that readers of the store can see.
@@ -48,7 +50,7 @@ func (n *Node) learnCommit(committed point) {
 			return
 		}
 		if n.heardCommit.CompareAndSwap(known, &committed) {
-			wake(n.commitDue)
+			wake.Up(n.commitDue)
 			return
 		}
 	}

@@ -8,18 +8,16 @@ import (
 
 // service is what other nodes may call, through net/rpc. A failure that a caller
 // must tell from others travels in the answer, with its code.
+//
+// net/rpc takes only types that are exported or have no name, so those of this package are aliases.
 type service struct{ node *Node }
+
+type replies = struct{ Replies []reply }
 
 const serviceName = "Node"
 
-// Replies is exported only because net/rpc requires it.
-type Replies struct{ Replies []reply }
-
-// Commit is a commit notice. It is exported only because net/rpc requires it.
-type Commit point
-
 // Propose commits writes that a follower took.
-func (s service) Propose(writes []core.Write, answer *Replies) error {
+func (s service) Propose(writes []core.Write, answer *replies) error {
 	requests := make([]*request, len(writes))
 	for i := range writes {
 		requests[i] = s.node.proposals.submit(writes[i])
@@ -29,12 +27,12 @@ func (s service) Propose(writes []core.Write, answer *Replies) error {
 }
 
 // Confirm returns an entry that a linearizable read must wait for.
-func (s service) Confirm(_ bool, answer *Replies) error {
+func (s service) Confirm(_ bool, answer *replies) error {
 	s.collect([]*request{s.node.confirmations.submit(core.Write{})}, answer)
 	return nil
 }
 
-func (s service) collect(requests []*request, answer *Replies) {
+func (s service) collect(requests []*request, answer *replies) {
 	limit := s.node.writeDeadlines.next()
 	answer.Replies = make([]reply, len(requests))
 	for i, r := range requests {
@@ -49,8 +47,8 @@ func (s service) Term(_ uint64, term *uint64) error {
 }
 
 // Committed takes a commit notice.
-func (s service) Committed(notice Commit, _ *bool) error {
-	s.node.learnCommit(point(notice))
+func (s service) Committed(notice point, _ *bool) error {
+	s.node.learnCommit(notice)
 	return nil
 }
 

@@ -14,16 +14,14 @@ func (n *Node) Spread(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	var asking sync.WaitGroup
-	for _, member := range n.members() {
-		if id := string(member.ID); id != n.Owner() {
-			// A node that does not answer is out of touch, and says so to its callers.
-			asking.Go(func() { _, _ = call[bool](ctx, n.peer(id), "Reach", Commit(last)) })
-		}
+	for _, id := range n.others() {
+		// A node that does not answer is out of touch, and says so to its callers.
+		asking.Go(func() { _, _ = call[bool](ctx, n.peer(id), "Reach", last) })
 	}
 	asking.Wait()
 }
 
 // Reach returns once this node has applied a committed entry.
-func (s service) Reach(committed Commit, _ *bool) error {
-	return s.node.reach(s.node.alive, point(committed))
+func (s service) Reach(committed point, _ *bool) error {
+	return s.node.reach(s.node.alive, committed)
 }

@@ -1,13 +1,8 @@
 package raft
 
 import (
-	"errors"
 	"fmt"
-
-	hashiraft "github.com/hashicorp/raft"
 )
-
-const damageCure = "empty the data folder and let this node join its cluster again or, if it has none, restore a backup"
 
 // start runs before Raft does. It does not take the engine's word for its index.
 func (f *fsm) start() error {
@@ -36,19 +31,10 @@ func (f *fsm) start() error {
 		}
 	}
 
-	var committed, durable uint64
-	if err := errors.Join(f.disk.load(committedKey, &committed), f.disk.load(durableKey, &durable)); err != nil {
+	committed, err := f.disk.knownCommitted(first, last)
+	if err != nil {
 		return err
 	}
-	committed = max(committed, durable)
-	for index := last; index >= max(first, 1); index-- {
-		var entry hashiraft.Log
-		if f.disk.logs.GetLog(index, &entry) == nil && entry.Type == hashiraft.LogCommand {
-			_, known, _ := unseal(entry.Data) // applying the entry will report its fault
-			committed = max(committed, known)
-			break
-		}
-	}
-	f.noteCommitted(min(committed, last))
+	f.noteCommitted(committed)
 	return f.resume()
 }

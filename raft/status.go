@@ -9,6 +9,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
 const statusTimeout = time.Second
@@ -143,4 +144,15 @@ func (n *Node) statusOf(ctx context.Context, id string) core.NodeStatus {
 	}
 	status.RaftAddress = known.Address
 	return status
+}
+
+func (n *Node) report() {
+	for mesh.Pause(n.alive, n.config.ReportInterval) {
+		consensus := n.consensus.Load()
+		snapshot, _ := n.disk.latestSnapshot() // index 0 tells enough
+		n.logger.Info("raft report",
+			"state", consensus.State().String(), "term", consensus.CurrentTerm(), "leader", n.reign.Load().leader,
+			"lastIndex", consensus.LastIndex(), "commitIndex", consensus.CommitIndex(), "appliedIndex", n.fsm.progress.index.Load(),
+			"snapshotIndex", snapshot.Index, "revision", n.fsm.store.Revision(), "queuedWrites", len(n.proposals.queue)+len(n.forwards.queue))
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -50,8 +49,8 @@ func (n *Node) lastApplied() (at point, known bool) {
 }
 
 // Digest returns this node's at a committed entry.
-func (s service) Digest(at Commit, digest *core.Digest) error {
-	err := s.node.reach(s.node.alive, point(at))
+func (s service) Digest(at point, digest *core.Digest) error {
+	err := s.node.reach(s.node.alive, at)
 	*digest = s.node.fsm.digests.at(at.Index)
 	return err
 }
@@ -69,7 +68,7 @@ func (n *Node) compareWith(ctx context.Context, leader string) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	own := n.fsm.digests.at(at.Index)
-	theirs, err := call[core.Digest](ctx, n.peer(leader), "Digest", Commit(at))
+	theirs, err := call[core.Digest](ctx, n.peer(leader), "Digest", at)
 	if err != nil || own == (core.Digest{}) || theirs == (core.Digest{}) {
 		return
 	}
@@ -82,8 +81,8 @@ var errDiverged = core.Errorf(core.ErrUnavailable,
 	"this node's state differs from the leader's; `keelson cluster verify` shows which is the odd one, whose data folder should be emptied")
 
 // Check is this node's part in Verify.
-func (s service) Check(at Commit, check *core.NodeCheck) error {
-	*check = s.node.check(point(at))
+func (s service) Check(at point, check *core.NodeCheck) error {
+	*check = s.node.check(at)
 	return nil
 }
 
@@ -137,7 +136,7 @@ func (n *Node) Verify(ctx context.Context) (core.Verification, error) {
 			var err error
 			if id := string(member.ID); id == n.Owner() {
 				result.Nodes[i] = n.check(at)
-			} else if result.Nodes[i], err = call[core.NodeCheck](ctx, n.peer(id), "Check", Commit(at)); err != nil {
+			} else if result.Nodes[i], err = call[core.NodeCheck](ctx, n.peer(id), "Check", at); err != nil {
 				result.Nodes[i] = core.NodeCheck{ID: id, Problem: core.NoAnswer}
 			}
 		})
@@ -159,53 +158,4 @@ func (n *Node) Verify(ctx context.Context) (core.Verification, error) {
 		result.OK = result.OK && node.Problem == ""
 	}
 	return result, nil
-}
-
-func (d *disk) logPath() string { return filepath.Join(d.dir, "log") }
-
-// checkWhole reads what Raft will start from. The library would panic at a gap, and not notice a lost tail.
-func (d *disk) checkWhole(snapshotIndex uint64) error {
-	first, last, err := d.logRange()
-	var durable uint64
-	if err = errors.Join(err, d.load(durableKey, &durable)); err != nil {
-		return err
-	}
-	switch {
-	case first > snapshotIndex+1:
-		return fmt.Errorf("the snapshot in %s is missing or damaged: the log starts at entry %d", d.snapshotPath(""), first)
-	case durable > max(last, snapshotIndex):
-		return fmt.Errorf("the Raft log in %s is damaged: it ends at entry %d, but had %d", d.logPath(), last, durable)
-	}
-	return d.checkEntries(snapshotIndex + 1)
-}
-
-// checkEntries reads past the cache. Entries may be truncated meanwhile.
-func (d *disk) checkEntries(from uint64) error {
-	_, last, err := d.logRange()
-	for index := max(from, 1); index <= last && err == nil; index++ {
-		if err = (checkedLog{d.wal}).GetLog(index, &hashiraft.Log{}); err == nil {
-			continue
-		}
-		if first, last, _ := d.logRange(); index >= first && index <= last {
-			return fmt.Errorf("entry %d of the Raft log in %s: %w", index, d.logPath(), err)
-		}
-		err = nil
-	}
-	return err
-}
-
-func (d *disk) checkSnapshot() error {
-	latest, err := d.latestSnapshot()
-	if err != nil || latest.Index == 0 {
-		return err
-	}
-	// Opening verifies the checksum.
-	_, source, err := d.snapshots.Open(latest.ID)
-	if err == nil {
-		return source.Close()
-	}
-	if now, _ := d.latestSnapshot(); now.ID != latest.ID {
-		return nil // it has just been replaced
-	}
-	return fmt.Errorf("the snapshot %s is damaged: %w", d.snapshotPath(latest.ID), err)
 }

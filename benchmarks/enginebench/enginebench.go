@@ -26,7 +26,7 @@ type Bench struct {
 	// Plugins finds the engines that are not linked in. Its Logger must be nil.
 	Plugins plugins.Host
 	Seed    uint64
-	// Scale multiplies the numbers of rows and of reads. It is above 0 and at most MaxScale.
+	// Scale multiplies the numbers of rows and of reads. It is above 0 and at most 100.
 	Scale float64
 	// Dir is where the temporary folders go. Empty means the system's place for them.
 	Dir string
@@ -36,13 +36,13 @@ type Bench struct {
 	Progress io.Writer
 }
 
-// MaxScale keeps a mistyped scale from filling the disk.
-const MaxScale = 100
+// maxScale keeps a mistyped scale from filling the disk.
+const maxScale = 100
 
 // Run measures every engine. One that fails has its Error in the report, and no figures.
 func (b Bench) Run(ctx context.Context) (*Report, error) {
-	if !(b.Scale > 0 && b.Scale <= MaxScale) {
-		return nil, fmt.Errorf("the scale must be above 0 and at most %d, not %v", MaxScale, b.Scale)
+	if !(b.Scale > 0 && b.Scale <= maxScale) {
+		return nil, fmt.Errorf("the scale must be above 0 and at most %d, not %v", maxScale, b.Scale)
 	}
 	report := &Report{Seed: b.Seed, Scale: b.Scale, System: runtime.GOOS + "/" + runtime.GOARCH, Cores: runtime.NumCPU()}
 	for _, engine := range b.Engines {

@@ -68,7 +68,7 @@ func (a *Authority) Login(name, password string, from netip.Addr, lifetime time.
 func (a *Authority) Authenticate(credentials Credentials) (*Caller, error) {
 	caller := &Caller{Address: credentials.Address, credentials: credentials}
 	if credentials.Authorization == "" {
-		a.Store.Read(func(v core.View) { caller.judged = Version(v) })
+		a.Store.Read(func(v core.View) { caller.judged = serialVersion(v) })
 	} else {
 		proven, err := a.proveAuthorization(credentials)
 		if err != nil {
@@ -108,7 +108,7 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 	caller.holdsUntil(proven.expires)
 	a.Store.Read(func(v core.View) {
 		if caller.judged == 0 {
-			caller.judged = Version(v)
+			caller.judged = serialVersion(v)
 		}
 		if proven.secretHash == "" {
 			record := v.Record(core.RecordID{Kind: userRecords, Name: proven.user})
@@ -122,7 +122,7 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 			}
 			return
 		}
-		for _, token := range a.tokensOf(v, proven.secretHash) {
+		for _, token := range tokensOf(v, proven.secretHash) {
 			if expired(token.Expires) {
 				continue
 			}

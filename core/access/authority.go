@@ -75,8 +75,8 @@ func NewAuthority(options Options) *Authority {
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
-// Version changes whenever access does.
-func Version(v core.View) uint64 {
+// serialVersion changes whenever access does.
+func serialVersion(v core.View) uint64 {
 	if serial := v.Record(serialRecord); serial != nil {
 		return serial.Version
 	}

@@ -88,14 +88,14 @@ type Caller struct {
 	issuer string
 	// regranted is the revision at which the user's grants last changed, if they have.
 	regranted uint64
-	// judged is the Version from just before the grants were looked up, and expires the first end of one of them, if any.
+	// judged is the serialVersion from just before the grants were looked up, and expires the first end of one of them, if any.
 	judged  uint64
 	expires time.Time
 }
 
 // JudgedOn reports whether authenticating the caller again, on this state, would give the same answer.
 func (c *Caller) JudgedOn(v core.View) bool {
-	return c == operator || c.judged == Version(v) && !expired(c.expires)
+	return c == operator || c.judged == serialVersion(v) && !expired(c.expires)
 }
 
 func (c *Caller) holdsUntil(expires time.Time) {
@@ -160,11 +160,13 @@ func (c *Caller) Require(role Role, id core.DocID) error {
 
 // RequireSuperuser returns an error unless the caller is an admin of everything.
 func (c *Caller) RequireSuperuser() error {
-	if !c.May(Admin, scopeID(Everything)) {
+	if !c.isSuperuser() {
 		return c.Refusal("is not an admin of everything")
 	}
 	return nil
 }
+
+func (c *Caller) isSuperuser() bool { return c.May(Admin, scopeID(Everything)) }
 
 // RequireLogin returns an error for an anonymous caller.
 func (c *Caller) RequireLogin() error {

@@ -34,7 +34,7 @@ func (s *storedRule) UnmarshalJSON(data []byte) (err error) {
 
 var noRule = &storedRule{Rule: Rule{Allow: []string{}}}
 
-func (a *Authority) ruleOf(v core.View, doc *core.Document) (rule *storedRule, public bool) {
+func ruleOf(v core.View, doc *core.Document) (rule *storedRule, public bool) {
 	if v.RecordCount(ruleRecords) == 0 {
 		return noRule, false
 	}
@@ -48,7 +48,7 @@ func (a *Authority) ruleOf(v core.View, doc *core.Document) (rule *storedRule, p
 
 // MayRead reports whether the caller may read the current version of a document, or know that it is absent.
 func (a *Authority) MayRead(v core.View, caller *Caller, doc *core.Document) bool {
-	rule, public := a.ruleOf(v, doc)
+	rule, public := ruleOf(v, doc)
 	return (public || caller.May(Reader, doc.ID)) && rule.admits(caller)
 }
 
@@ -59,7 +59,7 @@ func (s *storedRule) admits(caller *Caller) bool {
 // RequireRead is MayRead as an error. It calls the document what the caller did,
 // and tells of an address rule only those whom nothing else keeps out.
 func (a *Authority) RequireRead(v core.View, caller *Caller, doc *core.Document, called core.DocID) error {
-	rule, public := a.ruleOf(v, doc)
+	rule, public := ruleOf(v, doc)
 	switch {
 	case !public && !caller.May(Reader, doc.ID):
 		return caller.Refusal("may not read %s", called)
@@ -85,7 +85,7 @@ func (a *Authority) Rule(caller *Caller, id core.DocID) (found Rule, err error) 
 		return found, err
 	}
 	a.Store.Read(func(v core.View) {
-		rule, public := a.ruleOf(v, v.Document(id))
+		rule, public := ruleOf(v, v.Document(id))
 		found = Rule{Public: public, Allow: rule.Allow}
 	})
 	return found, nil
@@ -105,7 +105,7 @@ func (a *Authority) Rules(caller *Caller) ([]DocumentRule, error) {
 		for name := range v.Records(ruleRecords) {
 			id := scopeID(name)
 			doc := v.Document(id)
-			rule, public := a.ruleOf(v, doc)
+			rule, public := ruleOf(v, doc)
 			if public = public && !doc.Deleted; caller.May(Admin, id) && (public || len(rule.Allow) > 0) {
 				rules = append(rules, DocumentRule{id.Namespace, id.DataID, Rule{public, rule.Allow}})
 			}
@@ -140,7 +140,7 @@ func (a *Authority) SetRule(ctx context.Context, request Request, id core.DocID,
 		if !rule.Public && len(rule.Allow) == 0 {
 			records[0] = core.RemoveRecord(ruleRecords, id.String())
 		}
-		if before, _ := a.ruleOf(v, doc); !slices.Equal(before.Allow, rule.Allow) {
+		if before, _ := ruleOf(v, doc); !slices.Equal(before.Allow, rule.Allow) {
 			records = append(records, core.PutRecord(fenceRecords, id.Namespace, nil))
 		}
 		return event, records, err

@@ -43,7 +43,7 @@ func hashSecret(key []byte, secret string) string {
 }
 
 // tokensOf may return several: one secret can be adopted for one document after another, as duic's often are.
-func (a *Authority) tokensOf(v core.View, secretHash string) []Token {
+func tokensOf(v core.View, secretHash string) []Token {
 	if tokens := core.DecodeRecord[[]Token](v.Record(core.RecordID{Kind: tokenRecords, Name: secretHash})); tokens != nil {
 		return *tokens
 	}
@@ -72,7 +72,7 @@ func (a *Authority) Tokens(caller *Caller) ([]Token, error) {
 	tokens := []Token{}
 	a.Store.Read(func(v core.View) {
 		for secretHash := range v.Records(tokenRecords) {
-			tokens = append(tokens, a.tokensOf(v, secretHash)...)
+			tokens = append(tokens, tokensOf(v, secretHash)...)
 		}
 	})
 	tokens = slices.DeleteFunc(tokens, func(token Token) bool { return caller.administers(token.Scopes) != nil })
@@ -137,13 +137,13 @@ func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewT
 	issued := Issued{ID: id}
 	issued.Result, err = a.Change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		event := Event{Action: "token.create", Target: id, Detail: asked.Name + ": " + asked.String()}
-		return event, []core.RecordOp{core.PutRecord(tokenRecords, secretHash, append(slices.Clone(a.tokensOf(v, secretHash)), token))}, caller.administers(asked.Scopes)
+		return event, []core.RecordOp{core.PutRecord(tokenRecords, secretHash, append(slices.Clone(tokensOf(v, secretHash)), token))}, caller.administers(asked.Scopes)
 	})
 	if err != nil {
 		return Issued{}, err
 	}
 	a.Store.Read(func(v core.View) {
-		if a.tokensOf(v, secretHash) != nil {
+		if tokensOf(v, secretHash) != nil {
 			issued.Secret = secret
 		}
 	})
@@ -159,7 +159,7 @@ func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewT
 func (a *Authority) RevokeToken(ctx context.Context, request Request, id string) (core.Result, error) {
 	return a.Change(ctx, request, []string{"revoke token", id}, func(v core.View, caller *Caller) (event Event, records []core.RecordOp, err error) {
 		for secretHash := range v.Records(tokenRecords) {
-			tokens := a.tokensOf(v, secretHash)
+			tokens := tokensOf(v, secretHash)
 			kept := slices.DeleteFunc(slices.Clone(tokens), func(token Token) bool {
 				if token.ID != id || caller.administers(token.Scopes) != nil {
 					return false

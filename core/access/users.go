@@ -54,11 +54,11 @@ func CheckUser(name, password string) error {
 }
 
 func (a *Authority) user(name string) (found *user) {
-	a.Store.Read(func(v core.View) { found = a.userIn(v, name) })
+	a.Store.Read(func(v core.View) { found = userIn(v, name) })
 	return found
 }
 
-func (a *Authority) userIn(v core.View, name string) *user {
+func userIn(v core.View, name string) *user {
 	return core.DecodeRecord[user](v.Record(core.RecordID{Kind: userRecords, Name: name}))
 }
 
@@ -132,7 +132,7 @@ func (a *Authority) ChangePassword(ctx context.Context, request Request, old, pa
 		return core.Result{}, err
 	}
 	return a.putUser(ctx, request, UserChange{Name: name, Password: password}, func(v core.View, _ *Caller) error {
-		if current := a.userIn(v, name); current == nil || current.Stamp != proven.stamp {
+		if current := userIn(v, name); current == nil || current.Stamp != proven.stamp {
 			return errBadToken
 		}
 		return nil
@@ -179,7 +179,7 @@ func (a *Authority) putUser(ctx context.Context, request Request, change UserCha
 		if err := allowed(v, caller); err != nil {
 			return event, nil, err
 		}
-		switch current := a.userIn(v, change.Name); {
+		switch current := userIn(v, change.Name); {
 		case current != nil && change.Create:
 			return event, nil, core.Errorf(core.ErrExists, "there is a user %s already", change.Name)
 		case current == nil && !change.Create:
@@ -192,7 +192,7 @@ func (a *Authority) putUser(ctx context.Context, request Request, change UserCha
 		if change.Grants != nil {
 			next.Grants = change.Grants
 		}
-		return event, []core.RecordOp{core.PutRecord(userRecords, change.Name, next)}, a.keepASuperuser(v, change.Name, next.Grants)
+		return event, []core.RecordOp{core.PutRecord(userRecords, change.Name, next)}, keepASuperuser(v, change.Name, next.Grants)
 	})
 	if err == nil && change.Password != "" && len(change.Password) < soundPasswordSize {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("a password of under %d characters is easy to guess", soundPasswordSize))
@@ -222,10 +222,10 @@ func checkUserChange(change UserChange) (grants []Grant, err error) {
 func (a *Authority) DeleteUser(ctx context.Context, request Request, name string) (core.Result, error) {
 	return a.Change(ctx, request, []string{"delete user", name}, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		err := caller.RequireSuperuser()
-		if err == nil && a.userIn(v, name) == nil {
+		if err == nil && userIn(v, name) == nil {
 			err = noSuchUser(name)
 		}
-		return Event{Action: "user.delete", Target: name}, []core.RecordOp{core.RemoveRecord(userRecords, name)}, cmp.Or(err, a.keepASuperuser(v, name, nil))
+		return Event{Action: "user.delete", Target: name}, []core.RecordOp{core.RemoveRecord(userRecords, name)}, cmp.Or(err, keepASuperuser(v, name, nil))
 	})
 }
 
@@ -234,9 +234,9 @@ func noSuchUser(name string) error {
 }
 
 // keepASuperuser refuses to give a user grants that would leave nobody to administer the cluster.
-func (a *Authority) keepASuperuser(v core.View, name string, grants []Grant) error {
-	super := func(grants []Grant) bool { return (&Caller{Grants: grants}).May(Admin, scopeID(Everything)) }
-	if current := a.userIn(v, name); current == nil || !super(current.Grants) || super(grants) {
+func keepASuperuser(v core.View, name string, grants []Grant) error {
+	super := func(grants []Grant) bool { return (&Caller{Grants: grants}).isSuperuser() }
+	if current := userIn(v, name); current == nil || !super(current.Grants) || super(grants) {
 		return nil
 	}
 	for other, record := range v.Records(userRecords) {

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/keelson-config/keelson/internal/wake"
 )
 
 const greetingTimeout = 3 * time.Second
@@ -167,10 +169,7 @@ func (m *Mesh) Dial(ctx context.Context, id string, purpose Purpose) (net.Conn, 
 		conn, _, err = m.connect(ctx, address, id, purpose)
 	}
 	if err != nil {
-		select {
-		case m.lost <- struct{}{}:
-		default:
-		}
+		wake.Up(m.lost)
 		return nil, &UnreachableError{ID: id, Cause: err}
 	}
 	return conn, nil

@@ -3,7 +3,9 @@ package mesh
 import (
 	"context"
 	"errors"
+	"maps"
 	"net"
+	"slices"
 	"sync"
 	"time"
 )
@@ -24,11 +26,7 @@ func (m *Mesh) Search(ctx context.Context) []Answer {
 
 // Announce tells every node in the book where this one is now, and returns their answers.
 func (m *Mesh) Announce(ctx context.Context) []Answer {
-	var addresses []string
-	for _, address := range m.addresses() {
-		addresses = append(addresses, address)
-	}
-	return m.probe(ctx, addresses, forProbe)
+	return m.probe(ctx, slices.Collect(maps.Values(m.addresses())), forProbe)
 }
 
 func (m *Mesh) probe(ctx context.Context, addresses []string, purpose Purpose) []Answer {

@@ -1,0 +1,73 @@
+package core
+
+import (
+	"context"
+	"fmt"
+)
+
+// fail records that the engine no longer matches the working state.
+func (m *manager) fail(doing string, err error) error {
+	m.failure = fmt.Errorf("the %s engine failed to %s: %w", m.provider.Name, doing, err)
+	return m.failure
+}
+
+// reportDamage fails an engine in which a reader found damage, so that it gets rebuilt.
+func (m *manager) reportDamage(engine *openEngine, err error) {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if m.engine == engine && m.failure == nil {
+		_ = m.fail("give back its rows", err) // the next Apply or Probe returns it
+	}
+}
+
+// usable says why the engine is not at the state that readers see, if it is not.
+func (m *manager) usable() error {
+	if m.failure != nil {
+		return Errorf(ErrUnavailable, "%v", m.failure)
+	}
+	if m.working != m.served {
+		return errRebuilding
+	}
+	return nil
+}
+
+var errRebuilding = Errorf(ErrUnavailable, "the storage engine is being rebuilt")
+
+func (m *manager) Probe(ctx context.Context) error {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if m.failure != nil {
+		return m.failure
+	}
+	if m.standIn != nil {
+		m.failure = m.standIn.reason
+		return m.failure
+	}
+	found, err := readHead(ctx, m.engine)
+	if err == nil && found.Index != m.working.head.Index {
+		err = fmt.Errorf("it holds entry %d, but was given %d", found.Index, m.working.head.Index)
+	}
+	if err != nil {
+		return m.fail("answer a probe", err)
+	}
+	return nil
+}
+
+func (m *manager) Check(ctx context.Context) error {
+	m.driving.Lock()
+	defer m.driving.Unlock()
+	if m.failure != nil {
+		return m.failure
+	}
+	if _, err := load(ctx, m.engine, m.working.head); err != nil {
+		return m.fail("pass a check", err)
+	}
+	return nil
+}
+
+func (m *manager) Digest() Digest {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	h := &m.working.head
+	return Digest{Revision: h.Revision, Bytes: h.Tally.Bytes, Sum: h.Tally.Sum}
+}
