@@ -11,6 +11,19 @@ import { look } from "./look";
 
 const fromOutside = Annotation.define<true>();
 
+function replaceSelection(view: EditorView, text: string) {
+  if (view.state.readOnly || view.state.selection.main.empty) return false;
+  view.dispatch(view.state.replaceSelection(text), { userEvent: "input.type", scrollIntoView: true });
+  return true;
+}
+
+/** Left to type over coloured text itself, Chromium carries the colour on in an inline style, which the policy refuses. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput: ({ inputType, data }, view) =>
+    inputType === "insertText" && !view.compositionStarted && !!data && replaceSelection(view, data),
+  compositionstart: (_, view) => void replaceSelection(view, ""),
+});
+
 export interface Settings {
   format: Format;
   label: string;
@@ -39,6 +52,7 @@ export function createEditor(host: HTMLElement, text: string, onEdit: (text: str
       bracketMatching(),
       search({ top: true }),
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
+      typeOverSelection,
       look,
       settings.of([]),
       language.of([]),

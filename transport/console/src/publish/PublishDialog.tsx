@@ -32,7 +32,7 @@ export interface Change extends Delivery {
 }
 
 /** What became of a change. A rollout has neither of these. */
-export interface Outcome {
+interface Outcome {
   published?: Snapshot;
   proposal?: string;
 }

@@ -5,6 +5,7 @@ import { t } from "../i18n";
 import { type Draft, draftOf, dropDraft, markProposed, saveDraft } from "../state/drafts";
 import { namespaces } from "../state/namespaces";
 import { docHref, go } from "../state/route";
+import { formatOfFile } from "../text/suffixes";
 import { Field, Input, Select } from "../ui/controls";
 import { Dialog, confirm, openDialog } from "../ui/dialogs";
 import { readFile } from "../ui/files";
@@ -48,13 +49,14 @@ interface TargetQuestion extends Partial<DocId> {
   title: string;
   /** Set where the format is not the user's to choose. */
   format?: Format;
+  suggestedFormat?: Format;
   mayExist?: boolean;
 }
 
 function TargetDialog({ question, close }: { question: TargetQuestion; close: (target?: Target) => void }) {
   const [namespace, setNamespace] = useState(question.namespace ?? "");
   const [dataId, setDataId] = useState(question.dataId ?? "");
-  const [format, setFormat] = useState<Format | "">(question.format ?? "");
+  const [format, setFormat] = useState<Format | "">(question.format ?? question.suggestedFormat ?? "");
   const submit = async () => {
     const doc = { namespace: namespace.trim().normalize(), dataId: dataId.trim().normalize() };
     // A URL cannot hold these names, so the server could not say why it refuses them.
@@ -112,7 +114,8 @@ export async function uploadDocuments(files: File[], namespace?: string) {
   for (const file of files) {
     const text = await readFile(file);
     if (text === undefined) return;
-    const target = await askTarget({ title: t("Upload {name}", { name: file.name }), namespace, dataId: file.name, mayExist: true });
+    const title = t("Upload {name}", { name: file.name });
+    const target = await askTarget({ title, namespace, dataId: file.name, suggestedFormat: formatOfFile(file.name), mayExist: true });
     if (!target) return;
     namespace = target.doc.namespace;
     const outcome = await uploadOver(target.doc, target.base, { text, format: target.blank.format });

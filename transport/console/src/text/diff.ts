@@ -6,7 +6,7 @@ export const splitLines = (text: string): string[] => text.match(/[^\r\n]*(?:\r\
 export const withoutEnding = (line: string) => line.replace(/\r?\n$|\r$/, "");
 
 /** The items from `start` up to `end` of the old list give way to `insert`. */
-export interface Hunk {
+interface Hunk {
   start: number;
   end: number;
   insert: string[];

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-export interface Column<T> {
+interface Column<T> {
   title: string;
   cell: (item: T) => ComponentChildren;
   /** `mono`, `muted`, `number`, `actions`, `unlabelled`, or `optional` for a column that a narrow screen leaves out. */

@@ -149,6 +149,56 @@ flow("download, clone and upload change no byte", async (page) => {
   assert.equal(await admin.text("shop/uploaded.json"), text);
 });
 
+flow("an upload takes its format from the file's name, and a download's name says the format", async (page) => {
+  const upload = (name, text) =>
+    page.locator("input[type=file]").setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
+  const keys = () => admin.call("GET", "docs/uploads/seata.properties/keys");
+  await visit(page, "docs/uploads");
+  await button(page, "New document").waitFor();
+  await upload("client (1).YML", "store:\n  mode: db\n");
+  await field(page, "Name").fill("seata.properties");
+  await button(page, "Continue").click();
+  await publish(page);
+  await seesRow(page, "store.mode", "db");
+  assert.deepEqual(await keys(), { "store.mode": "db" });
+
+  await upload("file.conf", "store { mode = raft }\n");
+  await sees(page, "The format changes from yaml to hocon.");
+  await publish(page);
+  assert.deepEqual(await keys(), { "store.mode": "raft" });
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download").click()]);
+  assert.equal(download.suggestedFilename(), "seata.properties.conf");
+
+  await upload("file.conf.bak", "store { mode = file }\n");
+  await publish(page);
+  assert.deepEqual(await keys(), { "store.mode": "file" });
+});
+
+flow("typing over coloured text, also through an input method, stays within the policy", async (page) => {
+  await admin.put("shop/over.yaml", "city: none\nport: 8080\n");
+  await visit(page, "docs/shop/over.yaml/text");
+  const selectLine = async (line) => {
+    await page.locator(`.cm-line:nth-child(${line}) span[class]`).first().click();
+    await page.keyboard.press("End");
+    await page.keyboard.press("Shift+Home");
+  };
+  await selectLine(2);
+  await page.keyboard.type("x");
+  await page.keyboard.press("Control+z");
+  assert.equal(await page.locator(".cm-line").nth(1).innerText(), "port: 8080");
+  await selectLine(2);
+  await page.keyboard.type("pool: 5");
+  await selectLine(1);
+  const session = await page.context().newCDPSession(page);
+  for (const text of ["b", "bei"])
+    await session.send("Input.imeSetComposition", { text, selectionStart: text.length, selectionEnd: text.length });
+  await page.keyboard.insertText("北");
+  await page.keyboard.type(": 1");
+  await review(page);
+  await publish(page);
+  assert.equal(await admin.text("shop/over.yaml"), "北: 1\npool: 5\n");
+});
+
 flow("a dropped file replaces the text, and its encoding is asked for", async (page) => {
   await admin.put("shop/city.properties", "city=none\n");
   await visit(page, "docs/shop/city.properties/text");

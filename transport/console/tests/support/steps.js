@@ -49,9 +49,7 @@ export async function logIn(page, name, password) {
   await page.keyboard.press("Enter");
 }
 
-/** Deletes first: Chromium, typing over coloured text, would try an inline style that the policy refuses. */
 export async function replaceText(page, text) {
   await editor(page).press("Control+a");
-  await page.keyboard.press("Delete");
   await page.keyboard.insertText(text);
 }

@@ -20,7 +20,7 @@ export function Grants({ grants }: { grants: Grant[] }) {
 }
 
 /** A grant as it is typed. */
-export interface GrantText {
+interface GrantText {
   role: Role;
   scopes: string;
 }

@@ -9,6 +9,7 @@ import { draftOf, dropDraft } from "../../state/drafts";
 import { fateOf } from "../../state/releases";
 import { docHref, href } from "../../state/route";
 import { may, maySomewhere } from "../../state/session";
+import { fileNameOf, formatOfFile } from "../../text/suffixes";
 import { Badge, Button, Tabs, Time } from "../../ui/controls";
 import { Upload, download, readFile } from "../../ui/files";
 import { Icon } from "../../ui/Icon";
@@ -84,8 +85,9 @@ function Absent({ doc }: { doc: DocId }) {
 
 function Actions({ doc, live, working, editable, accept }: OpenDocument) {
   const upload = async ([file]: File[]) => {
-    const text = file && (await readFile(file));
-    if (text !== undefined) await uploadOver(doc, live, { text, format: working.format }, accept);
+    if (!file) return;
+    const text = await readFile(file);
+    if (text !== undefined) await uploadOver(doc, live, { text, format: formatOfFile(file.name) ?? working.format }, accept);
   };
   const remove = async () => accept((await publish({ doc, base: live, title: t("Delete {name}", { name: nameOf(doc) }) }))?.published);
   return (
@@ -99,7 +101,7 @@ function Actions({ doc, live, working, editable, accept }: OpenDocument) {
           {t("Clone")}
         </Button>
       )}
-      <Button icon="download" label={t("Download")} onClick={() => download(doc.dataId, live.text)} />
+      <Button icon="download" label={t("Download")} onClick={() => download(fileNameOf(doc.dataId, live.format), live.text)} />
       {editable && <Upload compact onFiles={(files) => void upload(files)} />}
       {editable && <Button icon="trash" label={t("Delete document")} onClick={remove} />}
     </>
