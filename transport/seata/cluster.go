@@ -94,13 +94,9 @@ func (n *roster) watch(r *web.Request) error {
 		return err
 	}
 	fetch := int64(first.Term) > held
-	for !fetch && time.Now().Before(end) {
-		select {
-		case <-time.After(min(rosterAge, time.Until(end))):
-		case <-r.Stopping.Done():
-			end = time.Now()
-		case <-r.Ctx().Done():
-			return r.Ctx().Err()
+	for !fetch && time.Now().Before(end) && r.Stopping.Err() == nil {
+		if _, err := r.Wait(nil, time.After(min(rosterAge, time.Until(end)))); err != nil {
+			return err
 		}
 		caller, err := r.Center.Access().Again(r.Caller)
 		if err == nil {
@@ -121,13 +117,13 @@ type endpoint struct {
 }
 
 func endpointOf(address string) endpoint {
-	host, port, _ := net.SplitHostPort(address)
-	number, _ := strconv.Atoi(port)
+	host, digits, _ := net.SplitHostPort(address)
+	port, _ := strconv.Atoi(digits)
 	// The client joins host and port into a URL as they are.
 	if strings.Contains(host, ":") {
 		host = "[" + host + "]"
 	}
-	return endpoint{host, number}
+	return endpoint{host, port}
 }
 
 type node struct {
