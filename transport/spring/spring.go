@@ -87,8 +87,15 @@ func behind(first string, rest []string) []string {
 func environment(r *web.Request) error {
 	application, label := r.Segment("first"), r.Segment("label")
 	view, err := findView(r, application, r.Segment("second"), label)
+	if err == nil && r.Query.Has("after") {
+		view, err = awaitNewer(r, view)
+	}
 	if err != nil {
 		return err
+	}
+	if view == nil {
+		r.Status(http.StatusNotModified)
+		return nil
 	}
 	return r.ReplyRendered(view.Key("environment", label), view.Version, func() (*web.Rendering, error) {
 		body := struct {
