@@ -43,6 +43,8 @@ type cachedView struct {
 	Version uint64 `json:"version"`
 	// Values is absent for a deleted view.
 	Values json.RawMessage `json:"values,omitempty"`
+	// Candidate means that Values are of a rollout.
+	Candidate bool `json:"candidate,omitempty"`
 	// HeldBack says why Values are older than the file's revision.
 	HeldBack string `json:"heldBack,omitempty"`
 	IdleRuns int    `json:"idleRuns,omitempty"`
@@ -74,6 +76,11 @@ func (s *Subscriber) useCache(path string, addresses []string) {
 	s.cache.latest.Store(&file)
 	s.status = Status{Revision: file.Revision, FromCache: err == nil}
 	for view, cached := range file.Views {
+		if cached.Candidate && s.remote.config.Stable {
+			s.logger.Warn("keelson: ignoring a view in the cache, because it is a rollout's candidate", "file", path, "view", view)
+			delete(file.Views, view)
+			continue
+		}
 		state := ViewState{Name: view, Version: cached.Version, Values: cached.Values}
 		if cached.Values == nil {
 			state.Err = errorf(ErrNotFound, "no node answers, and the cache says that a profile of %s does not exist", view)
@@ -146,7 +153,7 @@ func (c *diskCache) update(revision uint64, records map[string]*record, subscrip
 		case errors.Is(state.err, ErrNotFound):
 			withdrawn, cached = withdrawn || cached.Values != nil, cachedView{Version: state.version}
 		case obstacle == nil:
-			cached = cachedView{Version: state.version, Values: state.values.raw}
+			cached = cachedView{Version: state.version, Values: state.values.raw, Candidate: state.isCandidate()}
 		case cached.Values != nil && !forbidden(state.err):
 			cached.HeldBack = obstacle.Error()
 		default:

@@ -6,6 +6,9 @@ import (
 	"fmt"
 )
 
+// stable makes a read one that is neither served a candidate nor listed.
+func stable(r *call) { r.query.Set("stable", "true") }
+
 // rejection is a hook's refusal of a version.
 type rejection struct {
 	view    string
@@ -31,7 +34,7 @@ func (r *record) isCandidate() bool { return r != nil && len(r.candidates) > 0 }
 
 // report tells the cluster, if there is one, what became of a view's current state.
 func (s *Subscriber) report(view string) {
-	if s.remote != nil {
+	if s.remote != nil && !s.remote.config.Stable {
 		s.remote.reporter.note(view, s.records[view])
 	}
 }
@@ -43,24 +46,24 @@ func (s *subscription) fallBack(ctx context.Context, candidate *record, further 
 	if owner.remote == nil {
 		return
 	}
-	update, err := owner.remote.Changes(ctx, Selection{Views: []string{s.view}}, Stable())
+	update, err := owner.remote.Changes(ctx, Selection{Views: []string{s.view}}, stable)
 	if err != nil || len(update.Changes) != 1 {
 		return
 	}
 	state := viewStates(update.Changes)[0]
 	// The rejection may have ended the rollout already. The stream will bring that version, and none may fall.
 	state.Version = min(state.Version, candidate.version)
-	stable := owner.newRecord(state)
+	fallback := owner.newRecord(state)
 
 	owner.mu.Lock()
 	defer owner.mu.Unlock()
 	overtaken := s.source != nil && s.source != candidate
-	if overtaken || s.alive.Err() != nil || stable.values == nil || runHooks(further, stable.values) != nil {
+	if overtaken || s.alive.Err() != nil || fallback.values == nil || runHooks(further, fallback.values) != nil {
 		return
 	}
-	stable.err = candidate.rejection
-	if s.offer(stable); s.source == stable {
-		candidate.fallback = stable.values
+	fallback.err = candidate.rejection
+	if s.offer(fallback); s.source == fallback {
+		candidate.fallback = fallback.values
 		owner.updateCache()
 	}
 	owner.publish()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/keelson-config/keelson/cmd/keelsontest"
 	"github.com/keelson-config/keelson/sdk"
@@ -215,11 +216,40 @@ func TestToolsReadTheStableText(t *testing.T) {
 	server := borrowForRollouts(t)
 	rollOut(t, server, "2", 1)
 	client := connect(t, canaryOf(t, server))
-	equal(t, must(client.Render(t.Context(), rolled)).Text, "{\"n\":2}\n")
-	equal(t, must(client.Render(t.Context(), rolled, sdk.Stable())).Text, "{\"n\":1}\n")
+	equal(t, must(client.Render(t.Context(), rolled)).Text, "{\"n\":1}\n")
+	equal(t, must(client.Explain(t.Context(), rolled))[0].Value, "1")
+	equal(t, must(client.Render(t.Context(), rolled, sdk.AsClient())).Text, "{\"n\":2}\n")
+	equal(t, must(client.Explain(t.Context(), rolled, sdk.AsClient()))[0].Value, "2")
+	equal(t, must(server.Clients(t.Context(), rolled)).Clients, []sdk.Holder{})
 	equal(t, must(client.Get(t.Context(), rolled)).Text, "n: 1")
 	_, err := client.Put(t.Context(), rolled, "n: 3")
 	is(t, err, sdk.ErrRolloutInProgress)
+}
+
+func TestAStableClientTakesNoCandidate(t *testing.T) {
+	server := borrowForRollouts(t)
+	rollOut(t, server, "2", 1)
+	settings := canaryOf(t, server)
+	read := func(stable bool) (string, error) {
+		settings.Stable = stable
+		client := connect(t, settings)
+		defer client.Close()
+		config, err := client.Subscribe(t.Context(), rolled)
+		if err != nil {
+			return "", err
+		}
+		return config.String("n", ""), nil
+	}
+	equal(t, must(read(true)), "1")
+	equal(t, must(read(false)), "2")
+
+	// The cache now has the candidate.
+	check(t, server.Stop())
+	defer func() { check(t, server.Restart()) }()
+	equal(t, must(read(false)), "2")
+	settings.RetryFor = time.Millisecond
+	_, err := read(true)
+	is(t, err, sdk.ErrUnavailable)
 }
 
 func TestBadNamesAndLabelsAreRefusedAtOnce(t *testing.T) {

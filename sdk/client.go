@@ -45,6 +45,9 @@ type Config struct {
 	Name string
 	// Labels are KEY=VALUE, for rollouts to pick canaries by. An item may hold several, with commas between.
 	Labels []string
+	// Stable keeps the client out of rollouts and off the lists of clients. Set it for a tool, and
+	// for a program that reads its settings only as it starts, which would keep a candidate past an abort.
+	Stable bool
 	// CacheFile, if set, keeps the subscribed views, so that the program can start while no node answers.
 	CacheFile string
 	// RetryFor is how long a call, or Subscribe, keeps trying while the cluster is unavailable. The default is 10 s.

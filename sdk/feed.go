@@ -100,7 +100,7 @@ func (f *follower) connect(ctx context.Context) (err error) {
 }
 
 func (f *follower) ask(ctx context.Context, view string) error {
-	_, err := f.client.Changes(ctx, Selection{Views: []string{view}}, Stable())
+	_, err := f.client.Changes(ctx, Selection{Views: []string{view}}, stable)
 	return err
 }
 
@@ -153,7 +153,7 @@ func (f *follower) stream(ctx context.Context, views []string) error {
 	var options []Option
 	for _, proven := range []bool{false, true} {
 		started := false
-		err := f.read(ctx, Selection{Views: views}.call(options), func(update *Update, stale bool) bool {
+		err := f.read(ctx, f.client.watchCall(Selection{Views: views}, options), func(update *Update, stale bool) bool {
 			batch := Batch{Revision: f.held, Stale: stale}
 			if update != nil {
 				if replaced := proven && !started && slices.Contains(f.client.nodes.given, f.node); update.Revision < f.held && !replaced {

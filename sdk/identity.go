@@ -16,9 +16,6 @@ const (
 	maxLabelsSize = 1024
 )
 
-// Stable makes Render, Explain, Changes or Watch a tool's read: it never gets a rollout's candidate, and is not listed as a client.
-func Stable() Option { return withQuery("stable", "true") }
-
 // identityOf returns the headers in which a client describes itself.
 func identityOf(config Config) (http.Header, error) {
 	name := cmp.Or(strings.TrimSpace(config.Name), defaultName())

@@ -8,15 +8,24 @@ import (
 // Key narrows a merged view to one value or subtree.
 func Key(key string) Option { return withQuery("key", key) }
 
+// AsClient makes Render or Explain show what a subscription with this client's name, labels and address
+// would get, which during a rollout may be the candidate. It is for looking at: nothing will take that back after an abort.
+func AsClient() Option {
+	return func(r *call) {
+		r.query.Del("stable")
+		r.query.Set("preview", "true")
+	}
+}
+
 func viewCall(view string, options []Option) (call, error) {
 	namespace, profiles, err := splitName(view, "NAMESPACE/PROFILE,PROFILE")
 	return newCall(http.MethodGet, "/v1/config", []string{namespace, profiles}, options), err
 }
 
 // Render returns the merged view NAMESPACE/PROFILE,PROFILE, in which the later profile wins.
-// It is JSON unless Format asks for yaml, properties or env.
+// It is JSON unless Format asks for yaml, properties or env. It has no rollout's candidate, unless AsClient asks.
 func (c *Client) Render(ctx context.Context, view string, options ...Option) (Document, error) {
-	r, err := viewCall(view, options)
+	r, err := viewCall(view, append([]Option{stable}, options...))
 	return c.readText(ctx, r, err)
 }
 
@@ -40,7 +49,7 @@ type Source struct {
 
 // Explain says where each key of a merged view came from.
 func (c *Client) Explain(ctx context.Context, view string, options ...Option) ([]Explained, error) {
-	r, err := viewCall(view, append([]Option{withQuery("explain", "true")}, options...))
+	r, err := viewCall(view, append([]Option{stable, withQuery("explain", "true")}, options...))
 	var reply struct{ Keys []Explained }
 	if err == nil {
 		err = c.decode(ctx, r, &reply)

@@ -45,16 +45,19 @@ type Change struct {
 	Error string `json:"error,omitempty"`
 }
 
-func (s Selection) call(options []Option) call {
+func (c *Client) watchCall(s Selection, options []Option) call {
 	r := newCall(http.MethodGet, "/v1/watch", nil, options)
 	r.query["doc"], r.query["view"] = s.Docs, s.Views
-	withNumber("after", s.After)(&r)
+	if withNumber("after", s.After)(&r); c.config.Stable {
+		stable(&r)
+	}
 	return r
 }
 
 // Changes returns, without waiting, what has changed since the selection's revision.
+// Like Watch, it may bring a rollout's candidate, so a client that will not ask again sets Config.Stable.
 func (c *Client) Changes(ctx context.Context, selection Selection, options ...Option) (update Update, err error) {
-	r := selection.call(options)
+	r := c.watchCall(selection, options)
 	r.query.Set("wait", "0s")
 	err = c.decode(ctx, r, &update)
 	return update, err
@@ -72,7 +75,7 @@ func (c *Client) Watch(ctx context.Context, selection Selection, options ...Opti
 		defer context.AfterFunc(c.alive, cancel)()
 		selection, stream := selection, &link{client: c}
 		for {
-			err := stream.read(ctx, selection.call(options), func(update *Update, _ bool) bool {
+			err := stream.read(ctx, c.watchCall(selection, options), func(update *Update, _ bool) bool {
 				if update == nil {
 					return true
 				}

@@ -30,6 +30,10 @@ func getConfig(r *web.Request) error {
 	case explained:
 		form = explanation
 	}
+	preview, err := r.Flag("preview")
+	if err != nil {
+		return err
+	}
 	view, err := r.Center.View(r.Caller, r.Client, spec)
 	if err != nil {
 		return err
@@ -39,7 +43,9 @@ func getConfig(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	r.Center.Served(r.Client, view.Documents...)
+	if !preview {
+		r.Center.Served(r.Client, view.Documents...)
+	}
 	for _, id := range view.Candidates {
 		header := r.Writer.Header()
 		header["Keelson-Candidates"] = append(header["Keelson-Candidates"], strconv.FormatUint(id, 10))

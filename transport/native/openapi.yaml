@@ -129,6 +129,7 @@ paths:
         - &client {$ref: "#/components/parameters/client"}
         - &labels {$ref: "#/components/parameters/labels"}
         - &stable {$ref: "#/components/parameters/stable"}
+        - {name: preview, in: query, schema: {type: boolean}, description: "Show what this client would get, without listing it as one"}
       responses:
         "200":
           description: The view
@@ -867,7 +868,7 @@ components:
     propose: {name: propose, in: query, schema: {type: boolean}, description: Leave the change for a second person to approve}
     client: {name: Keelson-Client, in: header, schema: {type: string, maxLength: 255}, description: "This instance's name, by which it is listed and picked for a percentage"}
     labels: {name: Keelson-Labels, in: header, schema: {type: string, maxLength: 1024}, description: "KEY=VALUE, with commas between"}
-    stable: {name: stable, in: query, schema: {type: boolean}, description: "For tools: be neither listed as a client nor served a candidate"}
+    stable: {name: stable, in: query, schema: {type: boolean}, description: "For tools, and programs that read only once: be neither listed as a client nor served a candidate"}
   headers:
     ETag: {required: true, schema: {type: string, pattern: '^"\d+"$'}, description: The version}
     Stale: {schema: {type: string, enum: ["true"]}, description: This node is out of touch with a leader}

@@ -86,7 +86,9 @@ func newSession(command *cobra.Command) (*session, error) {
 	config := sdk.Config{Token: strings.TrimSpace(token)}
 	config.Logger = slog.New(slog.NewTextHandler(s.stderr, nil))
 	config.CacheFile, _ = command.Flags().GetString("cache")
-	identify(command, &config)
+	if err := s.identify(&config); err != nil {
+		return nil, err
+	}
 	saved := readLogins()
 	s.address = cmp.Or(s.address, saved.Address)
 	config.Addresses = []string{s.address}

@@ -23,7 +23,7 @@ func (s *session) published(namespaces []string) (docs []sdk.Change, err error) 
 		for _, namespace := range chunk {
 			selection.Docs = append(selection.Docs, namespace+"/"+core.AnyDataID)
 		}
-		state, err := s.Changes(s.ctx, selection, sdk.Linearizable(), sdk.Stable())
+		state, err := s.Changes(s.ctx, selection, sdk.Linearizable())
 		if err != nil {
 			return nil, err
 		}

@@ -18,10 +18,14 @@ import (
 
 func renderCommand() *cobra.Command {
 	var output, key, file, reload string
-	var explain, watch bool
+	var explain, watch, preview bool
 	command := newCommand("render NAMESPACE/PROFILE,PROFILE", "Print a merged view, in which the later profile wins", 1, 1, func(s *session, args []string) error {
+		options := []sdk.Option{sdk.Key(key)}
+		if preview {
+			options = append(options, sdk.AsClient())
+		}
 		if explain {
-			return s.explainView(args[0], key)
+			return s.explainView(args[0], options)
 		}
 		if bySuffix, err := format.OutputNamed(strings.TrimPrefix(filepath.Ext(file), ".")); err == nil && !s.command.Flags().Changed("format") {
 			output = string(bySuffix)
@@ -36,7 +40,7 @@ func renderCommand() *cobra.Command {
 			}
 			return s.keepRendered(args[0], renderedFile{path: file, output: named, key: key, reload: reload})
 		}
-		view, err := s.Render(s.ctx, args[0], s.readOptions(sdk.Format(output), sdk.Key(key))...)
+		view, err := s.Render(s.ctx, args[0], append(options, sdk.Format(output))...)
 		if err != nil {
 			return err
 		}
@@ -51,12 +55,14 @@ func renderCommand() *cobra.Command {
 	command.Flags().BoolVar(&explain, "explain", false, "show which document each key came from, and what it overrode")
 	command.Flags().BoolVar(&watch, "watch", false, "keep the file current until interrupted; a version that cannot be rendered leaves it alone")
 	command.Flags().StringVar(&reload, "reload", "", "with --watch, run this shell `command` each time the file has changed")
+	command.Flags().BoolVar(&preview, "preview", false, "print what a client with this name and these labels would get, which may be a rollout's candidate")
+	applicationFlags(command, "watch", "preview")
 	command.MarkFlagsMutuallyExclusive("explain", "out")
 	command.MarkFlagsMutuallyExclusive("explain", "watch")
 	command.MarkFlagsMutuallyExclusive("explain", "format")
-	stableFlag(command)
-	command.MarkFlagsMutuallyExclusive("stable", "watch")
-	return applicationFlags(command)
+	command.MarkFlagsMutuallyExclusive("preview", "out")
+	command.MarkFlagsMutuallyExclusive("preview", "stable")
+	return command
 }
 
 // rewriteAfter is the wait before another try at a file that could not be written.
@@ -134,8 +140,8 @@ func (s *session) refresh(file renderedFile, values *sdk.Values) error {
 	return nil
 }
 
-func (s *session) explainView(view, key string) error {
-	keys, err := s.Explain(s.ctx, view, s.readOptions(sdk.Key(key))...)
+func (s *session) explainView(view string, options []sdk.Option) error {
+	keys, err := s.Explain(s.ctx, view, options...)
 	if err != nil {
 		return err
 	}

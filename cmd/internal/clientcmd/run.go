@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/sdk"
 )
 
@@ -56,7 +55,8 @@ func runCommand() *cobra.Command {
 They replace inherited variables of the same names. Signals and the exit status are the command's.
 
 With --restart, a change to the variables stops the command with SIGTERM and starts it again.
-A version that cannot be passed as variables leaves it running.`
+A version that cannot be passed as variables leaves it running.
+Only then can the command be a canary of a rollout: without --restart it gets the stable values.`
 	command.Flags().StringVar(&r.prefix, "prefix", "", "put this `text`, such as APP_, before each variable's name")
 	command.Flags().BoolVar(&r.restart, "restart", false, "restart the command when its variables change")
 	command.Flags().DurationVar(&r.grace, "grace", 10*time.Second, "how long the command has to stop for a restart before it is killed")
@@ -69,7 +69,7 @@ A version that cannot be passed as variables leaves it running.`
 		}
 		return command.Parent().FlagErrorFunc()(command, err)
 	})
-	return applicationFlags(command)
+	return applicationFlags(command, "restart")
 }
 
 func missingDashes(command *cobra.Command) error {
@@ -96,30 +96,6 @@ func (r *runner) run(view string) error {
 	}
 	r.Close()
 	return r.become(current())
-}
-
-// follow subscribes to a view. The channel holds one signal, however many changes it stands for.
-func (s *session) follow(view string, options ...sdk.SubscribeOption) (sdk.Configuration, <-chan struct{}, error) {
-	config, err := s.Subscribe(s.ctx, view, options...)
-	if err != nil {
-		return nil, nil, err
-	}
-	changed := make(chan struct{}, 1)
-	config.OnChange(func(sdk.Event) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	})
-	return config, changed, nil
-}
-
-func treeOf(values *sdk.Values) (format.Node, error) {
-	parsed, err := format.Parse(format.JSON, string(values.JSON()))
-	if err != nil {
-		return format.Node{}, err
-	}
-	return parsed.Tree(), nil
 }
 
 // environment is sorted, so that a new order of keys is not a change.

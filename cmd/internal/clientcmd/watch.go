@@ -16,7 +16,7 @@ func watchCommand() *cobra.Command {
 		if selection.Docs = args; len(args)+len(selection.Views) == 0 {
 			return usageError(s.command)
 		}
-		for update, err := range s.Watch(s.ctx, selection, s.readOptions()...) {
+		for update, err := range s.Watch(s.ctx, selection) {
 			if err == nil {
 				err = s.printUpdate(update)
 			}
@@ -30,7 +30,6 @@ func watchCommand() *cobra.Command {
 With --json, each update is one line.`
 	command.Flags().Uint64Var(&selection.After, "after", 0, "print only what changed after this `revision`")
 	command.Flags().StringArrayVar(&selection.Views, "view", nil, "also watch the merged view `NAMESPACE/PROFILE,PROFILE`")
-	stableFlag(command)
 	return applicationFlags(command)
 }
 

@@ -1,0 +1,71 @@
+package clientcmd
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/sdk"
+)
+
+// followsWith names the annotation that lists the flags, one of which makes a command read as an application.
+const followsWith = "follows-with"
+
+// applicationFlags marks a command that reads as an application does: it is listed as a client, and may be a canary.
+// If it does so only with one of some flags, they are given. Without, it reads once, and could not give a candidate back.
+func applicationFlags(command *cobra.Command, onlyWith ...string) *cobra.Command {
+	command.Flags().String("client-name", "", "the `name` to be listed and picked for rollouts by (default: KEELSON_CLIENT_NAME, or HOST/keelson)")
+	command.Flags().StringSlice("client-label", nil, "a `KEY=VALUE` to be picked for rollouts by (default: KEELSON_CLIENT_LABELS)")
+	command.Flags().Bool("stable", false, "never take a rollout's candidate, and do not be listed as a client")
+	command.Annotations = map[string]string{followsWith: strings.Join(onlyWith, " ")}
+	return command
+}
+
+// identify gives an application its name and labels. Every other command reads the stable text, and leaves the variables alone.
+func (s *session) identify(config *sdk.Config) error {
+	flags := s.command.Flags()
+	listed, application := s.command.Annotations[followsWith]
+	if needed := strings.Fields(listed); len(needed) > 0 && !slices.ContainsFunc(needed, s.flag) {
+		if application = false; flags.Changed("client-name") || flags.Changed("client-label") {
+			return fmt.Errorf("a command that reads once takes no part in rollouts, so --client-name and --client-label need --%s", strings.Join(needed, " or --"))
+		}
+	}
+	if config.Stable = !application || s.flag("stable"); config.Stable {
+		return nil
+	}
+	name, _ := flags.GetString("client-name")
+	inherited := sdk.FromEnv()
+	config.Name, config.Labels = cmp.Or(name, inherited.Name), inherited.Labels
+	if flags.Changed("client-label") {
+		config.Labels, _ = flags.GetStringSlice("client-label")
+	}
+	return nil
+}
+
+// follow subscribes to a view. The channel holds one signal, however many changes it stands for.
+func (s *session) follow(view string, options ...sdk.SubscribeOption) (sdk.Configuration, <-chan struct{}, error) {
+	config, err := s.Subscribe(s.ctx, view, options...)
+	if err != nil {
+		return nil, nil, err
+	}
+	changed := make(chan struct{}, 1)
+	config.OnChange(func(sdk.Event) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})
+	return config, changed, nil
+}
+
+func treeOf(values *sdk.Values) (format.Node, error) {
+	parsed, err := format.Parse(format.JSON, string(values.JSON()))
+	if err != nil {
+		return format.Node{}, err
+	}
+	return parsed.Tree(), nil
+}
