@@ -136,6 +136,9 @@ func (c *Client) attempt(ctx context.Context, node string, r *call, token string
 	trace := &httptrace.ClientTrace{GetConn: func(string) { traced.Store(true) }, GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
 	response, err := c.doGuarded(request.WithContext(httptrace.WithClientTrace(ctx, trace)), node, r.stream)
 	if err == nil {
+		if markedStale(response) {
+			c.warnOfStale(node)
+		}
 		if response.StatusCode != http.StatusOK {
 			return readProblem(response), true
 		}
@@ -147,6 +150,18 @@ func (c *Client) attempt(ctx context.Context, node string, r *call, token string
 		err = wrapped.Err
 	}
 	return errorf(ErrUnavailable, "no answer from %s: %v", node, err), connected.Load() || !traced.Load()
+}
+
+// staleWarnings is the least time between two of them.
+const staleWarnings = time.Minute
+
+func markedStale(response *http.Response) bool { return response.Header.Get("Keelson-Stale") != "" }
+
+func (c *Client) warnOfStale(node string) {
+	last := c.warnedOfStale.Load()
+	if (last == nil || time.Since(*last) >= staleWarnings) && c.warnedOfStale.CompareAndSwap(last, new(time.Now())) {
+		c.logger.Warn("keelson: the node is out of touch with its cluster, so its answer may be stale", "node", node)
+	}
 }
 
 // pause backs off by the number of rounds over all nodes, with jitter. It reports whether ctx is still alive.

@@ -57,7 +57,7 @@ type Config struct {
 	ProbeAfter time.Duration
 	// HTTPClient replaces the default one, for example to trust a private CA. Its redirects are not followed.
 	HTTPClient *http.Client
-	// Logger hears of outages, rejected updates and values that do not convert. The default is slog.Default().
+	// Logger hears of outages, stale answers, rejected updates and values that do not convert. The default is slog.Default().
 	Logger *slog.Logger
 }
 
@@ -78,6 +78,8 @@ type Client struct {
 	discovering sync.Once
 	identity    http.Header
 	reporter    *reporter
+	// warnedOfStale is when the log last heard of a stale answer.
+	warnedOfStale atomic.Pointer[time.Time]
 
 	// loggingIn is a lock that a context can give up on.
 	loggingIn chan struct{}

@@ -67,7 +67,7 @@ func (l *link) read(ctx context.Context, r call, each func(update *Update, stale
 }
 
 func (l *link) events(stream *http.Response, each func(*Update, bool) bool) error {
-	stale := stream.Header.Get("Keelson-Stale") != ""
+	stale := markedStale(stream)
 	for lines := bufio.NewReader(stream.Body); ; {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
@@ -83,7 +83,9 @@ func (l *link) events(stream *http.Response, each func(*Update, bool) bool) erro
 			// If the problem lasts, the next stream is refused for it.
 			return errors.New("it ended the stream")
 		case line[0] == ':':
-			stale = string(bytes.TrimSpace(value)) == "stale"
+			if stale = string(bytes.TrimSpace(value)) == "stale"; stale {
+				l.client.warnOfStale(l.node)
+			}
 		default:
 			continue
 		}

@@ -218,3 +218,29 @@ func TestExportThenApplyGivesTheSameBytes(t *testing.T) {
 	mentions(t, exporter.Fail("export", dir), "nothing was written", "shop/empty", "--force")
 	equal(t, "a refused export wrote something", exists(filepath.Join(dir, "aaa")), false)
 }
+
+func TestCommandsWarnOfAStaleAnswer(t *testing.T) {
+	cluster := harness.NewCluster(t, 2, "").Start()
+	leader, others := cluster.Roles()
+	cli := leader.CLI()
+	cli.Run("set", "shop/prod.yaml", "n", "1")
+	reads := map[string][]string{
+		`{"n":1}`: {"render", "shop/prod"}, "1": {"run", "shop/prod", "--", "printenv", "N"},
+		"n: 1": {"get", "shop/prod.yaml", "--local"}, "shop": {"ls", "--local"},
+	}
+	for want, args := range reads {
+		equal(t, args[0], cli.Try(args...), harness.Output{Stdout: want + "\n"})
+	}
+	others[0].Kill()
+	harness.Eventually(t, "the node to lose its health", func() error {
+		if leader.Health() == nil {
+			return errors.New("it is healthy")
+		}
+		return nil
+	})
+	for want, args := range reads {
+		output := cli.Try(args...)
+		equal(t, args[0], output.Stdout, want+"\n")
+		equal(t, args[0]+"'s warnings", strings.Count(output.Stderr, "may be stale"), 1)
+	}
+}
