@@ -78,6 +78,7 @@ func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 	var mayHaveApplied, renewed bool
 	for attempt, refused := 0, 0; ; attempt++ {
 		node, count := c.nodes.preferred()
+		began := time.Now()
 		failure, sent := c.attempt(ctx, node, &r, token, accept)
 		if failure == nil {
 			return nil
@@ -106,7 +107,8 @@ func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 		}
 		// With no node running there is no election to wait out.
 		nobodyThere := refused >= count && refused == attempt+1
-		outOfTime := attempt+1 >= count && time.Now().After(giveUp)
+		// An attempt is never cut short, which would leave a write's outcome unknown. So none begins if most of it would be overtime.
+		outOfTime := attempt+1 >= count && time.Until(giveUp) < time.Since(began)/2
 		if nobodyThere || !passing || outOfTime || !pause(ctx, attempt/count) {
 			if mayHaveApplied && failure.Code != ErrOutcomeUnknown {
 				return errors.Join(errorf(ErrOutcomeUnknown, "the write may or may not have been applied: %v", failure), ctx.Err())

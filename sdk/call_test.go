@@ -10,6 +10,8 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/keelson-config/keelson/sdk"
 	"github.com/keelson-config/keelson/tests/harness"
@@ -138,4 +140,27 @@ func TestCallPassesPausedNodesAndWaitsForASlowOne(t *testing.T) {
 	result, err := client.Put(t.Context(), "shop/prod", "n: 1")
 	check(t, err)
 	equal(t, result.Version, 7)
+}
+
+// leaderless answers as a node does that waits for a leader in vain.
+type leaderless struct{ attempts int }
+
+func (l *leaderless) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Path != "/v1/health" {
+		l.attempts++
+		time.Sleep(4900 * time.Millisecond)
+	}
+	answer := httptest.NewRecorder()
+	problem(answer, http.StatusServiceUnavailable, sdk.ErrUnavailable)
+	return answer.Result(), nil
+}
+
+func TestNoSlowAttemptBeginsJustBeforeTheTimeIsUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		node := &leaderless{}
+		client := connect(t, sdk.Config{RetryFor: 10 * time.Second, HTTPClient: &http.Client{Transport: node}})
+		_, err := client.Put(t.Context(), "shop/prod", "n: 1")
+		is(t, err, sdk.ErrUnavailable)
+		equal(t, node.attempts, 2)
+	})
 }

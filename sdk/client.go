@@ -50,7 +50,7 @@ type Config struct {
 	Stable bool
 	// CacheFile, if set, keeps the subscribed views, so that the program can start while no node answers.
 	CacheFile string
-	// RetryFor is how long a call, or Subscribe, keeps trying while the cluster is unavailable. The default is 10 s.
+	// RetryFor is about how long a call, or Subscribe, keeps trying while the cluster is unavailable. The default is 10 s.
 	RetryFor time.Duration
 	// ProbeAfter is how long a node may be silent before it is asked for its health,
 	// and how long it then has to answer before the client leaves it. The default is 3 s.
