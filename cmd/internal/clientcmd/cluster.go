@@ -68,7 +68,7 @@ func clusterVerifyCommand() *cobra.Command {
 }
 
 func clusterStatusCommand() *cobra.Command {
-	return newCommand("status", "Show each node's role, engine, revision and health", 0, 0, func(s *session, _ []string) error {
+	return newCommand("status", "Show each node's role, engine, revision, lag, open watches and health", 0, 0, func(s *session, _ []string) error {
 		cluster, err := s.Cluster(s.ctx)
 		if err != nil {
 			return err
@@ -78,12 +78,12 @@ func clusterStatusCommand() *cobra.Command {
 		}
 		var rows [][]any
 		for _, node := range cluster.Nodes {
-			var revision any = node.Revision
-			if node.Revision == 0 {
-				revision = "-"
+			var revision, lag, watches any = node.Revision, node.Lag, node.Watchers
+			if node.Revision == 0 { // it has not answered
+				revision, lag, watches = "-", "-", "-"
 			}
-			rows = append(rows, []any{node.ID, node.Role, node.Address, node.RaftAddress, node.Engine, revision, cmp.Or(node.Reason, "ok")})
+			rows = append(rows, []any{node.ID, node.Role, node.Address, node.RaftAddress, node.Engine, revision, lag, watches, cmp.Or(node.Reason, "ok")})
 		}
-		return s.printTable(cluster, "NODE ROLE ADDRESS RAFT ENGINE REVISION HEALTH", rows)
+		return s.printTable(cluster, "NODE ROLE ADDRESS RAFT ENGINE REVISION LAG WATCHES HEALTH", rows)
 	})
 }
