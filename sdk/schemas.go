@@ -20,9 +20,7 @@ func (t SchemaTarget) call(method string, options []Option) (call, error) {
 	case t.Document != "":
 		return call{}, errorf(ErrInvalid, "a schema is for a Document or a View; set only one")
 	}
-	r, err := viewCall(t.View, options)
-	r.method, r.path = method, r.path+"/schema"
-	return r, err
+	return viewCall(method, t.View, options, "schema")
 }
 
 // Schemas lists what has a schema, of all that the caller may read.

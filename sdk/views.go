@@ -17,15 +17,15 @@ func AsClient() Option {
 	}
 }
 
-func viewCall(view string, options []Option) (call, error) {
+func viewCall(method, view string, options []Option, rest ...string) (call, error) {
 	namespace, profiles, err := splitName(view, "NAMESPACE/PROFILE,PROFILE")
-	return newCall(http.MethodGet, "/v1/config", []string{namespace, profiles}, options), err
+	return newCall(method, "/v1/config", append([]string{namespace, profiles}, rest...), options), err
 }
 
 // Render returns the merged view NAMESPACE/PROFILE,PROFILE, in which the later profile wins.
 // It is JSON unless Format asks for yaml, properties or env. It has no rollout's candidate, unless AsClient asks.
 func (c *Client) Render(ctx context.Context, view string, options ...Option) (Document, error) {
-	r, err := viewCall(view, append([]Option{stable}, options...))
+	r, err := viewCall(http.MethodGet, view, append([]Option{stable}, options...))
 	return c.readText(ctx, r, err)
 }
 
@@ -49,7 +49,7 @@ type Source struct {
 
 // Explain says where each key of a merged view came from.
 func (c *Client) Explain(ctx context.Context, view string, options ...Option) ([]Explained, error) {
-	r, err := viewCall(view, append([]Option{stable, withQuery("explain", "true")}, options...))
+	r, err := viewCall(http.MethodGet, view, append([]Option{stable, withQuery("explain", "true")}, options...))
 	var reply struct{ Keys []Explained }
 	if err == nil {
 		err = c.decode(ctx, r, &reply)

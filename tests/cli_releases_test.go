@@ -141,6 +141,12 @@ func TestReleaseCommands(t *testing.T) {
 		mentions(t, cli.Fail("run", doc, "sh", "-c", "echo"), "put -- between")
 		mentions(t, cli.Fail("run", doc, "--restrat", "--", "sh"), "unknown flag")
 		mentions(t, cli.Run("clients", doc), "flagged", "ring=canary", id+" (canary)")
+		cli.Run("set", "rolled/base.yaml", "host", "h")
+		for _, view := range []string{"rolled/prod", "rolled/base,prod"} {
+			mentions(t, cli.Run("clients", view), "flagged", doc, id+" (canary)")
+		}
+		mentions(t, cli.Fail("clients", "rolled/prdo.yaml"), "no document has that name")
+		mentions(t, cli.Try("export", "out", "--namespace", "roled").Stderr, "warning: roled has no document")
 
 		cli.Run("rollout", "widen", doc, "--percent", "100", "--if-rollout", id)
 		mentions(t, cli.Run("rollout", "status", doc), "active", "100%, ring=canary", "are canaries", "-pool: 5\n+pool: 6\n")

@@ -33,6 +33,7 @@ func TestWhoRunsWhat(t *testing.T) {
 
 	// Tools and editors are not clients.
 	s.get("/v1/config/shop/prod?stable", "Keelson-Client: tool").is(200)
+	s.get("/v1/config/shop/prod?preview", "Keelson-Client: curious").is(200)
 	s.get("/v1/docs/shop/prod", "Keelson-Client: editor").is(200)
 	equal(t, "revision", s.lastRevision(), latest)
 
@@ -51,6 +52,19 @@ func TestWhoRunsWhat(t *testing.T) {
 	})
 	s.get("/v1/docs/shop/base/clients").is(200, `"name":"narrow"`, `"node":"`+s.nodeID, `"incomplete":[]`)
 	s.send("GET /v1/docs/shop/base/clients", "", narrow).is(403)
+
+	var ofView []string
+	for _, c := range decode[center.Holders](s.get("/v1/config/shop/base,prod/clients")).Clients {
+		if strings.HasPrefix(c.Name, "web-") {
+			ofView = append(ofView, fmt.Sprint(c.Name, " ", c.Document, " ", c.Canary))
+		}
+	}
+	equal(t, "clients of a view", ofView, []string{"web-1 shop/base false", "web-1 shop/prod true", "web-2 shop/prod false"})
+	s.send("GET /v1/config/shop/base/clients", "", narrow).is(403)
+	s.get("/v1/config/shop/base,prdo/clients").is(404, "shop/prdo")
+	s.get("/v1/docs/shop/prdo/clients").is(404, "shop/prdo")
+	s.do("DELETE /v1/docs/shop/base", "").is(200)
+	s.get("/v1/docs/shop/base/clients").is(200, `"name":"web-1"`)
 }
 
 func TestAClientThatDescribesItselfBadlyIsToldHow(t *testing.T) {

@@ -91,23 +91,53 @@ type sightings struct {
 	Cut              bool
 }
 
-// Clients asks every node who holds a document. It takes the role editor, since applications need not know of each other.
+// Clients asks every node who holds a document, which may have been deleted.
+// It takes the role editor, since applications need not know of each other.
 func (c *Center) Clients(ctx context.Context, caller *access.Caller, id core.DocID) (Holders, error) {
 	if err := cmp.Or(c.checkHistory(caller, id), caller.Require(access.Editor, id)); err != nil {
 		return Holders{}, err
 	}
-	var active *storedRollout
-	c.store.Read(func(v core.View) { active = activeRollout(v, id) })
-	found := c.holders(ctx, []core.DocID{id})
-	if active != nil {
-		found.markCanaries(&active.canaries)
+	if doc := c.current(id); neverWritten(doc) {
+		return Holders{}, c.notFound(caller, doc)
 	}
-	return found, nil
+	return c.clientsOf(ctx, id), nil
 }
 
-func (h Holders) markCanaries(canaries *selector) {
+// ViewClients is Clients for each document of a view, by whichever view they hold it.
+func (c *Center) ViewClients(ctx context.Context, caller *access.Caller, spec ViewSpec) (Holders, error) {
+	view, err := c.View(caller, nil, spec)
+	var ids []core.DocID
+	for _, doc := range view.Documents {
+		if doc != nil {
+			ids, err = append(ids, doc.ID), cmp.Or(err, caller.Require(access.Editor, doc.ID))
+		}
+	}
+	if err == nil {
+		err = view.Complete()
+	}
+	if err != nil {
+		return Holders{}, err
+	}
+	return c.clientsOf(ctx, ids...), nil
+}
+
+func (c *Center) clientsOf(ctx context.Context, ids ...core.DocID) Holders {
+	found := c.holders(ctx, ids)
+	for _, id := range ids {
+		var active *storedRollout
+		if c.store.Read(func(v core.View) { active = activeRollout(v, id) }); active != nil {
+			found.markCanaries(id, &active.canaries)
+		}
+	}
+	return found
+}
+
+func (h Holders) markCanaries(id core.DocID, canaries *selector) {
+	document := id.String()
 	for i := range h.Clients {
-		h.Clients[i].Canary = canaries.selects(&h.Clients[i].Client)
+		if holder := &h.Clients[i]; holder.Document == document {
+			holder.Canary = canaries.selects(&holder.Client)
+		}
 	}
 }
 

@@ -122,6 +122,9 @@ func (c *Center) versionOf(ctx context.Context, caller *access.Caller, id core.D
 	return nil, core.Errorf(core.ErrNotFound, "%s has no version %d, or no longer keeps it; its history lists those that it does", id, version)
 }
 
+// neverWritten tells a name that nothing is known of from a deleted document's.
+func neverWritten(doc *core.Document) bool { return doc.Deleted && doc.UnixMilli == 0 }
+
 func (c *Center) current(id core.DocID) (doc *core.Document) {
 	c.store.Read(func(v core.View) { doc = v.Document(id) })
 	return doc

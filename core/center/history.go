@@ -112,7 +112,7 @@ func (c *Center) comparable(ctx context.Context, caller *access.Caller, ref Ref)
 		return nil, err
 	}
 	doc, err := c.versionOf(ctx, caller, ref.ID, ref.Version)
-	if err == nil && doc.UnixMilli == 0 {
+	if err == nil && neverWritten(doc) {
 		err = doc.MustExist()
 	}
 	return doc, err

@@ -62,7 +62,7 @@ func (c *Center) dryRun(ctx context.Context, caller *access.Caller, change Chang
 	preview.Affected.Clients = slices.CompactFunc(preview.Affected.Clients, func(a, b Holder) bool { return a.Identity() == b.Identity() })
 	if change.Rollout != nil {
 		canaries, _ := change.Rollout.selector(c.current(ids[0]).Version) // the plan has been checked
-		preview.Affected.markCanaries(&canaries)
+		preview.Affected.markCanaries(ids[0], &canaries)
 		preview.Affected.Clients = slices.DeleteFunc(preview.Affected.Clients, func(h Holder) bool { return !h.Canary })
 	}
 	return Published{Result: core.Result{Warnings: warnings}, Preview: &preview}, nil

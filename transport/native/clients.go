@@ -33,6 +33,18 @@ func listClients(r *web.Request) error {
 	return r.ReplyJSON(holders)
 }
 
+func listViewClients(r *web.Request) error {
+	spec, err := viewSpec(r)
+	if err != nil {
+		return err
+	}
+	holders, err := r.Center.ViewClients(r.Ctx(), r.Caller, spec)
+	if err != nil {
+		return err
+	}
+	return r.ReplyJSON(holders)
+}
+
 type report struct {
 	Doc        string   `json:"doc"`
 	View       string   `json:"view"`

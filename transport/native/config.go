@@ -12,8 +12,12 @@ import (
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
+func viewSpec(r *web.Request) (center.ViewSpec, error) {
+	return center.NewView(r.Segment("ns"), r.Segment("profiles"))
+}
+
 func getConfig(r *web.Request) error {
-	spec, err := center.NewView(r.Segment("ns"), r.Segment("profiles"))
+	spec, err := viewSpec(r)
 	if err != nil {
 		return err
 	}

@@ -685,7 +685,7 @@ paths:
     get:
       operationId: listClients
       summary: The clients of a document on every node, with the version that each holds
-      responses:
+      responses: &holders
         "200":
           description: By name and address
           content:
@@ -698,6 +698,12 @@ paths:
                   clients: &clients {type: array, items: {$ref: "#/components/schemas/Client"}}
                   incomplete: &incomplete {type: array, items: {type: string}, description: "Nodes that did not answer, or have too many clients to list"}
         default: *problem
+  /v1/config/{ns}/{profiles}/clients:
+    parameters: [*ns, *profiles]
+    get:
+      operationId: listViewClients
+      summary: The clients of each of a merged view's documents
+      responses: *holders
   /v1/reports:
     post:
       operationId: report

@@ -61,6 +61,7 @@ func Mount(router gin.IRouter, site *web.Site) {
 		v1.Private(del, path, writing(withTarget(deleteSchema)))
 	}
 	v1.Private(get, "/docs/:ns/:id/clients", applications(listClients))
+	v1.Private(get, "/config/:ns/:profiles/clients", applications(listViewClients))
 	v1.Private(post, "/reports", writing(web.Identified(protocol, takeReports)))
 	v1.Private(get, "/rollouts", editing(listRollouts))
 	v1.Private(get, "/docs/:ns/:id/rollout", editing(getRollout))

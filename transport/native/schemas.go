@@ -12,7 +12,7 @@ func withTarget(handle func(*web.Request, center.SchemaTarget) error) web.Handle
 		if r.Param("profiles") == "" {
 			return handle(r, center.SchemaTarget{Doc: docID(r)})
 		}
-		view, err := center.NewView(r.Segment("ns"), r.Segment("profiles"))
+		view, err := viewSpec(r)
 		if err != nil {
 			return err
 		}

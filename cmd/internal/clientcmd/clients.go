@@ -11,7 +11,7 @@ import (
 )
 
 func clientsCommand() *cobra.Command {
-	return newCommand("clients DOC", "List who runs a document, and what they made of it", 1, 1, func(s *session, args []string) error {
+	command := newCommand("clients DOC", "List who runs a document or a merged view, and what they made of it", 1, 1, func(s *session, args []string) error {
 		holders, err := s.Clients(s.ctx, args[0])
 		if err != nil {
 			return err
@@ -30,10 +30,13 @@ func clientsCommand() *cobra.Command {
 			if client.Canary {
 				version += " (canary)"
 			}
-			rows = append(rows, []any{cmp.Or(client.Name, "-"), client.Address, client.Protocol, cmp.Or(client.Labels, "-"), seen, version, reportOf(client)})
+			rows = append(rows, []any{cmp.Or(client.Name, "-"), client.Address, client.Protocol, cmp.Or(client.Labels, "-"), seen, client.Document, version, reportOf(client)})
 		}
-		return s.printTable(holders, "NAME ADDRESS PROTOCOL LABELS SEEN VERSION REPORT", rows)
+		return s.printTable(holders, "NAME ADDRESS PROTOCOL LABELS SEEN DOCUMENT VERSION REPORT", rows)
 	})
+	command.Long = command.Short + ".\nWith NAMESPACE/PROFILE,PROFILE in the place of DOC, a client has a row for each of the view's documents that it runs."
+	command.ValidArgsFunction = completeDocumentOrView
+	return command
 }
 
 func reportOf(client sdk.Holder) string {

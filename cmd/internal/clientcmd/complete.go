@@ -40,6 +40,14 @@ func complete(command *cobra.Command, args []string, typed string) ([]cobra.Comp
 	return completeWord(command, placeholder(command.Use, len(args)), args, typed)
 }
 
+// completeDocumentOrView is for a command whose first argument may be either.
+func completeDocumentOrView(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return completeWord(command, viewPlaceholder, args, typed)
+	}
+	return complete(command, args, typed)
+}
+
 func completeWord(command *cobra.Command, word string, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var list func(s *session) []string
 	switch word {

@@ -37,10 +37,11 @@ func (s *session) published(namespaces []string) (docs []sdk.Change, err error) 
 }
 
 func exportCommand() *cobra.Command {
-	var namespaces []string
+	var named []string
 	var force bool
 	command := newCommand("export DIR", "Save documents as DIR/NAMESPACE/DATAID", 1, 1, func(s *session, args []string) (err error) {
-		if len(namespaces) == 0 {
+		namespaces := named
+		if len(named) == 0 {
 			if namespaces, err = s.Namespaces(s.ctx); err != nil {
 				return err
 			}
@@ -48,6 +49,11 @@ func exportCommand() *cobra.Command {
 		published, err := s.published(namespaces)
 		if err != nil {
 			return err
+		}
+		for _, namespace := range named {
+			if !slices.ContainsFunc(published, func(doc sdk.Change) bool { return doc.Namespace == namespace }) {
+				s.say("warning: %s has no document that you may read", oneLine(namespace))
+			}
 		}
 		docs := make([]folder.Document, len(published))
 		for i, doc := range published {
@@ -65,7 +71,7 @@ func exportCommand() *cobra.Command {
 		s.say("exported %s to %s", documents(len(docs)), args[0])
 		return nil
 	})
-	command.Flags().StringSliceVar(&namespaces, "namespace", nil, "export only these `namespaces`")
+	command.Flags().StringSliceVar(&named, "namespace", nil, "export only these `namespaces`")
 	command.Flags().BoolVar(&force, "force", false, "overwrite files that have other content")
 	return command
 }

@@ -37,12 +37,7 @@ func targetCommand(use, short string, count int, run func(*session, sdk.SchemaTa
 	})
 	command.Long = short + ".\nNAMESPACE/PROFILE,PROFILE in the place of DOC is a merged view, whose schema checks the merged result."
 	command.Flags().BoolVar(&view, "view", false, "take DOC for a merged view of one profile")
-	command.ValidArgsFunction = func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if len(args) == 0 {
-			return completeWord(command, viewPlaceholder, args, typed)
-		}
-		return complete(command, args, typed)
-	}
+	command.ValidArgsFunction = completeDocumentOrView
 	return command
 }
 
