@@ -30,7 +30,7 @@ func (c *Client) Schemas(ctx context.Context, options ...Option) ([]SchemaTarget
 	return reply.Schemas, err
 }
 
-// Schema returns a schema's text.
+// Schema returns a schema's text, and the version for IfVersion.
 func (c *Client) Schema(ctx context.Context, target SchemaTarget, options ...Option) (Document, error) {
 	r, err := target.call(http.MethodGet, options)
 	return c.readText(ctx, r, err)

@@ -18,7 +18,8 @@ type Result struct {
 	Proposal *Proposal `json:"proposal,omitempty"`
 }
 
-// IfVersion makes a write fail with ErrVersionMismatch unless the document is at that version or, for 0, absent.
+// IfVersion makes a write fail with ErrVersionMismatch unless the document or schema is at that version or, for 0, absent.
+// A write that has no such target, such as Transact, refuses it.
 func IfVersion(version uint64) Option {
 	return func(r *call) { r.header.Set("If-Match", `"`+strconv.FormatUint(version, 10)+`"`) }
 }

@@ -223,10 +223,10 @@ func TestCommandsWarnOfAStaleAnswer(t *testing.T) {
 	cluster := harness.NewCluster(t, 2, "").Start()
 	leader, others := cluster.Roles()
 	cli := leader.CLI()
-	cli.Run("set", "shop/prod.yaml", "n", "1")
+	cli.Run("set", "shop/prod.yaml", "a", "1")
 	reads := map[string][]string{
-		`{"n":1}`: {"render", "shop/prod"}, "1": {"run", "shop/prod", "--", "printenv", "N"},
-		"n: 1": {"get", "shop/prod.yaml", "--local"}, "shop": {"ls", "--local"},
+		`{"a":1}`: {"render", "shop/prod"}, "1": {"run", "shop/prod", "--", "printenv", "A"},
+		"a: 1": {"get", "shop/prod.yaml", "--local"}, "shop": {"ls", "--local"},
 	}
 	for want, args := range reads {
 		equal(t, args[0], cli.Try(args...), harness.Output{Stdout: want + "\n"})

@@ -64,7 +64,7 @@ func TestWhoRunsWhat(t *testing.T) {
 	s.get("/v1/config/shop/base,prdo/clients").is(404, "shop/prdo")
 	s.get("/v1/docs/shop/prdo/clients").is(404, "shop/prdo")
 	s.do("DELETE /v1/docs/shop/base", "").is(200)
-	s.get("/v1/docs/shop/base/clients").is(200, `"name":"web-1"`)
+	s.get("/v1/docs/shop/base/clients").is(200, `"name":"narrow"`)
 }
 
 func TestAClientThatDescribesItselfBadlyIsToldHow(t *testing.T) {

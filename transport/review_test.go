@@ -26,8 +26,8 @@ func TestNoRouteBypassesReview(t *testing.T) {
 	s.requireReview("default")
 	before := s.store.Revision()
 	for call, body := range writes {
-		s.do(call, body, overwrite).is(409, "review_required")
-		s.do(flagged(call, "dry-run"), body, overwrite).is(200, `"ok":true`, `"reviewRequired":true`)
+		s.do(call, body, overwriting(call)).is(409, "review_required")
+		s.do(flagged(call, "dry-run"), body, overwriting(call)).is(200, `"ok":true`, `"reviewRequired":true`)
 	}
 	s.do("PUT /v1/docs/default/prod", "hides: it").is(409, "review_required")
 	s.everySeataWriteFails("approval")
@@ -36,7 +36,7 @@ func TestNoRouteBypassesReview(t *testing.T) {
 
 	// Each of them can be proposed instead, and then does what its preview showed.
 	for call, body := range writes {
-		id := s.propose(call, body, s.admin, overwrite)
+		id := s.propose(call, body, s.admin, overwriting(call))
 		s.get("/v1/docs/" + guarded).says(goodPool)
 		changes := decode[struct {
 			Preview struct{ Changes []struct{ Content string } }

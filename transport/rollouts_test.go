@@ -98,7 +98,7 @@ func TestAnOrdinaryWriteDuringARolloutIsRefused(t *testing.T) {
 	s.do("POST /v1/docs/"+guarded+"/rollout", `{"content":"pool: 6","percent":1}`).is(200)
 	before := s.store.Revision()
 	for call, body := range writes {
-		s.do(call, body, overwrite).is(409, "rollout_in_progress")
+		s.do(call, body, overwriting(call)).is(409, "rollout_in_progress")
 	}
 	s.everySeataWriteFails("rollout in progress")
 	equal(t, "revision", s.store.Revision(), before)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"testing"
 
@@ -29,9 +30,15 @@ const (
 	guardedSeata = "namespace=default&dataId=prod.yaml"
 	badPool      = "name: a\npool: 500\n"
 	goodPool     = "name: a\npool: 5\n"
-	// overwrite lets a clone replace a document.
-	overwrite = "If-Match: *"
 )
+
+// overwriting returns the header that lets a clone replace a document.
+func overwriting(call string) string {
+	if strings.Contains(call, "/clone") {
+		return "If-Match: *"
+	}
+	return ""
+}
 
 // everyWrite gives the guarded document a good text, and returns the native calls, with their bodies, that would make it badPool.
 func (s *server) everyWrite() map[string]string {
@@ -57,9 +64,9 @@ func TestEveryWayOfWritingIsHeldToASchema(t *testing.T) {
 		s.do("PUT /v1/"+target+"/schema", poolSchema).is(200)
 		before := s.store.Revision()
 		for call, body := range writes {
-			s.do(call, body, overwrite).violates(tooLarge(guarded, 2))
-			s.do(flagged(call, "propose"), body, overwrite).violates(tooLarge(guarded, 2))
-			s.do(flagged(call, "dry-run"), body, overwrite).is(200, `"ok":false`, `"line":2,"key":"pool","rule":"maximum"`, `"old":"5","new":"500"`)
+			s.do(call, body, overwriting(call)).violates(tooLarge(guarded, 2))
+			s.do(flagged(call, "propose"), body, overwriting(call)).violates(tooLarge(guarded, 2))
+			s.do(flagged(call, "dry-run"), body, overwriting(call)).is(200, `"ok":false`, `"line":2,"key":"pool","rule":"maximum"`, `"old":"5","new":"500"`)
 		}
 		s.do("DELETE /v1/docs/"+guarded+"/keys/pool", "").violates(core.Violation{Document: guarded, Key: "pool", Rule: "required", Problem: "is required"})
 		s.do("PUT /v1/docs/"+guarded+"?format=text", badPool).is(422, "schema_violation")
@@ -198,4 +205,36 @@ func TestADryRunChangesNothingAndTellsWhoWouldGetTheChange(t *testing.T) {
 
 	s.do("PUT /v1/docs/shop/prod/access", `{"allow":["10.0.0.1"]}`).is(200)
 	s.do("PUT /v1/docs/shop/prod/keys/a?dry-run", "2").is(403, "address_refused")
+}
+
+func TestSchemaWritesTakeAConditionOnTheSchema(t *testing.T) {
+	s := start(t)
+	document := s.put(guarded, goodPool)
+	for _, path := range []string{"/v1/docs/" + guarded + "/schema", "/v1/config/default/prod/schema"} {
+		s.do("PUT "+path, poolSchema, "If-Match: "+document).is(412, "has no schema")
+		first := s.do("PUT "+path, poolSchema, "If-None-Match: *").is(200).field("version")
+		equal(t, "the tag", s.get(path).Header.Get("ETag"), `"`+first+`"`)
+		s.do("PUT "+path, "{}", `If-Match: "0"`).is(412, "at version "+first)
+		second := s.do("PUT "+path, "{}", "If-Match: "+first, "Idempotency-Key: "+path).is(200).field("version")
+		equal(t, "a retry", s.do("PUT "+path, "{}", "If-Match: "+first, "Idempotency-Key: "+path).is(200).field("version"), second)
+		s.do("PUT "+path, poolSchema, "If-Match: "+first).is(412, "at version "+second)
+		s.do("DELETE "+path, "", "If-Match: "+first).is(412)
+		s.get(path).says("{}")
+		s.do("DELETE "+path, "", "If-Match: "+second).is(200)
+	}
+}
+
+func TestNoWriteIgnoresACondition(t *testing.T) {
+	s := start(t)
+	version := s.put("vault/prod", "key: hidden")
+	before := s.store.Revision()
+	for _, route := range s.routes() {
+		if method, path, _ := strings.Cut(route, " "); method != "GET" && method != "HEAD" && strings.HasPrefix(path, "/v1/") && path != "/v1/login" && path != "/v1/cluster/verify" {
+			call, body, header := s.aimed(route, "none", "none", version)
+			if answer := s.send(call, body, header, s.admin, `If-Match: "999"`); answer.Status != 412 {
+				answer.is(400, "takes no If-Match")
+			}
+		}
+	}
+	equal(t, "revision", s.store.Revision(), before)
 }

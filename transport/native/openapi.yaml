@@ -654,13 +654,13 @@ paths:
     put:
       operationId: putSchema
       summary: Attach a JSON Schema, which every later write must satisfy; 422 if today's content does not
-      parameters: &writingSchema [{name: charset, in: query, schema: {type: string}}, *once]
+      parameters: &writingSchema [{name: charset, in: query, schema: {type: string}}, *ifMatch, *once]
       requestBody: *text
       responses: *written
     delete:
       operationId: deleteSchema
       summary: Remove the document's schema
-      parameters: [*once]
+      parameters: [*ifMatch, *once]
       responses: *written
   /v1/config/{ns}/{profiles}/schema:
     parameters: [*ns, *profiles]
@@ -678,7 +678,7 @@ paths:
     delete:
       operationId: deleteViewSchema
       summary: Remove the view's schema
-      parameters: [*once]
+      parameters: [*ifMatch, *once]
       responses: *written
   /v1/docs/{ns}/{id}/clients:
     parameters: *document

@@ -8,9 +8,9 @@ import (
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-// publishing is writing for a route that changes documents, and so can also rehearse or propose its change.
+// publishing is conditional for a route that changes documents, and so can also rehearse or propose its change.
 func publishing(handle web.Handler, known ...string) web.Handler {
-	return writing(handle, append(known, "message", "dry-run", "propose")...)
+	return conditional(handle, append(known, "message", "dry-run", "propose")...)
 }
 
 func changeOf(r *web.Request, ops ...core.Op) (change center.Change, err error) {

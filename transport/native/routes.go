@@ -51,14 +51,14 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Private(post, "/docs/:ns/:id/rollback", publishing(rollback, "version"))
 	v1.Private(post, "/docs/:ns/:id/clone", publishing(clone, "version", "to"))
 	v1.Private(post, "/docs/:ns/:id/draft", writing(tryDraft))
-	v1.Private(post, "/txn", publishing(transact))
+	v1.Private(post, "/txn", publishing(unconditional(transact)))
 	v1.Private(get, "/search", editing(search))
 
 	v1.Private(get, "/schemas", editing(listSchemas))
 	for _, path := range []string{"/docs/:ns/:id/schema", "/config/:ns/:profiles/schema"} {
 		v1.Private(get, path, editing(withTarget(getSchema)))
-		v1.Private(put, path, writing(withTarget(putSchema), "charset"))
-		v1.Private(del, path, writing(withTarget(deleteSchema)))
+		v1.Private(put, path, conditional(withTarget(putSchema), "charset"))
+		v1.Private(del, path, conditional(withTarget(deleteSchema)))
 	}
 	v1.Private(get, "/docs/:ns/:id/clients", applications(listClients))
 	v1.Private(get, "/config/:ns/:profiles/clients", applications(listViewClients))
@@ -96,8 +96,24 @@ func Mount(router gin.IRouter, site *web.Site) {
 	root.Private(get, "/debug/pprof/:profile", profile)
 }
 
-// writing refuses a parameter that it does not know: ?dryRun or ?ifVersion=3, ignored, would do harm.
+// writing is for a write that takes no condition.
 func writing(handle web.Handler, known ...string) web.Handler {
+	return conditional(unconditional(handle), known...)
+}
+
+// unconditional refuses a condition, which the caller would believe to have held.
+func unconditional(handle web.Handler) web.Handler {
+	return func(r *web.Request) error {
+		if r.GetHeader("If-Match")+r.GetHeader("If-None-Match") != "" {
+			return core.Errorf(core.ErrInvalid, "this route takes no If-Match or If-None-Match, so nothing was changed; a transaction has ifVersion, and a rollout's step ?rollout=")
+		}
+		return handle(r)
+	}
+}
+
+// conditional is for a write whose handler heeds the request's Condition.
+// It refuses a parameter that it does not know: ?dryRun or ?ifVersion=3, ignored, would do harm.
+func conditional(handle web.Handler, known ...string) web.Handler {
 	return func(r *web.Request) error {
 		for name := range r.Query {
 			if !slices.Contains(known, name) {

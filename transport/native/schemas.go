@@ -2,6 +2,7 @@ package native
 
 import (
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/core/schema"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
@@ -25,6 +26,7 @@ func getSchema(r *web.Request, target center.SchemaTarget) error {
 	if err != nil {
 		return err
 	}
+	r.Header("Keelson-Format", string(format.JSON))
 	if answered, err := r.Unmodified(record.Version); answered || err != nil {
 		return err
 	}
@@ -36,11 +38,17 @@ func putSchema(r *web.Request, target center.SchemaTarget) error {
 	if err != nil {
 		return err
 	}
-	return written(r)(r.Center.SetSchema(r.Ctx(), accessRequest(r), target, &text))
+	return setSchema(r, target, &text)
 }
 
-func deleteSchema(r *web.Request, target center.SchemaTarget) error {
-	return written(r)(r.Center.SetSchema(r.Ctx(), accessRequest(r), target, nil))
+func deleteSchema(r *web.Request, target center.SchemaTarget) error { return setSchema(r, target, nil) }
+
+func setSchema(r *web.Request, target center.SchemaTarget, text *string) error {
+	condition, err := r.Condition()
+	if err != nil {
+		return err
+	}
+	return written(r)(r.Center.SetSchema(r.Ctx(), accessRequest(r), target, condition, text))
 }
 
 func listSchemas(r *web.Request) error {

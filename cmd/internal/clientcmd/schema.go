@@ -13,17 +13,20 @@ import (
 
 func schemaCommand() *cobra.Command {
 	return group("schema", "Manage the JSON Schemas that writes must satisfy", schemaListCommand(), schemaSetCommand(),
-		targetCommand("get DOC", "Print a schema", 1, func(s *session, target sdk.SchemaTarget, _ []string) error {
+		targetCommand("get DOC", "Print a schema; with --json, also its version", 1, func(s *session, target sdk.SchemaTarget, _ []string) error {
 			schema, err := s.Schema(s.ctx, target)
 			if err != nil {
 				return whereSchemasAre(err)
 			}
+			if s.json {
+				return s.printJSON(schema)
+			}
 			return s.print(schema.Text)
 		}),
-		targetCommand("rm DOC", "Remove a schema", 1, func(s *session, target sdk.SchemaTarget, args []string) error {
-			result, err := s.DeleteSchema(s.ctx, target)
+		ifVersionFlag(targetCommand("rm DOC", "Remove a schema", 1, func(s *session, target sdk.SchemaTarget, args []string) error {
+			result, err := s.DeleteSchema(s.ctx, target, s.condition()...)
 			return s.reportWrite("removed the schema of "+args[0], result, whereSchemasAre(err))
-		}))
+		}), "schema"))
 }
 
 // targetCommand returns a command whose first argument is a document or a merged view.
@@ -55,14 +58,14 @@ func schemaSetCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := s.SetSchema(s.ctx, target, string(raw), sdk.Charset(charset))
+		result, err := s.SetSchema(s.ctx, target, string(raw), append(s.condition(), sdk.Charset(charset))...)
 		if failure, ok := errors.AsType[*sdk.Error](err); ok && failure.Code == sdk.ErrSchema {
 			return fmt.Errorf("the schema was not attached: %s\nChange the content first, or loosen the schema", violationLines(failure, failure.Detail))
 		}
 		return s.reportWrite("set the schema of "+args[0], result, err)
 	})
 	charsetFlag(command, &charset)
-	return command
+	return ifVersionFlag(command, "schema")
 }
 
 func schemaListCommand() *cobra.Command {

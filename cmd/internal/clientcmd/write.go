@@ -16,8 +16,21 @@ import (
 // writeFlags adds the flags of every write. session.writeOptions reads them.
 func writeFlags(command *cobra.Command) *cobra.Command {
 	changeFlags(command)
-	command.Flags().Uint64("if-version", 0, "write only if the document is at this `version`; 0: only if it does not exist")
+	return ifVersionFlag(command, "document")
+}
+
+// ifVersionFlag adds the flag that session.condition reads.
+func ifVersionFlag(command *cobra.Command, of string) *cobra.Command {
+	command.Flags().Uint64("if-version", 0, "write only if the "+of+" is at this `version`; 0: only if it does not exist")
 	return command
+}
+
+func (s *session) condition() []sdk.Option {
+	if !s.command.Flags().Changed("if-version") {
+		return nil
+	}
+	version, _ := s.command.Flags().GetUint64("if-version")
+	return []sdk.Option{sdk.IfVersion(version)}
 }
 
 // changeFlags are for a command that makes its own conditions.
@@ -28,13 +41,8 @@ func changeFlags(command *cobra.Command) {
 }
 
 func (s *session) writeOptions() []sdk.Option {
-	flags := s.command.Flags()
-	message, _ := flags.GetString("message")
-	options := []sdk.Option{sdk.Message(message)}
-	if flags.Changed("if-version") {
-		version, _ := flags.GetUint64("if-version")
-		options = append(options, sdk.IfVersion(version))
-	}
+	message, _ := s.command.Flags().GetString("message")
+	options := append(s.condition(), sdk.Message(message))
 	if s.flag("dry-run") {
 		options = append(options, sdk.DryRun())
 	}
