@@ -170,6 +170,15 @@ func TestHistory(t *testing.T) {
 	}
 	s.get("/v1/docs/c/d/blame?key=kept").is(200, `{"key":"kept","version":`+oldest, `"orEarlier":true`)
 	s.get("/v1/docs/c/d/blame?key=n").is(200, `{"key":"n","version":`+last, `"orEarlier":false`)
+
+	s.put("e/f", "size: 1\n")
+	changed := s.put("e/f", "size: 2\n")
+	s.put("e/f", "size: 2\n")
+	s.get("/v1/docs/e/f/blame").is(200, `{"key":"size","version":`+changed+",")
+	// The same text in another format has other values.
+	s.do("PUT /v1/docs/e/g?format=properties", "size: '2'").is(200)
+	changed = s.do("PUT /v1/docs/e/g?format=yaml", "size: '2'").is(200).field("version")
+	s.get("/v1/docs/e/g/blame").is(200, `{"key":"size","version":`+changed+",")
 }
 
 func TestTransactions(t *testing.T) {

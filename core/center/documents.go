@@ -125,6 +125,11 @@ func (c *Center) versionOf(ctx context.Context, caller *access.Caller, id core.D
 // neverWritten tells a name that nothing is known of from a deleted document's.
 func neverWritten(doc *core.Document) bool { return doc.Deleted && doc.UnixMilli == 0 }
 
+// sameContent holds across a step of a rollout, or a write that repeats the text.
+func sameContent(a, b *core.Document) bool {
+	return a.Text == b.Text && a.Format == b.Format && a.Deleted == b.Deleted
+}
+
 func (c *Center) current(id core.DocID) (doc *core.Document) {
 	c.store.Read(func(v core.View) { doc = v.Document(id) })
 	return doc

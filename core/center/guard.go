@@ -53,7 +53,7 @@ func guardSchemas(p *core.Pending) error {
 	views := map[string]ViewSpec{}
 	for _, doc := range p.Documents {
 		before, candidate := p.Before(doc.ID), recordOf(candidateRecords, doc.ID)
-		if doc.Text == before.Text && doc.Format == before.Format && doc.Deleted == before.Deleted && !p.Sets(candidate) {
+		if sameContent(doc, before) && !p.Sets(candidate) {
 			continue
 		}
 		docs = append(docs, doc.ID)

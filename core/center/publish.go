@@ -41,6 +41,27 @@ func (c *Center) Publish(ctx context.Context, caller *access.Caller, change Chan
 	return c.publish(ctx, caller, change, request)
 }
 
+// Copy publishes the text and format of from as the next version of the change's one Op:
+// a rollback if that is the same document, and else a clone.
+func (c *Center) Copy(ctx context.Context, caller *access.Caller, from Ref, change Change) (Published, error) {
+	op := change.Ops[0]
+	// A retry is the same request, whatever has become of the source since.
+	request := []string{"copy", from.ID.String(), op.ID.String(), fmt.Sprint(from.Version, op.If)}
+	if err := caller.Require(access.Editor, op.ID); err != nil {
+		return Published{}, err
+	}
+	source, err := c.Document(ctx, caller, from.ID, from.Version)
+	if err != nil {
+		if change.DryRun {
+			return Published{}, err
+		}
+		once, _ := change.once(caller, request)
+		return c.unlessRepeated(caller, once, change.Propose, func() (Published, error) { return Published{}, err })
+	}
+	change.Ops = []core.Op{{Kind: core.PutText, ID: op.ID, If: op.If, Text: source.Text, Format: source.Format}}
+	return c.publish(ctx, caller, change, request)
+}
+
 // publish takes the parts that identify the request, which a retry must repeat.
 func (c *Center) publish(ctx context.Context, caller *access.Caller, change Change, request []string) (published Published, err error) {
 	for _, op := range change.Ops {
