@@ -7,15 +7,6 @@ import (
 	"time"
 )
 
-// More kinds of failure, from rules and administration.
-const (
-	// ErrAddressRefused is a read from an address that the document's rule does not allow.
-	ErrAddressRefused Code = "address_refused"
-	ErrExists         Code = "already_exists"
-	// ErrRefused is a change that would do harm, such as removing the last administrator.
-	ErrRefused Code = "refused"
-)
-
 // Grant is a role on some documents.
 type Grant struct {
 	// Role is "reader", "editor" or "admin".
@@ -145,9 +136,12 @@ type AuditEvent struct {
 	Detail   string    `json:"detail,omitempty"`
 }
 
-// Audit returns the newest events, up to a limit, newest first.
-func (c *Client) Audit(ctx context.Context, limit uint64) ([]AuditEvent, error) {
+// Audit returns the newest events, newest first: up to limit or, for 0, a hundred.
+func (c *Client) Audit(ctx context.Context, limit int) ([]AuditEvent, error) {
 	var reply struct{ Events []AuditEvent }
-	err := c.decode(ctx, newCall(http.MethodGet, "/v1/audit", nil, []Option{withNumber("limit", limit)}), &reply)
+	if limit < 0 {
+		return nil, errorf(ErrInvalid, "the limit cannot be negative")
+	}
+	err := c.decode(ctx, newCall(http.MethodGet, "/v1/audit", nil, []Option{withNumber("limit", uint64(limit))}), &reply)
 	return reply.Events, err
 }

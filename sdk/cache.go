@@ -17,6 +17,8 @@ import (
 	"time"
 
 	atomicfile "github.com/natefinch/atomic"
+
+	"github.com/keelson-config/keelson/sdk/internal/feed"
 )
 
 const (
@@ -81,7 +83,7 @@ func (s *Subscriber) useCache(path string, addresses []string) {
 			delete(file.Views, view)
 			continue
 		}
-		state := ViewState{Name: view, Version: cached.Version, Values: cached.Values}
+		state := feed.ViewState{Name: view, Version: cached.Version, Values: cached.Values}
 		if cached.Values == nil {
 			state.Err = errorf(ErrNotFound, "no node answers, and the cache says that a profile of %s does not exist", view)
 		}

@@ -6,9 +6,6 @@ import (
 	"fmt"
 )
 
-// stable makes a read one that is neither served a candidate nor listed.
-func stable(r *call) { r.query.Set("stable", "true") }
-
 // rejection is a hook's refusal of a version.
 type rejection struct {
 	view    string
@@ -29,8 +26,6 @@ func reasonOf(err error) string {
 	}
 	return err.Error()
 }
-
-func (r *record) isCandidate() bool { return r != nil && len(r.candidates) > 0 }
 
 // report tells the cluster, if there is one, what became of a view's current state.
 func (s *Subscriber) report(view string) {

@@ -9,7 +9,6 @@ package sdk
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 	"net"
 	"net/http"
@@ -134,42 +133,4 @@ func defaultHTTPClient() *http.Client {
 func (c *Client) Close() {
 	c.Subscriber.Close()
 	c.http.CloseIdleConnections()
-}
-
-// Session is a login.
-type Session struct {
-	Token   string    `json:"token"`
-	Expires time.Time `json:"expires"`
-}
-
-// Login exchanges a password for a token, which this client uses from then on.
-func (c *Client) Login(ctx context.Context, username, password string) (session Session, err error) {
-	err = c.decode(ctx, call{
-		method: http.MethodPost, path: "/v1/login", public: true,
-		body: mustMarshal(map[string]string{"username": username, "password": password}),
-	}, &session)
-	if err == nil {
-		c.token.Store(new(session.Token))
-	}
-	return session, err
-}
-
-func (c *Client) anonymous() bool { return *c.token.Load() == "" && c.config.Password == "" }
-
-// credential returns a token other than the rejected one, if the client has a password to get it with.
-func (c *Client) credential(ctx context.Context, rejected string) (string, error) {
-	if token := *c.token.Load(); token != rejected || c.config.Password == "" {
-		return token, nil
-	}
-	select {
-	case c.loggingIn <- struct{}{}:
-		defer func() { <-c.loggingIn }()
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-	if token := *c.token.Load(); token != rejected {
-		return token, nil
-	}
-	session, err := c.Login(ctx, c.config.Username, c.config.Password)
-	return session.Token, err
 }

@@ -26,6 +26,11 @@ const (
 	ErrOverloaded      Code = "overloaded"
 	ErrUnavailable     Code = "unavailable"
 	ErrOutcomeUnknown  Code = "outcome_unknown"
+	ErrExists          Code = "already_exists"
+	// ErrAddressRefused is a read from an address that the document's rule does not allow.
+	ErrAddressRefused Code = "address_refused"
+	// ErrRefused is a change that would do harm, such as removing the last administrator.
+	ErrRefused Code = "refused"
 	// ErrSchema is content that breaks a schema. The Error has its Violations.
 	ErrSchema Code = "schema_violation"
 	// ErrRolloutInProgress is a write to a document whose rollout must first be promoted or aborted.

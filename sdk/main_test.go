@@ -62,7 +62,7 @@ func TestImportsStayLight(t *testing.T) {
 	check(t, err)
 	var outside []string
 	for line := range strings.Lines(string(output)) {
-		if line = strings.TrimSpace(line); line != module+"sdk" && line != module+"sdk/koanfprovider" && !strings.Contains(line, "mapstructure/v2/internal") {
+		if line = strings.TrimSpace(line); !strings.HasPrefix(line, module+"sdk") && !strings.Contains(line, "mapstructure/v2/internal") {
 			outside = append(outside, line)
 		}
 	}

@@ -70,9 +70,6 @@ type Rollout struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// IfRollout makes a step fail with ErrRefused unless the rollout in progress has this id. 0 is any.
-func IfRollout(id uint64) Option { return withNumber("rollout", id) }
-
 // StartRollout serves a candidate to canaries, and takes the options of a write. The result's Version is the rollout's id.
 // Until it is promoted or aborted, other writes to the document fail with ErrRolloutInProgress.
 func (c *Client) StartRollout(ctx context.Context, doc string, candidate Candidate, plan RolloutPlan, options ...Option) (Result, error) {

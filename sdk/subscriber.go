@@ -1,7 +1,6 @@
 package sdk
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/keelson-config/keelson/sdk/internal/feed"
 )
 
 const (
@@ -22,13 +23,13 @@ const (
 
 var errClosed = errorf(ErrClosed, "the subscription, or its client, is closed")
 
-// Subscriber keeps views current from one [Feed], and moves them all together. Every [Client] is one.
+// Subscriber keeps views current from one source, and moves them all together. Every [Client] is one.
 type Subscriber struct {
-	feed     Feed
+	source   feed.Source
 	logger   *slog.Logger
 	patience time.Duration
 	cache    *diskCache // nil without one
-	remote   *Client    // nil for a feed of one's own
+	remote   *Client    // nil for an embedded store
 	alive    context.Context
 	stop     context.CancelFunc
 	tasks    sync.WaitGroup
@@ -43,24 +44,10 @@ type Subscriber struct {
 	stopFeed      context.CancelFunc
 }
 
-// record is a view as the feed, or the cache, last gave it.
-type record struct {
-	version    uint64
-	values     *Values // nil if there are none
-	err        error
-	candidates []uint64
-
-	// accepted is set once a subscription has taken the values, and rejection once one could not.
-	accepted  bool
-	rejection error
-	// fallback has the stable values, if a subscription has taken them in the place of a candidate.
-	fallback *Values
-}
-
-// NewSubscriber returns a Subscriber over a feed of one's own. The logger may be nil. Applications call [New] instead.
-func NewSubscriber(feed Feed, logger *slog.Logger) *Subscriber {
+// NewSubscriber is for package embedded: its source is internal to this module. Applications call [New].
+func NewSubscriber(source feed.Source, logger *slog.Logger) *Subscriber {
 	s := &Subscriber{
-		feed: feed, logger: cmp.Or(logger, slog.Default()), patience: defaultRetryFor,
+		source: source, logger: cmp.Or(logger, slog.Default()), patience: defaultRetryFor,
 		records: map[string]*record{}, subscriptions: map[*subscription]struct{}{}, stopFeed: func() {},
 	}
 	s.alive, s.stop = context.WithCancel(context.Background())
@@ -193,7 +180,7 @@ func (s *Subscriber) restartFeed() {
 	s.stopFeed = cancel
 	views, revision := s.followed(), s.status.Revision
 	s.tasks.Go(func() {
-		for batch, err := range s.feed.Follow(ctx, views, revision) {
+		for batch, err := range s.source.Follow(ctx, views, revision) {
 			s.mu.Lock()
 			switch {
 			case ctx.Err() != nil:
@@ -215,7 +202,7 @@ func (s *Subscriber) goOffline(cause error) {
 	s.makeDo()
 }
 
-func (s *Subscriber) apply(followed []string, batch Batch) {
+func (s *Subscriber) apply(followed []string, batch feed.Batch) {
 	before := s.status
 	s.status = Status{Revision: batch.Revision, Stale: batch.Stale}
 	if before.Offline != nil {
@@ -253,25 +240,6 @@ func (s *Subscriber) updateCache() {
 	if s.cache != nil {
 		s.cache.update(s.status.Revision, s.records, s.subscriptions)
 	}
-}
-
-func (s *Subscriber) newRecord(state ViewState) *record {
-	made := &record{version: state.Version, err: state.Err, candidates: state.Candidates}
-	if made.err == nil {
-		made.values, made.err = newValues(state.Name, state.Version, state.Values, s.logger)
-	}
-	return made
-}
-
-// is compares the text too, because versions from different clusters mean nothing to each other.
-func (r *record) is(state ViewState) bool {
-	switch {
-	case r == nil || r.version != state.Version || !slices.Equal(r.candidates, state.Candidates):
-		return false
-	case r.values != nil:
-		return r.err == nil && bytes.Equal(r.values.raw, state.Values)
-	}
-	return state.Err != nil && state.Err.Error() == r.err.Error()
 }
 
 // publish shows readers the state, and only then tells those who wait for it.

@@ -1,14 +1,10 @@
 package sdk
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
-	"strings"
 	"sync/atomic"
-	"time"
 )
 
 // subscription is the Configuration that a Subscriber gives.
@@ -169,92 +165,3 @@ func (s *subscription) addHook(hook func(*Values) error) (refused *record, err e
 	s.owner.report(s.view)
 	return s.source, err
 }
-
-// listener gets the state that it last saw and the present one. It makes each call to the user's code through guarded.
-type listener func(old, now held, guarded func(call func()))
-
-func (s *subscription) listen(hear listener) (stop func()) {
-	ctx, cancel := context.WithCancel(s.alive)
-	wake := make(chan struct{}, 1)
-	s.owner.mu.Lock()
-	defer s.owner.mu.Unlock()
-	s.listeners[wake] = struct{}{}
-	guarded := func(call func()) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				s.owner.logger.Error("keelson: a listener panicked", "view", s.view, "panic", cause, "stack", string(debug.Stack()))
-			}
-		}()
-		if ctx.Err() == nil {
-			call()
-		}
-	}
-	go func(old held) {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-wake:
-			}
-			now := s.in(s.owner.Snapshot())
-			hear(old, now, guarded)
-			old = now
-		}
-	}(s.held)
-	return func() {
-		cancel()
-		s.owner.mu.Lock()
-		defer s.owner.mu.Unlock()
-		delete(s.listeners, wake)
-	}
-}
-
-func (s *subscription) OnChange(listener func(Event)) (stop func()) {
-	return s.listen(func(old, now held, guarded func(func())) {
-		if !bytes.Equal(old.values.raw, now.values.raw) {
-			guarded(func() { listener(Event{old.values, now.values}) })
-		}
-	})
-}
-
-func (s *subscription) OnKey(key string, listener func(KeyChange)) (stop func()) {
-	return s.listen(func(old, now held, guarded func(func())) {
-		for _, change := range (Event{old.values, now.values}).changesUnder(key) {
-			guarded(func() { listener(change) })
-		}
-	})
-}
-
-func (s *subscription) OnError(listener func(error)) (stop func()) {
-	return s.listen(func(_, now held, guarded func(func())) {
-		if now.err != nil {
-			guarded(func() { listener(now.err) })
-		}
-	})
-}
-
-// within reports whether a flat key is parent or lies under it. Every key is within "".
-func within(key, parent string) bool {
-	rest, found := strings.CutPrefix(key, parent)
-	return found && (parent == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
-}
-
-func (s *subscription) String(key, fallback string) string { return s.Values().String(key, fallback) }
-
-func (s *subscription) Int(key string, fallback int) int { return s.Values().Int(key, fallback) }
-
-func (s *subscription) Bool(key string, fallback bool) bool { return s.Values().Bool(key, fallback) }
-
-func (s *subscription) Float(key string, fallback float64) float64 {
-	return s.Values().Float(key, fallback)
-}
-
-func (s *subscription) Duration(key string, fallback time.Duration) time.Duration {
-	return s.Values().Duration(key, fallback)
-}
-
-func (s *subscription) Strings(key string, fallback []string) []string {
-	return s.Values().Strings(key, fallback)
-}
-
-func (s *subscription) Decode(key string, into any) error { return s.Values().Decode(key, into) }

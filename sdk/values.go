@@ -2,7 +2,6 @@ package sdk
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"log/slog"
 	"slices"
@@ -175,28 +174,24 @@ func (v *Values) Strings(key string, fallback []string) []string {
 	return texts
 }
 
-// Changes lists the flat keys that were added, changed or removed, sorted.
-func (e Event) Changes() []KeyChange { return e.changesUnder("") }
+// A subscription's getters are those of its current values.
 
-func (e Event) changesUnder(parent string) (changes []KeyChange) {
-	for key, old := range e.Old.entries {
-		if !old.is(isText) || !within(key, parent) {
-			continue
-		}
-		if text, found := e.New.Lookup(key); !found {
-			changes = append(changes, KeyChange{Key: key, Change: "removed", Old: old.text})
-		} else if text != old.text {
-			changes = append(changes, KeyChange{Key: key, Change: "changed", Old: old.text, New: text})
-		}
-	}
-	for key, now := range e.New.entries {
-		if !now.is(isText) || !within(key, parent) {
-			continue
-		}
-		if _, found := e.Old.Lookup(key); !found {
-			changes = append(changes, KeyChange{Key: key, Change: "added", New: now.text})
-		}
-	}
-	slices.SortFunc(changes, func(a, b KeyChange) int { return cmp.Compare(a.Key, b.Key) })
-	return changes
+func (s *subscription) String(key, fallback string) string { return s.Values().String(key, fallback) }
+
+func (s *subscription) Int(key string, fallback int) int { return s.Values().Int(key, fallback) }
+
+func (s *subscription) Bool(key string, fallback bool) bool { return s.Values().Bool(key, fallback) }
+
+func (s *subscription) Float(key string, fallback float64) float64 {
+	return s.Values().Float(key, fallback)
 }
+
+func (s *subscription) Duration(key string, fallback time.Duration) time.Duration {
+	return s.Values().Duration(key, fallback)
+}
+
+func (s *subscription) Strings(key string, fallback []string) []string {
+	return s.Values().Strings(key, fallback)
+}
+
+func (s *subscription) Decode(key string, into any) error { return s.Values().Decode(key, into) }

@@ -5,23 +5,6 @@ import (
 	"net/http"
 )
 
-// Key narrows a merged view to one value or subtree.
-func Key(key string) Option { return withQuery("key", key) }
-
-// AsClient makes Render or Explain show what a subscription with this client's name, labels and address
-// would get, which during a rollout may be the candidate. It is for looking at: nothing will take that back after an abort.
-func AsClient() Option {
-	return func(r *call) {
-		r.query.Del("stable")
-		r.query.Set("preview", "true")
-	}
-}
-
-func viewCall(method, view string, options []Option, rest ...string) (call, error) {
-	namespace, profiles, err := splitName(view, "NAMESPACE/PROFILE,PROFILE")
-	return newCall(method, "/v1/config", append([]string{namespace, profiles}, rest...), options), err
-}
-
 // Render returns the merged view NAMESPACE/PROFILE,PROFILE, in which the later profile wins.
 // It is JSON unless Format asks for yaml, properties or env. It has no rollout's candidate, unless AsClient asks.
 func (c *Client) Render(ctx context.Context, view string, options ...Option) (Document, error) {

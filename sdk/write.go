@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
-	"strconv"
 	"unicode/utf8"
 )
 
@@ -16,26 +15,6 @@ type Result struct {
 	// Preview is the answer to DryRun, and Proposal to Propose.
 	Preview  *Preview  `json:"preview,omitempty"`
 	Proposal *Proposal `json:"proposal,omitempty"`
-}
-
-// IfVersion makes a write fail with ErrVersionMismatch unless the document or schema is at that version or, for 0, absent.
-// A write that has no such target, such as Transact, refuses it.
-func IfVersion(version uint64) Option {
-	return func(r *call) { r.header.Set("If-Match", `"`+strconv.FormatUint(version, 10)+`"`) }
-}
-
-// Message is kept in history with a write.
-func Message(text string) Option { return withQuery("message", text) }
-
-// Format names the format of a text that is written, or of a merged view that is read.
-func Format(name string) Option { return withQuery("format", name) }
-
-// Charset declares the encoding of a text that is not UTF-8 and has no byte-order mark.
-func Charset(name string) Option { return withQuery("charset", name) }
-
-// IdempotencyKey replaces the random key of a write, so that it can be repeated safely by a later call.
-func IdempotencyKey(key string) Option {
-	return func(r *call) { r.header.Set("Idempotency-Key", key) }
 }
 
 func (c *Client) write(ctx context.Context, r call, body []byte) (result Result, err error) {

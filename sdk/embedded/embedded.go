@@ -10,37 +10,38 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/sdk"
+	"github.com/keelson-config/keelson/sdk/internal/feed"
 )
 
 // New returns a subscriber to the store's merged views. The logger may be nil.
 // Closing the subscriber leaves the store open.
 func New(store core.ConfigStoreManager, logger *slog.Logger) *sdk.Subscriber {
-	return sdk.NewSubscriber(feed{center.NewOwner(store)}, logger)
+	return sdk.NewSubscriber(source{center.NewOwner(store)}, logger)
 }
 
-type feed struct{ owner center.Owner }
+type source struct{ owner center.Owner }
 
-func (f feed) Follow(ctx context.Context, names []string, _ uint64) iter.Seq2[sdk.Batch, error] {
-	return func(yield func(sdk.Batch, error) bool) {
+func (s source) Follow(ctx context.Context, names []string, _ uint64) iter.Seq2[feed.Batch, error] {
+	return func(yield func(feed.Batch, error) bool) {
 		var specs []center.ViewSpec
-		var changed []sdk.ViewState
+		var changed []feed.ViewState
 		for _, name := range names {
 			if spec, err := center.ParseView(name); err != nil {
-				changed = append(changed, sdk.ViewState{Name: name, Err: translate(err)})
+				changed = append(changed, feed.ViewState{Name: name, Err: translate(err)})
 			} else {
 				specs = append(specs, spec)
 			}
 		}
-		subscription := f.owner.Subscribe(specs)
+		subscription := s.owner.Subscribe(specs)
 		defer subscription.Close()
 		for sent := map[string]uint64{}; ; changed = nil {
-			views, revision := f.owner.Views(specs)
+			views, revision := s.owner.Views(specs)
 			for _, view := range views {
 				if version, found := sent[view.Name]; !found || version != view.Version {
 					changed, sent[view.Name] = append(changed, stateOf(view)), view.Version
 				}
 			}
-			if !yield(sdk.Batch{Revision: revision, Views: changed}, nil) {
+			if !yield(feed.Batch{Revision: revision, Views: changed}, nil) {
 				return
 			}
 			select {
@@ -52,8 +53,8 @@ func (f feed) Follow(ctx context.Context, names []string, _ uint64) iter.Seq2[sd
 	}
 }
 
-func stateOf(view *center.View) sdk.ViewState {
-	state := sdk.ViewState{Name: view.Name, Version: view.Version}
+func stateOf(view *center.View) feed.ViewState {
+	state := feed.ViewState{Name: view.Name, Version: view.Version}
 	tree, err := view.Lookup("")
 	if err == nil {
 		state.Values, err = tree.MarshalJSON()

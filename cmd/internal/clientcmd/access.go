@@ -35,7 +35,7 @@ func accessCommand() *cobra.Command {
 }
 
 func auditCommand() *cobra.Command {
-	var limit uint64
+	var limit int
 	command := newCommand("audit", "List changes to users, tokens and rules, newest first", 0, 0, func(s *session, _ []string) error {
 		events, err := s.Audit(s.ctx, limit)
 		if err != nil {
@@ -47,6 +47,6 @@ func auditCommand() *cobra.Command {
 		}
 		return s.printTable(events, "TIME WHO FROM ACTION TARGET DETAIL", rows)
 	})
-	command.Flags().Uint64Var(&limit, "limit", 100, "the most events to show, up to 10000")
+	command.Flags().IntVar(&limit, "limit", 100, "the most events to show, up to 10000")
 	return command
 }

@@ -2,57 +2,31 @@ package sdk
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"iter"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/keelson-config/keelson/sdk/internal/feed"
 )
-
-// Feed is where a [Subscriber] gets its views. A [Client] has the remote one, and package embedded the one in-process.
-type Feed interface {
-	// Follow yields until ctx ends. Its first batch has every view, and later ones those that changed.
-	// held is the revision that the subscriber has; a feed goes below it only if the store was replaced.
-	// An error says that the store is out of reach for now, and does not end the sequence.
-	Follow(ctx context.Context, views []string, held uint64) iter.Seq2[Batch, error]
-}
-
-// Batch brings all followed views to one revision.
-type Batch struct {
-	Revision uint64
-	// Stale means that the source may be behind its cluster.
-	Stale bool
-	Views []ViewState
-}
-
-// ViewState is a merged view at one version.
-type ViewState struct {
-	Name    string
-	Version uint64
-	// Values is the merged tree. Err says why there is none, and is ErrNotFound if a profile does not exist.
-	Values json.RawMessage
-	Err    error
-	// Candidates are the ids of the rollouts whose candidates the view is made of.
-	Candidates []uint64
-}
 
 type remoteFeed struct{ client *Client }
 
 // Follow asks for the full state on every stream and not for the changes since a revision:
 // those would be wrong if the revision came from another cluster that once had this address.
-func (f remoteFeed) Follow(ctx context.Context, views []string, held uint64) iter.Seq2[Batch, error] {
-	return func(yield func(Batch, error) bool) {
+func (f remoteFeed) Follow(ctx context.Context, views []string, held uint64) iter.Seq2[feed.Batch, error] {
+	return func(yield func(feed.Batch, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		following := &follower{link: link{client: f.client}, views: views, held: held, yield: func(batch Batch, err error) {
+		following := &follower{link: link{client: f.client}, views: views, held: held, yield: func(batch feed.Batch, err error) {
 			if ctx.Err() == nil && !yield(batch, err) {
 				cancel()
 			}
 		}}
 		for ctx.Err() == nil {
 			if err := following.connect(ctx); err != nil {
-				following.yield(Batch{}, err)
+				following.yield(feed.Batch{}, err)
 				following.rest(ctx)
 			}
 		}
@@ -63,15 +37,15 @@ type follower struct {
 	link
 	views []string
 	held  uint64
-	yield func(Batch, error)
+	yield func(feed.Batch, error)
 	// refused are left out of the stream, because a node refuses a whole watch for one view's sake.
-	refused []ViewState
+	refused []feed.ViewState
 }
 
 // connect runs one stream, until it breaks or a refused view can rejoin it.
 func (f *follower) connect(ctx context.Context) (err error) {
 	allowed := slices.DeleteFunc(slices.Clone(f.views), func(view string) bool {
-		return slices.ContainsFunc(f.refused, func(state ViewState) bool { return state.Name == view })
+		return slices.ContainsFunc(f.refused, func(state feed.ViewState) bool { return state.Name == view })
 	})
 	streaming, cancel := context.WithCancel(ctx)
 	var asking sync.WaitGroup
@@ -85,7 +59,7 @@ func (f *follower) connect(ctx context.Context) (err error) {
 	if len(allowed) > 0 {
 		err = f.stream(streaming, allowed)
 	} else {
-		f.yield(Batch{Revision: f.held, Views: f.refused}, nil)
+		f.yield(feed.Batch{Revision: f.held, Views: f.refused}, nil)
 		<-streaming.Done()
 	}
 	cancel()
@@ -118,7 +92,7 @@ func (f *follower) sift(ctx context.Context, views []string, whole error) error 
 			err = f.ask(ctx, view)
 		}
 		if refusal(err) {
-			f.refused = append(f.refused, ViewState{Name: view, Err: err})
+			f.refused = append(f.refused, feed.ViewState{Name: view, Err: err})
 		} else if err != nil {
 			return err
 		}
@@ -154,7 +128,7 @@ func (f *follower) stream(ctx context.Context, views []string) error {
 	for _, proven := range []bool{false, true} {
 		started := false
 		err := f.read(ctx, f.client.watchCall(Selection{Views: views}, options), func(update *Update, stale bool) bool {
-			batch := Batch{Revision: f.held, Stale: stale}
+			batch := feed.Batch{Revision: f.held, Stale: stale}
 			if update != nil {
 				if replaced := proven && !started && slices.Contains(f.client.nodes.given, f.node); update.Revision < f.held && !replaced {
 					return false
@@ -177,10 +151,10 @@ func (f *follower) stream(ctx context.Context, views []string) error {
 	return errorf(ErrUnavailable, "%s is behind revision %d, which this client has", f.node, f.held)
 }
 
-func viewStates(changes []Change) []ViewState {
-	states := make([]ViewState, len(changes))
+func viewStates(changes []Change) []feed.ViewState {
+	states := make([]feed.ViewState, len(changes))
 	for i, change := range changes {
-		states[i] = ViewState{Name: change.View, Version: change.Version, Values: change.Values, Candidates: change.Candidates}
+		states[i] = feed.ViewState{Name: change.View, Version: change.Version, Values: change.Values, Candidates: change.Candidates}
 		if change.Deleted {
 			states[i].Err = errorf(ErrNotFound, "%s", change.Error)
 		} else if change.Error != "" {
