@@ -73,7 +73,7 @@ func applyCommand() *cobra.Command {
 			if s.say("would change %s", documents(len(plan))); result.Preview != nil {
 				s.sayVerdict(result, err)
 			} else {
-				s.sayWarnings(result)
+				s.sayWarnings(result.Warnings)
 			}
 		default:
 			return s.reportWrite("changed "+documents(len(plan)), result, nil)

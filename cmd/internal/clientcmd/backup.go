@@ -6,18 +6,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/keelson-config/keelson/cmd/internal/node"
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/raft"
-	"github.com/keelson-config/keelson/sdk"
 )
 
 func backupCommand() *cobra.Command {
-	var options func() []sdk.Option
 	command := newCommand("backup FILE", "Save everything, while the cluster runs", 1, 1, func(s *session, args []string) error {
 		if old, err := os.Open(args[0]); err == nil {
 			info, _ := old.Stat()
@@ -26,7 +21,7 @@ func backupCommand() *cobra.Command {
 				return fmt.Errorf("%s exists and is not a backup; choose another name", args[0])
 			}
 		}
-		backup, err := s.Backup(s.ctx, options()...)
+		backup, err := s.Backup(s.ctx, s.consistency())
 		if err != nil {
 			return err
 		}
@@ -50,59 +45,5 @@ func backupCommand() *cobra.Command {
 		s.say("saved %s at revision %d to %s; it holds every secret, so keep it safe", documents(info.Documents), info.Revision, args[0])
 		return nil
 	})
-	options = localFlag(command)
-	return command
-}
-
-// offlineCommand works on the data folder of a node that is not running.
-func offlineCommand(use, short, long string, arguments int, run func(command *cobra.Command, dataDir string, args []string) error) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Long: long}
-	dataDir := command.Flags().String("data-dir", "", "the node's data `folder`")
-	command.RunE = func(command *cobra.Command, args []string) error {
-		if len(args) != arguments || *dataDir == "" {
-			return usageError(command)
-		}
-		if err := run(command, *dataDir, args); err != nil {
-			return err
-		}
-		command.PrintErrf("Start this one node, with `keelson serve --data-dir %s`. Others join it from empty folders.\n", *dataDir)
-		return nil
-	}
-	return command
-}
-
-func restoreCommand() *cobra.Command {
-	const long = `Fill an empty data folder from a backup. It then starts, with any engine, as a new cluster of one.
-Every document gets a new, higher version, so clients that were connected move to the restored values.`
-	return offlineCommand("restore FILE --data-dir DIR", "Fill an empty data folder from a backup", long, 1, func(command *cobra.Command, dataDir string, args []string) error {
-		entries, err := os.ReadDir(dataDir)
-		// A file system of its own brings this folder with it.
-		entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == "lost+found" })
-		if len(entries) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
-			return errors.Join(fmt.Errorf("%s is not an empty folder; move it aside, or choose another", dataDir), err)
-		}
-		backup, err := os.Open(args[0])
-		if err != nil {
-			return err
-		}
-		defer backup.Close()
-		info, err := raft.Restore(node.RaftDir(dataDir), backup)
-		if err != nil {
-			return fmt.Errorf("cannot restore %s: %w", args[0], err)
-		}
-		command.PrintErrf("Restored %s from revision %d.\n", documents(info.Documents), info.Revision)
-		return nil
-	})
-}
-
-func recoverCommand() *cobra.Command {
-	const long = `Make a stopped survivor the only member of a new cluster, after a majority is lost for good.
-It keeps all that its log holds, so choose the survivor with the highest revision. Writes that only
-the lost nodes had are gone, and every document gets a new, higher version.
-
-Empty the folders of the other old members before any of them starts again: they are refused here,
-but a majority of them would carry on as a second cluster.`
-	return offlineCommand("recover --data-dir DIR", "Bring a survivor back after a quorum is lost for good", long, 0, func(_ *cobra.Command, dataDir string, _ []string) error {
-		return raft.Recover(node.RaftDir(dataDir))
-	})
+	return localFlag(command)
 }

@@ -12,11 +12,6 @@ import (
 	"github.com/keelson-config/keelson/sdk"
 )
 
-// adminCommands are for those who run the cluster, or decide who may use it.
-func adminCommands() []*cobra.Command {
-	return []*cobra.Command{userCommand(), tokenCommand(), accessCommand(), auditCommand(), clusterCommand(), backupCommand(), restoreCommand()}
-}
-
 func clusterCommand() *cobra.Command {
 	return group("cluster", "Inspect and change the cluster", clusterStatusCommand(), clusterVerifyCommand(), recoverCommand(),
 		nodeCommand("remove NODE", "Take a node out for good", 1, "removed", (*sdk.Client).RemoveNode),

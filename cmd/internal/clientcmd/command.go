@@ -1,15 +1,13 @@
 // Package clientcmd holds the commands that talk to a running cluster, all through the sdk.
-// Data goes to standard output and messages to standard error.
+// Data goes to standard output and messages to standard error. Start with [AddTo]; newCommand gives each its session.
 package clientcmd
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"net/http"
 	"os"
 	"strings"
 
@@ -25,9 +23,9 @@ func AddTo(root *cobra.Command) {
 		watchCommand(), historyCommand(), blameCommand(), diffCommand(), rollbackCommand(), cloneCommand(), searchCommand(),
 		renderCommand(), exportCommand(), applyCommand(),
 		schemaCommand(), clientsCommand(), rolloutCommand(), reviewCommand(), proposalCommand(),
+		userCommand(), tokenCommand(), accessCommand(), auditCommand(), clusterCommand(), backupCommand(), restoreCommand(),
+		runCommand(),
 	)
-	root.AddCommand(adminCommands()...)
-	root.AddCommand(runCommand())
 	addCompletions(root)
 }
 
@@ -107,35 +105,4 @@ func newSession(command *cobra.Command) (*session, error) {
 func (s *session) flag(name string) bool {
 	set, _ := s.command.Flags().GetBool(name)
 	return set
-}
-
-// Explain adds the cure to a failure that has a usual one. Keys and names in it cannot steer a terminal.
-func Explain(err error) string { return visible(withCure(err)) }
-
-func withCure(err error) string {
-	_, named := os.LookupEnv("KEELSON_TOKEN")
-	failure, fromSDK := errors.AsType[*sdk.Error](err)
-	switch {
-	case errors.Is(err, context.Canceled) && !fromSDK:
-		return "interrupted"
-	case !fromSDK:
-	case failure.Code == sdk.ErrUnauthenticated && errors.Is(err, errLoginFailed):
-	case failure.Code == sdk.ErrUnauthenticated && named:
-		return "the token in KEELSON_TOKEN is empty, or not valid for this cluster, or has ended; replace it, or unset it and run `keelson login`"
-	case failure.Code == sdk.ErrUnauthenticated:
-		return "not logged in here, or the login has ended; run `keelson login`, or set KEELSON_TOKEN"
-	case failure.Code == sdk.ErrSchema:
-		return violationLines(failure, err.Error()) + "\nChange the content, or the schema, which `keelson schema get` prints"
-	case failure.Code == sdk.ErrRolloutInProgress:
-		return err.Error() + ", with `keelson rollout promote` or `keelson rollout abort`"
-	case failure.Code == sdk.ErrUnexpected && failure.Status == http.StatusBadRequest:
-		return err.Error() + "; if the node speaks HTTPS, write https:// before it"
-	case failure.Code == sdk.ErrUnavailable && failure.Status == 0 && strings.Contains(failure.Detail, "x509:"):
-		return err.Error() + "; SSL_CERT_FILE can name a private certificate authority"
-	case failure.Code == sdk.ErrUnavailable && failure.Status == 0:
-		return err.Error() + "; start a node with `keelson serve`, or name one with --addr or KEELSON_ADDR"
-	case failure.Code == sdk.ErrUnavailable:
-		return err.Error() + "; `get`, `ls` and `backup` can do without a leader, with --local"
-	}
-	return err.Error()
 }

@@ -6,11 +6,9 @@ import (
 	"io"
 	"os"
 
+	"github.com/keelson-config/keelson/cmd/internal/folder"
 	"github.com/keelson-config/keelson/core"
 )
-
-// maxInput is the largest document that any node takes, in UTF-16.
-const maxInput = 2*core.MaxDocumentSize + 2
 
 // readInput reads a file or, for -, standard input.
 func (s *session) readInput(name string) ([]byte, error) {
@@ -23,8 +21,8 @@ func (s *session) readInput(name string) ([]byte, error) {
 		defer file.Close()
 		source = file
 	}
-	raw, err := interruptible(s.ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, maxInput+1)) })
-	if len(raw) > maxInput {
+	raw, err := interruptible(s.ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, folder.MaxFileSize+1)) })
+	if len(raw) > folder.MaxFileSize {
 		return nil, fmt.Errorf("%s is too large: the limit for a document is 2 MiB by default, and never over %d bytes", name, core.MaxDocumentSize)
 	}
 	return raw, err

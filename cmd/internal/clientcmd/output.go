@@ -45,6 +45,15 @@ func (s *session) printFields(fields [][]any) error {
 	}))
 }
 
+// printNames prints one to a line.
+func (s *session) printNames(names []string) error {
+	var rows [][]any
+	for _, name := range names {
+		rows = append(rows, []any{name})
+	}
+	return s.printTable(names, "", rows)
+}
+
 // padding is what empty cells leave at the end of a row.
 var padding = regexp.MustCompile(` +\n`)
 
@@ -100,17 +109,17 @@ func (s *session) reportWrite(what string, result sdk.Result, err error) error {
 		defer s.sayVerdict(result, err)
 		return cmp.Or(s.printChanges(result.Preview), err)
 	case result.Proposal != nil:
-		s.sayWarnings(result)
+		s.sayWarnings(result.Warnings)
 		s.say("proposed as %s, and not yet published; a second person can review it with `keelson proposal show %[1]s`", result.Proposal.ID)
 	default:
-		s.sayWarnings(result)
+		s.sayWarnings(result.Warnings)
 		s.say("%s, at version %d", what, result.Version)
 	}
 	return err
 }
 
-func (s *session) sayWarnings(result sdk.Result) {
-	for _, warning := range result.Warnings {
+func (s *session) sayWarnings(warnings []string) {
+	for _, warning := range warnings {
 		s.say("warning: %s", visible(warning))
 	}
 }

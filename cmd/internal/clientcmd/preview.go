@@ -31,7 +31,7 @@ func (s *session) printChanges(preview *sdk.Preview) error {
 // sayVerdict tells what a dry run found, beside its diffs and its refusal.
 func (s *session) sayVerdict(result sdk.Result, refusal error) {
 	preview := result.Preview
-	s.sayWarnings(result)
+	s.sayWarnings(result.Warnings)
 	for _, change := range preview.Changes {
 		var keys []string
 		for _, key := range change.Keys {
@@ -46,7 +46,7 @@ func (s *session) sayVerdict(result sdk.Result, refusal error) {
 		for _, client := range preview.Clients {
 			names = append(names, oneLine(cmp.Or(client.Name, client.Address)))
 		}
-		// A client is listed once for each of its documents.
+		// With --split, a client is listed once for each transaction.
 		names = slices.Compact(names)
 		s.say("clients affected: %s", cmp.Or(someOf(names, len(names)+preview.Affected-len(preview.Clients)), "none"))
 		s.warnIfIncomplete(*preview.Holders)

@@ -1,7 +1,6 @@
 package clientcmd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,12 +10,14 @@ import (
 	"github.com/keelson-config/keelson/sdk"
 )
 
+const schemasHint = "`keelson schema list` shows what has one"
+
 func schemaCommand() *cobra.Command {
 	return group("schema", "Manage the JSON Schemas that writes must satisfy", schemaListCommand(), schemaSetCommand(),
 		targetCommand("get DOC", "Print a schema; with --json, also its version", 1, func(s *session, target sdk.SchemaTarget, _ []string) error {
 			schema, err := s.Schema(s.ctx, target)
 			if err != nil {
-				return whereSchemasAre(err)
+				return withListHint(err, schemasHint)
 			}
 			if s.json {
 				return s.printJSON(schema)
@@ -25,7 +26,7 @@ func schemaCommand() *cobra.Command {
 		}),
 		ifVersionFlag(targetCommand("rm DOC", "Remove a schema", 1, func(s *session, target sdk.SchemaTarget, args []string) error {
 			result, err := s.DeleteSchema(s.ctx, target, s.condition()...)
-			return s.reportWrite("removed the schema of "+args[0], result, whereSchemasAre(err))
+			return s.reportWrite("removed the schema of "+args[0], result, withListHint(err, schemasHint))
 		}), "schema"))
 }
 
@@ -42,13 +43,6 @@ func targetCommand(use, short string, count int, run func(*session, sdk.SchemaTa
 	command.Flags().BoolVar(&view, "view", false, "take DOC for a merged view of one profile")
 	command.ValidArgsFunction = completeDocumentOrView
 	return command
-}
-
-func whereSchemasAre(err error) error {
-	if errors.Is(err, sdk.ErrNotFound) {
-		return fmt.Errorf("%w; `keelson schema list` shows what has one", err)
-	}
-	return err
 }
 
 func schemaSetCommand() *cobra.Command {
@@ -84,21 +78,4 @@ func schemaListCommand() *cobra.Command {
 		}
 		return s.printTable(targets, "NAME KIND", rows)
 	})
-}
-
-// violationLines puts each violation on a line of its own, in the place of the few that the message tells of.
-func violationLines(failure *sdk.Error, message string) string {
-	var lines strings.Builder
-	if subject, _, found := strings.Cut(message, "its schema: "); found && len(failure.Violations) > 0 {
-		message = subject + "its schema:"
-	}
-	lines.WriteString(message)
-	for _, violation := range failure.Violations {
-		place := violation.Document
-		if violation.Line > 0 {
-			place += fmt.Sprint(":", violation.Line)
-		}
-		fmt.Fprintf(&lines, "\n  %s: %s %s (%s)", place, oneLine(cmp.Or(violation.Key, "the whole")), oneLine(violation.Problem), violation.Rule)
-	}
-	return lines.String()
 }

@@ -1,7 +1,6 @@
 package clientcmd
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -16,10 +15,7 @@ func tokenCommand() *cobra.Command {
 	return group("token", "Manage the tokens that programs use", tokenListCommand(), tokenCreateCommand(),
 		newCommand("revoke ID", "Revoke a token, on every node and at once", 1, 1, func(s *session, args []string) error {
 			result, err := s.RevokeToken(s.ctx, args[0])
-			if errors.Is(err, sdk.ErrNotFound) {
-				err = fmt.Errorf("%w; `keelson token list` shows the ids", err)
-			}
-			return s.reportWrite("revoked the token", result, err)
+			return s.reportWrite("revoked the token", result, withListHint(err, "`keelson token list` shows the ids"))
 		}))
 }
 
@@ -67,9 +63,7 @@ func tokenCreateCommand() *cobra.Command {
 		if s.json {
 			return s.printJSON(token)
 		}
-		for _, warning := range token.Warnings {
-			s.say("warning: %s", warning)
-		}
+		s.sayWarnings(token.Warnings)
 		s.say("created the token with the id %s; its secret cannot be shown again", token.ID)
 		if secretFile != "" {
 			return nil

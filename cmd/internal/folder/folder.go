@@ -1,5 +1,6 @@
 // Package folder keeps documents as files, DIR/NAMESPACE/DATAID. What a file's name
 // cannot say is in DIR/.keelson.json. Nothing outside DIR is read or written, even through a link.
+// Start with [Read] or [Write].
 package folder
 
 import (
@@ -13,6 +14,9 @@ import (
 )
 
 const manifestFile = ".keelson.json"
+
+// MaxFileSize is that of the largest document that any node takes, in UTF-16.
+const MaxFileSize = 2*core.MaxDocumentSize + 2
 
 // Document is one file's worth.
 type Document struct {

@@ -99,7 +99,7 @@ func (r *reader) readDocument(file string, id core.DocID, info fs.FileInfo) erro
 	switch {
 	case !info.Mode().IsRegular():
 		return errors.New("a namespace's folder holds only files, one for each document")
-	case info.Size() > 2*core.MaxDocumentSize+2:
+	case info.Size() > MaxFileSize:
 		return fmt.Errorf("the file has %d bytes, and no document can have over %d", info.Size(), core.MaxDocumentSize)
 	case r.paths[id] != "":
 		return fmt.Errorf("this and %s are both the document %s; remove one", r.paths[id], id)
