@@ -9,6 +9,12 @@ import (
 	"github.com/keelson-config/keelson/transport"
 )
 
+func TestADraftIsRefusedBeforeItsBodyIsRead(t *testing.T) {
+	s := start(t)
+	reader, _ := s.token("reader", "*")
+	s.send("POST /v1/docs/shop/prod/draft", "not JSON", reader).is(403)
+}
+
 func TestADraftIsEditedLosslesslyAndNotStored(t *testing.T) {
 	s := start(t)
 	before := s.store.Revision()

@@ -1,5 +1,5 @@
 // Package transport serves a [center.Center] over HTTP, with Gin. Each protocol is a
-// sub-package whose handlers decode, call the center and encode; they decide nothing themselves.
+// sub-package whose handlers decode, call the center and encode; they decide nothing themselves. Start with [New].
 package transport
 
 import (

@@ -1,5 +1,7 @@
 // Package center is what a caller may do with a store: read, publish and watch,
 // each checked against the caller's grants. Every protocol is an adapter over a [Center].
+//
+// Start with [New]. [Center.Publish], [Center.View] and [Center.Watch] are the main paths, and [Guard] is what no write gets round.
 package center
 
 import (

@@ -29,16 +29,17 @@ const (
 
 // The states of a proposal.
 const (
-	Open      = "open"
-	Approved  = "approved"
-	Declined  = "declined"
-	Withdrawn = "withdrawn"
-	Renewed   = "renewed"
+	proposalOpen      = "open"
+	proposalApproved  = "approved"
+	proposalDeclined  = "declined"
+	proposalWithdrawn = "withdrawn"
+	proposalRenewed   = "renewed"
 )
 
 // Proposal is a change that waits for a second person. What it would change is fixed for its life.
 type Proposal struct {
-	ID     string `json:"id"`
+	ID string `json:"id"`
+	// State is open, approved, declined, withdrawn or renewed.
 	State  string `json:"state"`
 	Author string `json:"author"`
 	// Person may not approve it: the author, or the maker of the author's token.
@@ -82,8 +83,8 @@ func baseOf(doc *core.Document) uint64 {
 	return doc.Version
 }
 
-// openProposal has its texts, if it is open, and its record's version.
-type openProposal struct {
+// loadedProposal has its texts, if it is open, and its record's version.
+type loadedProposal struct {
 	Proposal
 	texts   []string
 	version uint64
@@ -91,7 +92,7 @@ type openProposal struct {
 
 func textName(proposal string, index int) string { return proposal + "/" + strconv.Itoa(index) }
 
-func (p openProposal) ops(onBases bool) (ops []core.Op) {
+func (p loadedProposal) ops(onBases bool) (ops []core.Op) {
 	for i, change := range p.Changes {
 		op := core.Op{Kind: core.OpKind(slices.Index(opNames, change.Op)), ID: change.id(), Key: change.Key, Text: p.texts[i], Format: change.Format}
 		if onBases {
@@ -103,7 +104,7 @@ func (p openProposal) ops(onBases bool) (ops []core.Op) {
 }
 
 // closing stores the proposal as it now is and drops its texts, unless someone else has closed it first.
-func (p openProposal) closing() []core.RecordOp {
+func (p loadedProposal) closing() []core.RecordOp {
 	p.Stale = false
 	records := []core.RecordOp{core.PutRecord(proposalRecords, p.ID, p.Proposal)}
 	records[0].If = core.IfVersion(p.version)
@@ -134,7 +135,7 @@ func (c *Center) propose(ctx context.Context, caller *access.Caller, id string, 
 	if err != nil {
 		return published, err
 	}
-	proposal := Proposal{ID: id, State: Open, Author: caller.Name, Person: caller.Person(), Message: change.Message, Time: now(), Rollout: change.Rollout}
+	proposal := Proposal{ID: id, State: proposalOpen, Author: caller.Name, Person: caller.Person(), Message: change.Message, Time: now(), Rollout: change.Rollout}
 	size := 0
 	for i, op := range change.Ops {
 		if op.Format != "" {
@@ -160,7 +161,7 @@ func (c *Center) propose(ctx context.Context, caller *access.Caller, id string, 
 func makeRoomForProposal(v core.View, size int) (forgotten []core.RecordOp, err error) {
 	var closed []*Proposal
 	for _, record := range v.Records(proposalRecords) {
-		if proposal := core.DecodeRecord[Proposal](record); proposal.State != Open {
+		if proposal := core.DecodeRecord[Proposal](record); proposal.State != proposalOpen {
 			closed = append(closed, proposal)
 		}
 	}
@@ -185,12 +186,12 @@ func (c *Center) shown(v core.View, caller *access.Caller, record *core.Record) 
 		if !readable(doc) {
 			return Proposal{}, false
 		}
-		proposal.Stale = proposal.Stale || proposal.State == Open && baseOf(doc) != change.Base
+		proposal.Stale = proposal.Stale || proposal.State == proposalOpen && baseOf(doc) != change.Base
 	}
 	return proposal, true
 }
 
-func (c *Center) findProposal(caller *access.Caller, id string) (found openProposal, err error) {
+func (c *Center) findProposal(caller *access.Caller, id string) (found loadedProposal, err error) {
 	c.store.Read(func(v core.View) {
 		record, visible := v.Record(core.RecordID{Kind: proposalRecords, Name: id}), false
 		if record != nil {
@@ -200,7 +201,7 @@ func (c *Center) findProposal(caller *access.Caller, id string) (found openPropo
 		if !visible {
 			err = core.Errorf(core.ErrNotFound, "there is no proposal %.50q among those of the documents that %s may read", id, caller.Name)
 		}
-		for i := 0; found.State == Open && i < len(found.Changes); i++ {
+		for i := 0; found.State == proposalOpen && i < len(found.Changes); i++ {
 			found.texts = append(found.texts, string(v.Record(core.RecordID{Kind: proposedRecords, Name: textName(id, i)}).Value))
 		}
 	})
@@ -224,7 +225,7 @@ func (c *Center) Proposals(caller *access.Caller) []Proposal {
 // Proposal returns one and, if it is open, what it would make of today's documents.
 func (c *Center) Proposal(ctx context.Context, caller *access.Caller, id string) (Proposal, *Preview, error) {
 	found, err := c.findProposal(caller, id)
-	if err != nil || found.State != Open {
+	if err != nil || found.State != proposalOpen {
 		return found.Proposal, nil, err
 	}
 	preview, _, err := c.compare(ctx, caller, Change{Ops: found.ops(!found.Stale), Rollout: found.Rollout})

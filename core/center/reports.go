@@ -24,8 +24,8 @@ type Report struct {
 
 // Report notes a client's reports on this node. Only a canary's rejection of a current candidate is replicated.
 func (c *Center) Report(ctx context.Context, caller *access.Caller, client *presence.Client, reports []Report) error {
-	if len(reports) > MaxWatched {
-		return core.Errorf(core.ErrInvalid, "a request takes up to %d reports", MaxWatched)
+	if len(reports) > maxWatched {
+		return core.Errorf(core.ErrInvalid, "a request takes up to %d reports", maxWatched)
 	}
 	// The client may have its candidate from a node that is ahead of this one.
 	if slices.ContainsFunc(reports, func(r Report) bool { return r.Rejected && len(r.Candidates) > 0 }) {

@@ -56,7 +56,7 @@ type Decision struct {
 }
 
 // decide has the proposal, still open, closed by the write that conclude makes. That write starts with the proposal's own records.
-func (c *Center) decide(ctx context.Context, d Decision, state string, conclude func(openProposal, core.Write) (Published, error)) (Published, error) {
+func (c *Center) decide(ctx context.Context, d Decision, state string, conclude func(loadedProposal, core.Write) (Published, error)) (Published, error) {
 	once, err := idempotency(d.Caller, d.IdempotencyKey, state, d.Proposal, d.Comment)
 	if err = cmp.Or(err, c.store.Linearize(ctx)); err != nil {
 		return Published{}, err
@@ -70,8 +70,8 @@ func (c *Center) decide(ctx context.Context, d Decision, state string, conclude 
 			return Published{}, err
 		}
 	}
-	return c.unlessRepeated(d.Caller, once, state == Renewed, func() (Published, error) {
-		if found.State != Open {
+	return c.unlessRepeated(d.Caller, once, state == proposalRenewed, func() (Published, error) {
+		if found.State != proposalOpen {
 			return Published{}, core.Errorf(core.ErrRefused, "the proposal %s is no longer open: it was %s by %s", found.ID, found.State, found.DecidedBy)
 		}
 		if len(d.Comment) > core.MaxMessageSize {
@@ -79,9 +79,9 @@ func (c *Center) decide(ctx context.Context, d Decision, state string, conclude 
 		}
 		found.State, found.DecidedBy, found.Decided, found.Comment = state, d.Caller.Name, now(), d.Comment
 		switch {
-		case state == Declined && found.madeBy(d.Caller):
-			found.State = Withdrawn
-		case state == Renewed:
+		case state == proposalDeclined && found.madeBy(d.Caller):
+			found.State = proposalWithdrawn
+		case state == proposalRenewed:
 			found.RenewedAs = newProposalID(once)
 		}
 		published, err := conclude(found, core.Write{Once: once, Records: found.closing()})
@@ -98,7 +98,7 @@ func (p *Proposal) madeBy(caller *access.Caller) bool {
 
 // Approve publishes a proposal, or starts its rollout. It takes a user other than the proposal's author, and every base unmoved.
 func (c *Center) Approve(ctx context.Context, d Decision) (Published, error) {
-	return c.decide(ctx, d, Approved, func(found openProposal, write core.Write) (published Published, err error) {
+	return c.decide(ctx, d, proposalApproved, func(found loadedProposal, write core.Write) (published Published, err error) {
 		switch {
 		case !d.Caller.IsUser():
 			return published, d.Caller.Refusal("is a token, and an approval takes a user's login")
@@ -118,7 +118,7 @@ func (c *Center) Approve(ctx context.Context, d Decision) (Published, error) {
 
 // Decline closes a proposal. From its author, that withdraws it.
 func (c *Center) Decline(ctx context.Context, d Decision) (Published, error) {
-	return c.decide(ctx, d, Declined, func(_ openProposal, write core.Write) (published Published, err error) {
+	return c.decide(ctx, d, proposalDeclined, func(_ loadedProposal, write core.Write) (published Published, err error) {
 		published.Result, err = c.store.Commit(ctx, write)
 		return published, err
 	})
@@ -127,7 +127,7 @@ func (c *Center) Decline(ctx context.Context, d Decision) (Published, error) {
 // Renew replaces a proposal with one that makes the same edits to today's documents.
 // The new one has another id, so that nobody approves a diff that they have not been shown.
 func (c *Center) Renew(ctx context.Context, d Decision) (Published, error) {
-	return c.decide(ctx, d, Renewed, func(found openProposal, write core.Write) (Published, error) {
+	return c.decide(ctx, d, proposalRenewed, func(found loadedProposal, write core.Write) (Published, error) {
 		if !found.madeBy(d.Caller) {
 			return Published{}, d.Caller.Refusal("did not make this proposal; only %s can renew it", found.Author)
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/keelson-config/keelson/core/presence"
 )
 
-// MaxWatched bounds the documents, namespaces and views that one watch names.
-const MaxWatched = 1000
+// maxWatched bounds the documents, namespaces and views that one watch names.
+const maxWatched = 1000
 
 // Watch follows documents, whole namespaces and merged views. It is about state: it may
 // skip versions in a burst, but never goes back and never misses the last one.
@@ -53,8 +53,8 @@ func (u *Update) Empty() bool { return !u.Reset && len(u.Documents)+len(u.Views)
 // Watch starts from a revision, or from nothing if after is nil. A nil client is not listed, and takes no part in rollouts.
 // The caller must Close it.
 func (c *Center) Watch(caller *access.Caller, client *presence.Client, selectors []core.DocID, views []ViewSpec, after *uint64) (*Watch, error) {
-	if count := len(selectors) + len(views); count == 0 || count > MaxWatched {
-		return nil, core.Errorf(core.ErrInvalid, "a watch names 1 to %d documents or views, such as doc=NAMESPACE/DATAID", MaxWatched)
+	if count := len(selectors) + len(views); count == 0 || count > maxWatched {
+		return nil, core.Errorf(core.ErrInvalid, "a watch names 1 to %d documents or views, such as doc=NAMESPACE/DATAID", maxWatched)
 	}
 	if c.watches.Add(1) > c.maxWatches {
 		c.watches.Add(-1)

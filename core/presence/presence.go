@@ -1,5 +1,5 @@
 // Package presence is what one node remembers of the applications that read from it.
-// It is soft state: bounded, never replicated, and gone at a restart.
+// It is soft state: bounded, never replicated, and gone at a restart. Start with [Client] and [Table].
 package presence
 
 import (
@@ -27,18 +27,18 @@ type Client struct {
 
 // Limits on what a client says of itself, in bytes.
 const (
-	MaxNameSize   = 255
-	MaxLabelsSize = 1024
+	maxNameSize   = 255
+	maxLabelsSize = 1024
 	MaxAgentSize  = 100
 )
 
 // Check says what is wrong with the client's name or labels.
 func (c *Client) Check() error {
-	if len(c.Name) > MaxNameSize || !printable(c.Name) {
-		return core.Errorf(core.ErrInvalid, "a client's name is up to %d bytes of printable UTF-8", MaxNameSize)
+	if len(c.Name) > maxNameSize || !printable(c.Name) {
+		return core.Errorf(core.ErrInvalid, "a client's name is up to %d bytes of printable UTF-8", maxNameSize)
 	}
-	if len(c.Labels) > MaxLabelsSize {
-		return core.Errorf(core.ErrInvalid, "a client's labels take up to %d bytes", MaxLabelsSize)
+	if len(c.Labels) > maxLabelsSize {
+		return core.Errorf(core.ErrInvalid, "a client's labels take up to %d bytes", maxLabelsSize)
 	}
 	for label := range strings.FieldsFuncSeq(c.Labels, isComma) {
 		if _, err := ParseLabel(label); err != nil {
@@ -61,13 +61,11 @@ type Label struct{ Key, Value string }
 func ParseLabel(text string) (Label, error) {
 	key, value, found := strings.Cut(text, "=")
 	label := Label{strings.TrimSpace(key), strings.TrimSpace(value)}
-	if !found || label.Key == "" || strings.Contains(text, ",") || !printable(text) || len(text) > MaxLabelsSize {
-		return label, core.Errorf(core.ErrInvalid, "%.100q is not a label; write KEY=VALUE, without a comma, in up to %d bytes", text, MaxLabelsSize)
+	if !found || label.Key == "" || strings.Contains(text, ",") || !printable(text) || len(text) > maxLabelsSize {
+		return label, core.Errorf(core.ErrInvalid, "%.100q is not a label; write KEY=VALUE, without a comma, in up to %d bytes", text, maxLabelsSize)
 	}
 	return label, nil
 }
-
-func (l Label) String() string { return l.Key + "=" + l.Value }
 
 // HasAny reports whether the client has one of the labels. Each has its name as the label name.
 func (c *Client) HasAny(labels map[Label]bool) bool {

@@ -9,7 +9,7 @@ import (
 func TestATableIsBoundedAndKeepsTheLatest(t *testing.T) {
 	const clients = 60_000
 	var table Table
-	labels := strings.Repeat("x", MaxLabelsSize)
+	labels := strings.Repeat("x", maxLabelsSize)
 	for i := range uint64(clients) {
 		// A trace may grow when it is replaced.
 		table.Put(Trace{Client: Client{Name: strconv.FormatUint(i, 10)}})

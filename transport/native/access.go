@@ -11,6 +11,7 @@ import (
 
 const (
 	maxAccessRequestSize = 768 << 10
+	maxLoginSize         = 4096
 	auditPageSize        = 100
 )
 
@@ -40,6 +41,25 @@ func putRule(r *web.Request) error {
 		return err
 	}
 	return written(r)(r.Center.SetRule(r.Ctx(), accessRequest(r), docID(r), rule))
+}
+
+func login(r *web.Request) error {
+	var credentials struct {
+		Username string `json:"username"`
+		Password string `json:"password"`
+	}
+	if err := r.DecodeJSON(maxLoginSize, &credentials); err != nil {
+		return err
+	}
+	token, expires, err := r.Center.Login(r.Ctx(), credentials.Username, credentials.Password, r.Address(), 0)
+	if err != nil {
+		return err
+	}
+	r.Header("Cache-Control", "no-store")
+	return r.ReplyJSON(struct {
+		Token   string    `json:"token"`
+		Expires time.Time `json:"expires"`
+	}{token, expires})
 }
 
 func me(r *web.Request) error {

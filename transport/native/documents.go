@@ -1,7 +1,6 @@
 package native
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/keelson-config/keelson/core"
@@ -116,13 +115,18 @@ func deleteDocument(r *web.Request) error { return write(r, core.DeleteDocument)
 func putKey(r *web.Request) error         { return write(r, core.SetKey) }
 func deleteKey(r *web.Request) error      { return write(r, core.DeleteKey) }
 
-func write(r *web.Request, kind core.OpKind) (err error) {
-	op := core.Op{Kind: kind, ID: docID(r), Key: flatKey(r), Format: format.Format(r.Query.Get("format"))}
-	// A caller who may not write is refused before their body is read.
-	if err := op.ID.Check(); err != nil {
+// mayWrite refuses a caller before their body is read. The center checks again.
+func mayWrite(r *web.Request) error {
+	id := docID(r)
+	if err := id.Check(); err != nil {
 		return err
 	}
-	if err := r.Caller.Require(access.Editor, op.ID); err != nil {
+	return r.Caller.Require(access.Editor, id)
+}
+
+func write(r *web.Request, kind core.OpKind) (err error) {
+	op := core.Op{Kind: kind, ID: docID(r), Key: flatKey(r), Format: format.Format(r.Query.Get("format"))}
+	if err := mayWrite(r); err != nil {
 		return err
 	}
 	if op.If, err = r.Condition(); err != nil {
@@ -160,18 +164,3 @@ func docID(r *web.Request) core.DocID {
 }
 
 func flatKey(r *web.Request) string { return strings.TrimPrefix(r.Segment("key"), "/") }
-
-// written answers any write, as in written(r)(publish()).
-func written(r *web.Request) func(core.Result, error) error {
-	return func(result core.Result, err error) error {
-		if err != nil {
-			return err
-		}
-		r.Writer.Header()["Etag"] = []string{web.ETag(result.Revision)}
-		answer := strconv.AppendUint(append(make([]byte, 0, 32), `{"version":`...), result.Revision, 10)
-		if len(result.Warnings) > 0 {
-			answer = append(append(answer, `,"warnings":`...), web.Marshal(result.Warnings)...)
-		}
-		return r.ReplyBytes(web.JSONType, append(answer, "}\n"...))
-	}
-}

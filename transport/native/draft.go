@@ -24,6 +24,9 @@ type draftResult struct {
 
 // tryDraft answers 200 also for a text with a fault: finding one is what it was asked to do.
 func tryDraft(r *web.Request) error {
+	if err := mayWrite(r); err != nil {
+		return err
+	}
 	var body struct {
 		Content string        `json:"content"`
 		Format  format.Format `json:"format"`

@@ -2,16 +2,12 @@ package native
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
-
-// publishing is conditional for a route that changes documents, and so can also rehearse or propose its change.
-func publishing(handle web.Handler, known ...string) web.Handler {
-	return conditional(handle, append(known, "message", "dry-run", "propose")...)
-}
 
 func changeOf(r *web.Request, ops ...core.Op) (change center.Change, err error) {
 	change = center.Change{Ops: ops, Message: r.Query.Get("message"), IdempotencyKey: r.GetHeader("Idempotency-Key")}
@@ -55,6 +51,21 @@ func previewOf(r *web.Request, p *center.Preview) preview {
 		shown.Changes = append(shown.Changes, change)
 	}
 	return shown
+}
+
+// written answers any write, as in written(r)(publish()).
+func written(r *web.Request) func(core.Result, error) error {
+	return func(result core.Result, err error) error {
+		if err != nil {
+			return err
+		}
+		r.Writer.Header()["Etag"] = []string{web.ETag(result.Revision)}
+		answer := strconv.AppendUint(append(make([]byte, 0, 32), `{"version":`...), result.Revision, 10)
+		if len(result.Warnings) > 0 {
+			answer = append(append(answer, `,"warnings":`...), web.Marshal(result.Warnings)...)
+		}
+		return r.ReplyBytes(web.JSONType, append(answer, "}\n"...))
+	}
 }
 
 // published answers a change, as in published(r)(publish()).

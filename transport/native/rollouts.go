@@ -1,10 +1,7 @@
 package native
 
 import (
-	"cmp"
-
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/transport/internal/web"
@@ -27,7 +24,7 @@ func getRollout(r *web.Request) error {
 
 func startRollout(r *web.Request) error {
 	op := core.Op{ID: docID(r)}
-	if err := cmp.Or(op.ID.Check(), r.Caller.Require(access.Editor, op.ID)); err != nil {
+	if err := mayWrite(r); err != nil {
 		return err
 	}
 	var body struct {

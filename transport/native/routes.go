@@ -1,15 +1,12 @@
-// Package native is Keelson's own HTTP API, under /v1. openapi.yaml describes it.
+// Package native is Keelson's own HTTP API, under /v1. openapi.yaml describes it, and [Mount] lists its routes.
 package native
 
 import (
-	"cmp"
 	_ "embed"
 	"net/http"
-	"slices"
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
@@ -94,68 +91,4 @@ func Mount(router gin.IRouter, site *web.Site) {
 	root := web.Routes{Site: site, Router: router, Fail: web.FailWithProblem}
 	root.Private(get, "/metrics", exposeMetrics)
 	root.Private(get, "/debug/pprof/:profile", profile)
-}
-
-// writing is for a write that takes no condition.
-func writing(handle web.Handler, known ...string) web.Handler {
-	return conditional(unconditional(handle), known...)
-}
-
-// unconditional refuses a condition, which the caller would believe to have held.
-func unconditional(handle web.Handler) web.Handler {
-	return func(r *web.Request) error {
-		if r.GetHeader("If-Match")+r.GetHeader("If-None-Match") != "" {
-			return core.Errorf(core.ErrInvalid, "this route takes no If-Match or If-None-Match, so nothing was changed; a transaction has ifVersion, and a rollout's step ?rollout=")
-		}
-		return handle(r)
-	}
-}
-
-// conditional is for a write whose handler heeds the request's Condition.
-// It refuses a parameter that it does not know: ?dryRun or ?ifVersion=3, ignored, would do harm.
-func conditional(handle web.Handler, known ...string) web.Handler {
-	return func(r *web.Request) error {
-		for name := range r.Query {
-			if !slices.Contains(known, name) {
-				return core.Errorf(core.ErrInvalid, "this route has no parameter %.50q, so nothing was changed; it takes %q", name, known)
-			}
-		}
-		return handle(r)
-	}
-}
-
-// The values of ?consistency=.
-const (
-	linearizable = "linearizable"
-	local        = "local"
-)
-
-// editing routes read linearizably unless asked not to.
-func editing(handle web.Handler) web.Handler { return reading(linearizable, handle) }
-
-// applications' routes read this node's memory unless asked not to, so they survive a lost quorum.
-func applications(handle web.Handler) web.Handler { return reading(local, handle) }
-
-func reading(byDefault string, handle web.Handler) web.Handler {
-	return func(r *web.Request) error {
-		switch consistency := cmp.Or(r.Query.Get("consistency"), byDefault); consistency {
-		case linearizable:
-			before := r.Center.Revision()
-			if err := r.Center.Linearize(r.Ctx()); err != nil {
-				return err
-			}
-			// What this node has just caught up on may be the caller's revocation.
-			if r.Center.Revision() != before {
-				var err error
-				if r.Caller, err = r.Center.Access().Again(r.Caller); err != nil {
-					return err
-				}
-			}
-		case local:
-			r.MarkStale()
-		default:
-			return core.Errorf(core.ErrInvalid, "consistency is %s or %s, not %.50q", linearizable, local, consistency)
-		}
-		return handle(r)
-	}
 }

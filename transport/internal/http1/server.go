@@ -1,6 +1,6 @@
 // Package http1 serves HTTP/1.1 connections to an [http.Handler]. Requests are read by
 // [http.ReadRequest]; what differs from [http.Server] is the loop around it, which for an
-// ordinary request starts no goroutine, moves no deadline, and makes one write.
+// ordinary request starts no goroutine, moves no deadline, and makes one write. Start with [Server].
 package http1
 
 import (

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/VictoriaMetrics/metrics"
-
-	"github.com/keelson-config/keelson/core"
 )
 
 var durationBounds = []float64{.0005, .001, .0025, .005, .01, .025, .1, .25, 1, 5, 30}
@@ -37,25 +35,4 @@ func (r *Request) finish(m *meter, started time.Time) {
 		series, _ = m.byStatus.LoadOrStore(status, m.set.GetOrCreatePrometheusHistogramExt(name, durationBounds))
 	}
 	series.(*metrics.PrometheusHistogram).UpdateDuration(started)
-}
-
-const (
-	// bodyBudget bounds the large bodies that a node holds at once. Small ones are bounded by the queue of writes.
-	bodyBudget = 128 << 20
-	smallBody  = 8 << 10
-)
-
-// Reserve claims room for the request's body, which is at most limit bytes, until the request ends.
-func (r *Request) Reserve(limit int64) error {
-	if declared := r.Request.ContentLength; declared >= 0 {
-		limit = min(limit, declared)
-	}
-	if limit <= smallBody {
-		return nil
-	}
-	r.reserved += limit
-	if r.bodies.Add(limit) > max(bodyBudget, limit) {
-		return core.Errorf(core.ErrOverloaded, "this node is holding %d MiB of other requests; try again shortly", bodyBudget>>20)
-	}
-	return nil
 }

@@ -1,23 +1,16 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"mime"
-	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center"
-	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/core/presence"
 )
 
@@ -46,12 +39,9 @@ func (r *Request) header(name string) string {
 	return ""
 }
 
-// Segment returns a part of the path, unescaped.
-func (r *Request) Segment(name string) string { return Unescape(r.Param(name)) }
-
-// Unescape is for a part of a path. net/http has already refused a bad escape.
-func Unescape(segment string) string {
-	value, _ := url.PathUnescape(segment)
+// Segment returns a part of the path, unescaped. net/http has already refused a bad escape.
+func (r *Request) Segment(name string) string {
+	value, _ := url.PathUnescape(r.Param(name))
 	return value
 }
 
@@ -85,58 +75,4 @@ const maxPageSize = 10_000
 func (r *Request) Page(byDefault uint64) (center.Page, error) {
 	limit, err := r.Positive("limit")
 	return center.Page{After: r.Query.Get("after"), Limit: int(min(cmp.Or(limit, byDefault), maxPageSize))}, err
-}
-
-// Text reads the body as UTF-8, or in the charset that it marks or declares.
-// limit is on the result, and UTF-16 takes up to twice as many bytes.
-func (r *Request) Text(what string, limit int) (string, error) {
-	tooLarge := func() error { return core.Errorf(core.ErrTooLarge, "%s is over the limit of %d bytes", what, limit) }
-	rawLimit := int64(2*limit + 2)
-	if r.Request.ContentLength > rawLimit {
-		return "", tooLarge()
-	}
-	if encoding := r.GetHeader("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return "", core.Errorf(core.ErrInvalid, "send the body as it is, not with Content-Encoding %.50q", encoding)
-	}
-	if err := r.Reserve(rawLimit); err != nil {
-		return "", err
-	}
-	// Memory follows what arrives, not what the caller promises.
-	raw := bytes.NewBuffer(make([]byte, 0, min(max(r.Request.ContentLength, 0), 64<<10)+bytes.MinRead))
-	if _, err := raw.ReadFrom(http.MaxBytesReader(r.Writer, r.Request.Body, rawLimit)); err != nil {
-		if _, over := errors.AsType[*http.MaxBytesError](err); over {
-			return "", tooLarge()
-		}
-		return "", core.Errorf(core.ErrInvalid, "the body did not arrive whole: %v", err)
-	}
-	charset := r.Query.Get("charset")
-	if contentType := r.GetHeader("Content-Type"); charset == "" && strings.Contains(contentType, ";") {
-		_, parameters, _ := mime.ParseMediaType(contentType)
-		charset = parameters["charset"]
-	}
-	text, err := format.Decode(raw.Bytes(), charset)
-	if err == nil && len(text) > limit {
-		return "", tooLarge()
-	}
-	return text, core.ContentError(what, err)
-}
-
-// DecodeJSON refuses what encoding/json would silently mend or drop: bad text, repeated and unknown fields.
-func (r *Request) DecodeJSON(limit int, into any) error {
-	text, err := r.Text("the request", limit)
-	if err != nil {
-		return err
-	}
-	if _, err = format.Check(format.JSON, text); err == nil {
-		decoder := json.NewDecoder(strings.NewReader(text))
-		decoder.DisallowUnknownFields()
-		err = decoder.Decode(into)
-	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return core.Errorf(core.ErrInvalid, "in the request's JSON, %s cannot be a %s", cmp.Or(mismatch.Field, "the whole"), mismatch.Value)
-	}
-	if err != nil {
-		return core.Errorf(core.ErrInvalid, "the request is not the JSON that this route takes: %v", err)
-	}
-	return nil
 }

@@ -1,5 +1,5 @@
 // Package web is what every protocol adapter needs of HTTP: routes with their
-// access, a request's parameters and caller, ready replies, and waiting on a watch.
+// access, a request's parameters and caller, ready replies, and waiting on a watch. Start with [Routes].
 package web
 
 import (

@@ -1,0 +1,89 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/format"
+)
+
+const (
+	// bodyBudget bounds the large bodies that a node holds at once. Small ones are bounded by the queue of writes.
+	bodyBudget = 128 << 20
+	smallBody  = 8 << 10
+)
+
+// reserve claims room for the request's body, which is at most limit bytes, until the request ends.
+func (r *Request) reserve(limit int64) error {
+	if declared := r.Request.ContentLength; declared >= 0 {
+		limit = min(limit, declared)
+	}
+	if limit <= smallBody {
+		return nil
+	}
+	r.reserved += limit
+	if r.bodies.Add(limit) > max(bodyBudget, limit) {
+		return core.Errorf(core.ErrOverloaded, "this node is holding %d MiB of other requests; try again shortly", bodyBudget>>20)
+	}
+	return nil
+}
+
+// Text reads the body as UTF-8, or in the charset that it marks or declares.
+// limit is on the result, and UTF-16 takes up to twice as many bytes.
+func (r *Request) Text(what string, limit int) (string, error) {
+	tooLarge := func() error { return core.Errorf(core.ErrTooLarge, "%s is over the limit of %d bytes", what, limit) }
+	rawLimit := int64(2*limit + 2)
+	if r.Request.ContentLength > rawLimit {
+		return "", tooLarge()
+	}
+	if encoding := r.GetHeader("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return "", core.Errorf(core.ErrInvalid, "send the body as it is, not with Content-Encoding %.50q", encoding)
+	}
+	if err := r.reserve(rawLimit); err != nil {
+		return "", err
+	}
+	// Memory follows what arrives, not what the caller promises.
+	raw := bytes.NewBuffer(make([]byte, 0, min(max(r.Request.ContentLength, 0), 64<<10)+bytes.MinRead))
+	if _, err := raw.ReadFrom(http.MaxBytesReader(r.Writer, r.Request.Body, rawLimit)); err != nil {
+		if _, over := errors.AsType[*http.MaxBytesError](err); over {
+			return "", tooLarge()
+		}
+		return "", core.Errorf(core.ErrInvalid, "the body did not arrive whole: %v", err)
+	}
+	charset := r.Query.Get("charset")
+	if contentType := r.GetHeader("Content-Type"); charset == "" && strings.Contains(contentType, ";") {
+		_, parameters, _ := mime.ParseMediaType(contentType)
+		charset = parameters["charset"]
+	}
+	text, err := format.Decode(raw.Bytes(), charset)
+	if err == nil && len(text) > limit {
+		return "", tooLarge()
+	}
+	return text, core.ContentError(what, err)
+}
+
+// DecodeJSON refuses what encoding/json would silently mend or drop: bad text, repeated and unknown fields.
+func (r *Request) DecodeJSON(limit int, into any) error {
+	text, err := r.Text("the request", limit)
+	if err != nil {
+		return err
+	}
+	if _, err = format.Check(format.JSON, text); err == nil {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.DisallowUnknownFields()
+		err = decoder.Decode(into)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return core.Errorf(core.ErrInvalid, "in the request's JSON, %s cannot be a %s", cmp.Or(mismatch.Field, "the whole"), mismatch.Value)
+	}
+	if err != nil {
+		return core.Errorf(core.ErrInvalid, "the request is not the JSON that this route takes: %v", err)
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package native
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+// writing is for a write that takes no condition.
+func writing(handle web.Handler, known ...string) web.Handler {
+	return conditional(unconditional(handle), known...)
+}
+
+// unconditional refuses a condition, which the caller would believe to have held.
+func unconditional(handle web.Handler) web.Handler {
+	return func(r *web.Request) error {
+		if r.GetHeader("If-Match")+r.GetHeader("If-None-Match") != "" {
+			return core.Errorf(core.ErrInvalid, "this route takes no If-Match or If-None-Match, so nothing was changed; a transaction has ifVersion, and a rollout's step ?rollout=")
+		}
+		return handle(r)
+	}
+}
+
+// conditional is for a write whose handler heeds the request's Condition.
+// It refuses a parameter that it does not know: ?dryRun or ?ifVersion=3, ignored, would do harm.
+func conditional(handle web.Handler, known ...string) web.Handler {
+	return func(r *web.Request) error {
+		for name := range r.Query {
+			if !slices.Contains(known, name) {
+				return core.Errorf(core.ErrInvalid, "this route has no parameter %.50q, so nothing was changed; it takes %q", name, known)
+			}
+		}
+		return handle(r)
+	}
+}
+
+// The values of ?consistency=.
+const (
+	linearizable = "linearizable"
+	local        = "local"
+)
+
+// editing routes read linearizably unless asked not to.
+func editing(handle web.Handler) web.Handler { return reading(linearizable, handle) }
+
+// applications' routes read this node's memory unless asked not to, so they survive a lost quorum.
+func applications(handle web.Handler) web.Handler { return reading(local, handle) }
+
+func reading(byDefault string, handle web.Handler) web.Handler {
+	return func(r *web.Request) error {
+		switch consistency := cmp.Or(r.Query.Get("consistency"), byDefault); consistency {
+		case linearizable:
+			before := r.Center.Revision()
+			if err := r.Center.Linearize(r.Ctx()); err != nil {
+				return err
+			}
+			// What this node has just caught up on may be the caller's revocation.
+			if r.Center.Revision() != before {
+				var err error
+				if r.Caller, err = r.Center.Access().Again(r.Caller); err != nil {
+					return err
+				}
+			}
+		case local:
+			r.MarkStale()
+		default:
+			return core.Errorf(core.ErrInvalid, "consistency is %s or %s, not %.50q", linearizable, local, consistency)
+		}
+		return handle(r)
+	}
+}
+
+// publishing is conditional for a route that changes documents, and so can also rehearse or propose its change.
+func publishing(handle web.Handler, known ...string) web.Handler {
+	return conditional(handle, append(known, "message", "dry-run", "propose")...)
+}
+
+// withRevision names a revision that the reply is no older than. A watch from it misses nothing, and need not send every text first.
+func withRevision(handle web.Handler) web.Handler {
+	return func(r *web.Request) error {
+		r.Header("Keelson-Revision", strconv.FormatUint(r.Center.Revision(), 10))
+		return handle(r)
+	}
+}
