@@ -23,6 +23,9 @@ var yamlReads = []readCase{
 	{"a part that waits", "a: 1\n---\n" + onProfile + ": prod\na: 2", "a=1"},
 	{"merge keys", "x: &x {a: 1, b: 1}\ny: &y {b: 2, c: 2}\nz: {<<: [*x, *y], a: 3}", "x.a=1|x.b=1|y.b=2|y.c=2|z.b=1|z.c=2|z.a=3"},
 	{"tags", "a: !!str 010\nb: !!binary QQ==\nc: !!int '5'", "a=010|b=QQ==|c=5"},
+	{"the version line", "# c\r\n%TAG ! tag:x,2000:\r\n%YAML 1.2 # c\r\n---\r\na: 1\r\n... # c\r\n\r\n%YAML 1.2\r\n---\r\nb: 2", "a=1|b=2"},
+	{"a version line in a value", "%YAML 1.2\n---\na: \"x\n%YAML 1.2\"\nb: |-\n  %YAML 1.2", "a=x %YAML 1.2|b=%YAML 1.2"},
+	{"escaped slashes", `{"k\/": "a\/\t\\/\\\/", b: '\/', c: x\/\\/, d: &d "\/", e: *d}`, "k/=a/\t\\/\\/|b=\\/|c=x\\/\\\\/|d=/|e=/"},
 	{"a list at the top", "- a: 1\n- 2", "[0].a=1|[1]=2"},
 }
 
@@ -46,6 +49,8 @@ func TestYAMLFaults(t *testing.T) {
 		{"open quote", "a: 1\nb: \"hunter2\nc: 3\n", 2, "close the quotes"},
 		{"open bracket", "a: 1\nb: [1, 2\nc: 3\n", 2, "closing bracket"},
 		{"broken second part", "a: 1\n---\nb: @x", 3, "quotes"},
+		{"another version", "%YAML 2.0\n---\na: 1", 1, "%YAML 1.2"},
+		{"unknown escape after a slash", "a: \"\\/\"\nb: \"\\q\"", 2, "backslash"},
 		{"control character", "a: 1\nb: \x01", 2, "control"},
 		{"unknown anchor", "a: 1\npassword: *hunter2", 2, "no anchor"},
 		{"unknown tag", "a: 1\npassword: !hunter2", 2, "tag"},
@@ -93,6 +98,9 @@ var yamlEdits = []editCase{
 	{"single quotes", "a: 'x''y' # c\n", "a", "it's", "a: 'it''s' # c\n"},
 	{"double quotes", "a: \"x\\\"\n  y\" # c\nb: 1\n", "a", "z", "a: \"z\" # c\nb: 1\n"},
 	{"several plain lines", "a: one\n  two\n\n  three # c\nb: 1\n", "a", "x: y", "a: \"x: y\" # c\nb: 1\n"},
+	{"under the version line", "%YAML 1.2\n---\na: 1\n", "a", "2", "%YAML 1.2\n---\na: 2\n"},
+	{"among escaped slashes", `{a: "\/\/", b: x\/y, c: "\/"}`, "b", "z", `{a: "\/\/", b: z, c: "\/"}`},
+	{"an escaped slash", "a: \"x\\/y\" # c\nb: 1\n", "a", "z", "a: \"z\" # c\nb: 1\n"},
 	{"line breaks", "a: x\n", "a", "1\n2", "a: \"1\\n2\"\n"},
 	{"literal", "a: | # c\n    x\n    # y\n\nb: 1\n", "a", "1\n\n2\n", "a: | # c\n    1\n\n    2\n\nb: 1\n"},
 	{"folded", "a: >\n  x\n  y\nb: 1\n", "a", "z", "a: |-\n  z\nb: 1\n"},

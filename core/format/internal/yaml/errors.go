@@ -21,7 +21,7 @@ var cures = [][2]string{
 	{"found unknown escape", `write \\ for a backslash, or use single quotes`},
 	{"control characters", "remove the character, or write it as an escape in double quotes"},
 	{"an alias", "define the anchor first, or put a value that starts with * in quotes"},
-	{"found incompatible YAML", "remove the %YAML line"},
+	{"found incompatible YAML", "write %YAML 1.2, or remove the line"},
 	{"found invalid Unicode", `write the character itself, or \U and eight digits`},
 	{"exceeded max depth", "flatten the structure"},
 	{"", "check the indentation and the quotes"},

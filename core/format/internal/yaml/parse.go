@@ -3,8 +3,6 @@
 package yaml
 
 import (
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -23,10 +21,9 @@ func parse(text string) ([]*tree.Node, syntax.Editor, error) {
 	if at := strings.Index(text, "\ufeff"); at >= 0 {
 		return nil, nil, r.Errorf(at, `a byte-order mark is inside the text; remove it, or write \uFEFF in double quotes`)
 	}
-	source := strings.NewReader(text)
-	parts, err := decode(source)
+	parts, err := readParts(text)
 	if err != nil {
-		return nil, nil, explain(r.Text, len(text)-source.Len(), err)
+		return nil, nil, err
 	}
 	var roots []*tree.Node
 	for _, part := range parts {
@@ -40,21 +37,6 @@ func parse(text string) ([]*tree.Node, syntax.Editor, error) {
 		roots = append(roots, &tree.Node{Kind: tree.Map, Start: len(text), End: len(text)})
 	}
 	return roots, editor{r.Text, roots}, nil
-}
-
-// decode stops at the library's nodes: its decoding to values takes quadratic
-// time over the keys of a map, and loses the text of scalars.
-func decode(source io.Reader) ([]*yamlv3.Node, error) {
-	var parts []*yamlv3.Node
-	for decoder := yamlv3.NewDecoder(source); ; {
-		var document yamlv3.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return parts, nil
-		} else if err != nil {
-			return nil, err
-		}
-		parts = append(parts, document.Content[0])
-	}
 }
 
 // reader turns the library's nodes into ours. A node's Start is that of its
