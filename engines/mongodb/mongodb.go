@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"slices"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -27,7 +26,7 @@ import (
 
 // Provider opens engines on MongoDB.
 var Provider = remote.Provider(remote.Database{
-	Name: "mongodb", Schemes: []string{"mongodb", "mongodb+srv"}, PartSize: 1 << 20, Connect: connect, Refuses: refuses,
+	Name: "mongodb", Schemes: []string{"mongodb", "mongodb+srv"}, PartSize: 1 << 20, Connect: connect, Refusal: refusal,
 })
 
 const collection = "keelson_rows"
@@ -90,12 +89,17 @@ func (s *store) Close() error {
 	return s.client.Disconnect(ctx)
 }
 
-func refuses(err error) bool {
-	const unauthorized, badPassword = 13, 18
+const unauthorized, badPassword = 13, 18
+
+var refusals = map[int32]remote.Refusal{unauthorized: remote.NoRight, badPassword: remote.BadLogin}
+
+func refusal(err error) (remote.Refusal, error) {
 	// A failure to log in comes from the handshake, in a type of its own.
-	if failure, ok := errors.AsType[driver.Error](err); ok {
-		return slices.Contains([]int32{unauthorized, badPassword}, failure.Code)
+	if answer, ok := errors.AsType[driver.Error](err); ok {
+		return refusals[answer.Code], answer
 	}
-	failure, ok := errors.AsType[mongo.ServerError](err)
-	return ok && failure.HasErrorCode(unauthorized)
+	if answer, ok := errors.AsType[mongo.ServerError](err); ok && answer.HasErrorCode(unauthorized) {
+		return remote.NoRight, answer
+	}
+	return "", nil
 }

@@ -70,8 +70,9 @@ type Database struct {
 	PartSize int
 	// Connect reaches the server, and creates what is missing there.
 	Connect func(ctx context.Context, target Target) (Store, error)
-	// Refuses tells an error that waiting will not cure, such as a wrong password.
-	Refuses func(err error) bool
+	// Refusal finds the server's own answer in a driver's error, and returns its kind, or "" if waiting may help.
+	// What else the driver has to say, such as that it first tried TLS, would only hide the cause.
+	Refusal func(err error) (kind Refusal, answer error)
 }
 
 // Target is what a Store is connected to.
@@ -114,9 +115,4 @@ func (d Database) open(ctx context.Context, config core.EngineConfig) (core.Engi
 		return nil, errors.Join(err, s.disconnect())
 	}
 	return newEngine(s), nil
-}
-
-// BadURL is Connect's error for a URL that its driver does not accept.
-func BadURL(cause error) error {
-	return core.Errorf(core.ErrInvalid, "%v; correct config.raft.db.url or KEELSON_DB_URL", cause)
 }

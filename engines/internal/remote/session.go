@@ -41,7 +41,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 	if err == nil || errors.Is(err, ErrClaimChanged) {
 		return err
 	}
-	message := strings.Join(strings.Fields(s.mask.Replace(err.Error())), " ")
+	message := s.quote(err)
 	if known, ok := errors.AsType[*core.Error](err); ok {
 		return core.Errorf(known.Code, "%s", message)
 	}
@@ -50,10 +50,15 @@ func (s *session) explain(ctx context.Context, err error) error {
 		return core.Errorf(core.ErrUnavailable, "%v (%s)", cause, message)
 	case cause != nil:
 		return cause
-	case s.database.Refuses(err):
-		return core.Errorf(core.ErrInvalid, "the database refuses this node: %s; check the user, password and database of config.raft.db.url, and that user's rights", message)
+	}
+	if kind, answer := s.database.Refusal(err); kind != "" {
+		return core.Errorf(core.ErrInvalid, "the database refuses this node: %s. It said: %s", kind, s.quote(answer))
 	}
 	return core.Errorf(core.ErrUnavailable, "the database is unavailable: %s", message)
+}
+
+func (s *session) quote(err error) string {
+	return strings.Join(strings.Fields(s.mask.Replace(err.Error())), " ")
 }
 
 // commit makes a change and renews the claim.

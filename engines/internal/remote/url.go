@@ -22,7 +22,7 @@ var wellFormed = func() *regexp.Regexp {
 func (d Database) checkURL(address string) error {
 	form := d.Schemes[0] + "://USER:PASSWORD@HOST:PORT/DATABASE"
 	if address == "" {
-		return core.Errorf(core.ErrNoURL, "engine %s needs a database: set KEELSON_DB_URL or config.raft.db.url to %s", d.Name, form)
+		return core.Errorf(core.ErrNoURL, "engine %s needs a database: set %s to %s", d.Name, urlSetting, form)
 	}
 	parts := wellFormed.FindStringSubmatch(address)
 	if _, err := url.PathUnescape(address); err != nil || parts == nil || !slices.Contains(d.Schemes, parts[1]) {

@@ -6,7 +6,6 @@ import (
 	"context"
 	dbsql "database/sql"
 	"errors"
-	"slices"
 	"strconv"
 
 	"github.com/go-sql-driver/mysql"
@@ -23,11 +22,7 @@ const (
 
 // Provider opens engines on MySQL and MariaDB.
 var Provider = remote.Provider(remote.Database{
-	Name: "mysql", Schemes: []string{"mysql", "mariadb"}, PartSize: partSize, Connect: connect,
-	Refuses: func(err error) bool {
-		const noAccess, badPassword, noDatabase, noRight, noSuchSetting, badLogin = 1044, 1045, 1049, 1142, 1193, 1698
-		return hasNumber(err, noAccess, badPassword, noDatabase, noRight, noSuchSetting, badLogin)
-	},
+	Name: "mysql", Schemes: []string{"mysql", "mariadb"}, PartSize: partSize, Connect: connect, Refusal: refusal,
 })
 
 func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
@@ -55,7 +50,7 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 			node VARCHAR(64) CHARACTER SET ascii COLLATE ascii_bin, path VARBINARY(1280), part INT, bytes MEDIUMBLOB,
 			claim VARCHAR(1000) CHARACTER SET ascii COLLATE ascii_bin, PRIMARY KEY (node, path, part)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC`,
 		InsertClaim: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?)",
-		IsDuplicate: func(err error) bool { return hasNumber(err, 1062) },
+		IsDuplicate: isDuplicate,
 		FirstRows:   "LIMIT %d",
 		Remove:      room.remove,
 		Add:         room.add,
@@ -82,7 +77,24 @@ func configure(target remote.Target) (*mysql.Config, error) {
 	return config, nil
 }
 
-func hasNumber(err error, numbers ...uint16) bool {
-	failure, ok := errors.AsType[*mysql.MySQLError](err)
-	return ok && slices.Contains(numbers, failure.Number)
+var refusals = map[uint16]remote.Refusal{
+	1044: remote.NoRight,  // in the database, or it does not exist
+	1045: remote.BadLogin, // a wrong password
+	1049: remote.NoDatabase,
+	1142: remote.NoRight, // in the table
+	1193: remote.BadSetting,
+	1698: remote.BadLogin, // the user has no password
+}
+
+func refusal(err error) (remote.Refusal, error) {
+	if answer, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return refusals[answer.Number], answer
+	}
+	return "", nil
+}
+
+func isDuplicate(err error) bool {
+	const duplicateKey = 1062
+	answer, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && answer.Number == duplicateKey
 }

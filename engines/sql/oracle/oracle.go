@@ -18,11 +18,7 @@ import (
 // Provider opens engines on Oracle.
 var Provider = remote.Provider(remote.Database{
 	// A part fills a RAW column of the standard size. A BLOB would cost round trips of its own.
-	Name: "oracle", Schemes: []string{"oracle"}, PartSize: 2000, Connect: connect,
-	Refuses: func(err error) bool {
-		const badPassword, noRight, noLogon, noQuota, locked, expired = 1017, 1031, 1045, 1950, 28000, 28001
-		return hasCode(err, badPassword, noRight, noLogon, noQuota, locked, expired)
-	},
+	Name: "oracle", Schemes: []string{"oracle"}, PartSize: 2000, Connect: connect, Refusal: refusal,
 })
 
 // The driver runs a statement whose arguments are all arrays once for each element, in one round trip.
@@ -32,7 +28,7 @@ var dialect = sql.Dialect{
 	CreateTable: `CREATE TABLE keelson_rows (
 		node VARCHAR2(64), path RAW(1280), part NUMBER(10), bytes RAW(2000), claim VARCHAR2(1000), PRIMARY KEY (node, path, part))`,
 	InsertClaim: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?)",
-	IsDuplicate: func(err error) bool { return hasCode(err, 1) },
+	IsDuplicate: isDuplicate,
 	FirstRows:   "FETCH FIRST %d ROWS ONLY",
 	Remove: func(exec sql.Exec, node string, paths [][]byte) error {
 		return inGroups(node, paths, func(nodes []string, paths [][]byte) error {
@@ -72,7 +68,24 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 	return sql.Open(ctx, dbsql.OpenDB(goora.NewConnector(address.String())), dialect, target)
 }
 
-func hasCode(err error, codes ...int) bool {
-	failure, ok := errors.AsType[*network.OracleError](err)
-	return ok && slices.Contains(codes, failure.ErrCode)
+var refusals = map[int]remote.Refusal{
+	1017:  remote.BadLogin, // a wrong password
+	1031:  remote.NoRight,
+	1045:  remote.NoRight,  // to log on
+	1950:  remote.NoRight,  // no quota
+	28000: remote.BadLogin, // locked
+	28001: remote.BadLogin, // expired
+}
+
+func refusal(err error) (remote.Refusal, error) {
+	if answer, ok := errors.AsType[*network.OracleError](err); ok {
+		return refusals[answer.ErrCode], answer
+	}
+	return "", nil
+}
+
+func isDuplicate(err error) bool {
+	const duplicateKey = 1
+	answer, ok := errors.AsType[*network.OracleError](err)
+	return ok && answer.ErrCode == duplicateKey
 }

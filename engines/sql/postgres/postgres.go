@@ -6,7 +6,6 @@ import (
 	dbsql "database/sql"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -18,7 +17,7 @@ import (
 
 // Provider opens engines on PostgreSQL.
 var Provider = remote.Provider(remote.Database{
-	Name: "postgres", Schemes: []string{"postgres", "postgresql"}, PartSize: 1 << 20, Connect: connect, Refuses: refuses,
+	Name: "postgres", Schemes: []string{"postgres", "postgresql"}, PartSize: 1 << 20, Connect: connect, Refusal: refusal,
 })
 
 func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
@@ -52,8 +51,17 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 	}, target)
 }
 
-func refuses(err error) bool {
-	const badUser, badPassword, noDatabase, noSchema, noRight = "28000", "28P01", "3D000", "3F000", "42501"
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.Contains([]string{badUser, badPassword, noDatabase, noSchema, noRight}, failure.Code)
+var refusals = map[string]remote.Refusal{
+	"28000": remote.BadLogin,   // no such user, or none from this address
+	"28P01": remote.BadLogin,   // a wrong password
+	"3D000": remote.NoDatabase, // the database
+	"3F000": remote.NoDatabase, // the schema
+	"42501": remote.NoRight,
+}
+
+func refusal(err error) (remote.Refusal, error) {
+	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusals[answer.Code], answer
+	}
+	return "", nil
 }
