@@ -73,7 +73,8 @@ func (c *connection) connect() error {
 			grpc.WithDisableRetry(),
 		},
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, socketDir string) (runner.Runner, error) {
-			c.command.Env, c.socketDir = spec.Env, socketDir
+			// On Windows a plugin listens on TCP. go-plugin would start at port 10000, which another program may mean to use.
+			c.command.Env, c.socketDir = append(spec.Env, "PLUGIN_MIN_PORT=0", "PLUGIN_MAX_PORT=0"), socketDir
 			if !c.plaintext {
 				c.command.Env = append(c.command.Env, "PLUGIN_CLIENT_CERT="+string(certificate))
 			}

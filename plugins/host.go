@@ -115,6 +115,10 @@ func (h *Host) dir() (string, error) {
 		return filepath.Abs(h.Dir)
 	}
 	binary, err := os.Executable()
+	// Linux gives the file itself, and macOS the link that it was started by.
+	if err == nil && runtime.GOOS == "darwin" {
+		binary, err = filepath.EvalSymlinks(binary)
+	}
 	return filepath.Dir(binary), err
 }
 
