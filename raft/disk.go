@@ -98,22 +98,14 @@ func (d *disk) close() error {
 	return errors.Join(err, d.lock.Close())
 }
 
-// finishInterruptedSnapshot does what a crash kept the library from doing: it removes half
-// written snapshots, and a log that a snapshot from the leader has replaced.
+// finishInterruptedSnapshot does what a crash kept the library from doing: it removes
+// half snapshots, and a log that a snapshot from the leader has replaced.
 func (d *disk) finishInterruptedSnapshot() error {
-	entries, err := os.ReadDir(d.snapshotPath(""))
+	snapshot, err := d.latestSnapshot()
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == ".tmp" {
-			if err := os.RemoveAll(d.snapshotPath(entry.Name())); err != nil {
-				return err
-			}
-		}
-	}
-	snapshot, err := d.latestSnapshot()
-	if err != nil {
+	if err := d.removeHalfSnapshots(snapshot.Index); err != nil {
 		return err
 	}
 	first, last, err := d.logRange()
@@ -128,6 +120,21 @@ func (d *disk) finishInterruptedSnapshot() error {
 		}
 	}
 	return d.logs.DeleteRange(first, last)
+}
+
+// removeHalfSnapshots takes out drafts, and older snapshots whose removal got only as far as their
+// description. Windows leaves one of those if it was being sent to a follower at the time.
+func (d *disk) removeHalfSnapshots(latestIndex uint64) error {
+	entries, err := os.ReadDir(d.snapshotPath(""))
+	for _, entry := range entries {
+		path := d.snapshotPath(entry.Name())
+		var term, index uint64
+		_, misnamed := fmt.Sscanf(entry.Name(), "%d-%d-", &term, &index)
+		if filepath.Ext(path) == ".tmp" || misnamed == nil && index < latestIndex && !holdsAny(path, "meta.json") {
+			err = errors.Join(err, os.RemoveAll(path))
+		}
+	}
+	return err
 }
 
 func (d *disk) logPath() string { return filepath.Join(d.dir, "log") }

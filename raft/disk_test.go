@@ -199,3 +199,22 @@ func TestOnlyALogThatASnapshotReplacedIsDropped(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyHalfSnapshotsThatNothingNeedsAreRemoved(t *testing.T) {
+	config := &Config{Dir: t.TempDir()}
+	d := session(t, config)
+	latest := must(d.snapshots.Create(1, 5, 1, hashiraft.Configuration{}, 0, nil))
+	expect(t, errors.Join(latest.Close(), d.close()), nil)
+	kept := map[string]bool{"1-4-1": false, "1-6-1": true, "1-7-1.tmp": false, "notes": true}
+	for name := range kept {
+		expect(t, os.Mkdir(d.snapshotPath(name), 0o700), nil)
+		expect(t, os.WriteFile(filepath.Join(d.snapshotPath(name), "state.bin"), nil, 0o600), nil)
+	}
+	expect(t, session(t, config).close(), nil)
+	kept[latest.ID()] = true
+	for name, want := range kept {
+		if holdsAny(d.snapshotPath(name), "state.bin") != want {
+			t.Errorf("%s is kept: %t; want: %t", name, !want, want)
+		}
+	}
+}

@@ -82,15 +82,17 @@ func TestARestartAppliesNothingTwice(t *testing.T) {
 
 func TestANodeWithoutALeaderServesWhatItKnewWasCommitted(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, func(m *member) { m.provider = ristretto.Provider })
-	c[0].put("a", "1")
-	c.settle()
-	for _, m := range c {
-		m.crash()
+	for _, noSync := range []bool{false, true} {
+		c := startCluster(t, func(m *member) { m.provider, m.settings.NoSync = ristretto.Provider, noSync })
+		c[0].put("a", "1")
+		c.settle()
+		for _, m := range c {
+			m.crash()
+		}
+		c[0].start()
+		same(t, c[0].read("a"), "1")
+		expect(t, c[0].Health(), errNoLeader)
 	}
-	c[0].start()
-	same(t, c[0].read("a"), "1")
-	expect(t, c[0].Health(), errNoLeader)
 }
 
 func TestAnEngineAheadOfTheLogIsRebuilt(t *testing.T) {

@@ -24,6 +24,9 @@ func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err erro
 	}
 	// The folder gets its name only once it is whole.
 	draft := dir + ".restoring"
+	if err := os.RemoveAll(draft); err != nil { // that of a restore that was killed
+		return info, err
+	}
 	defer os.RemoveAll(draft)
 	err = withDisk(draft, func(d *disk) error {
 		node := newID()
