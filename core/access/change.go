@@ -18,7 +18,8 @@ type Request struct {
 	IdempotencyKey string
 }
 
-// Plan works out a change from the state, for the caller as they stand in it.
+// Plan works out a change from the state, for the caller as they stand in it. It checks any
+// condition itself, and sets none on its records: it is asked again whenever the commit finds the state changed.
 type Plan func(v core.View, caller *Caller) (Event, []core.RecordOp, error)
 
 // Change makes one change to access or to another rule, with its audit event, as if no other were going on anywhere.
@@ -33,7 +34,7 @@ func (a *Authority) Change(ctx context.Context, request Request, parts []string,
 	}
 	err = a.changing.pass(ctx, func() (err error) {
 		for {
-			if result, err = a.tryChange(ctx, request.Caller, once, work); !errors.Is(err, core.ErrVersionMismatch) {
+			if result, err = a.tryChange(ctx, request.Caller, once, work); !errors.Is(err, errOvertaken) {
 				return err
 			}
 		}
@@ -43,6 +44,8 @@ func (a *Authority) Change(ctx context.Context, request Request, parts []string,
 	}
 	return result, err
 }
+
+var errOvertaken = errors.New("another change to access came first")
 
 func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Idempotency, work Plan) (result core.Result, err error) {
 	if err := a.Store.Linearize(ctx); err != nil {
@@ -73,6 +76,9 @@ func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Id
 		event.Address = caller.Address.String()
 	}
 	result, err = a.Store.Commit(ctx, core.Write{Records: append(records, serial, core.PutRecord(auditRecords, rand.Text(), event)), Once: once})
+	if errors.Is(err, core.ErrVersionMismatch) {
+		return result, errOvertaken
+	}
 	if err == nil {
 		a.Logger.Info("audit", "action", event.Action, "target", event.Target, "detail", event.Detail, "actor", event.Actor, "address", event.Address)
 	}
