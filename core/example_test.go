@@ -63,3 +63,37 @@ func ExampleNotifier() {
 	// added log.level: "" to "info"
 	// changed log.level: "info" to "debug"
 }
+
+// Commit changes several documents at one revision, or none of them.
+func ExampleDocuments() {
+	ctx := context.Background()
+	dir, err := os.MkdirTemp("", "keelson")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	store, err := core.Open(ctx, "ristretto", core.Options{Dir: dir})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer store.Close()
+
+	create := core.Write{Author: "deploy", Ops: []core.Op{
+		{Kind: core.PutText, ID: core.DocID{Namespace: "shop", DataID: "db.yaml"}, Text: "pool: 8\n", If: core.IfVersion(0)},
+		{Kind: core.SetKey, ID: core.DocID{Namespace: "shop", DataID: "app.yaml"}, Key: "db.enabled", Text: "true"},
+	}}
+	for range 2 {
+		result, err := store.Commit(ctx, create)
+		fmt.Println(result.Revision, err)
+	}
+	store.Read(func(view core.View) {
+		for doc := range view.Documents("shop", "") {
+			fmt.Printf("%s %d %q\n", doc.ID, doc.Version, doc.Text)
+		}
+	})
+	// Output:
+	// 1 <nil>
+	// 0 shop/db.yaml already exists, at version 1
+	// shop/app.yaml 1 "db:\n  enabled: true\n"
+	// shop/db.yaml 1 "pool: 8\n"
+}

@@ -1,8 +1,5 @@
 package enginetest
 
-// CrashCheck is the name of the check that needs a Killer.
-const CrashCheck = "crash"
-
 // Checks returns the whole suite, simplest check first.
 func Checks() []Check {
 	return []Check{
@@ -38,7 +35,7 @@ func Checks() []Check {
 			"A database engine keeps its rows under the name in EngineConfig.Copy.", checkSeparateCopies},
 		{"unknown-option", "Open refuses an option that it does not know, and names it, so that a typo is not ignored.", checkUnknownOption},
 		{"model", "After any sequence of operations, the engine holds what a map given the same sequence holds.", checkModel},
-		{CrashCheck, "After kill -9 the engine opens again. Each batch is then whole or absent, " +
+		{"crash", "After kill -9 the engine opens again. Each batch is then whole or absent, " +
 			"and every batch written before a Sync returned is whole.", checkCrash},
 	}
 }

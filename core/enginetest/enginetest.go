@@ -38,7 +38,7 @@ type Killer interface {
 	Kill()
 }
 
-// ErrNotApplicable is the result of CrashCheck on an engine that is no Killer.
+// ErrNotApplicable is the result of the check "crash" on an engine that is no Killer.
 var ErrNotApplicable = errors.New("the engine does not run in a process that can be killed")
 
 // Check is one part of the contract.

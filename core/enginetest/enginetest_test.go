@@ -86,14 +86,14 @@ func TestCrashMayKeepOrLoseTheInterruptedBatch(t *testing.T) {
 		func(_, interrupted batch) batch { return interrupted },
 		func(_, _ batch) batch { return nil },
 	} {
-		if err := check(enginetest.CrashCheck).Run(t.Context(), enginetest.Target{Provider: dyingWith(lastWords)}); err != nil {
+		if err := check("crash").Run(t.Context(), enginetest.Target{Provider: dyingWith(lastWords)}); err != nil {
 			t.Error(err)
 		}
 	}
 }
 
 func TestCrashNeedsAKiller(t *testing.T) {
-	err := check(enginetest.CrashCheck).Run(t.Context(), enginetest.Target{Provider: leveldb.Provider})
+	err := check("crash").Run(t.Context(), enginetest.Target{Provider: leveldb.Provider})
 	if !errors.Is(err, enginetest.ErrNotApplicable) {
 		t.Fatalf("got %v", err)
 	}

@@ -126,8 +126,8 @@ func checkEntry(f Format, key, value string) error {
 		return unknownFormat(string(f))
 	case !utf8.ValidString(key) || !utf8.ValidString(value):
 		return syntax.Errorf("the key or its value is not valid UTF-8; convert it, or encode binary data as base64")
-	case tree.Levels(key) > MaxDepth:
-		return syntax.Errorf("the key has more than %d levels; use fewer", MaxDepth)
+	case tree.Levels(key) > tree.MaxDepth:
+		return syntax.Errorf("the key has more than %d levels; use fewer", tree.MaxDepth)
 	}
 	return nil
 }

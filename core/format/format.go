@@ -16,7 +16,6 @@ import (
 	"github.com/keelson-config/keelson/core/format/internal/properties"
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
 	"github.com/keelson-config/keelson/core/format/internal/toml"
-	"github.com/keelson-config/keelson/core/format/internal/tree"
 	"github.com/keelson-config/keelson/core/format/internal/yaml"
 )
 
@@ -32,9 +31,6 @@ const (
 	TOML       Format = "toml"
 	Text       Format = "text"
 )
-
-// MaxDepth is the most levels that a key may have. Dots within a name count too.
-const MaxDepth = tree.MaxDepth
 
 // Error is a fault in a text, or the reason why an edit was refused. Its fields
 // are Line, Column and Message; the first two count from 1, and are 0 when

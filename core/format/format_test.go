@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/core/format/internal/tree"
 )
 
 var parsedFormats = []format.Format{format.Properties, format.YAML, format.HOCON, format.JSON, format.TOML}
@@ -137,7 +138,7 @@ func TestSetRefusesBadInput(t *testing.T) {
 	for _, f := range parsedFormats {
 		_, err := parse(t, f, "").Set("a", "\xff")
 		_ = wantError(t, err, "not valid UTF-8")
-		_, err = parse(t, f, "").Set(strings.Repeat("a.", format.MaxDepth)+"a", "1")
+		_, err = parse(t, f, "").Set(strings.Repeat("a.", tree.MaxDepth)+"a", "1")
 		_ = wantError(t, err, "100 levels")
 	}
 }

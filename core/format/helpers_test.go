@@ -112,3 +112,10 @@ func testEdits(t *testing.T, f format.Format, cases []editCase) {
 		}
 	}
 }
+
+func countChildren(n format.Node) (count int) {
+	for range n.Children() {
+		count++
+	}
+	return count
+}

@@ -65,9 +65,6 @@ func (n Node) Plain() (text string, ok bool) {
 	return n.node.Text, true
 }
 
-// Len is the number of members of a map, or of items of a list.
-func (n Node) Len() int { return len(n.node.Children) }
-
 // Children yields the members of a map with their names, or the items of a list with empty names.
 func (n Node) Children() iter.Seq2[string, Node] {
 	return func(yield func(string, Node) bool) {

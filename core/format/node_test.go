@@ -31,7 +31,7 @@ func TestTreeTellsHowScalarsWereWritten(t *testing.T) {
 	var got []string
 	for name, n := range parse(t, format.YAML, "a: on\nb: 'on'\nc: !!str on\nd: True\ne: ~\nf: |\n x\ng: [010]").Tree().Children() {
 		text, plain := n.Plain()
-		got = append(got, fmt.Sprintf("%s %s %q %q %v %d", name, n.Kind(), n.Value(), text, plain, n.Len()))
+		got = append(got, fmt.Sprintf("%s %s %q %q %v %d", name, n.Kind(), n.Value(), text, plain, countChildren(n)))
 	}
 	want := []string{
 		`a string "on" "on" true 0`, `b string "on" "" false 0`, `c string "on" "" false 0`, `d boolean "true" "True" true 0`,

@@ -126,14 +126,14 @@ func TestHOCONAgreesWithJava(t *testing.T) {
 func sameValue(ours format.Node, theirs any) bool {
 	switch theirs := theirs.(type) {
 	case map[string]any:
-		same := ours.Kind() == format.Map && ours.Len() == len(theirs)
+		same := ours.Kind() == format.Map && countChildren(ours) == len(theirs)
 		for name, child := range ours.Children() {
 			other, ok := theirs[name]
 			same = same && ok && sameValue(child, other)
 		}
 		return same
 	case []any:
-		same := ours.Kind() == format.List && ours.Len() == len(theirs)
+		same := ours.Kind() == format.List && countChildren(ours) == len(theirs)
 		for _, child := range ours.Children() {
 			if same = same && sameValue(child, theirs[0]); same {
 				theirs = theirs[1:]

@@ -1,5 +1,6 @@
 // Package schema checks documents and merged views against a JSON Schema, and says
 // which key on which line breaks which rule. It never quotes a document's values.
+// Start with [Compile].
 package schema
 
 import (

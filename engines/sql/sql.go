@@ -1,5 +1,5 @@
 // Package sql keeps an engine's data in one table of an SQL database. The packages
-// postgres, mysql and oracle below it each hold a [Dialect] and its driver.
+// postgres, mysql and oracle below it each hold a [Dialect] and its driver, and call [Open].
 //
 // The table, keelson_rows, has the primary key (node, path, part), a part of a value in bytes,
 // and in one row of each node the claim.

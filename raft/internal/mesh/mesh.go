@@ -2,6 +2,7 @@
 //
 // Every connection opens with an exchange of cards, from which both ends learn where
 // the other is. A call meant for another node, cluster or group is refused.
+// Start with [New], [Mesh.Run] and [Mesh.Dial].
 package mesh
 
 import (

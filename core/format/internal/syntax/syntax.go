@@ -1,5 +1,6 @@
 // Package syntax holds what the readers and editors of all formats share: the
 // interface that they implement, errors with positions, and edits of text.
+// Start with [Dialect].
 package syntax
 
 import (

@@ -1,5 +1,6 @@
 // Package tree is the data model that every format shares: typed nodes, their
 // flat keys, and the rules that merge them. It knows no syntax.
+// Start with [Node]; [Flatten], [Overlay] and [Nest] are the steps of a merge.
 package tree
 
 import (
