@@ -12,13 +12,42 @@ endif
 
 TOOL = $(GO) tool -modfile=$(CURDIR)/tools/go.mod
 
-.PHONY: build test soak lint bench bench-peers bench-databases cluster console generate clean
+.PHONY: build install uninstall dist test soak lint bench bench-peers bench-databases cluster console generate clean
 
-# RocksDB is a plugin, so that only those who use it load it; LINK=rocksdb links it in. The other tags drop unused parts of Gin and gRPC.
+# The tags drop unused parts of Gin and gRPC.
+BUILD = $(GO) build -trimpath -buildvcs=auto
+TAGS = nomsgpack grpcnotrace
+
+# RocksDB is a plugin, so that only those who use it load it; LINK=rocksdb links it in. All else is static.
 build:
-	$(if $(LINK),,CGO_ENABLED=0) $(GO) build -tags 'nomsgpack grpcnotrace $(LINK)' -o bin/ ./cmd/keelson
-	$(GO) build -tags '$(ROCKSDB)' -o bin/ ./cmd/keelson-engine-...
-	@$(if $(ROCKSDB),,echo "Built without RocksDB, which needs a C compiler and its headers (Debian: librocksdb-dev).")
+	CGO_ENABLED=0 $(BUILD) -tags '$(TAGS)' -o bin/ ./cmd/...
+ifneq ($(ROCKSDB)$(LINK),)
+	$(BUILD) -tags '$(TAGS) rocksdb' -o bin/ ./cmd/keelson-engine-rocksdb $(if $(LINK),./cmd/keelson)
+else
+	@echo "Built without RocksDB, which needs a C compiler and its headers (Debian: librocksdb-dev)."
+endif
+
+# INSTALL='sudo install' builds as you, and copies as root.
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+INSTALL ?= install
+
+install: build
+	$(INSTALL) -d '$(DESTDIR)$(PREFIX)/bin'
+	$(INSTALL) -m 755 bin/keelson* '$(DESTDIR)$(PREFIX)/bin/'
+	@case ":$$PATH:" in *:'$(PREFIX)/bin':*) ;; *) echo 'Add $(PREFIX)/bin to your PATH.' ;; esac
+
+uninstall:
+	cd cmd && for program in keelson keelson-engine-*; do rm -f '$(DESTDIR)$(PREFIX)/bin/'$$program; done
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+	  GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 $(BUILD) -tags '$(TAGS)' -ldflags='-s -w' -o dist/programs/ ./cmd/...; \
+	  CGO_ENABLED=0 $(GO) run -trimpath ./deploy/archive dist/programs dist; \
+	  rm -r dist/programs; \
+	done
 
 # SKIPS=fail turns a skipped test into a failure.
 test:
@@ -66,4 +95,4 @@ generate:
 	$(GO) generate ./plugins/enginepb
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

@@ -14,6 +14,7 @@ import (
 
 	"github.com/keelson-config/keelson/cmd/internal/clientcmd"
 	"github.com/keelson-config/keelson/cmd/internal/enginecmd"
+	"github.com/keelson-config/keelson/cmd/internal/release"
 	"github.com/keelson-config/keelson/cmd/internal/servecmd"
 )
 
@@ -36,13 +37,15 @@ func root() *cobra.Command {
 		Use:           "keelson",
 		Short:         "A replicated configuration center that needs nothing beside it",
 		Long:          "Keelson is a replicated configuration center that needs nothing beside it.\nA document is written NAMESPACE/DATAID, such as shop/prod.yaml.",
+		Version:       release.Current().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	command.SetFlagErrorFunc(func(failed *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, failed.CommandPath())
 	})
-	command.AddCommand(servecmd.New(), enginecmd.New())
+	command.SetVersionTemplate("keelson {{.Version}}\n")
+	command.AddCommand(servecmd.New(), enginecmd.New(), versionCommand(), clientcmd.HealthCommand())
 	clientcmd.AddTo(command)
 	return command
 }

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/keelson-config/keelson/cmd/internal/release"
 	"github.com/keelson-config/keelson/cmd/internal/settings"
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
@@ -78,7 +79,7 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 		return err
 	}
 	var store core.ConfigStoreManager
-	defer func() { err = errors.Join(err, member.Close(), release(store, s.DestroyOnShutdown)) }()
+	defer func() { err = errors.Join(err, member.Close(), closeStore(store, s.DestroyOnShutdown)) }()
 	state.First = member.ClusterID() == ""
 	genesis, err := newGenesis(s, member, &state, logger, initialFile, missingFile)
 	if err != nil {
@@ -100,7 +101,7 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	}
 
 	logger.Info("listening", "http", httpListener.Addr().String(), "raft", raftListener.Addr().String(),
-		"node", member.Owner(), "engine", s.Engine, "dataDir", s.DataDir)
+		"node", member.Owner(), "engine", s.Engine, "dataDir", s.DataDir, "version", release.Current().Version)
 	if s.Tuning.NoSync {
 		logger.Warn("server.raft.sync is false: a power cut can lose acknowledged writes")
 	}
@@ -144,7 +145,7 @@ func serve(ctx context.Context, member *raft.Node, server *transport.Server, lis
 	return nil
 }
 
-func release(store core.ConfigStoreManager, destroy bool) error {
+func closeStore(store core.ConfigStoreManager, destroy bool) error {
 	switch {
 	case store == nil:
 		return nil
