@@ -52,7 +52,8 @@ dist:
 # SKIPS=fail turns a skipped test into a failure.
 test:
 	{ $(GO) test -tags '$(ROCKSDB)' $(RACE) -json -timeout 25m $(TESTFLAGS) ./...; \
-	  $(GO) test -C benchmarks/load $(RACE) -json -count=1 ./...; } | $(GO) run ./tests/report -skips='$(SKIPS)'
+	  $(GO) test -C benchmarks/load $(RACE) -json -count=1 ./...; \
+	  $(GO) test -C tests/shipping -json -count=1 -timeout 25m; } | $(GO) run ./tests/report -skips='$(SKIPS)'
 
 # SOAKFLAGS='-seed N' repeats a run. See docs/guarantees.md for the rest.
 soak:
@@ -61,6 +62,7 @@ soak:
 lint:
 	$(TOOL) golangci-lint run --build-tags 'soak,$(ROCKSDB)'
 	cd benchmarks/load && $(TOOL) golangci-lint run
+	cd tests/shipping && $(TOOL) golangci-lint run
 	cd examples/pebble && $(TOOL) golangci-lint run
 	cd plugins/enginepb/generate && $(TOOL) golangci-lint run
 

@@ -1,0 +1,141 @@
+// Package shipping tests what users get: the manual's commands, the installed programs, the archives and the files in deploy/.
+// It is a module of its own, so that the validators of those files stay out of the product's.
+package shipping
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+const checkout = "../.."
+
+var scratch string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "keelson-shipping-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	scratch = dir
+	m.Run()
+}
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func mentions(t testing.TB, text string, wanted ...string) {
+	t.Helper()
+	for _, part := range wanted {
+		if !strings.Contains(text, part) {
+			t.Fatalf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func read(t testing.TB, path string) string {
+	t.Helper()
+	return string(must(os.ReadFile(filepath.Join(checkout, path)))(t))
+}
+
+func write(t testing.TB, dir, name, text string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func need(t testing.TB, program, debianPackage string) {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		t.Skipf("needs %s: install %s", program, debianPackage)
+	}
+}
+
+// userEnvironment is the developer's, without their Keelson settings and what `make test` hands down.
+var userEnvironment = sync.OnceValue(func() (environment []string) {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		if !strings.HasPrefix(name, "KEELSON_") && !strings.HasPrefix(name, "MAKE") && !strings.HasPrefix(name, "GIT_") {
+			environment = append(environment, variable)
+		}
+	}
+	// Go keeps its caches and settings when a test changes the home folder.
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH", "GOENV"} {
+		value, _ := exec.Command("go", "env", name).Output()
+		environment = append(environment, name+"="+strings.TrimSpace(string(value)))
+	}
+	return append(environment, "XDG_CONFIG_HOME=", "GIT_CONFIG_GLOBAL="+filepath.Join(scratch, "gitconfig"))
+})
+
+func shell(dir, script string, variables ...string) *exec.Cmd {
+	command := exec.Command("bash", "-euo", "pipefail", "-c", script)
+	command.Dir, command.Env = dir, append(append([]string{}, userEnvironment()...), variables...)
+	return command
+}
+
+func output(command *exec.Cmd) (string, error) {
+	printed, err := command.Output()
+	if failure, failed := errors.AsType[*exec.ExitError](err); failed {
+		err = fmt.Errorf("%s: %w\n%s%s", command, err, printed, failure.Stderr)
+	}
+	return string(printed), err
+}
+
+// commitTree gives the working tree a repository of its own, so that what is tested need not be committed.
+var commitTree = sync.OnceValues(func() (string, error) {
+	repository := filepath.Join(scratch, "keelson.git")
+	_, err := output(shell(checkout, `git init -q --bare -b main "$GIT_DIR"
+		export GIT_WORK_TREE=.
+		git add --all
+		git -c user.name=test -c user.email=test@localhost commit -qm test`, "GIT_DIR="+repository))
+	return "file://" + repository, err
+})
+
+func gitURL(t testing.TB) string {
+	t.Helper()
+	need(t, "git", "git")
+	return must(commitTree())(t)
+}
+
+func clone(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	must(output(shell(dir, `git clone -q "$URL" .`, "URL="+gitURL(t))))(t)
+	return dir
+}
+
+var installOnce = sync.OnceValues(func() (string, error) {
+	url, _ := commitTree()
+	_, err := output(shell(scratch, `git clone -q "$URL" source && make -C source install PREFIX="$PWD/prefix" && rm -rf source`, "URL="+url))
+	return filepath.Join(scratch, "prefix", "bin"), err
+})
+
+// installed returns the folder that `make install` filled, from a clone that is gone.
+func installed(t testing.TB) string {
+	t.Helper()
+	gitURL(t)
+	return must(installOnce())(t)
+}
+
+func needRocksDB(t testing.TB) {
+	t.Helper()
+	if _, err := os.Stat(filepath.Join(installed(t), "keelson-engine-rocksdb")); err != nil {
+		t.Skip("needs RocksDB: install librocksdb-dev")
+	}
+}
