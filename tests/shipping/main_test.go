@@ -51,13 +51,11 @@ func read(t testing.TB, path string) string {
 	return string(must(os.ReadFile(filepath.Join(checkout, path)))(t))
 }
 
-func write(t testing.TB, dir, name, text string) string {
+func write(t testing.TB, dir, name, text string) {
 	t.Helper()
-	path := filepath.Join(dir, name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return path
 }
 
 func need(t testing.TB, program, debianPackage string) {
@@ -113,24 +111,21 @@ func gitURL(t testing.TB) string {
 	return must(commitTree())(t)
 }
 
+// clone returns a clone with nothing built or stored in it. It is always at one path, since RocksDB's binding is compiled again for each.
 func clone(t testing.TB) string {
 	t.Helper()
-	dir := t.TempDir()
-	must(output(shell(dir, `git clone -q "$URL" .`, "URL="+gitURL(t))))(t)
-	return dir
+	must(output(shell(scratch, `rm -rf source && git clone -q "$URL" source`, "URL="+gitURL(t))))(t)
+	return filepath.Join(scratch, "source")
 }
-
-var installOnce = sync.OnceValues(func() (string, error) {
-	url, _ := commitTree()
-	_, err := output(shell(scratch, `git clone -q "$URL" source && make -C source install PREFIX="$PWD/prefix" && rm -rf source`, "URL="+url))
-	return filepath.Join(scratch, "prefix", "bin"), err
-})
 
 // installed returns the folder that `make install` filled, from a clone that is gone.
 func installed(t testing.TB) string {
 	t.Helper()
-	gitURL(t)
-	return must(installOnce())(t)
+	prefix := filepath.Join(scratch, "prefix")
+	if _, err := os.Stat(prefix); err != nil {
+		must(output(shell(clone(t), `make install && rm -rf "$PWD"`, "PREFIX="+prefix)))(t)
+	}
+	return filepath.Join(prefix, "bin")
 }
 
 func needRocksDB(t testing.TB) {
