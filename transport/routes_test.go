@@ -11,7 +11,7 @@ import (
 )
 
 // public routes look at no credential.
-var public = []string{"POST /v1/login", "GET /v1/health", "GET /v1/health/live", "POST /api/v1/auth/login", "GET /api/health", "GET /", "GET /assets/:file"}
+var public = []string{"POST /v1/login", "GET /v1/health", "GET /v1/health/live", "POST /api/v1/auth/login", "GET /api/health", "GET /api/oai.yml", "GET /", "GET /assets/:file"}
 
 // unscoped routes are for any caller with a credential, and show nothing of documents beyond the caller's scopes.
 var unscoped = []string{

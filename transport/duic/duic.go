@@ -2,6 +2,7 @@
 package duic
 
 import (
+	_ "embed"
 	"errors"
 	"net/http"
 	"strconv"
@@ -27,10 +28,14 @@ const (
 
 var errNoProfiles = errors.New("the list of profiles is empty")
 
+//go:embed openapi.yaml
+var description string
+
 // Mount adds the routes.
 func Mount(router gin.IRouter, site *web.Site) {
 	api := web.Routes{Site: site, Router: router.Group("/api"), Fail: fail}
 	api.Public(http.MethodGet, "/health", health)
+	api.Public(http.MethodGet, "/oai.yml", func(r *web.Request) error { return r.ReplyText("application/yaml; charset=utf-8", description) })
 	api.Open(http.MethodGet, "/v1/apps/:name/:profiles", withView(config))
 	// One route, so that a name is "states" or "watches" only when it must be, as in duic.
 	api.Open(http.MethodGet, "/v1/apps/:name/:profiles/:key", func(r *web.Request) error {
