@@ -45,7 +45,10 @@ func root() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, failed.CommandPath())
 	})
 	command.SetVersionTemplate("keelson {{.Version}}\n")
-	command.AddCommand(servecmd.New(), enginecmd.New(), versionCommand(), clientcmd.HealthCommand())
+	for _, operating := range []*cobra.Command{servecmd.New(), enginecmd.New(), versionCommand()} {
+		operating.GroupID = clientcmd.Operating
+		command.AddCommand(operating)
+	}
 	clientcmd.AddTo(command)
 	return command
 }

@@ -18,6 +18,7 @@ import (
 
 	atomicfile "github.com/natefinch/atomic"
 
+	"github.com/keelson-config/keelson/internal/wake"
 	"github.com/keelson-config/keelson/sdk/internal/feed"
 )
 
@@ -170,7 +171,7 @@ func (c *diskCache) update(revision uint64, records map[string]*record, subscrip
 	if withdrawn && !c.save() {
 		_ = os.Remove(c.path) // save has reported the disk's trouble
 	}
-	signal(c.wake)
+	wake.Up(c.wake)
 }
 
 func (c *diskCache) keepSaving(alive context.Context) {

@@ -14,10 +14,10 @@ type listener func(old, now held, guarded func(call func()))
 
 func (s *subscription) listen(hear listener) (stop func()) {
 	ctx, cancel := context.WithCancel(s.alive)
-	wake := make(chan struct{}, 1)
+	changed := make(chan struct{}, 1)
 	s.owner.mu.Lock()
 	defer s.owner.mu.Unlock()
-	s.listeners[wake] = struct{}{}
+	s.listeners[changed] = struct{}{}
 	guarded := func(call func()) {
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -33,7 +33,7 @@ func (s *subscription) listen(hear listener) (stop func()) {
 			select {
 			case <-ctx.Done():
 				return
-			case <-wake:
+			case <-changed:
 			}
 			now := s.in(s.owner.Snapshot())
 			hear(old, now, guarded)
@@ -44,7 +44,7 @@ func (s *subscription) listen(hear listener) (stop func()) {
 		cancel()
 		s.owner.mu.Lock()
 		defer s.owner.mu.Unlock()
-		delete(s.listeners, wake)
+		delete(s.listeners, changed)
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/keelson-config/keelson/internal/wake"
 )
 
 const (
@@ -54,10 +56,10 @@ func (r *reporter) note(view string, state *record) {
 	defer r.mu.Unlock()
 	if state.rejection != nil {
 		made.Status, made.Reason = "rejected", clip(reasonOf(state.rejection), maxReasonSize)
-		signal(r.urgent)
+		wake.Up(r.urgent)
 	}
 	r.unsent[view] = made
-	signal(r.noted)
+	wake.Up(r.noted)
 	r.starting.Do(func() { r.client.tasks.Go(r.keepSending) })
 }
 
@@ -77,7 +79,7 @@ func (r *reporter) keepSending() {
 		if err := r.sendAll(alive); err != nil {
 			r.client.logger.Debug("keelson: cannot report to the cluster; trying again", "error", err)
 			failures++
-			signal(r.noted)
+			wake.Up(r.noted)
 		} else {
 			failures = 0
 		}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+
+	"github.com/keelson-config/keelson/internal/wake"
 )
 
 // subscription is the Configuration that a Subscriber gives.
@@ -80,8 +82,8 @@ func (s *subscription) announce() {
 		s.admit(s.held.err)
 	}
 	s.admit(nil)
-	for wake := range s.listeners {
-		signal(wake)
+	for listener := range s.listeners {
+		wake.Up(listener)
 	}
 }
 
@@ -90,14 +92,6 @@ func (s *subscription) admit(err error) {
 	if !s.started {
 		s.started = true
 		s.admitted <- err
-	}
-}
-
-// signal merges with one that is still waiting.
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }
 

@@ -3,7 +3,6 @@ package center
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -123,9 +122,6 @@ func (c *Center) Schemas(caller *access.Caller) []SchemaInfo {
 	return listed
 }
 
-// errSchemaMoved stands in for core.ErrVersionMismatch, on which the Authority would try again for ever.
-var errSchemaMoved = errors.New("the schema's condition does not hold")
-
 // SetSchema attaches a schema, unless today's content fails it, and removes one if text is nil.
 // The condition is on the schema's own version.
 func (c *Center) SetSchema(ctx context.Context, request access.Request, target SchemaTarget, condition core.Condition, text *string) (core.Result, error) {
@@ -145,25 +141,20 @@ func (c *Center) SetSchema(ctx context.Context, request access.Request, target S
 		}
 		op.Value, op.Delete, op.Content, event.Action = []byte(*text), false, true, "schema.set"
 	}
-	var version uint64
 	result, err := c.authority.Change(ctx, request, []string{event.Action, op.ID.Kind, op.ID.Name, string(op.Value), fmt.Sprint(condition)},
 		func(v core.View, caller *access.Caller) (access.Event, []core.RecordOp, error) {
 			records, err := reindex(v, target, op)
-			switch version = cmp.Or(v.Record(op.ID), &core.Record{}).Version; {
-			case !condition.Holds(version != 0, version):
-				err = errSchemaMoved
+			switch version := cmp.Or(v.Record(op.ID), &core.Record{}).Version; {
+			case version == 0 && !condition.Holds(false, 0):
+				err = core.Errorf(core.ErrVersionMismatch, "%s has no schema, so it is not at the version that the request expects", op.ID.Name)
+			case version != 0 && !condition.Holds(true, version):
+				err = core.Errorf(core.ErrVersionMismatch, "the schema of %s is at version %d, which is not what the request expects; read it again first", op.ID.Name, version)
 			case op.Delete && version == 0:
 				err = errNoSchema(target)
 			}
 			// Whether a schema is accepted tells something of the content.
 			return event, append(records, op), cmp.Or(target.require(caller, access.Admin), c.requireTarget(v, caller, target), err)
 		})
-	switch moved := errors.Is(err, errSchemaMoved); {
-	case moved && version == 0:
-		return result, core.Errorf(core.ErrVersionMismatch, "%s has no schema, so it is not at the version that the request expects", op.ID.Name)
-	case moved:
-		return result, core.Errorf(core.ErrVersionMismatch, "the schema of %s is at version %d, which is not what the request expects; read it again first", op.ID.Name, version)
-	}
 	if text != nil && target.View == nil && c.current(target.Doc).Deleted {
 		warnings = append(warnings, fmt.Sprintf("there is no document %s yet; the schema waits for it", target.Doc))
 	}

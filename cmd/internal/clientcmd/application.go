@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/wake"
 	"github.com/keelson-config/keelson/sdk"
 )
 
@@ -54,10 +55,7 @@ func (s *session) follow(view string, options ...sdk.SubscribeOption) (sdk.Confi
 	}
 	changed := make(chan struct{}, 1)
 	config.OnChange(func(sdk.Event) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
+		wake.Up(changed)
 	})
 	return config, changed, nil
 }

@@ -18,16 +18,24 @@ import (
 
 // AddTo gives the root command its client commands.
 func AddTo(root *cobra.Command) {
-	root.AddCommand(
-		loginCommand(), logoutCommand(), lsCommand(), getCommand(), putCommand(), setCommand(), rmCommand(), editCommand(),
-		watchCommand(), historyCommand(), blameCommand(), diffCommand(), rollbackCommand(), cloneCommand(), searchCommand(),
-		renderCommand(), exportCommand(), applyCommand(),
-		schemaCommand(), clientsCommand(), rolloutCommand(), reviewCommand(), proposalCommand(),
-		userCommand(), tokenCommand(), accessCommand(), auditCommand(), clusterCommand(), backupCommand(), restoreCommand(),
-		runCommand(),
-	)
+	add := func(heading string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: heading, Title: heading + ":"})
+		for _, command := range commands {
+			command.GroupID = heading
+		}
+		root.AddCommand(commands...)
+	}
+	add(Operating, healthCommand(), clusterCommand(), backupCommand(), restoreCommand())
+	add("Access", loginCommand(), logoutCommand(), userCommand(), tokenCommand(), accessCommand(), auditCommand())
+	add("Documents", lsCommand(), getCommand(), putCommand(), setCommand(), rmCommand(), editCommand(), cloneCommand(), searchCommand(), exportCommand(), applyCommand())
+	add("History", historyCommand(), blameCommand(), diffCommand(), rollbackCommand())
+	add("For applications", renderCommand(), runCommand(), watchCommand())
+	add("Safe releases", schemaCommand(), clientsCommand(), rolloutCommand(), reviewCommand(), proposalCommand())
 	addCompletions(root)
 }
+
+// Operating is the heading, in the program's help, of the commands for those who run it.
+const Operating = "Running Keelson"
 
 // session is one run of a client command.
 type session struct {

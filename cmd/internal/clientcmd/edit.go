@@ -40,7 +40,7 @@ func editCommand() *cobra.Command {
 			return errors.Join(err, os.RemoveAll(dir))
 		}
 		kept := fmt.Sprintf("Your text is kept in %s. Compare it, and then publish it, with:\n    keelson diff %[2]s --file %[3]s\n    keelson put %[2]s %[3]s",
-			file, args[0], shellquote.Join(file))
+			file, args[0], shellquote.Join(filepath.ToSlash(file)))
 		if s.flag("propose") || errors.Is(err, sdk.ErrReviewRequired) {
 			kept += " --propose"
 		}

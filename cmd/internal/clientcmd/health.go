@@ -25,8 +25,8 @@ type nodeHealth struct {
 	Reason  string `json:"reason,omitempty"`
 }
 
-// HealthCommand asks each node itself, where other commands would move on to the next.
-func HealthCommand() *cobra.Command {
+// healthCommand asks each node itself, where other commands would move on to the next.
+func healthCommand() *cobra.Command {
 	var live bool
 	var wait time.Duration
 	command := newCommand("health", "Succeed if every node in --addr is ready; needs no login", 0, 0, func(s *session, _ []string) error {
@@ -48,7 +48,7 @@ func HealthCommand() *cobra.Command {
 			verdicts = append(verdicts, verdict)
 		}
 		if s.json {
-			failures = append(failures, json.NewEncoder(s.stdout).Encode(verdicts))
+			failures = append(failures, s.printJSON(verdicts))
 		}
 		return errors.Join(failures...)
 	})

@@ -3,6 +3,7 @@ package servecmd
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -13,12 +14,20 @@ import (
 	"github.com/keelson-config/keelson/sdk"
 )
 
+// commandLine writes paths with slashes, which Windows takes too, and which need no escaping.
+func commandLine(words ...string) string {
+	for i, word := range words {
+		words[i] = filepath.ToSlash(word)
+	}
+	return shellquote.Join(words...)
+}
+
 // welcome tells a first start's operator how to go on.
 func welcome(s *settings.Settings, ready node.Ready) {
 	if !ready.First && ready.Password == "" {
 		return
 	}
-	program := shellquote.Join(os.Args[0])
+	program := commandLine(os.Args[0])
 	if strings.Contains(os.Args[0], "go-build") {
 		program = "go run ./cmd/keelson"
 	}
@@ -41,7 +50,7 @@ func welcome(s *settings.Settings, ready node.Ready) {
 		}
 	}
 	if s.LogJSON {
-		newLogger(s).Info("log in as "+s.Admin, "command", program+" "+shellquote.Join(login...))
+		newLogger(s).Info("log in as "+s.Admin, "command", program+" "+commandLine(login...))
 		return
 	}
 	fmt.Fprintf(os.Stderr, `
@@ -56,5 +65,5 @@ Then try:
     %[4]s get shop/prod.yaml
     %[4]s watch shop/prod.yaml
 
-`, url, s.Admin, password, program, shellquote.Join(login...))
+`, url, s.Admin, password, program, commandLine(login...))
 }
