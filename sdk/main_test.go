@@ -66,7 +66,7 @@ func TestImportsStayLight(t *testing.T) {
 			outside = append(outside, line)
 		}
 	}
-	equal(t, outside, []string{"github.com/go-viper/mapstructure/v2", "github.com/natefinch/atomic"})
+	equal(t, outside, []string{"github.com/go-viper/mapstructure/v2", "github.com/keelson-config/keelson/internal/wake", "github.com/natefinch/atomic"})
 }
 
 func check(t testing.TB, err error) {
