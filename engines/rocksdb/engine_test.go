@@ -4,6 +4,8 @@ package rocksdb_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -71,6 +73,37 @@ func TestChangingTheLimitKeepsEveryKey(t *testing.T) {
 		visit(t, dir, map[string]string{"max-column-families": step.limit}, step.limit, step.buckets, written)
 		if got := familiesIn(t, dir); !slices.Equal(got, step.families) {
 			t.Fatalf("with the limit %s the families are %q, want %q", step.limit, got, step.families)
+		}
+	}
+}
+
+func TestOptionsFilesDoNotPileUp(t *testing.T) {
+	dir, written := t.TempDir(), map[string][]string{}
+	count := func(pattern string) int {
+		names, err := filepath.Glob(filepath.Join(dir, pattern))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return len(names)
+	}
+	for _, start := range []string{"a", "b", "c"} {
+		visit(t, dir, nil, start, []string{start + "1", start + "2"}, written)
+		if unfinished, all := count("*.dbtmp"), count("OPTIONS-*"); unfinished != 0 || all != 2 {
+			t.Fatalf("start %s left %d OPTIONS files, %d of them unfinished; want the two newest", start, all, unfinished)
+		}
+		if err := os.WriteFile(filepath.Join(dir, "OPTIONS-000001.dbtmp"), []byte("# cut short by a crash"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// A write to that log aborts the process if the disk is full.
+func TestRocksDBsOwnLogStaysEmpty(t *testing.T) {
+	dir, written := t.TempDir(), map[string][]string{}
+	for _, start := range []string{"a", "b"} {
+		visit(t, dir, nil, start, []string{start}, written)
+		if log, err := os.ReadFile(filepath.Join(dir, "LOG")); err != nil || len(log) != 0 {
+			t.Fatalf("the log holds %.200q, %v", log, err)
 		}
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/linxGnu/grocksdb"
@@ -39,10 +42,20 @@ func Open(_ context.Context, config core.EngineConfig) (core.Engine, error) {
 		e.tuning.destroy()
 		return nil, translateOpen(config.Dir, err)
 	}
-	if err := e.verify(); err != nil {
+	if err := errors.Join(e.verify(), removeUnfinishedOptions(config.Dir)); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
+}
+
+// removeUnfinishedOptions clears what a crash or a full disk left of an OPTIONS file, which RocksDB
+// never does. The database must be open, so that its lock keeps out another writer of such a file.
+func removeUnfinishedOptions(dir string) error {
+	names, err := fs.Glob(os.DirFS(dir), "OPTIONS-*.dbtmp")
+	for _, name := range names {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	return err
 }
 
 // verify reads every table against its checksums, so that damage shows at Open,

@@ -4,9 +4,10 @@ package rocksdb
 
 import "github.com/linxGnu/grocksdb"
 
-// noInfoLog is above every level. With assertions on, as in Debian's build,
-// RocksDB aborts the process when it cannot write its own log, as on a full disk.
-const noInfoLog = grocksdb.InfoLogLevel(6)
+// noInfoLog is RocksDB's HEADER_LEVEL, at which its log stays empty. With assertions on, as in
+// Debian's build, RocksDB aborts the process when it cannot write that log, as on a full disk.
+// A higher level has no name, so RocksDB could not write it to its OPTIONS file.
+const noInfoLog = grocksdb.InfoLogLevel(5)
 
 // tuning holds the C objects that must last as long as the database.
 type tuning struct {
