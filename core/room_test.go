@@ -19,12 +19,24 @@ func TestOldTombstonesSinkBelowTheFloor(t *testing.T) {
 		s.do(remove(numbered(i)))
 	}
 	equal(t, []uint64{s.floor(), s.GetConfigVersion(docB)}, []uint64{0, 0})
+	equal(t, s.deletedIn("app"), []string{"0.bin", "1.bin", "2.bin"})
 	s.do(put(docA, ""))
+	equal(t, s.deletedIn("app"), []string{"1.bin", "2.bin"})
 	wantErr(t, s.reopen(), nil)
 	equal(t, []uint64{s.floor(), s.GetConfigVersion(docB), s.GetConfigVersion(numbered(0))}, []uint64{2, 2, 2})
 	equal(t, s.history(numbered(0)), nil)
+	equal(t, s.deletedIn("app"), []string{"1.bin", "2.bin"})
 	equal(t, s.history(numbered(1)), []string{"4 deleted", "3:x"})
 	equal(t, s.do(put(numbered(0), "again")), 8)
+}
+
+func (s *store) deletedIn(namespace string) (dataIDs []string) {
+	s.Read(func(v core.View) {
+		for doc := range v.DeletedDocuments(namespace, "") {
+			dataIDs = append(dataIDs, doc.ID.DataID)
+		}
+	})
+	return dataIDs
 }
 
 func TestWritesAfterALargeClearDoNotVisitEveryTombstone(t *testing.T) {

@@ -9,6 +9,7 @@ type state struct {
 	head       head
 	namespaces map[string]*namespace
 	live       *btree.BTreeG[DocID]
+	deleted    *btree.BTreeG[DocID] // the tombstones, for lists
 	tombstones int
 	records    map[string]map[string]*Record
 	receipts   receipts
@@ -54,9 +55,14 @@ func newState(owner string) *state {
 	return &state{
 		head:       head{Owner: owner},
 		namespaces: map[string]*namespace{},
-		live:       btree.NewG(32, func(a, b DocID) bool { return a.compare(b) < 0 }),
+		live:       newIndex(),
+		deleted:    newIndex(),
 		records:    map[string]map[string]*Record{},
 	}
+}
+
+func newIndex() *btree.BTreeG[DocID] {
+	return btree.NewG(32, func(a, b DocID) bool { return a.compare(b) < 0 })
 }
 
 func (s *state) slot(id DocID) *slot {
@@ -98,6 +104,7 @@ func (s *state) put(next stored) {
 		space.unlink(current)
 		if !wasLive {
 			s.tombstones--
+			s.deleted.Delete(id)
 		}
 	}
 	current.stored, current.older, current.newer = next, space.newest, nil
@@ -109,6 +116,7 @@ func (s *state) put(next stored) {
 	if next.doc.Deleted {
 		s.tombstones++
 		s.live.Delete(id)
+		s.deleted.ReplaceOrInsert(id)
 	} else if !wasLive {
 		s.live.ReplaceOrInsert(id)
 	}
@@ -120,6 +128,7 @@ func (s *state) forget(id DocID) {
 	space.unlink(space.slots[id.DataID])
 	delete(space.slots, id.DataID)
 	s.tombstones--
+	s.deleted.Delete(id)
 	if len(space.slots) == 0 {
 		delete(s.namespaces, id.Namespace)
 	}

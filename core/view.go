@@ -5,6 +5,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"github.com/google/btree"
 )
 
 // View is the state at one revision. It is valid only during the call to Read
@@ -81,11 +83,18 @@ func (v View) Applied(once *Idempotency) uint64 {
 }
 
 // Namespaces yields, in byte order, those after the given name that hold a document.
-func (v View) Namespaces(after string) iter.Seq[string] {
+func (v View) Namespaces(after string) iter.Seq[string] { return namespacesIn(v.state.live, after) }
+
+// DeletedNamespaces is Namespaces for those that hold a tombstone.
+func (v View) DeletedNamespaces(after string) iter.Seq[string] {
+	return namespacesIn(v.state.deleted, after)
+}
+
+func namespacesIn(index *btree.BTreeG[DocID], after string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for found := true; found; {
 			found = false
-			v.state.live.AscendGreaterOrEqual(DocID{Namespace: after + "\x00"}, func(id DocID) bool {
+			index.AscendGreaterOrEqual(DocID{Namespace: after + "\x00"}, func(id DocID) bool {
 				after, found = id.Namespace, yield(id.Namespace)
 				return false
 			})
@@ -94,9 +103,11 @@ func (v View) Namespaces(after string) iter.Seq[string] {
 }
 
 // All yields the documents after the given one, by namespace and then dataId.
-func (v View) All(after DocID) iter.Seq[*Document] {
+func (v View) All(after DocID) iter.Seq[*Document] { return v.ascend(v.state.live, after) }
+
+func (v View) ascend(index *btree.BTreeG[DocID], after DocID) iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
-		v.state.live.AscendGreaterOrEqual(DocID{after.Namespace, after.DataID + "\x00"}, func(id DocID) bool {
+		index.AscendGreaterOrEqual(DocID{after.Namespace, after.DataID + "\x00"}, func(id DocID) bool {
 			return yield(v.state.document(id))
 		})
 	}
@@ -104,8 +115,17 @@ func (v View) All(after DocID) iter.Seq[*Document] {
 
 // Documents yields, in byte order, a namespace's documents after the given dataId.
 func (v View) Documents(namespace, after string) iter.Seq[*Document] {
+	return v.within(v.state.live, namespace, after)
+}
+
+// DeletedDocuments is Documents for the tombstones that are not yet forgotten.
+func (v View) DeletedDocuments(namespace, after string) iter.Seq[*Document] {
+	return v.within(v.state.deleted, namespace, after)
+}
+
+func (v View) within(index *btree.BTreeG[DocID], namespace, after string) iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
-		for doc := range v.All(DocID{namespace, after}) {
+		for doc := range v.ascend(index, DocID{namespace, after}) {
 			if doc.ID.Namespace != namespace || !yield(doc) {
 				return
 			}

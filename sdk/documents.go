@@ -48,6 +48,10 @@ func (c *Client) Keys(ctx context.Context, doc string, options ...Option) (map[s
 	return readDoc[map[string]string](ctx, c, doc, options, "keys")
 }
 
+// Deleted makes Documents list the deleted documents instead, each described by its deletion,
+// and Namespaces those that have any. History and Rollback bring one back.
+func Deleted() Option { return withQuery("deleted", "true") }
+
 // Namespaces lists those in which the caller may read a document.
 func (c *Client) Namespaces(ctx context.Context, options ...Option) ([]string, error) {
 	return allPages(ctx, c, newCall(http.MethodGet, "/v1/docs", nil, options), 0, func(p *page) []string { return p.Namespaces })

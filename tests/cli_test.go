@@ -74,6 +74,16 @@ func TestClientCommands(t *testing.T) {
 		mentions(t, cli.Fail("get", "basic/prod.yaml"), "no document basic/prod.yaml")
 	})
 
+	run("ls --deleted", func(t *testing.T, cli *harness.CLI) {
+		version := versionOf(t, cli.Run("set", "emptied/a.yaml", "size", "1", "--json"))
+		cli.Run("rm", "emptied/a.yaml", "-m", "no longer read")
+		mentions(t, cli.Run("ls", "--deleted"), "emptied\n")
+		mentions(t, cli.Run("ls", "emptied", "--deleted"), "emptied/a.yaml", "admin", "no longer read")
+		mentions(t, cli.Run("ls", "emptied", "--deleted", "--json"), `"dataId":"a.yaml"`, `"deleted":true`)
+		cli.Run("rollback", "emptied/a.yaml", version)
+		mentions(t, cli.Try("ls", "emptied", "--deleted").Stderr, "no deleted document")
+	})
+
 	run("files as people save them", func(t *testing.T, cli *harness.CLI) {
 		writeFiles(t, cli.Dir, map[string]string{"bad.yaml": "a: 1\nb: 2\na: 3\n", "gbk.properties": "city=\xb1\xb1\xbe\xa9", "twice.txt": "a=1\na=2\n"})
 		mentions(t, cli.Fail("put", "files/bad.yaml", "bad.yaml"), "bad.yaml was not published", "line 3")

@@ -142,6 +142,49 @@ func TestLists(t *testing.T) {
 	s.do("POST /v1/docs/a/1", "").is(405, "PUT")
 }
 
+func TestListsOfDeletedDocuments(t *testing.T) {
+	s := start(t)
+	s.get("/v1/docs?deleted").says(`{"namespaces":[]}`)
+	s.put("a/kept", "")
+	s.put("live/1", "")
+	kept := s.put("gone/1", "n: 1")
+	s.do("DELETE /v1/docs/gone/1", "").is(200)
+	for _, doc := range []string{"a/3", "a/1", "a/2"} {
+		s.put(doc, "")
+		s.do("DELETE /v1/docs/"+doc+"?message=retired", "").is(200)
+	}
+	s.get("/v1/docs?deleted&limit=1").says(`{"namespaces":["a"],"next":"a"}`)
+	s.get("/v1/docs?deleted&limit=1&after=a").says(`{"namespaces":["gone"]}`)
+	s.get("/v1/docs?deleted=false").says(`{"namespaces":["a","live"]}`)
+	s.get("/v1/docs/a?deleted&limit=1&after=1").
+		is(200, `"dataId":"2"`, `"next":"2"`, `"deleted":true`, `"author":"admin"`, `"message":"retired"`).hides(`"dataId":"1"`, `"dataId":"3"`)
+	s.get("/v1/docs/a?deleted&after=2").is(200, `"dataId":"3"`).hides("kept", "next", `"dataId":"1"`)
+	s.get("/v1/docs/live?deleted").says(`{"documents":[]}`)
+	s.get("/v1/docs?deleted=maybe").is(400, "true or false")
+	s.get("/v1/docs/a?deleted=maybe").is(400, "true or false")
+
+	s.do("POST /v1/docs/gone/1/rollback?version="+kept, "").is(200)
+	s.get("/v1/docs/gone?deleted").says(`{"documents":[]}`)
+	s.get("/v1/docs?deleted").says(`{"namespaces":["a"]}`)
+}
+
+func TestDeletedDocumentsAreListedToThoseWhoMayReadTheirHistory(t *testing.T) {
+	s := start(t)
+	for doc, rule := range map[string]string{"a/mine": `{}`, "a/fenced": `{"allow": ["10.1.0.0/16"]}`, "a/open": `{"public": true}`, "b/other": `{}`} {
+		s.put(doc, "")
+		s.do("PUT /v1/docs/"+doc+"/access", rule).is(200)
+		s.do("DELETE /v1/docs/"+doc, "").is(200)
+	}
+	reader, _ := s.token("reader", "a/mine", "a/fenced")
+	for name, status := range map[string]int{"mine": 200, "fenced": 403, "open": 403} {
+		s.send("GET /v1/docs/a/"+name+"/history", "", reader).is(status)
+	}
+	s.send("GET /v1/docs/a?deleted", "", reader).is(200, "mine").hides("fenced", "open")
+	s.send("GET /v1/docs/b?deleted", "", reader).says(`{"documents":[]}`)
+	s.send("GET /v1/docs?deleted", "", reader).says(`{"namespaces":["a"]}`)
+	s.send("GET /v1/docs/a?deleted", "").is(401)
+}
+
 func TestHistory(t *testing.T) {
 	s := start(t, func(_ *transport.Options, limits *core.Limits) { limits.History = 4 })
 	dropped := s.put("a/b", "kept: 1\nn: 0\n")

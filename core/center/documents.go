@@ -36,13 +36,33 @@ func take[T any](items iter.Seq[T], limit int, passes func(T) bool) (page []T, m
 	return page, false
 }
 
+// listing is what a list draws on: the documents that exist, or the deleted ones.
+type listing struct {
+	namespaces func(v core.View, after string) iter.Seq[string]
+	documents  func(v core.View, namespace, after string) iter.Seq[*core.Document]
+}
+
+var (
+	liveListing    = listing{core.View.Namespaces, core.View.Documents}
+	deletedListing = listing{core.View.DeletedNamespaces, core.View.DeletedDocuments}
+)
+
 // Namespaces lists those in which the caller may read a document.
 func (c *Center) Namespaces(caller *access.Caller, page Page) (names []string, more bool) {
+	return c.listNamespaces(liveListing, caller, page)
+}
+
+// DeletedNamespaces lists those in which the caller may read the history of a deleted document.
+func (c *Center) DeletedNamespaces(caller *access.Caller, page Page) (names []string, more bool) {
+	return c.listNamespaces(deletedListing, caller, page)
+}
+
+func (c *Center) listNamespaces(from listing, caller *access.Caller, page Page) (names []string, more bool) {
 	c.store.Read(func(v core.View) {
-		names, more = take(v.Namespaces(page.After), page.Limit, func(namespace string) bool {
+		names, more = take(from.namespaces(v, page.After), page.Limit, func(namespace string) bool {
 			readable := c.readableBy(v, caller)
 			// An admin is shown the way to a rule that keeps them out.
-			_, shown := take(v.Documents(namespace, ""), 0, func(doc *core.Document) bool { return readable(doc) || caller.May(access.Admin, doc.ID) })
+			_, shown := take(from.documents(v, namespace, ""), 0, func(doc *core.Document) bool { return readable(doc) || caller.May(access.Admin, doc.ID) })
 			return shown
 		})
 	})
@@ -51,11 +71,20 @@ func (c *Center) Namespaces(caller *access.Caller, page Page) (names []string, m
 
 // Documents lists those of a namespace that the caller may read.
 func (c *Center) Documents(caller *access.Caller, namespace string, page Page) (docs []*core.Document, more bool, err error) {
+	return c.listDocuments(liveListing, caller, namespace, page)
+}
+
+// DeletedDocuments lists the tombstones of a namespace whose history the caller may read.
+func (c *Center) DeletedDocuments(caller *access.Caller, namespace string, page Page) (docs []*core.Document, more bool, err error) {
+	return c.listDocuments(deletedListing, caller, namespace, page)
+}
+
+func (c *Center) listDocuments(from listing, caller *access.Caller, namespace string, page Page) (docs []*core.Document, more bool, err error) {
 	if err := core.CheckNamespace(namespace); err != nil {
 		return nil, false, err
 	}
 	c.store.Read(func(v core.View) {
-		docs, more = take(v.Documents(namespace, page.After), page.Limit, c.readableBy(v, caller))
+		docs, more = take(from.documents(v, namespace, page.After), page.Limit, c.readableBy(v, caller))
 	})
 	return docs, more, nil
 }

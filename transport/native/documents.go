@@ -12,8 +12,21 @@ import (
 
 const listPageSize = 1000
 
+// orDeleted returns the list that the request asks for.
+func orDeleted[List any](r *web.Request, live, deleted List) (List, error) {
+	asked, err := r.Flag("deleted")
+	if asked {
+		return deleted, nil
+	}
+	return live, err
+}
+
 func listNamespaces(r *web.Request) error {
 	page, err := r.Page(listPageSize)
+	if err != nil {
+		return err
+	}
+	namespaces, err := orDeleted(r, r.Center.Namespaces, r.Center.DeletedNamespaces)
 	if err != nil {
 		return err
 	}
@@ -22,7 +35,7 @@ func listNamespaces(r *web.Request) error {
 		Next       string   `json:"next,omitempty"`
 	}
 	var more bool
-	if list.Namespaces, more = r.Center.Namespaces(r.Caller, page); more {
+	if list.Namespaces, more = namespaces(r.Caller, page); more {
 		list.Next = list.Namespaces[len(list.Namespaces)-1]
 	}
 	return r.ReplyJSON(list)
@@ -33,7 +46,11 @@ func listDocuments(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	docs, more, err := r.Center.Documents(r.Caller, r.Segment("ns"), page)
+	documents, err := orDeleted(r, r.Center.Documents, r.Center.DeletedDocuments)
+	if err != nil {
+		return err
+	}
+	docs, more, err := documents(r.Caller, r.Segment("ns"), page)
 	if err != nil {
 		return err
 	}

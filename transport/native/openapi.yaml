@@ -169,7 +169,11 @@ paths:
     get:
       operationId: listNamespaces
       summary: The namespaces in which the caller may read a document
-      parameters: [&after {$ref: "#/components/parameters/after"}, &limit {$ref: "#/components/parameters/limit"}, *consistency]
+      parameters:
+        - {name: deleted, in: query, schema: {type: boolean}, description: "Instead, those with a deleted document whose history the caller may read"}
+        - &after {$ref: "#/components/parameters/after"}
+        - &limit {$ref: "#/components/parameters/limit"}
+        - *consistency
       responses:
         "200":
           description: One page
@@ -185,7 +189,12 @@ paths:
     get:
       operationId: listDocuments
       summary: The documents of a namespace that the caller may read
-      parameters: [*ns, *after, *limit, *consistency]
+      parameters:
+        - *ns
+        - {name: deleted, in: query, schema: {type: boolean}, description: "Instead, the deleted ones whose history the caller may read, each described by its deletion"}
+        - *after
+        - *limit
+        - *consistency
       responses:
         "200":
           description: One page

@@ -24,18 +24,26 @@ func (s *session) consistency() sdk.Option {
 }
 
 func lsCommand() *cobra.Command {
+	var deleted bool
 	command := newCommand("ls [NAMESPACE]", "List namespaces, or the documents of one", 0, 1, func(s *session, args []string) error {
+		options := []sdk.Option{s.consistency()}
+		if deleted {
+			options = append(options, sdk.Deleted())
+		}
 		if len(args) == 0 {
-			names, err := s.Namespaces(s.ctx, s.consistency())
+			names, err := s.Namespaces(s.ctx, options...)
 			if err != nil {
 				return err
 			}
 			return s.printNames(names)
 		}
 		namespace := strings.TrimSuffix(args[0], "/")
-		docs, err := s.Documents(s.ctx, namespace, s.consistency())
+		docs, err := s.Documents(s.ctx, namespace, options...)
 		if err != nil {
 			return err
+		}
+		if deleted {
+			return s.printDeleted(namespace, docs)
 		}
 		if len(docs) == 0 {
 			s.say("%s has no document that you may read", oneLine(namespace))
@@ -46,7 +54,19 @@ func lsCommand() *cobra.Command {
 		}
 		return s.printTable(docs, "DOCUMENT VERSION FORMAT BYTES CHANGED BY", rows)
 	})
+	command.Flags().BoolVar(&deleted, "deleted", false, "list deleted documents, or the namespaces that have any")
 	return localFlag(command)
+}
+
+func (s *session) printDeleted(namespace string, docs []sdk.Listed) error {
+	if len(docs) == 0 {
+		s.say("%s has no deleted document that you may read", oneLine(namespace))
+	}
+	var rows [][]any
+	for _, doc := range docs {
+		rows = append(rows, []any{namespace + "/" + doc.DataID, doc.Time, doc.Author, doc.Message})
+	}
+	return s.printTable(docs, "DOCUMENT DELETED BY MESSAGE", rows)
 }
 
 func getCommand() *cobra.Command {
