@@ -85,12 +85,12 @@ export async function read(path: string[], query: Query = {}) {
 export const get = async <T>(path: string[], query?: Query) => (await (await read(path, query)).json()) as T;
 
 /** Follows `next` to the end of a list. `revision` is the first page's, where the route gives one. */
-export async function getAll<T>(path: string[], field: string) {
+export async function getAll<T>(path: string[], field: string, query: Query = {}) {
   let items: T[] = [];
   let after: string | undefined;
   let revision: number | undefined;
   do {
-    const response = await read(path, { limit: 10_000, after });
+    const response = await read(path, { ...query, limit: 10_000, after });
     const page = (await response.json()) as Record<string, unknown>;
     revision ??= Number(response.headers.get("Keelson-Revision"));
     items = items.concat(page[field] as T[]);

@@ -19,6 +19,8 @@ export const docPath = (doc: DocId, ...rest: string[]) => ["docs", doc.namespace
 
 export const listNamespaces = async () => (await getAll<string>(["docs"], "namespaces")).items;
 export const listDocuments = (namespace: string) => getAll<Listed>(["docs", namespace], "documents");
+export const listDeletedNamespaces = async () => (await getAll<string>(["docs"], "namespaces", { deleted: "true" })).items;
+export const listDeleted = async (namespace: string) => (await getAll<Listed>(["docs", namespace], "documents", { deleted: "true" })).items;
 export const historyOf = async (doc: DocId) => (await get<{ versions: Version[] }>(docPath(doc, "history"))).versions;
 export const keyChanges = async (doc: DocId, query: Query) => (await get<{ keys: KeyChange[] }>(docPath(doc, "diff"), query)).keys;
 

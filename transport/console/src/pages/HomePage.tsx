@@ -1,11 +1,13 @@
+import { listDeletedNamespaces } from "../api/documents";
 import { formatCount, t } from "../i18n";
 import { createDocument, uploadDocuments } from "../publish/actions";
 import { namespaces } from "../state/namespaces";
-import { href, useFilter } from "../state/route";
+import { deletedHref, href, useFilter } from "../state/route";
 import { maySomewhere } from "../state/session";
 import { Button, Code, Filter, matcher } from "../ui/controls";
 import { Upload } from "../ui/files";
-import { Icon } from "../ui/Icon";
+import { useLoad } from "../ui/hooks";
+import { Icon, type IconName } from "../ui/Icon";
 import { Empty, Loading, PageHead, Problem } from "../ui/notices";
 import { Clipped } from "../ui/Value";
 import { serverUrl } from "./preview/snippets";
@@ -55,36 +57,55 @@ function Welcome() {
   );
 }
 
+function Cards({ names, icon, hrefOf }: { names: string[]; icon: IconName; hrefOf: (name: string) => string }) {
+  return (
+    <>
+      <div class="namespaces">
+        {names.slice(0, mostCards).map((name) => (
+          <a key={name} class="card" href={hrefOf(name)}>
+            <Icon name={icon} />
+            <Clipped text={name} />
+          </a>
+        ))}
+      </div>
+      {names.length > mostCards && (
+        <p class="none">{t("Filter to see the other {count}.", { count: formatCount(names.length - mostCards) })}</p>
+      )}
+    </>
+  );
+}
+
 export function HomePage() {
   const { data: names, error } = namespaces;
+  const emptied = useLoad(async () => {
+    const inUse = new Set(names);
+    return names && (await listDeletedNamespaces()).filter((name) => !inUse.has(name));
+  }, [names]);
   const [filter, setFilter] = useFilter();
   const matches = matcher(filter);
-  const found = names?.filter((name) => matches(name)) ?? [];
+  const matching = (all: string[] = []) => all.filter((name) => matches(name));
+  const [found, foundEmptied] = [matching(names), matching(emptied.data)];
   return (
     <>
       <PageHead title={t("Documents")} about={!!names?.length && t("Namespaces: {count}", { count: formatCount(names.length) })}>
         <AddDocuments />
       </PageHead>
-      <Problem error={error} retry={namespaces.reload} />
+      <Problem error={error ?? emptied.error} retry={namespaces.reload} />
       {!names && !error && <Loading />}
       {names?.length === 0 && <Welcome />}
-      {!!names?.length && (
+      {!!(names?.length || emptied.data?.length) && (
         <>
           <div class="toolbar">
             <Filter label={t("Filter namespaces")} value={filter} onValue={setFilter} />
           </div>
-          <div class="namespaces">
-            {found.slice(0, mostCards).map((name) => (
-              <a key={name} class="card" href={href(["docs", name])}>
-                <Icon name="folder" />
-                <Clipped text={name} />
-              </a>
-            ))}
-          </div>
-          {found.length === 0 && <p class="none">{t("Nothing matches.")}</p>}
-          {found.length > mostCards && (
-            <p class="none">{t("Filter to see the other {count}.", { count: formatCount(found.length - mostCards) })}</p>
+          {found.length > 0 && <Cards names={found} icon="folder" hrefOf={(name) => href(["docs", name])} />}
+          {foundEmptied.length > 0 && (
+            <section class="stack emptied">
+              <h2>{t("Namespaces with only deleted documents")}</h2>
+              <Cards names={foundEmptied} icon="trash" hrefOf={deletedHref} />
+            </section>
           )}
+          {found.length + foundEmptied.length === 0 && <p class="none">{t("Nothing matches.")}</p>}
         </>
       )}
     </>

@@ -1,24 +1,28 @@
 import { useEffect, useMemo } from "preact/hooks";
-import { listDocuments } from "../api/documents";
+import { listDeleted, listDocuments } from "../api/documents";
 import { type Listed, nameOf } from "../api/types";
 import { watch } from "../api/watch";
 import { formatCount, formatSize, t } from "../i18n";
 import { draftOf } from "../state/drafts";
 import { activeRollouts, reviewed } from "../state/releases";
-import { docHref, href, param, setParams, useFilter } from "../state/route";
-import { Badge, Filter, Segments, Time, matcher } from "../ui/controls";
+import { deletedHref, docHref, href, param, setParams, useFilter } from "../state/route";
+import { Badge, Filter, Segments, Tabs, Time, matcher } from "../ui/controls";
 import { useLoad, usePulse } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { Await, PageHead } from "../ui/notices";
 import { LongTable } from "../ui/Table";
 import { Clipped } from "../ui/Value";
+import { DeletedList } from "./DeletedList";
 import { AddDocuments } from "./HomePage";
 import { ReviewSwitch } from "./releases/ReviewSwitch";
 
 export function NamespacePage({ namespace }: { namespace: string }) {
   const [changes, noteChange] = usePulse();
   const loaded = useLoad(() => listDocuments(namespace), [changes]);
+  const showsDeleted = !!param("deleted");
   const { items: documents, revision } = loaded.data ?? {};
+  // It is read after the revision that the watch starts from, so no deletion falls between.
+  const deleted = useLoad(() => (showsDeleted && documents ? listDeleted(namespace) : undefined), [showsDeleted, documents]);
   useEffect(() => documents && watch({ doc: `${namespace}/*` }, revision, noteChange), [!!documents]);
   const about = documents && (
     <>
@@ -36,7 +40,22 @@ export function NamespacePage({ namespace }: { namespace: string }) {
         </a>
         <AddDocuments namespace={namespace} />
       </PageHead>
-      <Await loaded={loaded}>{({ items }) => <DocumentList namespace={namespace} documents={items} />}</Await>
+      <Tabs
+        label={t("Views of the namespace")}
+        tabs={[
+          { href: href(["docs", namespace]), title: t("Current"), current: !showsDeleted },
+          { href: deletedHref(namespace), title: t("Deleted"), current: showsDeleted },
+        ]}
+      />
+      <Await loaded={loaded}>
+        {({ items }) =>
+          showsDeleted ? (
+            <Await loaded={deleted}>{(gone) => <DeletedList namespace={namespace} documents={gone} />}</Await>
+          ) : (
+            <DocumentList namespace={namespace} documents={items} />
+          )
+        }
+      </Await>
     </>
   );
 }
@@ -50,7 +69,6 @@ function DocumentList({ namespace, documents }: { namespace: string; documents: 
     return order ? found.sort((a, b) => b.version - a.version) : found;
   }, [documents, filter, order]);
   const rollingOut = new Set(activeRollouts().map(nameOf));
-  const sought = filter.trim();
   const link = ({ dataId }: Listed) => (
     <>
       <a class="clipped strong" href={docHref({ namespace, dataId })}>
@@ -88,17 +106,6 @@ function DocumentList({ namespace, documents }: { namespace: string; documents: 
           { title: t("Size"), class: "optional muted number", width: "6rem", cell: ({ size }) => formatSize(size) },
         ]}
       />
-      {!documents.some(({ dataId }) => dataId === sought) && (
-        <small>
-          {sought ? (
-            <a href={docHref({ namespace, dataId: sought }, "history")}>
-              {t("Look for a deleted document named {name}", { name: sought })}
-            </a>
-          ) : (
-            t("To restore a deleted document, type its whole name in the filter.")
-          )}
-        </small>
-      )}
     </>
   );
 }

@@ -22,6 +22,7 @@ addEventListener("hashchange", () => (route.value = read()));
 
 export const href = (path: string[], query: Query = {}) => `#/${pathOf(path)}${queryOf(query)}`;
 export const docHref = (doc: DocId, tab?: string, query?: Query) => href(["docs", doc.namespace, doc.dataId, ...(tab ? [tab] : [])], query);
+export const deletedHref = (namespace: string) => href(["docs", namespace], { deleted: "true" });
 
 export function go(target: string) {
   history.pushState(null, "", target);

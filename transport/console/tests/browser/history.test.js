@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { button, dialog, link, publish, sees, seesRow, select, visit } from "../support/steps.js";
+import { button, dialog, field, link, publish, sees, seesRow, select, visit } from "../support/steps.js";
 import { admin, audit, eventually, flow, url } from "../support/suite.js";
 
 const other = await admin.user("other", "editor", "shop");
@@ -88,3 +88,55 @@ flow("a rollback shows its diff and becomes a new version", async (page) => {
   const [latest, before] = await admin.history("shop/prod.yaml");
   assert.deepEqual([latest.message, before.version], [`Roll back to version ${first}`, third]);
 });
+
+async function putAndDelete(doc, ...texts) {
+  for (const text of texts) await admin.put(doc, text);
+  await admin.call("DELETE", `docs/${doc}?message=Retired`);
+}
+
+flow("deleted documents are listed as they go, and one is restored", async (page) => {
+  await visit(page, "docs/shop");
+  await link(page, "Deleted").click();
+  await sees(page, "This namespace has no deleted documents");
+  await putAndDelete("shop/gone.yaml", "a: 1\n", "a: 2\n");
+  await putAndDelete("shop/lost.yaml", "b: 1\n");
+  await seesRow(page, "lost.yaml", "Retired", "admin");
+  await field(page, "Filter documents").fill("gon");
+  await link(page, "lost.yaml").waitFor({ state: "detached" });
+  await audit(page);
+  await button(page, "Restore gone.yaml").click();
+  await publish(page);
+  await button(page, "Change a").waitFor();
+  assert.equal(await admin.text("shop/gone.yaml"), "a: 2\n");
+});
+
+flow(
+  "a reader finds a namespace whose documents are all deleted, and their history",
+  async (page) => {
+    await putAndDelete("emptied/last.yaml", "a: 1\n");
+    await visit(page, "docs");
+    await sees(page, "Namespaces with only deleted documents");
+    await audit(page);
+    await link(page, "emptied").click();
+    await seesRow(page, "last.yaml");
+    assert.equal(await button(page, "Restore last.yaml").count(), 0);
+    await link(page, "last.yaml").click();
+    await diffShows(page, ["a: 1"]);
+  },
+  { as: () => admin.user("archivist", "reader", "emptied") },
+);
+
+flow(
+  "restoring does not replace a document that was created meanwhile",
+  async (page) => {
+    await putAndDelete("shop/reborn.yaml", "a: 1\n");
+    await visit(page, "docs/shop?deleted=true");
+    await button(page, "Restore reborn.yaml").click();
+    await sees(dialog(page), "1 added");
+    await admin.put("shop/reborn.yaml", "a: 2\n");
+    await button(dialog(page), "Publish").click();
+    await button(dialog(page), "Replace theirs with mine").waitFor();
+    assert.equal(await admin.text("shop/reborn.yaml"), "a: 2\n");
+  },
+  { expects: /status of 412/ },
+);

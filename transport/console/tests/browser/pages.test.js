@@ -12,6 +12,7 @@ after(releases.stop);
 const views = {
   docs: ".namespaces a",
   "docs/shop": "[role=cell]",
+  "docs/shop?deleted=true": "[role=cell] button",
   "docs/shop/prod.yaml/keys": ".secret",
   "docs/shop/prod.yaml/text": ".cm-line span[class]",
   "docs/shop/prod.yaml/history": "ins",

@@ -75,6 +75,71 @@ flow(
   { expects: /status of 422/ },
 );
 
+flow(
+  "a schema that someone else has changed is not overwritten unseen",
+  async (page) => {
+    const path = "shop/contested.yaml/schema";
+    await admin.put("shop/contested.yaml", "pool: 1\n");
+    const save = async (maximum) => {
+      await replaceText(page, poolSchema(maximum));
+      await button(page, "Save the schema").click();
+    };
+    const saved = (maximum) =>
+      eventually(async () => {
+        assert.equal(await admin.text(path), poolSchema(maximum));
+        assert.equal(await button(page, "Discard").count(), 0);
+      });
+    await visit(page, `docs/${path}`);
+    await button(page, "Add a schema").click();
+    await admin.call("PUT", `docs/${path}`, poolSchema(10));
+    await save(20);
+    await sees(page, "Someone else has changed the schema. Your text is kept");
+    await page.reload();
+    await sees(page.locator("del"), poolSchema(10));
+    assert.equal(await editor(page).innerText(), poolSchema(20));
+    assert.equal(await admin.text(path), poolSchema(10));
+    assert.ok(await button(page, "Save the schema").isDisabled());
+    await audit(page);
+    await button(page, "Replace theirs with mine").click();
+    await saved(20);
+    await save(30);
+    await saved(30);
+
+    await page.reload();
+    await button(page, "Remove the schema").click();
+    await admin.call("PUT", `docs/${path}`, poolSchema(40));
+    await button(dialog(page), "Remove").click();
+    await sees(page, "so nothing was done");
+    await sees(editor(page), poolSchema(40));
+    assert.equal(await admin.text(path), poolSchema(40));
+
+    await admin.call("DELETE", `docs/${path}`);
+    await save(50);
+    await sees(page, "Someone else has removed the schema");
+    assert.equal(await editor(page).innerText(), poolSchema(50));
+    await button(page, "Discard").click();
+    await sees(page, "There is no schema");
+  },
+  { expects: /status of 412/ },
+);
+
+flow(
+  "a document has clients once it is published, and still when it is deleted",
+  async (page) => {
+    await visit(page, "docs/shop/unborn.yaml/clients");
+    await sees(page, "This document has no clients until it is published");
+    assert.equal(await page.getByRole("alert").count(), 0);
+    await admin.put("shop/unborn.yaml", "a: 1\n");
+    await clientsOf("shop/unborn.yaml", ["east"]);
+    await seesRow(page, "web-1");
+    await admin.call("DELETE", "docs/shop/unborn.yaml");
+    await sees(page, "not published");
+    await page.reload();
+    await seesRow(page, "web-1");
+  },
+  { expects: /status of 404/ },
+);
+
 flow("a merged view's schema binds each of its profiles", async (page) => {
   await admin.put("merged/base.yaml", "pool: 5\n");
   await admin.put("merged/prod.yaml", "host: a\n");
@@ -283,14 +348,3 @@ for (const [name, path, text, renew] of [
     { as: () => author },
   );
 }
-
-flow("a deleted document is found by its name, and restored", async (page) => {
-  const version = await admin.put("shop/gone.yaml", "a: 1\n");
-  await admin.call("DELETE", "docs/shop/gone.yaml");
-  await visit(page, "docs/shop");
-  await field(page, "Filter documents").fill("gone.yaml");
-  await link(page, "Look for a deleted document named gone.yaml").click();
-  await button(page, `Roll back to version ${version}`).click();
-  await publish(page);
-  assert.equal(await admin.text("shop/gone.yaml"), "a: 1\n");
-});

@@ -57,6 +57,10 @@ export async function fillWithSamples(admin) {
   );
   for (const namespace of ["billing", "gateway", "search", "物流"])
     await admin.put(`${namespace}/prod.yaml`, `name: ${namespace}\ndb:\n  pool:\n    size: 12\n`);
+  for (const doc of ["shop/spring-sale.yaml", "shop/old-gateway.yaml", "coupons/prod.yaml"]) {
+    await admin.put(doc, "enabled: true\n");
+    await admin.call("DELETE", `docs/${doc}?message=Nothing reads it any more`);
+  }
   await admin.call("PUT", "docs/shop/flags.json/access", { public: true });
   await admin.call("PUT", "docs/billing/prod.yaml/access", { allow: ["10.1.0.0/16", "127.0.0.1"] });
   await admin.call("POST", "tokens", { name: "checkout-service", role: "reader", scopes: ["shop"] });

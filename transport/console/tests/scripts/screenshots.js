@@ -17,6 +17,8 @@ const variants = {
 const views = {
   home: "",
   namespace: "docs/shop",
+  deleted: "docs/shop?deleted=true",
+  unwritten: "docs/shop/new.yaml/clients",
   history: "docs/shop/prod.yaml/history",
   blame: "docs/shop/prod.yaml/blame",
   rule: "docs/billing/prod.yaml/access",
@@ -112,6 +114,9 @@ await photograph(loggedIn(url, admin), async (page, shoot) => {
   await page.locator(".cm-content").fill('{"properties": {"retry": {"required": ["backoff"]}}}');
   await page.locator("main .primary").click();
   await shoot("schema-refused");
+  await admin.call("PUT", "docs/gateway/checked.yaml/schema", await admin.text("gateway/checked.yaml/schema"));
+  await page.locator("main .primary").click();
+  await shoot("schema-conflict");
 
   const draft = async (doc, text) => {
     await visit(`docs/${doc}/text`);

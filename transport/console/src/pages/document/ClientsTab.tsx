@@ -1,4 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
+import { failedWith } from "../../api/client";
 import { type Client, clientsOf } from "../../api/releases";
 import type { DocId } from "../../api/types";
 import { formatCount, t } from "../../i18n";
@@ -6,7 +7,7 @@ import { useFilter } from "../../state/route";
 import { Badge, Facts, Filter, Segments, Time, matcher } from "../../ui/controls";
 import { Dialog, openDialog } from "../../ui/dialogs";
 import { useLoad, usePolling } from "../../ui/hooks";
-import { Await, Notice } from "../../ui/notices";
+import { Await, Empty, Notice } from "../../ui/notices";
 import { LongTable } from "../../ui/Table";
 import { Clipped } from "../../ui/Value";
 
@@ -129,7 +130,10 @@ function ClientList({ clients, onlyCanaries }: { clients: Client[]; onlyCanaries
 
 export function ClientsTab({ doc, version, onlyCanaries }: { doc: DocId; version: number; onlyCanaries?: boolean }) {
   const loaded = useLoad(() => clientsOf(doc), [version]);
-  usePolling(loaded);
+  // A deleted document may still have clients. One that was never written is not found, until its version changes.
+  const unwritten = failedWith(loaded.error, "not_found");
+  usePolling({ ...loaded, fresh: loaded.fresh && !unwritten });
+  if (unwritten) return <Empty title={t("This document has no clients until it is published")} />;
   return (
     <Await loaded={loaded}>
       {({ clients, incomplete }) => (
