@@ -29,8 +29,12 @@ func thisBuild() build {
 }
 
 func (b build) String() string {
-	return fmt.Sprintf("keelson %s\ncommit:  %s\nbuilt:   %s, %s\nengines: %s\nplugins: %s\n",
+	text := fmt.Sprintf("keelson %s\ncommit:  %s\nbuilt:   %s, %s\nengines: %s\nplugins: %s\n",
 		b.Version, b.Commit, b.Go, b.Platform, strings.Join(b.Linked, ", "), cmp.Or(strings.Join(b.Plugins, ", "), "none"))
+	if b.Program != "" {
+		text += "program: " + b.Program + "\n"
+	}
+	return text
 }
 
 func versionCommand() *cobra.Command {

@@ -90,7 +90,9 @@ type NodeStatus struct {
 	RaftAddress string `json:"raftAddress"`
 	Role        string `json:"role"`
 	Engine      string `json:"engine"`
-	Revision    uint64 `json:"revision"`
+	// Version is the node's release of Keelson. It is empty for a node that does not answer.
+	Version  string `json:"version,omitempty"`
+	Revision uint64 `json:"revision"`
 	// Lag is how many revisions the node is behind the one that is furthest. It is 0 for a node that does not answer.
 	Lag uint64 `json:"lag"`
 	// Watchers counts the watches that are open on the node.

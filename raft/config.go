@@ -31,7 +31,9 @@ type Config struct {
 	NonVoter bool
 	// HTTPAddress is where clients reach this node.
 	HTTPAddress string
-	Logger      *slog.Logger
+	// RaftAddress and Version are only shown, in the node's status. RaftAddress defaults to the Listener's.
+	RaftAddress, Version string
+	Logger               *slog.Logger
 	Tuning
 
 	// Tests set these; zero is the real thing.

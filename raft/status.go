@@ -1,6 +1,7 @@
 package raft
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -64,8 +65,8 @@ func (n *Node) storageFault() error {
 func (n *Node) ownStatus() core.NodeStatus {
 	engine, _ := n.fsm.store.Engine()
 	status := core.NodeStatus{
-		ID: n.Owner(), Address: n.config.HTTPAddress, RaftAddress: n.config.Listener.Addr().String(),
-		Engine: engine, Revision: n.fsm.store.Revision(), Healthy: true,
+		ID: n.Owner(), Address: n.config.HTTPAddress, RaftAddress: cmp.Or(n.config.RaftAddress, n.config.Listener.Addr().String()),
+		Engine: engine, Version: n.config.Version, Revision: n.fsm.store.Revision(), Healthy: true,
 	}
 	if err := n.Health(); err != nil {
 		status.Healthy, status.Reason = false, err.Error()

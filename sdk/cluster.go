@@ -18,8 +18,10 @@ type Node struct {
 	Address     string `json:"address"`
 	RaftAddress string `json:"raftAddress"`
 	// Role is "leader", "follower" or "non-voter".
-	Role     string `json:"role"`
-	Engine   string `json:"engine"`
+	Role   string `json:"role"`
+	Engine string `json:"engine"`
+	// Version is the node's release of Keelson. It is empty for a node that does not answer.
+	Version  string `json:"version,omitempty"`
 	Revision uint64 `json:"revision"`
 	// Lag is how many revisions the node is behind the one that is furthest.
 	Lag uint64 `json:"lag"`

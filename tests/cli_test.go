@@ -259,6 +259,6 @@ func TestClusterStatusShowsLagAndWatches(t *testing.T) {
 	cli := harness.NewNode(t).Start().AwaitHealthy().CLI()
 	awaitText(t, startInBackground(t, cli, "watch", "shop/*").stderr.String, "waiting")
 	header, row, _ := strings.Cut(cli.Run("cluster", "status"), "\n")
-	equal(t, "the last columns", strings.Fields(header)[6:], []string{"LAG", "WATCHES", "HEALTH"})
-	equal(t, "their values", strings.Fields(row)[6:], []string{"0", "1", "ok"})
+	equal(t, "the last columns", strings.Fields(header)[7:], []string{"LAG", "WATCHES", "HEALTH"})
+	equal(t, "their values", strings.Fields(row)[7:], []string{"0", "1", "ok"})
 }

@@ -98,8 +98,8 @@ func (s *Server) Restart() error {
 		return err
 	}
 	loaded, err := settings.Load(settings.Sources{
-		Flags:  map[string]string{"data-dir": s.dir, "listen": s.Address},
-		Getenv: func(name string) string { return map[string]string{"KEELSON_ADMIN_PASSWORD": s.Password}[name] },
+		Flags:       map[string]string{"data-dir": s.dir, "listen": s.Address},
+		Environment: []string{"KEELSON_ADMIN_PASSWORD=" + s.Password},
 	})
 	if err != nil {
 		return err

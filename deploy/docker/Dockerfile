@@ -15,14 +15,16 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates librocksdb7.8 \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 keelson \
-    && useradd --uid 10001 --gid 10001 --create-home keelson \
+    && useradd --uid 10001 --gid 10001 --home-dir /var/lib/keelson keelson \
     && install -d -o keelson -g keelson -m 700 /var/lib/keelson
 COPY --from=build /out/ /
 
 # A number, so that Kubernetes can tell that it is not root.
 USER 10001:10001
 WORKDIR /var/lib/keelson
-ENV KEELSON_DATA_DIR=/var/lib/keelson \
+# `keelson login` keeps its token under XDG_CONFIG_HOME, which must be writable and should not last.
+ENV XDG_CONFIG_HOME=/tmp \
+    KEELSON_DATA_DIR=/var/lib/keelson \
     KEELSON_LISTEN=0.0.0.0:7091
 VOLUME /var/lib/keelson
 EXPOSE 7091 9091

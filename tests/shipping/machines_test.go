@@ -106,8 +106,8 @@ func (m *machines) requireService(engine string) {
 		t.Fatalf("the cluster is %+v: %v", cluster, err)
 	}
 	for _, member := range cluster.Nodes {
-		if member.Engine != engine || member.Role == "non-voter" {
-			t.Errorf("%+v is not a voter on %s", member, engine)
+		if member.Engine != engine || member.Role == "non-voter" || !strings.HasPrefix(member.Version, "v") {
+			t.Errorf("%+v is not a voter on %s, with a version", member, engine)
 		}
 	}
 

@@ -63,7 +63,7 @@ func clusterVerifyCommand() *cobra.Command {
 }
 
 func clusterStatusCommand() *cobra.Command {
-	return newCommand("status", "Show each node's role, engine, revision, lag, open watches and health", 0, 0, func(s *session, _ []string) error {
+	return newCommand("status", "Show each node's role, engine, version, revision, lag, open watches and health", 0, 0, func(s *session, _ []string) error {
 		cluster, err := s.Cluster(s.ctx)
 		if err != nil {
 			return err
@@ -77,8 +77,8 @@ func clusterStatusCommand() *cobra.Command {
 			if node.Revision == 0 { // it has not answered
 				revision, lag, watches = "-", "-", "-"
 			}
-			rows = append(rows, []any{node.ID, node.Role, node.Address, node.RaftAddress, node.Engine, revision, lag, watches, cmp.Or(node.Reason, "ok")})
+			rows = append(rows, []any{node.ID, node.Role, node.Address, node.RaftAddress, node.Engine, cmp.Or(node.Version, "-"), revision, lag, watches, cmp.Or(node.Reason, "ok")})
 		}
-		return s.printTable(cluster, "NODE ROLE ADDRESS RAFT ENGINE REVISION LAG WATCHES HEALTH", rows)
+		return s.printTable(cluster, "NODE ROLE ADDRESS RAFT ENGINE VERSION REVISION LAG WATCHES HEALTH", rows)
 	})
 }

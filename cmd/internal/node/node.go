@@ -5,14 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/keelson-config/keelson/cmd/internal/release"
@@ -69,11 +66,12 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	if err != nil {
 		return err
 	}
-	state := Ready{Address: advertised(s, httpListener, raftListener)}
+	state := Ready{Address: cmp.Or(s.Advertise, dialable(httpListener, ownHost(s, raftListener)))}
 
 	member, err := raft.Open(raft.Config{
 		Dir: RaftDir(s.DataDir), Listener: raftListener, Secret: []byte(s.ClusterSecret), Group: s.Group,
-		Peers: s.Peers, Join: s.Join, NonVoter: s.NonVoter, HTTPAddress: state.Address, Logger: logger, Tuning: s.Tuning,
+		Peers: s.Peers, Join: s.Join, NonVoter: s.NonVoter, Logger: logger, Tuning: s.Tuning,
+		HTTPAddress: state.Address, RaftAddress: dialable(raftListener, ownHost(s, raftListener)), Version: release.Current().Version,
 	})
 	if err != nil {
 		return err
@@ -153,31 +151,4 @@ func closeStore(store core.ConfigStoreManager, destroy bool) error {
 		return store.Destroy()
 	}
 	return store.Close()
-}
-
-func listen(address, flag string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("cannot listen on %s: the address is already in use; stop what holds it, or choose another with %s", address, flag)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, err, flag)
-	}
-	return listener, nil
-}
-
-// advertised replaces a wildcard host, which no client can dial.
-func advertised(s *settings.Settings, httpListener, raftListener net.Listener) string {
-	if s.Advertise != "" {
-		return s.Advertise
-	}
-	own, raftIP := httpListener.Addr().(*net.TCPAddr), raftListener.Addr().(*net.TCPAddr).IP
-	host := own.IP.String()
-	if own.IP.IsUnspecified() {
-		host = raftIP.String()
-		if name, err := os.Hostname(); err == nil && (raftIP.IsUnspecified() || !s.Clustered()) {
-			host = cmp.Or(s.PeerHost, name)
-		}
-	}
-	return net.JoinHostPort(host, strconv.Itoa(own.Port))
 }

@@ -16,6 +16,8 @@ type Release struct {
 	// Version is a tag or, between tags, Go's pseudo-version. It ends in +dirty if files were changed.
 	Version string `json:"version"`
 	Commit  string `json:"commit"`
+	// Program is the module and version of someone else's program that links Keelson in.
+	Program string `json:"program,omitempty"`
 }
 
 // Current is the running program's.
@@ -24,7 +26,7 @@ func Current() Release {
 	return Of(cmp.Or(info, &debug.BuildInfo{}))
 }
 
-// Of also serves a program of someone else's that links Keelson in, whose own commit is not Keelson's.
+// Of takes care not to give another program's commit as Keelson's.
 func Of(info *debug.BuildInfo) Release {
 	var version, commit string
 	for _, linked := range append([]*debug.Module{&info.Main}, info.Deps...) {
@@ -38,5 +40,9 @@ func Of(info *debug.BuildInfo) Release {
 			commit = setting.Value
 		}
 	}
-	return Release{cmp.Or(version, "unknown"), cmp.Or(commit, "unknown")}
+	found := Release{Version: cmp.Or(version, "unknown"), Commit: cmp.Or(commit, "unknown")}
+	if info.Main.Path != modulePath {
+		found.Program = strings.TrimSpace(info.Main.Path + " " + info.Main.Version)
+	}
+	return found
 }

@@ -18,8 +18,8 @@ func TestEachWayOfBuilding(t *testing.T) {
 		"a tagged clone":   {debug.BuildInfo{Main: debug.Module{Path: path, Version: "v1.2.0"}, Settings: stamped}, release.Release{Version: "v1.2.0", Commit: commit}},
 		"go install":       {debug.BuildInfo{Main: debug.Module{Path: path, Version: pseudo}}, release.Release{Version: pseudo, Commit: commit[:12]}},
 		"go run":           {debug.BuildInfo{Main: debug.Module{Path: path, Version: "(devel)"}}, release.Release{Version: "unknown", Commit: "unknown"}},
-		"an outsider's":    {debug.BuildInfo{Main: outsider, Deps: []*debug.Module{{Path: path, Version: "v1.2.0"}}, Settings: stamped}, release.Release{Version: "v1.2.0", Commit: "unknown"}},
-		"a replaced clone": {debug.BuildInfo{Main: outsider, Deps: []*debug.Module{{Path: path, Version: pseudo, Replace: &debug.Module{Path: "../keelson", Version: "(devel)"}}}}, release.Release{Version: "unknown", Commit: "unknown"}},
+		"an outsider's":    {debug.BuildInfo{Main: outsider, Deps: []*debug.Module{{Path: path, Version: "v1.2.0"}}, Settings: stamped}, release.Release{Version: "v1.2.0", Commit: "unknown", Program: "example.com/mine v9.0.0"}},
+		"a replaced clone": {debug.BuildInfo{Main: outsider, Deps: []*debug.Module{{Path: path, Version: pseudo, Replace: &debug.Module{Path: "../keelson", Version: "(devel)"}}}}, release.Release{Version: "unknown", Commit: "unknown", Program: "example.com/mine v9.0.0"}},
 	} {
 		if got := release.Of(&c.info); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)

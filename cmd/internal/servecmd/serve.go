@@ -26,7 +26,7 @@ Flags beat KEELSON_* variables, which beat the settings file. A node with peers
 needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			sources := settings.Sources{File: cmp.Or(file, os.Getenv("KEELSON_CONFIG")), Flags: map[string]string{}, Getenv: os.Getenv}
+			sources := settings.Sources{File: cmp.Or(file, os.Getenv(settings.FileVariable)), Flags: map[string]string{}, Environment: os.Environ()}
 			command.Flags().Visit(func(flag *pflag.Flag) { sources.Flags[flag.Name] = flag.Value.String() })
 			loaded, err := settings.Load(sources)
 			if err != nil {
@@ -36,6 +36,9 @@ needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 			loaded.LiveLogLevel.Set(loaded.LogLevel)
 			paceCollector()
 			logger := newLogger(loaded)
+			if len(loaded.IgnoredVariables) > 0 {
+				logger.Warn("these variables are not settings, and have no effect", "names", loaded.IgnoredVariables)
+			}
 			if err := node.Run(command.Context(), loaded, logger, func(ready node.Ready) { welcome(loaded, ready) }); err != nil {
 				return err
 			}

@@ -59,6 +59,9 @@ type Settings struct {
 	// InitialFile is a path, perhaps without its suffix.
 	InitialFile string
 
+	// IgnoredVariables are the KEELSON_* names that mean nothing here.
+	IgnoredVariables []string
+
 	// These only go into the fields above.
 	fileDir, host     string
 	port, servicePort int
@@ -71,8 +74,9 @@ type Sources struct {
 	// File is a path, or empty.
 	File string
 	// Flags holds the flags that were given, by name.
-	Flags  map[string]string
-	Getenv func(string) string
+	Flags map[string]string
+	// Environment holds NAME=VALUE items.
+	Environment []string
 }
 
 // value is a setting's text, and where it stands, for messages.
@@ -81,16 +85,19 @@ type value struct{ text, origin string }
 // Load reads and checks the settings. It changes nothing on disk.
 func Load(sources Sources) (*Settings, error) {
 	s := &Settings{fileDir: filepath.Dir(sources.File), EngineOptions: map[string]string{}, Plugins: plugins.Host{Programs: map[string]plugins.Program{}}}
+	variables, err := s.readVariables(sources.Environment)
+	if err != nil {
+		return nil, err
+	}
 	given := map[string]value{}
 	if sources.File != "" {
-		var err error
 		if given, err = s.readFile(sources.File); err != nil {
 			return nil, err
 		}
 	}
 	for _, setting := range All {
 		chosen := given[setting.Key]
-		if text := sources.Getenv(setting.Env); setting.Env != "" && text != "" {
+		if text, set := variables[setting.Env]; set {
 			chosen = value{text, setting.Env}
 		}
 		if text, set := sources.Flags[setting.Flag]; set {

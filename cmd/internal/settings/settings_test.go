@@ -3,6 +3,8 @@ package settings_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,16 +25,14 @@ func load(t *testing.T, file string, given ...string) (*settings.Settings, error
 	if err := os.WriteFile(sources.File, []byte(file), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	variables := map[string]string{}
 	for _, item := range given {
 		name, value, _ := strings.Cut(item, "=")
 		if flag, isFlag := strings.CutPrefix(name, "--"); isFlag {
 			sources.Flags[flag] = value
 		} else {
-			variables[name] = value
+			sources.Environment = append(sources.Environment, item)
 		}
 	}
-	sources.Getenv = func(name string) string { return variables[name] }
 	return settings.Load(sources)
 }
 
@@ -66,6 +66,11 @@ func TestPrecedence(t *testing.T) {
 	equal(t, "variable", loaded(t, file, "KEELSON_ENGINE=variable").Engine, "variable")
 	equal(t, "flag", loaded(t, file, "KEELSON_ENGINE=variable", "--engine=flag").Engine, "flag")
 	equal(t, "an empty flag undoes the file", len(loaded(t, "server.raft.server-addr: 127.0.0.1:1", "--peers=").Peers), 0)
+}
+
+func TestOtherVariablesDoNotStopANode(t *testing.T) {
+	s := loaded(t, "", "KEELSON_ADDR=a", "KEELSON_TOKEN=b", "KEELSON_PASSWORD=c", "KEELSON_PEER=", "KEELSON_PORT=tcp://127.0.0.1:7091", "KEELSON_SERVICE_HOST=127.0.0.1")
+	equal(t, "ignored", s.IgnoredVariables, []string{"KEELSON_PORT", "KEELSON_SERVICE_HOST"})
 }
 
 func TestEverySpellingGivesTheSameSettings(t *testing.T) {
@@ -164,6 +169,11 @@ func TestRefusals(t *testing.T) {
 		{"", []string{secret, "--peers=127.0.0.1:1,127.0.0.1:2"}, "say which with --raft-addr"},
 		{"", []string{"KEELSON_CLUSTER_SECRET=short"}, "at least 32"},
 		{"", []string{"--non-voter=true"}, "--join"},
+		{"", []string{"KEELSON_PEER=127.0.0.1:1"}, "KEELSON_PEER: there is no such variable; did you mean KEELSON_PEERS?"},
+		{"", []string{"KEELSON_TLS_CERT_FILE=a.pem"}, "did you mean KEELSON_TLS_CERT?"},
+		{"", []string{"KEELSON_RAFT_ADDRESS=127.0.0.1:1"}, "did you mean KEELSON_RAFT_ADDR?"},
+		{"", []string{"KEELSON_ADMIN_PASSWORD_FILE=a"}, "did you mean KEELSON_ADMIN_PASSWORD?"},
+		{"", []string{"KEELSON_HISTORY_VERSIONS=5"}, "write keelson.history.versions in a settings file"},
 	} {
 		if _, err := load(t, c.file, c.given...); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q %v: got %v, want %q", c.file, c.given, err, c.want)
@@ -175,6 +185,11 @@ func TestTheReferenceHasEverySetting(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/settings.md")
 	if err != nil {
 		t.Fatal(err)
+	}
+	for _, row := range regexp.MustCompile("(?m)^\\| `([^`]+)`").FindAllStringSubmatch(string(page), -1) {
+		if !strings.Contains(row[1], "NAME") && !slices.ContainsFunc(settings.All, func(s settings.Setting) bool { return s.Key == row[1] }) {
+			t.Errorf("there is no setting %s", row[1])
+		}
 	}
 	for _, setting := range settings.All {
 		_, row, _ := strings.Cut(string(page), "\n| `"+setting.Key+"` ")
