@@ -10,6 +10,8 @@ import (
 type Cluster interface {
 	// Owner is this node's id.
 	Owner() string
+	// ClusterID is empty until the node has founded or joined a cluster.
+	ClusterID() string
 	// Health returns nil when this node is caught up and in touch with a leader,
 	// and otherwise the reason. It is cheap enough to call for every request.
 	Health() error

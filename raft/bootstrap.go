@@ -9,6 +9,7 @@ import (
 
 	hashiraft "github.com/hashicorp/raft"
 
+	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
@@ -105,13 +106,19 @@ func (n *Node) adopt(cluster string, founders []string) error {
 }
 
 // refuseForeignPeers stops a cluster of one that was told to be part of another: it would serve its own data as theirs.
+// A node that was restored or recovered expects to meet what is left of its old cluster, but not to find that at work.
 func (n *Node) refuseForeignPeers() error {
-	if len(n.members()) != 1 || n.identity.Load().Joining {
+	own := n.identity.Load()
+	if len(n.members()) != 1 || own.Joining {
 		return nil
 	}
 	for _, answer := range n.mesh.Search(n.alive) {
-		if refusal, refused := errors.AsType[*mesh.RefusedError](answer.Err); refused && refusal.Foreign {
-			return fmt.Errorf("the peer %w; to join it, empty this node's data folder, and to stay apart, take it off the list of peers", answer.Err)
+		if refusal, refused := errors.AsType[*mesh.RefusedError](answer.Err); refused && refusal.Foreign && (own.Copy == "" || refusal.Led) {
+			var documents int
+			n.fsm.store.Read(func(v core.View) { documents = v.DocumentCount() })
+			return fmt.Errorf("the peer %w. This node is a cluster of its own, whose documents number %d, and two clusters cannot merge. "+
+				"To keep this one, stop the other's nodes and move their data folders aside. To join the other, move this node's aside. "+
+				"To keep both, take the peer off this node's list", answer.Err, documents)
 		}
 	}
 	return nil

@@ -38,6 +38,11 @@ func openDisk(config *Config, logger hclog.Logger) (_ *disk, err error) {
 	dir := config.Dir
 	d := &disk{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	logDir := d.logPath()
+	defer func() {
+		if errors.Is(err, os.ErrPermission) {
+			err = fmt.Errorf("%w; the data folder and all in it must belong to the user who runs the node: see chown -R", err)
+		}
+	}()
 	if err := os.MkdirAll(logDir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w", err)
 	}

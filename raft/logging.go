@@ -2,14 +2,17 @@ package raft
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	hashiraft "github.com/hashicorp/raft"
 )
 
 // A package that raft-wal imports takes over the standard logger, and with it slog's default, in any program that links it.
@@ -51,9 +54,15 @@ func newLibraryLog(alive context.Context, logger *slog.Logger) hclog.Logger {
 	return intercepted
 }
 
+func isCompacted(argument any) bool {
+	err, _ := argument.(error)
+	return errors.Is(err, hashiraft.ErrLogNotFound)
+}
+
 func (s *librarySink) Accept(_ string, level hclog.Level, message string, args ...any) {
 	mapped := slog.LevelDebug
-	if level >= hclog.Error && s.alive.Err() == nil {
+	// A log that a snapshot has replaced is no fault: the library goes on to send the snapshot.
+	if level >= hclog.Error && s.alive.Err() == nil && !slices.ContainsFunc(args, isCompacted) {
 		mapped = slog.LevelWarn
 	}
 	s.logger.Log(context.Background(), mapped, "raft: "+message, args...)

@@ -2,6 +2,8 @@ package raft
 
 import (
 	"context"
+	"errors"
+	"sync/atomic"
 	"time"
 
 	hashiraft "github.com/hashicorp/raft"
@@ -17,6 +19,18 @@ type reign struct {
 	// a leader that hands over still answers what it was sent.
 	ctx, afterword context.Context
 	end            func()
+	// refusal is why another node will not talk to this one, while there is no leader.
+	refusal atomic.Pointer[error]
+}
+
+func (r *reign) noteRefusal(answers []mesh.Answer) {
+	var found *error
+	for _, answer := range answers {
+		if _, refused := errors.AsType[*mesh.RefusedError](answer.Err); refused {
+			found = &answer.Err
+		}
+	}
+	r.refusal.Store(found)
 }
 
 func (n *Node) newReign(leader string) *reign {
@@ -59,7 +73,7 @@ func (n *Node) syncWithLeaders() {
 		if current.leader == "" {
 			// The others may have moved, or have removed this node, and would not call to say so.
 			for mesh.Pause(current.ctx, n.config.ElectionTimeout) {
-				n.mesh.Announce(current.ctx)
+				current.noteRefusal(n.mesh.Announce(current.ctx))
 			}
 			continue
 		}

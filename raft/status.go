@@ -50,6 +50,9 @@ func (n *Node) obstacle(current *reign) error {
 	if failure := n.logFailure.Load(); failure != nil {
 		return core.Errorf(core.ErrUnavailable, "there is no leader, and this node cannot write its Raft log: %v", *failure)
 	}
+	if refusal := current.refusal.Load(); refusal != nil {
+		return core.Errorf(core.ErrUnavailable, "this node is out of touch with a leader, and is refused by %v", *refusal)
+	}
 	return errNoLeader
 }
 

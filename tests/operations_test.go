@@ -54,6 +54,7 @@ func TestGrowingAndShrinkingACluster(t *testing.T) {
 	mentions(t, cli.Fail("cluster", "transfer", replica.HTTP), "no vote")
 	mentions(t, cli.Fail("cluster", "remove", "nosuchnode"), "no node")
 
+	cli.Run("cluster", "transfer", "http://"+third.HTTP)
 	cli.Run("cluster", "transfer", second.Raft)
 	mentions(t, second.Log(), "isThisNode=true")
 
@@ -72,7 +73,7 @@ func TestGrowingAndShrinkingACluster(t *testing.T) {
 	wipe(t, second)
 	acknowledged.check(t, first, replica, second.Start().AwaitHealthy())
 	audit := cli.Run("audit")
-	equal(t, "audited removals and transfers", []int{strings.Count(audit, "cluster.remove"), strings.Count(audit, "cluster.transfer")}, []int{1, 1})
+	equal(t, "audited removals and transfers", []int{strings.Count(audit, "cluster.remove"), strings.Count(audit, "cluster.transfer")}, []int{1, 2})
 	mentions(t, cli.Run("cluster", "verify"), "ok")
 }
 
@@ -135,7 +136,7 @@ func TestANodeOfAnotherClusterIsRefused(t *testing.T) {
 	stranger.AwaitHealthy().Stop()
 	stranger.Args = []string{"--join", ours.Raft}
 	equal(t, "exit status", stranger.Start().AwaitExit(), 1)
-	mentions(t, stranger.Log(), "another cluster", "empty this node's data folder")
+	mentions(t, stranger.Log(), "another cluster", "documents number 0", "To keep this one, stop the other's nodes")
 	equal(t, "members", len(roles(t, ours)), 1)
 
 	stranger.Args, stranger.Settings = nil, "server.raft.group: other"
@@ -249,8 +250,19 @@ func TestRecoverAfterQuorumIsLostForGood(t *testing.T) {
 	survivor.Start().AwaitHealthy()
 	cli.Run("set", "shop/prod", "m", "2")
 
-	lost[0].Start().AwaitLog("belongs to another cluster")
-	lost[0].Kill()
+	lost[0].Start()
+	awaitReason(t, lost[0], "is refused by", "belongs to another cluster")
+	survivor.Stop()
+	survivor.Start().AwaitHealthy()
+
+	// The mistake that the manual warns of.
+	lost[1].Start().AwaitHealthy()
+	mentions(t, cli.Fail("health", "--addr", survivor.HTTP+","+lost[1].HTTP), "different clusters")
+	lost[0].AwaitHealthy()
+	survivor.Stop()
+	equal(t, "beside the old cluster at work", survivor.Start().AwaitExit(), 1)
+	mentions(t, survivor.Log(), "documents number 1")
+	cluster.Kill()
 	wipe(t, lost[0])
 	wipe(t, lost[1])
 	cluster.Start()

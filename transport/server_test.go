@@ -76,7 +76,7 @@ func start(t *testing.T, adjust ...func(*transport.Options, *core.Limits)) *serv
 	if err := node.Start(store); err != nil {
 		t.Fatal(err)
 	}
-	genesis := center.Genesis{ClusterID: node.ClusterID, Admin: "admin", Password: func() (string, error) { return password, nil }}
+	genesis := center.Genesis{Admin: "admin", Password: func() (string, error) { return password, nil }}
 	if err := options.Center.Initialize(t.Context(), genesis); err != nil {
 		t.Fatal(err)
 	}

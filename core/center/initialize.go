@@ -13,9 +13,7 @@ import (
 
 // Genesis is what a cluster is given once in its life.
 type Genesis struct {
-	// ClusterID is called once the node has a leader.
-	ClusterID func() string
-	Admin     string
+	Admin string
 	// Password is called only if the cluster has no administrator yet, or for ResetAdmin.
 	// If it is nil, this node leaves the founding to another.
 	Password func() (string, error)
@@ -87,7 +85,7 @@ func (c *Center) setAdmin(ctx context.Context, genesis *Genesis, founded bool) e
 	case founded:
 		return c.authority.ResetAdmin(ctx, genesis.Admin, password)
 	}
-	return c.authority.Found(ctx, genesis.ClusterID(), genesis.Admin, password)
+	return c.authority.Found(ctx, c.ClusterID(), genesis.Admin, password)
 }
 
 func (c *Center) loadInitialFile(ctx context.Context, file *InitialFile) error {

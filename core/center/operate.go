@@ -109,6 +109,9 @@ type Figures struct {
 	Healthy   bool
 }
 
+// ClusterID tells apart clusters that share addresses, as after a restore.
+func (c *Center) ClusterID() string { return c.cluster.ClusterID() }
+
 // Figures names no document.
 func (c *Center) Figures() Figures {
 	engine, traits := c.store.Engine()

@@ -11,6 +11,15 @@ groups:
           summary: "{{ $labels.job }} has no leader"
           description: Writes fail, and applications read stale values. Bring a majority of the voters back.
 
+      - alert: KeelsonTwoLeaders
+        expr: sum by (job) (keelson_raft_leader) > 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The nodes of {{ $labels.job }} are more than one cluster"
+          description: They do not share their writes. Stop the side that you do not want, and move its data folders aside.
+
       - alert: KeelsonNodeDown
         expr: up{job=~"keelson.*"} == 0
         for: 2m

@@ -5,6 +5,9 @@ rule_files:
 scrape_configs:
   - job_name: keelson
     scrape_interval: 15s
+    # For nodes with HTTPS:
+    # scheme: https
+    # tls_config: {ca_file: ca.pem}
     authorization:
       # From: keelson token create prometheus reader=monitoring
       credentials_file: keelson.token

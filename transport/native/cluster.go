@@ -13,7 +13,15 @@ func okUnless(r *web.Request, err error) error {
 	return replyOK(r)
 }
 
-func health(r *web.Request) error { return okUnless(r, r.Center.Health()) }
+func health(r *web.Request) error {
+	if err := r.Center.Health(); err != nil {
+		return err
+	}
+	return r.ReplyJSON(struct {
+		Status  string `json:"status"`
+		Cluster string `json:"cluster"`
+	}{"ok", r.Center.ClusterID()})
+}
 
 func cluster(r *web.Request) error { return r.ReplyJSON(r.Center.Status(r.Ctx())) }
 

@@ -41,7 +41,11 @@ paths:
       summary: Whether this node is caught up and in touch with a leader; if not, 503 with the reason
       security: []
       responses:
-        "200": {$ref: "#/components/responses/OK"}
+        "200":
+          description: It is, in the cluster with this id
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [status, cluster], properties: {status: {type: string, enum: [ok]}, cluster: {type: string}}}
         default: *problem
   /v1/health/live:
     get:
@@ -1179,6 +1183,7 @@ components:
               raftAddress: {type: string}
               role: {type: string, enum: [leader, follower, non-voter]}
               engine: {type: string}
+              version: {type: string, description: Its release of Keelson; absent for one that does not answer}
               revision: *revision
               lag: {type: integer, format: int64, description: Revisions behind the node that is furthest; 0 for one that does not answer}
               watchers: {type: integer, description: Watches open on the node}

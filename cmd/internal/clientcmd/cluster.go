@@ -26,11 +26,16 @@ func nodeCommand(use, short string, least int, done string, order func(*sdk.Clie
 		if err != nil {
 			return err
 		}
-		var named []string
+		address := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(id, "http://"), "https://"), "/")
+		var named, members []string
 		for _, node := range cluster.Nodes {
-			if id != "" && (id == node.Address || id == node.RaftAddress) {
+			if id != "" && (id == node.ID || address == node.Address || address == node.RaftAddress) {
 				named = append(named, node.ID)
 			}
+			members = append(members, node.ID+" at "+node.Address)
+		}
+		if id != "" && len(named) == 0 {
+			return fmt.Errorf("the cluster has no node %q; it has %s", id, strings.Join(members, ", "))
 		}
 		if len(named) > 1 {
 			return fmt.Errorf("the nodes %s were all last seen at %s; name one by its id", strings.Join(named, " and "), id)

@@ -3,12 +3,12 @@ package clientcmd
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,6 +22,7 @@ const (
 type nodeHealth struct {
 	Node    string `json:"node"`
 	Healthy bool   `json:"healthy"`
+	Cluster string `json:"cluster,omitempty"`
 	Reason  string `json:"reason,omitempty"`
 }
 
@@ -29,63 +30,68 @@ type nodeHealth struct {
 func healthCommand() *cobra.Command {
 	var live bool
 	var wait time.Duration
-	command := newCommand("health", "Succeed if every node in --addr is ready; needs no login", 0, 0, func(s *session, _ []string) error {
+	command := newCommand("health", "Succeed if all nodes in --addr are ready, as one cluster; needs no login", 0, 0, func(s *session, _ []string) error {
 		path := "/v1/health"
 		if live {
 			path += "/live"
 		}
 		var verdicts []nodeHealth
-		var failures []error
 		giveUp := time.Now().Add(wait)
 		for _, node := range s.Nodes() {
-			verdict := nodeHealth{Node: node, Healthy: true}
-			if err := awaitHealth(s.ctx, node+path, giveUp); err != nil {
-				verdict.Healthy, verdict.Reason = false, err.Error()
-				failures = append(failures, fmt.Errorf("%s: %w", node, err))
-			} else if !s.json {
+			verdict := probe(s.ctx, node, path)
+			for ; !verdict.Healthy && s.ctx.Err() == nil && time.Now().Before(giveUp); verdict = probe(s.ctx, node, path) {
+				time.Sleep(probePause)
+			}
+			if verdicts = append(verdicts, verdict); verdict.Healthy && !s.json {
 				fmt.Fprintln(s.stdout, node, "ok")
 			}
-			verdicts = append(verdicts, verdict)
 		}
 		if s.json {
-			failures = append(failures, s.printJSON(verdicts))
+			return errors.Join(s.printJSON(verdicts), judge(verdicts))
 		}
-		return errors.Join(failures...)
+		return judge(verdicts)
 	})
 	command.Flags().BoolVar(&live, "live", false, "ask only whether the process answers")
 	command.Flags().DurationVar(&wait, "wait", 0, "keep asking for this long, such as 30s")
 	return command
 }
 
-func awaitHealth(ctx context.Context, route string, giveUp time.Time) error {
-	for {
-		err := probe(ctx, route)
-		if err == nil || ctx.Err() != nil || time.Now().After(giveUp) {
-			return err
+func judge(verdicts []nodeHealth) (err error) {
+	var first nodeHealth
+	for _, verdict := range verdicts {
+		switch {
+		case !verdict.Healthy:
+			err = errors.Join(err, fmt.Errorf("%s: %s", verdict.Node, verdict.Reason))
+		case first.Node == "":
+			first = verdict
+		case verdict.Cluster != first.Cluster:
+			err = errors.Join(err, fmt.Errorf("%s and %s are in different clusters, which do not share their writes", first.Node, verdict.Node))
 		}
-		time.Sleep(probePause)
 	}
+	return err
 }
 
-func probe(ctx context.Context, route string) error {
+func probe(ctx context.Context, node, path string) nodeHealth {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, route, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, node+path, nil)
 	if err != nil {
-		return err
+		return nodeHealth{Node: node, Reason: err.Error()}
 	}
 	response, err := http.DefaultClient.Do(request)
-	if failure, failed := errors.AsType[*url.Error](err); failed {
-		return fmt.Errorf("no answer: %w", failure.Err)
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return nodeHealth{Node: node, Reason: "its certificate is from an unknown authority; SSL_CERT_FILE can name a private one"}
+	} else if err != nil {
+		return nodeHealth{Node: node, Reason: "no answer: " + errors.Unwrap(err).Error()}
 	}
 	defer response.Body.Close()
 	var answer struct {
-		Status any
-		Detail string
+		Status          any
+		Cluster, Detail string
 	}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&answer) // Anything else is not a node's answer.
 	if response.StatusCode == http.StatusOK && answer.Status == "ok" {
-		return nil
+		return nodeHealth{Node: node, Healthy: true, Cluster: answer.Cluster}
 	}
-	return errors.New(cmp.Or(answer.Detail, "the answer ("+response.Status+") is not a node's; if the node speaks HTTPS, write https:// before it"))
+	return nodeHealth{Node: node, Reason: cmp.Or(answer.Detail, "the answer ("+response.Status+") is not a node's; if the node speaks HTTPS, write https:// before it")}
 }

@@ -3,6 +3,7 @@ package clientcmd
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -23,7 +24,8 @@ func offlineCommand(use, short, long string, arguments int, run func(command *co
 		if err := run(command, *dataDir, args); err != nil {
 			return err
 		}
-		command.PrintErrf("Start this one node, with `keelson serve --data-dir %s`. Others join it from empty folders.\n", *dataDir)
+		command.PrintErrf("Start this one node, with `keelson serve --data-dir %s`. Others join it from empty folders:\n"+
+			"move the old members' data aside before they start again, or a majority of them carries on as a second cluster.\n", *dataDir)
 		return nil
 	}
 	return command
@@ -31,7 +33,8 @@ func offlineCommand(use, short, long string, arguments int, run func(command *co
 
 func restoreCommand() *cobra.Command {
 	const long = `Fill an empty data folder from a backup. It then starts, with any engine, as a new cluster of one.
-Every document gets a new, higher version, so clients that were connected move to the restored values.`
+Every document gets a new, higher version, so clients that were connected move to the restored values.
+Run it as the user who runs the node. If that user cannot open the backup, write - and redirect: restore - <FILE.`
 	return offlineCommand("restore FILE --data-dir DIR", "Fill an empty data folder from a backup", long, 1, func(command *cobra.Command, dataDir string, args []string) error {
 		entries, err := os.ReadDir(dataDir)
 		// A file system of its own brings this folder with it.
@@ -39,11 +42,16 @@ Every document gets a new, higher version, so clients that were connected move t
 		if len(entries) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
 			return errors.Join(fmt.Errorf("%s is not an empty folder; move it aside, or choose another", dataDir), err)
 		}
-		backup, err := os.Open(args[0])
-		if err != nil {
-			return err
+		backup := os.Stdin
+		if args[0] != "-" {
+			if backup, err = os.Open(args[0]); err != nil {
+				return err
+			}
+			defer backup.Close()
 		}
-		defer backup.Close()
+		if _, err := backup.Seek(0, io.SeekCurrent); err != nil {
+			return errors.New("a backup is read twice, so it cannot come through a pipe; name its file, or redirect from one")
+		}
 		info, err := raft.Restore(node.RaftDir(dataDir), backup)
 		if err != nil {
 			return fmt.Errorf("cannot restore %s: %w", args[0], err)

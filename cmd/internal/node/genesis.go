@@ -13,7 +13,6 @@ import (
 
 	"github.com/keelson-config/keelson/cmd/internal/settings"
 	"github.com/keelson-config/keelson/core/center"
-	"github.com/keelson-config/keelson/raft"
 )
 
 const (
@@ -48,8 +47,8 @@ func readInitialFile(s *settings.Settings) (*center.InitialFile, error) {
 }
 
 // newGenesis asks of a first start what later ones can do without.
-func newGenesis(s *settings.Settings, member *raft.Node, state *Ready, logger *slog.Logger, file *center.InitialFile, missingFile error) (center.Genesis, error) {
-	genesis := center.Genesis{ClusterID: member.ClusterID, Admin: s.Admin, ResetAdmin: s.ResetAdmin, InitialFile: file}
+func newGenesis(s *settings.Settings, state *Ready, logger *slog.Logger, file *center.InitialFile, missingFile error) (center.Genesis, error) {
+	genesis := center.Genesis{Admin: s.Admin, ResetAdmin: s.ResetAdmin, InitialFile: file}
 	founding := state.First && len(s.Join) == 0
 	if missingFile != nil {
 		if founding && filepath.Base(s.InitialFile) != usualInitialFile {
@@ -59,6 +58,9 @@ func newGenesis(s *settings.Settings, member *raft.Node, state *Ready, logger *s
 	}
 	switch {
 	case s.AdminPassword != "":
+		if s.ResetAdmin {
+			logger.Warn("the administrator's password will be the one in KEELSON_ADMIN_PASSWORD or the settings file", "user", s.Admin)
+		}
 		genesis.Password = func() (string, error) { return s.AdminPassword, nil }
 	case !s.Clustered() || s.ResetAdmin && !state.First:
 		genesis.Password = func() (string, error) { return generatePassword(s.DataDir, state) }

@@ -12,13 +12,13 @@ import (
 	"github.com/keelson-config/keelson/cmd/internal/settings"
 )
 
-func listen(address, flag string) (net.Listener, error) {
+func listen(address, setting string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("cannot listen on %s: the address is already in use; stop what holds it, or choose another with %s", address, flag)
+		return nil, fmt.Errorf("cannot listen on %s: the address is already in use; stop what holds it, or choose another with %s", address, setting)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, err, flag)
+		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, err, setting)
 	}
 	return listener, nil
 }

@@ -57,12 +57,12 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 			return err
 		}
 	}
-	httpListener, err := listen(s.Listen, "--listen")
+	httpListener, err := listen(s.Listen, "--listen or KEELSON_LISTEN")
 	if err != nil {
 		return err
 	}
 	defer httpListener.Close()
-	raftListener, err := listen(s.RaftAddress, "--raft-addr")
+	raftListener, err := listen(s.RaftAddress, "--raft-addr or KEELSON_RAFT_ADDR")
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	var store core.ConfigStoreManager
 	defer func() { err = errors.Join(err, member.Close(), closeStore(store, s.DestroyOnShutdown)) }()
 	state.First = member.ClusterID() == ""
-	genesis, err := newGenesis(s, member, &state, logger, initialFile, missingFile)
+	genesis, err := newGenesis(s, &state, logger, initialFile, missingFile)
 	if err != nil {
 		return err
 	}

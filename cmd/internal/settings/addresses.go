@@ -39,12 +39,18 @@ func (s *Settings) chooseAddresses() error {
 		if port == 0 || raftPort > 65535 {
 			raftPort = 0
 		}
-		s.RaftAddress = net.JoinHostPort(cmp.Or(host, loopback), strconv.Itoa(raftPort))
+		raftHost := host
+		if host == "" || isLoopback(host) {
+			raftHost = cmp.Or(outwardHost(s.Join), host, loopback)
+		}
+		s.RaftAddress = net.JoinHostPort(raftHost, strconv.Itoa(raftPort))
 	}
 
 	if raftHost, raftPort, _ := net.SplitHostPort(s.RaftAddress); raftHost == "" || net.ParseIP(raftHost).IsUnspecified() {
-		own, _ := s.ownPeer("", raftPort) // without one, the node falls back on the machine's name
-		s.PeerHost = hostOf(own)
+		own, _ := s.ownPeer("", raftPort) // with neither, the node falls back on the machine's name
+		if s.PeerHost = hostOf(own); own == "" {
+			s.PeerHost = outwardHost(slices.Concat(s.Peers, s.Join))
+		}
 	}
 	if s.Listen == "" {
 		if host == "" && s.Clustered() {
@@ -52,7 +58,41 @@ func (s *Settings) chooseAddresses() error {
 		}
 		s.Listen = net.JoinHostPort(cmp.Or(host, loopback), strconv.Itoa(port))
 	}
+	return s.checkAddresses()
+}
+
+func (s *Settings) checkAddresses() error {
+	if s.Listen == s.RaftAddress && !strings.HasSuffix(s.Listen, ":0") {
+		return fmt.Errorf("%s is both the HTTP and the Raft address; --peers, --join and --raft-addr take the Raft port, by default 9091", s.Listen)
+	}
+	if !s.Clustered() || !isLoopback(hostOf(s.RaftAddress)) {
+		return nil
+	}
+	for _, other := range slices.Concat(s.Peers, s.Join) {
+		if !isLocal(hostOf(other)) {
+			return fmt.Errorf("the Raft address %s is on loopback, where %s cannot reach it; give another with --raft-addr, such as 0.0.0.0:9091", s.RaftAddress, other)
+		}
+	}
 	return nil
+}
+
+// outwardHost is this machine's address as others see it, or empty if they are on loopback. Connecting a UDP socket sends nothing.
+func outwardHost(others []string) string {
+	for _, other := range others {
+		if socket, err := net.Dial("udp", other); err == nil {
+			own := socket.LocalAddr().(*net.UDPAddr).IP
+			if socket.Close(); !own.IsLoopback() {
+				return own.String()
+			}
+		}
+	}
+	return ""
+}
+
+// isLoopback looks names up, since Debian's /etc/hosts gives a machine's own name a loopback address.
+func isLoopback(host string) bool {
+	address, err := net.ResolveIPAddr("ip", host)
+	return err == nil && address.IP.IsLoopback()
 }
 
 func hostOf(address string) string {

@@ -169,6 +169,8 @@ func TestRefusals(t *testing.T) {
 		{"", []string{secret, "--peers=127.0.0.1:1,127.0.0.1:2"}, "say which with --raft-addr"},
 		{"", []string{"KEELSON_CLUSTER_SECRET=short"}, "at least 32"},
 		{"", []string{"--non-voter=true"}, "--join"},
+		{"", []string{secret, "--peers=127.0.0.1:7091"}, "both the HTTP and the Raft address"},
+		{"", []string{secret, "--join=192.0.2.1:9091", "--raft-addr=localhost:9091"}, "on loopback, where 192.0.2.1:9091 cannot reach it"},
 		{"", []string{"KEELSON_PEER=127.0.0.1:1"}, "KEELSON_PEER: there is no such variable; did you mean KEELSON_PEERS?"},
 		{"", []string{"KEELSON_TLS_CERT_FILE=a.pem"}, "did you mean KEELSON_TLS_CERT?"},
 		{"", []string{"KEELSON_RAFT_ADDRESS=127.0.0.1:1"}, "did you mean KEELSON_RAFT_ADDR?"},

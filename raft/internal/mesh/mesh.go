@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"maps"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -203,8 +204,10 @@ func (m *Mesh) connect(ctx context.Context, address, id string, purpose Purpose)
 // RefusedError is the answer of a node that is up, but will not talk to this one.
 type RefusedError struct {
 	Reason string
-	// Foreign means that it belongs to another cluster, and removed that this node no longer belongs to its.
-	Foreign, removed bool
+	// Foreign means that it belongs to another cluster, and Led that its cluster has a leader.
+	Foreign, Led bool
+	// removed means that this node no longer belongs to its own.
+	removed bool
 }
 
 func (e *RefusedError) Error() string { return e.Reason }
@@ -214,10 +217,11 @@ func exchange(conn net.Conn, said *greeting, deadline time.Time) (*greeting, err
 		return nil, err
 	}
 	err := said.write(conn)
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+	failure, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if untrusted && slices.Contains(failure.UnverifiedCertificates[0].DNSNames, serverName) {
 		return nil, &RefusedError{Reason: "its KEELSON_CLUSTER_SECRET is not the same as this node's"}
 	}
-	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
+	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain || untrusted {
 		return nil, &RefusedError{Reason: "this is not a Keelson Raft port; is it an HTTP address?"}
 	}
 	if err != nil {
@@ -228,7 +232,10 @@ func exchange(conn net.Conn, said *greeting, deadline time.Time) (*greeting, err
 		return nil, err
 	}
 	if heard.Refused != "" {
-		return nil, &RefusedError{heard.Refused, heard.Card.Cluster != "" && heard.Card.Cluster != said.Card.Cluster, heard.Removed}
+		return nil, &RefusedError{
+			Reason: heard.Refused, Foreign: heard.Card.Cluster != "" && heard.Card.Cluster != said.Card.Cluster,
+			Led: heard.Card.Leader != "", removed: heard.Removed,
+		}
 	}
 	return heard, conn.SetDeadline(time.Time{})
 }

@@ -52,6 +52,17 @@ tests:
           - {labels: '{alertname="KeelsonNoLeader"}', value: 1}
           - {labels: '{alertname="KeelsonNodeDown"}', value: 2}
 
+  - name: old members beside a recovered node
+    interval: 1m
+    input_series:
+      - {series: 'keelson_raft_leader{job="keelson",instance="kv1"}', values: 1x5}
+      - {series: 'keelson_raft_leader{job="keelson",instance="kv2"}', values: 1x5}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="KeelsonTwoLeaders"}', value: 1}
+
   - name: an election a minute
     interval: 1m
     input_series:
