@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keelson-config/keelson/cmd/internal/clientcmd"
+	"github.com/keelson-config/keelson/cmd/internal/commandline"
 	"github.com/keelson-config/keelson/cmd/internal/enginecmd"
 	"github.com/keelson-config/keelson/cmd/internal/release"
 	"github.com/keelson-config/keelson/cmd/internal/servecmd"
@@ -41,14 +42,12 @@ func root() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	command.SetFlagErrorFunc(func(failed *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, failed.CommandPath())
-	})
 	command.SetVersionTemplate("keelson {{.Version}}\n")
 	for _, operating := range []*cobra.Command{servecmd.New(), enginecmd.New(), versionCommand()} {
 		operating.GroupID = clientcmd.Operating
 		command.AddCommand(operating)
 	}
 	clientcmd.AddTo(command)
+	commandline.Root(command)
 	return command
 }

@@ -93,6 +93,9 @@ func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 				return err
 			}
 		}
+		if failure.Code == ErrUnauthenticated && !r.public && token == "" {
+			failure.Detail = "this needs a credential, and the client has none: set Config.Token, which FromEnv reads from KEELSON_TOKEN"
+		}
 		// Only a refusal for the write's own sake shows that no earlier attempt was applied.
 		passing := failure.passing()
 		if !passing && (!mayHaveApplied || failure.Code != ErrUnauthenticated) {

@@ -1,10 +1,13 @@
 package sdk
 
 import (
+	"cmp"
 	"encoding"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,10 +32,41 @@ func (v *Values) Decode(key string, into any) error {
 		return errorf(ErrNotFound, "%s has no key %q", v.view, key)
 	}
 	if err := decoder.Decode(node); err != nil {
-		return errorf(ErrWrongType, "%s does not fit %T: %s", strings.TrimSpace(v.view+" "+key), into, strings.Join(strings.Fields(err.Error()), " "))
+		return errorf(ErrWrongType, "%s does not fit %T: %s", v.view, into, strings.Join(v.misfits(key, err), "; "))
 	}
 	return nil
 }
+
+// misfits words the decoder's errors by flat keys, where it has the names of fields.
+func (v *Values) misfits(under string, err error) (faults []string) {
+	var joined interface {
+		error
+		Unwrap() []error
+	}
+	if errors.As(err, &joined) {
+		for _, one := range joined.Unwrap() {
+			faults = append(faults, v.misfits(under, one)...)
+		}
+		return faults
+	}
+	field, placed := errors.AsType[*mapstructure.DecodeError](err)
+	if !placed {
+		return []string{err.Error()}
+	}
+	key := strings.Trim(under+"."+field.Name(), ".")
+	if v.entries[key] == nil {
+		for _, flat := range slices.Sorted(maps.Keys(v.entries)) {
+			if sameName(indexesAsNames.Replace(flat), indexesAsNames.Replace(key)) {
+				key = flat
+				break
+			}
+		}
+	}
+	return []string{fmt.Sprintf("%s %v", cmp.Or(key, "the whole"), field.Unwrap())}
+}
+
+// indexesAsNames is needed because the decoder writes a map's member as it does a list's item.
+var indexesAsNames = strings.NewReplacer(".[", ".", "[", ".", "]", "")
 
 // subtree gathers a map's members however they are spelt: db.host at the top belongs to db.
 func (v *Values) subtree(key string) (node any, found bool) {
@@ -79,7 +113,9 @@ func convert(_, to reflect.Type, node any) (any, error) {
 		ok = custom.UnmarshalText([]byte(value.text)) == nil
 		converted = target.Interface()
 	case to == reflect.TypeFor[time.Duration]():
-		converted, ok = value.duration, value.is(isDuration)
+		if converted = value.duration; !value.is(isDuration) {
+			return nil, errors.New("is not a duration, which needs a unit, such as 30s")
+		}
 	case to.Kind() == reflect.String:
 		converted = value.text
 	case to.Kind() == reflect.Bool:

@@ -26,6 +26,9 @@ func (s *Subscriber) newRecord(state feed.ViewState) *record {
 	if made.err == nil {
 		made.values, made.err = newValues(state.Name, state.Version, state.Values, s.logger)
 	}
+	if made.values != nil {
+		made.values.candidates = state.Candidates
+	}
 	return made
 }
 

@@ -90,6 +90,9 @@ func (r *reporter) keepSending() {
 	_ = r.sendAll(ctx) // there is no later chance
 }
 
+// SendReports delivers at once the reports that would go in the background. When it returns nil, the cluster has acted on any rejection.
+func (c *Client) SendReports(ctx context.Context) error { return c.reporter.sendAll(ctx) }
+
 // sendAll puts rejections first.
 func (r *reporter) sendAll(ctx context.Context) error {
 	r.mu.Lock()

@@ -14,10 +14,11 @@ import (
 
 // Values is one version of a merged view. It never changes, and its getters are those of [Getters].
 type Values struct {
-	view    string
-	version uint64
-	raw     []byte
-	tree    any
+	view       string
+	version    uint64
+	candidates []uint64
+	raw        []byte
+	tree       any
 	// entries has every flat key, also those of maps and lists.
 	entries map[string]*entry
 	logger  *slog.Logger
@@ -45,6 +46,9 @@ func newValues(view string, version uint64, raw []byte, logger *slog.Logger) (*V
 	v.index("", v.tree, true)
 	return v, nil
 }
+
+// Candidates returns the ids of the rollouts whose candidates are in these values. Values from the cache file have none.
+func (v *Values) Candidates() []uint64 { return slices.Clone(v.candidates) }
 
 func (v *Values) index(parent string, node any, atRoot bool) {
 	add := func(key string, child any) {

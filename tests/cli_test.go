@@ -177,7 +177,7 @@ func TestClientCommands(t *testing.T) {
 		})
 		mentions(t, cli.Fail("apply", "repo"), "nothing was published", "bad.json", "line 2")
 		writeFiles(t, cli.Dir, map[string]string{"repo/git2/bad.json": "{}"})
-		mentions(t, cli.Run("apply", "repo", "--dry-run", "--prune"), "create git/new.toml", "+a = 1", "delete git/stale")
+		mentions(t, cli.Run("apply", "repo", "--dry-run", "--prune", "--diff"), "create git/new.toml", "+a = 1", "delete git/stale")
 		cli.Fail("get", "git/new.toml")
 
 		version := versionOf(t, cli.Run("apply", "repo", "--prune", "--json", "-m", "from git"))

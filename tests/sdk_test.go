@@ -253,3 +253,20 @@ func TestClientStartsFromItsCacheAndLeavesNothingRunning(t *testing.T) {
 	must(0, writePair(t, admin, 3))(t)
 	awaitReaders(t, "after its login has ended", []*pairReader{reader}, 3)
 }
+
+func TestSDKErrorsSayWhatToChange(t *testing.T) {
+	node := harness.NewNode(t).Start().AwaitHealthy()
+	admin := node.Client()
+	must(admin.Put(t.Context(), "shop/prod.yaml", "db: {read-timeout: 30, pools: {main: {max_idle: many}}}"))(t)
+	anonymous := must(sdk.New(sdk.Config{Addresses: []string{node.HTTP}}))(t)
+	defer anonymous.Close()
+	_, err := anonymous.Subscribe(t.Context(), "shop/prod")
+	mentions(t, fmt.Sprint(err), "KEELSON_TOKEN", "Config.Token")
+
+	type database struct {
+		ReadTimeout time.Duration
+		Pools       map[string]struct{ MaxIdle int }
+	}
+	_, err = sdk.Bind(must(admin.Subscribe(t.Context(), "shop/prod"))(t), "db", database{})
+	mentions(t, fmt.Sprint(err), ": db.read-timeout is not a duration, which needs a unit, such as 30s; db.pools.main.max_idle is not a valid int")
+}

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -34,7 +35,11 @@ func newRouter(site *web.Site, options Options) *gin.Engine {
 		}
 	})
 	router.NoRoute(func(c *gin.Context) {
-		fail(site, c, core.Errorf(core.ErrNotFound, "there is no route %.200q; documents are at /v1/docs/NAMESPACE/DATAID", c.Request.URL.EscapedPath()))
+		path, hint := c.Request.URL.EscapedPath(), "documents are at /v1/docs/NAMESPACE/DATAID"
+		if strings.HasPrefix(path, "/v1/config") {
+			hint = "merged views are at /v1/config/NAMESPACE/PROFILE,PROFILE"
+		}
+		fail(site, c, core.Errorf(core.ErrNotFound, "there is no route %.200q; %s", path, hint))
 	})
 	router.NoMethod(func(c *gin.Context) {
 		fail(site, c, core.Errorf(web.ErrMethod, "this route takes %s, not %s", c.Writer.Header().Get("Allow"), c.Request.Method))

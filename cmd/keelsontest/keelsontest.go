@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/keelson-config/keelson/cmd/internal/node"
 	"github.com/keelson-config/keelson/cmd/internal/settings"
@@ -18,7 +19,7 @@ import (
 
 // Server is a lone node with a temporary data folder. Stop, Restart and Close are for one goroutine at a time.
 type Server struct {
-	// Client is the administrator's, for publishing what a test needs.
+	// Client is the administrator's, for publishing what a test needs. Subscribers hear of a write a moment after it returns; see [Eventually].
 	*sdk.Client
 	// Address is the HTTP host:port, as KEELSON_ADDR takes it.
 	Address string
@@ -76,6 +77,20 @@ func (s *Server) fill(documents map[string]string) (err error) {
 		}
 	}
 	return nil
+}
+
+// patience only matters when a test is failing.
+const patience = 30 * time.Second
+
+// Eventually waits until a condition holds, and fails the test if that takes over 30 s.
+// A write returns before subscribers have heard of it, so use this between the write and a check of what they hold.
+func Eventually(t testing.TB, condition func() bool) {
+	t.Helper()
+	for giveUp := time.Now().Add(patience); !condition(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(giveUp) {
+			t.Fatalf("the condition has not held in %s", patience)
+		}
+	}
 }
 
 // Config is for the client of the code under test.

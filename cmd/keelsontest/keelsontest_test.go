@@ -40,3 +40,18 @@ func TestFailedStartLeavesNothing(t *testing.T) {
 		t.Fatalf("left behind: %v, %v", left, err)
 	}
 }
+
+func TestEventuallyWaitsForASubscriber(t *testing.T) {
+	server := keelsontest.New(t, map[string]string{"shop/prod": "pool: 5"})
+	config, err := server.Subscribe(t.Context(), "shop/prod")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := server.Set(t.Context(), "shop/prod", "pool", "6"); err != nil {
+		t.Fatal(err)
+	}
+	keelsontest.Eventually(t, func() bool { return config.Int("pool", 0) != 5 })
+	if pool := config.Int("pool", 0); pool != 6 {
+		t.Fatalf("the pool is %d", pool)
+	}
+}

@@ -58,7 +58,7 @@ func guardSchemas(p *core.Pending) error {
 		}
 		docs = append(docs, doc.ID)
 		for _, view := range schemaViews(p.Record(core.RecordID{Kind: viewIndexRecords, Name: doc.ID.Namespace})) {
-			if slices.ContainsFunc(view.Profiles, func(profile core.DocID) bool { return mayBe(profile, doc.ID) }) {
+			if view.drawsOn(doc.ID) {
 				views[view.Name] = view
 			}
 		}

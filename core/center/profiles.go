@@ -46,6 +46,36 @@ func (c *Center) notFound(caller *access.Caller, doc *core.Document) error {
 	return err
 }
 
+// refuseHiding catches a write to shop/prod that was meant for shop/prod.yaml.
+func (c *Center) refuseHiding(ctx context.Context, caller *access.Caller, change Change) error {
+	if !change.MindProfiles || change.Rollout != nil || c.hiding(caller, change.Ops) == nil {
+		return nil
+	}
+	// This node may have been behind.
+	if err := c.store.Linearize(ctx); err != nil {
+		return err
+	}
+	return c.hiding(caller, change.Ops)
+}
+
+func (c *Center) hiding(caller *access.Caller, ops []core.Op) error {
+	for _, op := range ops {
+		creates := op.Kind == core.PutText || op.Kind == core.SetKey
+		if !creates || slices.Contains(op.If.NoneMatch, core.AnyVersion) || !c.current(op.ID).Deleted {
+			continue
+		}
+		others, first := c.namesakes(caller, op.ID)
+		others = slices.DeleteFunc(others, func(other string) bool {
+			return slices.ContainsFunc(ops, func(op core.Op) bool { return op.Kind == core.DeleteDocument && op.ID.String() == other })
+		})
+		if first && len(others) > 0 && caller.May(access.Editor, op.ID) {
+			return core.Errorf(core.ErrRefused, "a new document %s would hide %s from every merged view, so nothing was changed; "+
+				"write to %[2]s, or create it on purpose with --if-version 0 or If-None-Match: *", op.ID, others[0])
+		}
+	}
+	return nil
+}
+
 // warnOfNamesakes is for a document that has just been created.
 func (c *Center) warnOfNamesakes(caller *access.Caller, id core.DocID) []string {
 	switch others, first := c.namesakes(caller, id); {

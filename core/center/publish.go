@@ -18,6 +18,8 @@ type Change struct {
 	Rollout *RolloutPlan
 	// DryRun only tells what would happen. Propose leaves the change for a second person to approve.
 	DryRun, Propose bool
+	// MindProfiles refuses to create a document that would hide another from merged views, unless its condition says that it is new.
+	MindProfiles bool
 }
 
 // Published is what became of a change. For a dry run it has a Preview and no revision.
@@ -35,7 +37,15 @@ func (c *Center) Publish(ctx context.Context, caller *access.Caller, change Chan
 			request = append(request, fmt.Sprint(op.Kind, op.Format, op.If), op.ID.String(), op.Key, op.Text)
 		}
 	}
-	return c.publish(ctx, caller, change, request)
+	hiding := c.refuseHiding(ctx, caller, change)
+	if hiding != nil && !change.DryRun {
+		return Published{}, hiding
+	}
+	published, err := c.publish(ctx, caller, change, request)
+	if published.Preview != nil && hiding != nil {
+		published.Preview.Refusal = hiding
+	}
+	return published, err
 }
 
 // Copy publishes the text and format of from as the next version of the change's one Op:
@@ -84,6 +94,11 @@ func (c *Center) publish(ctx context.Context, caller *access.Caller, change Chan
 	}
 	if err := c.store.Linearize(ctx); err != nil {
 		return published, err
+	}
+	if change.Rollout != nil {
+		if err := c.refuseProfile(caller, change.Ops[0].ID); err != nil {
+			return published, err
+		}
 	}
 	if change.DryRun {
 		return c.dryRun(ctx, caller, change)

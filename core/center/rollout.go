@@ -139,6 +139,9 @@ func (c *Center) Rollout(caller *access.Caller, id core.DocID) (rollout Rollout,
 			candidate = new(textOf(text))
 		}
 	})
+	if err != nil {
+		err = cmp.Or(c.refuseProfile(caller, id), err)
+	}
 	return rollout, candidate, err
 }
 

@@ -136,7 +136,11 @@ func (c *Center) take(ctx context.Context, step Step, request string, change ste
 	if err != nil {
 		return core.Result{}, err
 	}
-	return c.advance(ctx, step.Doc, step.Rollout, core.Write{Author: step.Caller.Name, Once: once}, change)
+	result, err := c.advance(ctx, step.Doc, step.Rollout, core.Write{Author: step.Caller.Name, Once: once}, change)
+	if errors.Is(err, core.ErrRefused) {
+		err = cmp.Or(c.refuseProfile(step.Caller, step.Doc), err)
+	}
+	return result, err
 }
 
 var errCounted = errors.New("the rejection has been counted before")

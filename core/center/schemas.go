@@ -85,8 +85,21 @@ func (c *Center) Schema(caller *access.Caller, target SchemaTarget) (record *cor
 	if err := target.require(caller, access.Reader); err != nil {
 		return nil, err
 	}
-	c.store.Read(func(v core.View) { record = v.Record(target.record()) })
-	if record == nil {
+	var covering []string
+	c.store.Read(func(v core.View) {
+		if record = v.Record(target.record()); record != nil || target.View != nil {
+			return
+		}
+		for _, view := range schemaViews(v.Record(core.RecordID{Kind: viewIndexRecords, Name: target.Doc.Namespace})) {
+			if view.drawsOn(target.Doc) && (SchemaTarget{View: &view}).require(caller, access.Reader) == nil {
+				covering = append(covering, "the view "+view.Name)
+			}
+		}
+	})
+	switch {
+	case covering != nil:
+		return nil, core.Errorf(core.ErrNotFound, "%s has no schema of its own, but writes to it must satisfy that of %s", target.Doc, strings.Join(covering, " and of "))
+	case record == nil:
 		return nil, errNoSchema(target)
 	}
 	return record, nil

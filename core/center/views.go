@@ -94,6 +94,10 @@ func mayBe(profile, id core.DocID) bool {
 	return found && id.Namespace == profile.Namespace && slices.Contains(profileSuffixes[:], suffix)
 }
 
+func (s ViewSpec) drawsOn(id core.DocID) bool {
+	return slices.ContainsFunc(s.Profiles, func(profile core.DocID) bool { return mayBe(profile, id) })
+}
+
 // View is a merged view at one version.
 type View struct {
 	ViewSpec
@@ -232,6 +236,10 @@ func merge(spec ViewSpec, docs []*core.Document, parse func(*core.Document) (*fo
 		}
 	}
 	values, err := format.Merge(inputs, asked)
+	// A view of one document has that document's name, which the error may have given already.
+	if err != nil && strings.HasPrefix(err.Error(), spec.Name+" ") {
+		return nil, inputs, core.Errorf(core.ErrBadContent, "%v", err)
+	}
 	return values, inputs, core.ContentError(spec.Name, err)
 }
 

@@ -13,7 +13,8 @@ import (
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
 )
 
-const charsetCure = "save the file as UTF-8, or declare the charset that it is in"
+// CharsetCure ends the error for a text that is in another charset.
+const CharsetCure = "save the file as UTF-8, or declare the charset that it is in"
 
 // Decode converts raw to UTF-8. A byte-order mark decides, and is removed;
 // without one charset does, which defaults to UTF-8. Nothing is guessed, and
@@ -31,12 +32,12 @@ func Decode(raw []byte, charset string) (string, error) {
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(declared.NewDecoder()), raw)
 	if err != nil {
-		return "", syntax.Errorf("the text cannot be decoded (%v); %s", err, charsetCure)
+		return "", syntax.Errorf("the text cannot be decoded (%v); %s", err, CharsetCure)
 	}
 	text := string(decoded)
 	// A decoder puts U+FFFD for what it cannot read. UTF-8 passes through unchanged.
 	if at := strings.Index(text, "\ufffd"); at >= 0 && !bytes.HasSuffix(raw, decoded) {
-		return "", syntax.Text(text).Errorf(at, "these bytes are not valid in the charset of the text; %s", charsetCure)
+		return "", syntax.Text(text).Errorf(at, "these bytes are not valid in the charset of the text; %s", CharsetCure)
 	}
 	if err := checkUTF8(text); err != nil {
 		return "", err
@@ -52,7 +53,7 @@ func checkUTF8(text string) error {
 	for {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		if r == utf8.RuneError && size == 1 {
-			return syntax.Text(text).Errorf(at, "these bytes are not valid UTF-8; %s", charsetCure)
+			return syntax.Text(text).Errorf(at, "these bytes are not valid UTF-8; %s", CharsetCure)
 		}
 		at += size
 	}

@@ -52,6 +52,9 @@ func Parse(f Format, text string) (*Document, error) {
 	if err := checkUTF8(string(d.body)); err != nil {
 		return nil, err
 	}
+	if at := conflictAt(string(d.body)); at >= 0 {
+		d.warnAt(at, conflictProblem)
+	}
 	if f == Text {
 		return d, nil
 	}
@@ -60,7 +63,7 @@ func Parse(f Format, text string) (*Document, error) {
 		return nil, unknownFormat(string(f))
 	}
 	if at := strings.IndexByte(string(d.body), 0); at >= 0 {
-		return nil, d.body.Errorf(at, "the text has a zero byte, as UTF-16 without a byte-order mark does; %s", charsetCure)
+		return nil, d.body.Errorf(at, "the text has a zero byte, as UTF-16 without a byte-order mark does; %s", CharsetCure)
 	}
 	roots, editor, err := dialect.Parse(string(d.body))
 	if err != nil {

@@ -72,3 +72,17 @@ var propertiesEdits = []editCase{
 }
 
 func TestPropertiesEdits(t *testing.T) { testEdits(t, format.Properties, propertiesEdits) }
+
+func TestTextMeantForSomethingElseWarns(t *testing.T) {
+	for text, want := range map[string]string{
+		`dir=C:\temp\new`: `line 1: the value of "dir" now holds a tab and a newline`,
+		`dir=C:\data`:     "has lost a backslash",
+		"export A=1":      "remove the word export",
+		"a=1\r\n<<<<<<< HEAD\r\nb=1\r\n=======\r\nc=2\r\n>>>>>>> topic\r\n":           "line 2: a merge conflict",
+		`dir=C:\\temp` + "\nmsg=x\\ny\nexport=yes\nart=<<<<<<< x\n=======\n>>>>>>> x": "",
+	} {
+		if got := strings.Join(parse(t, format.Properties, text).Warnings(), "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}

@@ -54,7 +54,7 @@ func (n Node) Render(o Output) (string, error) {
 		variables, err := n.Variables()
 		var out strings.Builder
 		for _, variable := range variables {
-			out.WriteString(variable.Key + "=" + shellWord(variable.Value) + "\n")
+			out.WriteString(variable.Name + "=" + shellWord(variable.Value) + "\n")
 		}
 		return out.String(), err
 	default:
@@ -76,10 +76,10 @@ func (n Node) keyed() *tree.Node {
 // Variables lists the scalars of n as environment variables: db.host is DB_HOST,
 // and hosts[0] is HOSTS_0. It is an *Error if two keys make one name, or if a
 // key or a value cannot be in an environment.
-func (n Node) Variables() ([]Entry, error) {
-	variables := entriesOf(leavesOf(n.keyed()))
-	keys := make(map[string]string, len(variables))
-	for i, entry := range variables {
+func (n Node) Variables() ([]Variable, error) {
+	entries := entriesOf(leavesOf(n.keyed()))
+	variables, keys := make([]Variable, len(entries)), make(map[string]string, len(entries))
+	for i, entry := range entries {
 		name, ok := variableName(entry.Key)
 		if !ok {
 			return nil, syntax.Errorf("the key %q cannot name a variable, which takes ASCII only; rename it, or choose another format", entry.Key)
@@ -90,9 +90,15 @@ func (n Node) Variables() ([]Entry, error) {
 		if strings.Contains(entry.Value, "\x00") {
 			return nil, syntax.Errorf("the value of %q has a zero byte, which no variable can hold; encode it as base64", entry.Key)
 		}
-		keys[name], variables[i].Key = entry.Key, name
+		keys[name], variables[i] = entry.Key, Variable{name, entry}
 	}
 	return variables, nil
+}
+
+// Variable is an entry with its name in the environment.
+type Variable struct {
+	Name string
+	Entry
 }
 
 func variableName(key string) (name string, ok bool) {

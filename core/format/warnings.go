@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/keelson-config/keelson/core/format/internal/tree"
 )
@@ -36,6 +37,7 @@ func (d *Document) checkSpaces(roots []*tree.Node) error {
 			if raw := string(d.body[n.Start:n.End]); d.body.BlanksBefore(n.End) < n.End && raw != "" && !strings.HasSuffix(raw, `\ `) {
 				d.warnAt(n.End, `the value ends in a space, which is part of it; remove the space, or put \ before it`)
 			}
+			d.checkProperty(n)
 		}
 	case d.format == YAML && (strings.Contains(string(d.body), "\u00a0") || strings.Contains(string(d.body), "\u3000")):
 		for _, root := range roots {
@@ -45,6 +47,32 @@ func (d *Document) checkSpaces(roots []*tree.Node) error {
 		}
 	}
 	return nil
+}
+
+// checkProperty points out a line that was written for a shell or for Windows, and means something else in properties.
+func (d *Document) checkProperty(n *tree.Node) {
+	if n.Name == "export" && !n.Isolated {
+		d.warnAt(n.Head, `the key is "export", and the rest of the line is its value; remove the word export`)
+	}
+	if !startsAsWindowsPath(string(d.body[n.Start:n.End])) {
+		return
+	}
+	var held []string
+	for i, name := range []string{"a tab", "a newline", "a carriage return", "a form feed"} {
+		if strings.IndexByte(n.Text, "\t\n\r\f"[i]) >= 0 {
+			held = append(held, name)
+		}
+	}
+	effect := "has lost a backslash"
+	if held != nil {
+		effect = "now holds " + strings.Join(held, " and ")
+	}
+	d.warnAt(n.Start, fmt.Sprintf(`the value of %q %s, since \ starts an escape; in a path, write \\ or /`, n.Name, effect))
+}
+
+// startsAsWindowsPath looks for a drive and a single backslash, as in C:\temp.
+func startsAsWindowsPath(raw string) bool {
+	return len(raw) > 3 && raw[1:3] == `:\` && unicode.IsLetter(rune(raw[0])) && unicode.IsLetter(rune(raw[3]))
 }
 
 // checkFalseSpaces finds no-break and ideographic spaces where YAML needs plain ones. Where a plain

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints a merged view as JSON, now and on every change.
 
-KEELSON_TOKEN=... ./watch.py shop/base,prod
+KEELSON_URL=http://127.0.0.1:7091 KEELSON_TOKEN=... ./watch.py shop/base,prod
 """
 
 import json

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Prints a merged view as JSON, now and on every change. Needs curl and jq.
-#   KEELSON_TOKEN=... ./watch.sh shop/base,prod
+#   KEELSON_URL=http://127.0.0.1:7091 KEELSON_TOKEN=... ./watch.sh shop/base,prod
 set -u
 view=$1 after=
 while :; do

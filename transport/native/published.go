@@ -10,7 +10,7 @@ import (
 )
 
 func changeOf(r *web.Request, ops ...core.Op) (change center.Change, err error) {
-	change = center.Change{Ops: ops, Message: r.Query.Get("message"), IdempotencyKey: r.GetHeader("Idempotency-Key")}
+	change = center.Change{Ops: ops, Message: r.Query.Get("message"), IdempotencyKey: r.GetHeader("Idempotency-Key"), MindProfiles: true}
 	var badFlag error
 	change.DryRun, badFlag = r.Flag("dry-run")
 	change.Propose, err = r.Flag("propose")

@@ -68,9 +68,7 @@ func (read readDocuments) advise(op core.Op) []string {
 	if count > namedKeys {
 		damaged = append(damaged, fmt.Sprintf("%d more", count-namedKeys))
 	}
-	return []string{fmt.Sprintf("if Seata's Java client reads %s, it will damage %s on a refresh: it cannot carry a backslash, "+
-		"a line break or a leading blank in a value, nor those, a blank, =, : or a leading # or ! in a key; "+
-		`a \u without four hex digits makes it drop the whole refresh`, op.ID, strings.Join(damaged, ", "))}
+	return []string{fmt.Sprintf("if Seata's Java client reads %s, it will damage %s on a refresh; see docs/seata.md", op.ID, strings.Join(damaged, ", "))}
 }
 
 func survives(key, value string) bool {

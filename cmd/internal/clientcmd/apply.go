@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +20,26 @@ type plannedChange struct {
 	Doc string `json:"document"`
 	// Action is create, update or delete.
 	Action string `json:"action"`
-	Diff   string `json:"diff"`
-	op     sdk.Op
+	// Replaces is the version that an update or a deletion undoes.
+	Replaces *sdk.Version    `json:"replaces,omitempty"`
+	Keys     []sdk.KeyChange `json:"keys"`
+	Diff     string          `json:"diff,omitempty"`
+	before   sdk.Change
+	op       sdk.Op
+}
+
+func (c plannedChange) heading() string {
+	heading := c.Action + " " + c.Doc
+	if c.Action == "update" && c.before.Format != c.op.Format {
+		heading += fmt.Sprintf(", from %s to %s", c.before.Format, c.op.Format)
+	}
+	if old := c.Replaces; old != nil {
+		heading += fmt.Sprintf(", replacing version %d by %s at %s", old.Version, oneLine(old.Author), old.Time.Local().Format(time.DateTime))
+		if old.Message != "" {
+			heading += ": " + oneLine(old.Message)
+		}
+	}
+	return heading + "\n"
 }
 
 func applyCommand() *cobra.Command {
@@ -38,19 +57,15 @@ func applyCommand() *cobra.Command {
 			s.say("skipping %s, which is in no namespace's folder", oneLine(file))
 		}
 		for _, file := range contents.Backups {
-			s.say("skipping %s, which is an editor's backup", oneLine(file))
+			s.say("skipping %s, which is left over from an editor or a merge", oneLine(file))
 		}
 		published, err := s.published(contents.Namespaces)
 		if err != nil {
 			return err
 		}
 		plan := planChanges(contents.Documents, published, prune)
-		for _, change := range plan {
-			if !s.json {
-				if err := s.printDiff(change.Diff); err != nil {
-					return err
-				}
-			}
+		if err := s.showPlan(plan); err != nil {
+			return err
 		}
 		var result sdk.Result
 		if len(plan) > 0 {
@@ -66,7 +81,7 @@ func applyCommand() *cobra.Command {
 			return cmp.Or(s.printJSON(struct {
 				Changes []plannedChange `json:"changes"`
 				sdk.Result
-			}{plan, result}), err)
+			}{plan, s.discreet(result)}), err)
 		case len(plan) == 0:
 			s.say("nothing to change")
 		case s.flag("dry-run"):
@@ -96,12 +111,14 @@ func planChanges(wanted []folder.Document, published []sdk.Change, prune bool) [
 	}
 	plan := []plannedChange{}
 	add := func(action string, before sdk.Change, op sdk.Op) {
-		heading := fmt.Sprintf("%s %s", action, op.Doc)
-		if action == "update" && before.Format != op.Format {
-			heading += fmt.Sprintf(", from %s to %s", before.Format, op.Format)
-		}
+		// A side that is absent does not parse, and so has no keys.
+		old, _ := format.Parse(format.Format(before.Format), before.Content)
+		next, _ := format.Parse(format.Format(op.Format), op.Text)
 		op.IfVersion = &before.Version
-		plan = append(plan, plannedChange{op.Doc, action, heading + "\n" + format.UnifiedDiff(op.Doc, op.Doc, before.Content, op.Text), op})
+		plan = append(plan, plannedChange{
+			Doc: op.Doc, Action: action, Keys: withoutValues(keyChanges(old, next)),
+			Diff: format.UnifiedDiff(op.Doc, op.Doc, before.Content, op.Text), before: before, op: op,
+		})
 	}
 	for _, doc := range wanted {
 		op := sdk.Op{Doc: doc.ID.String(), Text: doc.Text, Format: string(doc.Format)}
@@ -119,6 +136,33 @@ func planChanges(wanted []folder.Document, published []sdk.Change, prune bool) [
 		}
 	}
 	return plan
+}
+
+// showPlan says whose versions the plan replaces, and prints it, or readies it for --json.
+func (s *session) showPlan(plan []plannedChange) (err error) {
+	listed := map[string][]sdk.Listed{}
+	for i := range plan {
+		change, before := &plan[i], plan[i].before
+		if before.Version != 0 && listed[before.Namespace] == nil {
+			if listed[before.Namespace], err = s.Documents(s.ctx, before.Namespace); err != nil {
+				return err
+			}
+		}
+		// A document that has changed again is not found, and the transaction will be refused for it.
+		for _, doc := range listed[before.Namespace] {
+			if doc.DataID == before.DataID && doc.Version.Version == before.Version {
+				change.Replaces = &doc.Version
+			}
+		}
+		if !s.json {
+			if err := s.printDiff(change.heading() + describeChange(change.Diff, change.Keys, s.showsText())); err != nil {
+				return err
+			}
+		} else if !s.showsText() {
+			change.Diff = ""
+		}
+	}
+	return nil
 }
 
 func (s *session) publishPlan(plan []plannedChange, split bool) (total sdk.Result, err error) {

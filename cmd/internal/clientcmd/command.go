@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keelson-config/keelson/cmd/internal/commandline"
 	"github.com/keelson-config/keelson/sdk"
 )
 
@@ -77,10 +78,7 @@ func usageError(command *cobra.Command) error { return fmt.Errorf("usage: %s", c
 
 // group returns a command that only holds others.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	// Without Args and RunE, cobra answers a mistyped subcommand with help and success.
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
-	command.AddCommand(commands...)
-	return command
+	return commandline.Group(&cobra.Command{Use: use, Short: short}, commands...)
 }
 
 func newSession(command *cobra.Command) (*session, error) {

@@ -16,14 +16,14 @@ import (
 
 func diffCommand() *cobra.Command {
 	var keys bool
-	var file string
+	var file, charset string
 	command := newCommand("diff DOC [VERSION [VERSION] | OTHER-DOC]", "Compare versions or documents", 1, 3, func(s *session, args []string) (err error) {
 		var diff sdk.Diff
 		switch {
 		case file != "" && len(args) > 1:
 			return usageError(s.command)
 		case file != "":
-			diff, err = s.diffFile(args[0], file)
+			diff, err = s.diffFile(args[0], file, charset)
 		default:
 			var of sdk.Comparison
 			if of, err = comparison(args[1:]); err == nil {
@@ -49,6 +49,7 @@ func diffCommand() *cobra.Command {
   keelson diff shop/prod.yaml --file prod.yaml    what putting the file would change`
 	command.Flags().BoolVar(&keys, "keys", false, "compare keys and values instead of lines")
 	command.Flags().StringVar(&file, "file", "", "compare with this local `file`")
+	charsetFlag(command, &charset)
 	return command
 }
 
@@ -65,7 +66,7 @@ func comparison(args []string) (of sdk.Comparison, err error) {
 	return of, err
 }
 
-func (s *session) diffFile(doc, file string) (diff sdk.Diff, err error) {
+func (s *session) diffFile(doc, file, charset string) (diff sdk.Diff, err error) {
 	current, err := s.getOrEmpty(doc)
 	if err != nil {
 		return diff, err
@@ -80,7 +81,7 @@ func (s *session) diffFile(doc, file string) (diff sdk.Diff, err error) {
 	}
 	byFile, _ := format.BySuffix(filepath.Base(file))
 	var after *format.Document
-	text, err := format.Decode(raw, "")
+	text, err := format.Decode(raw, charset)
 	if err == nil {
 		after, err = format.Parse(cmp.Or(byFile, before.Format()), text)
 	}
@@ -89,16 +90,26 @@ func (s *session) diffFile(doc, file string) (diff sdk.Diff, err error) {
 	}
 	diff.From.Namespace, diff.From.DataID, _ = strings.Cut(doc, "/")
 	diff.From.Version, diff.Text = current.Version, format.UnifiedDiff(doc, file, current.Text, text)
-	for _, change := range format.Diff(before, after) {
-		diff.Keys = append(diff.Keys, sdk.KeyChange{Key: change.Key, Change: string(change.Kind), Old: change.Old, New: change.New})
-	}
+	diff.Keys = keyChanges(before, after)
 	return diff, nil
+}
+
+func keyChanges(before, after *format.Document) (keys []sdk.KeyChange) {
+	for _, change := range format.Diff(before, after) {
+		keys = append(keys, sdk.KeyChange{Key: change.Key, Change: string(change.Kind), Old: change.Old, New: change.New})
+	}
+	return keys
 }
 
 // printDiff keeps a document from steering the terminal, and so from hiding lines from its reviewer.
 func (s *session) printDiff(text string) error {
-	if file, ok := s.stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if s.onTerminal() {
 		text = visible(text)
 	}
 	return s.print(text)
+}
+
+func (s *session) onTerminal() bool {
+	file, ok := s.stdout.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

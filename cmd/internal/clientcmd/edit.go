@@ -26,6 +26,12 @@ func editCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		// The write will say that it means to create the document, so ask first whether that would hide another.
+		if base.Version == 0 {
+			if _, err := s.Put(s.ctx, args[0], "", sdk.DryRun()); errors.Is(err, sdk.ErrRefused) {
+				return err
+			}
+		}
 		dir, err := os.MkdirTemp("", "keelson-edit-")
 		if err != nil {
 			return err

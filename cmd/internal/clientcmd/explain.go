@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 
+	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/sdk"
 )
 
@@ -21,6 +23,8 @@ func withCure(err error) string {
 	switch {
 	case errors.Is(err, context.Canceled) && !fromSDK:
 		return "interrupted"
+	case strings.HasSuffix(err.Error(), format.CharsetCure):
+		return err.Error() + ", as in --charset iso-8859-1"
 	case !fromSDK:
 	case failure.Code == sdk.ErrUnauthenticated && errors.Is(err, errLoginFailed):
 	case failure.Code == sdk.ErrUnauthenticated && named:
@@ -28,19 +32,36 @@ func withCure(err error) string {
 	case failure.Code == sdk.ErrUnauthenticated:
 		return "not logged in here, or the login has ended; run `keelson login`, or set KEELSON_TOKEN"
 	case failure.Code == sdk.ErrSchema:
-		return violationLines(failure, err.Error()) + "\nChange the content, or the schema, which `keelson schema get` prints"
+		return violationLines(failure, err.Error()) + "\nChange the content, or the schema, which `keelson schema get " + schemaOwner(failure) + "` prints"
 	case failure.Code == sdk.ErrRolloutInProgress:
 		return err.Error() + ", with `keelson rollout promote` or `keelson rollout abort`"
 	case failure.Code == sdk.ErrUnexpected && failure.Status == http.StatusBadRequest:
 		return err.Error() + "; if the node speaks HTTPS, write https:// before it"
 	case failure.Code == sdk.ErrUnavailable && failure.Status == 0 && strings.Contains(failure.Detail, "x509:"):
 		return err.Error() + "; SSL_CERT_FILE can name a private certificate authority"
+	case failure.Code == sdk.ErrUnavailable && strings.Contains(failure.Detail, http.ErrSchemeMismatch.Error()):
+		return err.Error() + "; the node does not speak HTTPS, so use http:// in its address"
 	case failure.Code == sdk.ErrUnavailable && failure.Status == 0:
 		return err.Error() + "; start a node with `keelson serve`, or name one with --addr or KEELSON_ADDR"
 	case failure.Code == sdk.ErrUnavailable:
 		return err.Error() + "; `get`, `ls` and `backup` can do without a leader, with --local"
 	}
 	return err.Error()
+}
+
+// firstName finds the document or view that a schema's refusal names first, which is the schema's own.
+var firstName = regexp.MustCompile(`(the view )?(\S+/\S*[^\s,])`)
+
+// schemaOwner returns the arguments of `schema get` for the schema that refused a write.
+func schemaOwner(failure *sdk.Error) string {
+	switch found := firstName.FindStringSubmatch(failure.Detail); {
+	case found == nil:
+		return "DOC"
+	case found[1] != "" && !namesView(found[2]):
+		return "--view " + found[2]
+	default:
+		return found[2]
+	}
 }
 
 // withListHint tells where to look for what was not found.

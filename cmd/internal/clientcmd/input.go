@@ -28,6 +28,19 @@ func (s *session) readInput(name string) ([]byte, error) {
 	return raw, err
 }
 
+// readText reads a document's next text. A pipe that brings nothing is more likely a failed command than a wish to empty the document.
+func (s *session) readText(doc, file string) ([]byte, error) {
+	raw, err := s.readInput(file)
+	if err != nil || file != "-" || len(raw) > 0 {
+		return raw, err
+	}
+	current, err := s.getOrEmpty(doc)
+	if current.Text != "" {
+		err = fmt.Errorf("standard input is empty, so %s was left as it is; to empty it, give an empty file such as %s in the place of -", doc, os.DevNull)
+	}
+	return raw, err
+}
+
 // interruptible gives up on a read that nothing can cancel; the process is about to end.
 func interruptible(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
 	var data []byte

@@ -104,10 +104,10 @@ func (s *session) reportWrite(what string, result sdk.Result, err error) error {
 	switch {
 	case err != nil && result.Preview == nil:
 	case s.json:
-		return cmp.Or(s.printJSON(result), err)
+		return cmp.Or(s.printJSON(s.discreet(result)), err)
 	case result.Preview != nil:
 		defer s.sayVerdict(result, err)
-		return cmp.Or(s.printChanges(result.Preview), err)
+		return cmp.Or(s.printChanges(result.Preview, s.showsText()), err)
 	case result.Proposal != nil:
 		s.sayWarnings(result.Warnings)
 		s.say("proposed as %s, and not yet published; a second person can review it with `keelson proposal show %[1]s`", result.Proposal.ID)

@@ -12,8 +12,50 @@ import (
 // namedAtMost keeps a dry run's lists to a line. --json has more.
 const namedAtMost = 10
 
-// printChanges prints each document's diff, under a heading that also shows a change without one.
-func (s *session) printChanges(preview *sdk.Preview) error {
+// showsText keeps values out of logs unless they are asked for. No rule could tell every secret from the rest.
+func (s *session) showsText() bool {
+	if s.command.Flags().Changed("diff") {
+		return s.flag("diff")
+	}
+	return s.onTerminal()
+}
+
+// discreet returns a result without the text and values that may not be shown.
+func (s *session) discreet(result sdk.Result) sdk.Result {
+	if result.Preview == nil || s.showsText() {
+		return result
+	}
+	result.Preview = new(*result.Preview)
+	result.Preview.Changes = slices.Clone(result.Preview.Changes)
+	for i := range result.Preview.Changes {
+		change := &result.Preview.Changes[i]
+		change.Content, change.Diff, change.Keys = "", "", withoutValues(change.Keys)
+	}
+	return result
+}
+
+func withoutValues(keys []sdk.KeyChange) []sdk.KeyChange {
+	names := make([]sdk.KeyChange, len(keys))
+	for i, key := range keys {
+		names[i] = sdk.KeyChange{Key: key.Key, Change: key.Change}
+	}
+	return names
+}
+
+// describeChange gives a document's diff if text is set, and else the names of the keys that change.
+func describeChange(diff string, keys []sdk.KeyChange, text bool) string {
+	if text || diff == "" && len(keys) == 0 {
+		return diff
+	}
+	var lines strings.Builder
+	for _, key := range keys {
+		fmt.Fprintf(&lines, "  %s %s\n", key.Change, oneLine(key.Key))
+	}
+	return cmp.Or(lines.String(), "  the text changes, but no key's value does; --diff shows it\n")
+}
+
+// printChanges describes each document's change, under a heading that also shows one without a diff.
+func (s *session) printChanges(preview *sdk.Preview, text bool) error {
 	for _, change := range preview.Changes {
 		action := "update"
 		if change.Deleted {
@@ -21,7 +63,7 @@ func (s *session) printChanges(preview *sdk.Preview) error {
 		} else if change.Version == 0 {
 			action = "create"
 		}
-		if err := s.printDiff(fmt.Sprintf("%s %s/%s\n%s", action, change.Namespace, change.DataID, change.Diff)); err != nil {
+		if err := s.printDiff(fmt.Sprintf("%s %s/%s\n%s", action, change.Namespace, change.DataID, describeChange(change.Diff, change.Keys, text))); err != nil {
 			return err
 		}
 	}
@@ -37,7 +79,7 @@ func (s *session) sayVerdict(result sdk.Result, refusal error) {
 		for _, key := range change.Keys {
 			keys = append(keys, key.Change+" "+oneLine(key.Key))
 		}
-		if keys != nil {
+		if keys != nil && s.showsText() {
 			s.say("keys of %s/%s: %s", change.Namespace, change.DataID, someOf(keys, len(keys)))
 		}
 	}

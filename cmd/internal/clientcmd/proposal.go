@@ -94,7 +94,7 @@ func proposalShowCommand() *cobra.Command {
 		if err := s.printFields(fields); err != nil || p.Preview == nil {
 			return err
 		}
-		if err := s.printChanges(p.Preview); err != nil {
+		if err := s.printChanges(p.Preview, true); err != nil {
 			return err
 		}
 		if p.Preview.Problem != nil {

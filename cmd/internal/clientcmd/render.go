@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
 	"github.com/keelson-config/keelson/core/format"
@@ -42,7 +41,7 @@ func renderCommand() *cobra.Command {
 			return err
 		}
 		if file != "" {
-			return atomic.WriteFile(file, strings.NewReader(view.Text))
+			return replaceFile(file, view.Text)
 		}
 		return s.print(view.Text)
 	})

@@ -3,8 +3,10 @@ package clientcmd
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -38,12 +40,27 @@ func (f renderedFile) render(values *sdk.Values) (string, error) {
 	return node.Render(f.output)
 }
 
+// outlastsOutage reports whether a failure to start is worth waiting out, because the file of an earlier run can serve meanwhile.
+func (f renderedFile) outlastsOutage(err error) bool {
+	failure, fromSDK := errors.AsType[*sdk.Error](err)
+	_, absent := os.Stat(f.path)
+	return absent == nil && fromSDK && (failure.Code == sdk.ErrUnavailable || failure.Status >= http.StatusBadGateway)
+}
+
 // keepRendered fails only at the start. Later, the last good file stays.
 func (s *session) keepRendered(view string, file renderedFile) error {
-	config, changed, err := s.follow(view, sdk.ValidatedBy(func(values *sdk.Values) error {
+	renders := sdk.ValidatedBy(func(values *sdk.Values) error {
 		_, err := file.render(values)
 		return err
-	}))
+	})
+	config, changed, err := s.follow(view, renders)
+	for file.outlastsOutage(err) {
+		if s.ctx.Err() != nil {
+			return nil
+		}
+		s.say("keelson: leaving %s as it is, and waiting for a node: %v", file.path, err)
+		config, changed, err = s.follow(view, renders)
+	}
 	if err == nil {
 		err = s.refresh(file, config.Values())
 	}
@@ -68,6 +85,16 @@ func (s *session) keepRendered(view string, file renderedFile) error {
 
 var errCannotWrite = errors.New("cannot write the file")
 
+func replaceFile(path, text string) error {
+	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%w: the folder %s does not exist; create it first", errCannotWrite, filepath.Dir(path))
+	}
+	if err := atomic.WriteFile(path, strings.NewReader(text)); err != nil {
+		return fmt.Errorf("%w: %w", errCannotWrite, err)
+	}
+	return nil
+}
+
 func (s *session) refresh(file renderedFile, values *sdk.Values) error {
 	text, err := file.render(values)
 	if err != nil {
@@ -76,8 +103,8 @@ func (s *session) refresh(file renderedFile, values *sdk.Values) error {
 	if present, err := os.ReadFile(file.path); err == nil && string(present) == text {
 		return nil
 	}
-	if err := atomic.WriteFile(file.path, strings.NewReader(text)); err != nil {
-		return fmt.Errorf("%w: %w", errCannotWrite, err)
+	if err := replaceFile(file.path, text); err != nil {
+		return err
 	}
 	if s.say("wrote %s, at version %d", file.path, values.Version()); file.reload != "" {
 		reload := exec.CommandContext(s.ctx, shell, shellFlag, file.reload)

@@ -49,7 +49,12 @@ func audienceFlags(command *cobra.Command, audience *sdk.Audience) {
 	command.Flags().Var((*percent)(&audience.Percent), "percent", "this `share` of all clients, picked by name, are canaries")
 	command.Flags().StringSliceVar(&audience.Labels, "label", nil, "clients with this `KEY=VALUE` are canaries; name=NAME picks one")
 	command.Flags().StringSliceVar(&audience.Addresses, "address", nil, "clients at these `addresses`, ranges and CIDR blocks are canaries")
-	command.MarkFlagsOneRequired("percent", "label", "address")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if !slices.ContainsFunc([]string{"percent", "label", "address"}, command.Flags().Changed) {
+			return errors.New("choose canaries with --percent, --label or --address")
+		}
+		return nil
+	}
 }
 
 func describeAudience(audience sdk.Audience) string {
@@ -127,7 +132,7 @@ func (s *session) hasCanaries(doc string) bool {
 }
 
 func (s *session) readCandidate(doc, file, named, charset string) (candidate sdk.Candidate, err error) {
-	raw, err := s.readInput(file)
+	raw, err := s.readText(doc, file)
 	if err != nil {
 		return candidate, err
 	}

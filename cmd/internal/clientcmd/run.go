@@ -38,7 +38,10 @@ type runner struct {
 	passCredentials bool
 	restart         bool
 	grace           time.Duration
+	probation       time.Duration
 	arguments       []string
+	view            string
+	config          sdk.Configuration
 }
 
 func runCommand() *cobra.Command {
@@ -56,10 +59,13 @@ They replace inherited variables of the same names. Signals and the exit status 
 
 With --restart, a change to the variables stops the command with SIGTERM and starts it again.
 A version that cannot be passed as variables leaves it running.
-Only then can the command be a canary of a rollout: without --restart it gets the stable values.`
+Only then can the command be a canary of a rollout: without --restart it gets the stable values.
+A canary whose command fails within --probation of its start rejects the candidate, and goes on
+with the stable values if that aborts the rollout.`
 	command.Flags().StringVar(&r.prefix, "prefix", "", "put this `text`, such as APP_, before each variable's name")
 	command.Flags().BoolVar(&r.restart, "restart", false, "restart the command when its variables change")
 	command.Flags().DurationVar(&r.grace, "grace", 10*time.Second, "how long the command has to stop for a restart before it is killed")
+	command.Flags().DurationVar(&r.probation, "probation", 30*time.Second, "a command that fails within this `time` of starting on a rollout's candidate rejects it; 0: never")
 	command.Flags().BoolVar(&r.passCredentials, "pass-credentials", false, "let the command inherit KEELSON_TOKEN and Keelson's other secret variables")
 	command.Flags().String("cache", "", "keep the view in this `file`, and start from it when no node answers")
 	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
@@ -87,15 +93,17 @@ func (r *runner) run(view string) error {
 	if err != nil {
 		return err
 	}
-	current := func() []string {
-		environment, _ := r.environment(config.Values()) // they have passed the hook
-		return environment
-	}
-	if r.restart {
-		return r.supervise(current, changed)
+	if r.view, r.config = view, config; r.restart {
+		return r.supervise(changed)
 	}
 	r.Close()
-	return r.become(current())
+	return r.become()
+}
+
+// environmentOf is for values that have passed the hook.
+func (r *runner) environmentOf(values *sdk.Values) []string {
+	environment, _ := r.environment(values)
+	return environment
 }
 
 // environment is sorted, so that a new order of keys is not a change.
@@ -113,9 +121,9 @@ func (r *runner) environment(values *sdk.Values) ([]string, error) {
 		hidden = slices.Clone(secretVariables)
 	}
 	for _, variable := range variables {
-		name := r.prefix + variable.Key
+		name := r.prefix + variable.Name
 		if slices.Contains(loaderVariables, name) {
-			return nil, fmt.Errorf("a key would set %s, which chooses the code that runs; rename the key, or use --prefix", name)
+			return nil, fmt.Errorf("the key %q would set %s, which chooses the code that runs; rename the key, or use --prefix", variable.Key, name)
 		}
 		own, hidden = append(own, name+"="+variable.Value), append(hidden, name)
 	}

@@ -30,11 +30,14 @@ func schemaCommand() *cobra.Command {
 		}), "schema"))
 }
 
+// namesView is true of a name that no document can have, but a merged view can.
+func namesView(name string) bool { return strings.ContainsAny(name, ",~") }
+
 // targetCommand returns a command whose first argument is a document or a merged view.
 func targetCommand(use, short string, count int, run func(*session, sdk.SchemaTarget, []string) error) *cobra.Command {
 	var view bool
 	command := newCommand(use, short, count, count, func(s *session, args []string) error {
-		if view || strings.ContainsAny(args[0], ",~") {
+		if view || namesView(args[0]) {
 			return run(s, sdk.SchemaTarget{View: args[0]}, args)
 		}
 		return run(s, sdk.SchemaTarget{Document: args[0]}, args)

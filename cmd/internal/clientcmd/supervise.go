@@ -10,17 +10,23 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/keelson-config/keelson/sdk"
 )
 
 // child is one start of the command.
 type child struct {
 	*exec.Cmd
-	ended chan struct{}
+	values *sdk.Values
+	began  time.Time
+	ended  chan struct{}
+	// heard is the last signal that was forwarded to it.
+	heard os.Signal
 }
 
-func (r *runner) start(environment []string) (*child, error) {
-	c := &child{exec.Command(r.arguments[0], r.arguments[1:]...), make(chan struct{})}
-	c.Env, c.Stdin, c.Stdout, c.Stderr = environment, os.Stdin, os.Stdout, os.Stderr
+func (r *runner) start(values *sdk.Values) (*child, error) {
+	c := &child{Cmd: exec.Command(r.arguments[0], r.arguments[1:]...), values: values, began: time.Now(), ended: make(chan struct{})}
+	c.Env, c.Stdin, c.Stdout, c.Stderr = r.environmentOf(values), os.Stdin, os.Stdout, os.Stderr
 	c.isolate()
 	if err := c.Start(); err != nil {
 		return nil, r.cannotStart(err)
@@ -52,15 +58,15 @@ func (c *child) result() error {
 	return nil
 }
 
-// supervise returns when the command ends, unless it was stopped for a restart.
-func (r *runner) supervise(current func() []string, changed <-chan struct{}) error {
+// supervise returns when the command ends, unless it was stopped for a restart, or its failure has ended a rollout.
+func (r *runner) supervise(changed <-chan struct{}) error {
 	signals := make(chan os.Signal, len(forwardedSignals))
 	signal.Notify(signals, forwardedSignals...)
 	defer signal.Stop(signals)
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
-	running, err := r.start(current())
+	running, err := r.start(r.config.Values())
 	var restarting, quitting bool
 	var deadline time.Time
 	var overdue <-chan time.Time
@@ -68,9 +74,10 @@ func (r *runner) supervise(current func() []string, changed <-chan struct{}) err
 		select {
 		case received := <-signals:
 			quitting = quitting || received == os.Interrupt || received == syscall.SIGTERM || received == syscall.SIGQUIT
+			running.heard = received
 			running.send(received)
 		case <-changed:
-			if !restarting && !quitting && !slices.Equal(current(), running.Env) {
+			if !restarting && !quitting && !slices.Equal(r.environmentOf(r.config.Values()), running.Env) {
 				r.say("keelson: the variables have changed; restarting %s", r.arguments[0])
 				restarting, deadline, overdue = true, time.Now().Add(r.grace), time.After(r.grace)
 				running.send(syscall.SIGTERM)
@@ -79,16 +86,24 @@ func (r *runner) supervise(current func() []string, changed <-chan struct{}) err
 			r.say("keelson: %s has not stopped in %s; killing it", r.arguments[0], r.grace)
 			running.send(os.Kill)
 		case <-running.ended:
+			if !restarting && !quitting && r.failedProbation(running) && r.reject(running.values, running.ProcessState.String()) {
+				r.say("keelson: the rollout has ended; starting %s with the stable values", r.arguments[0])
+				restarting, deadline = true, time.Now().Add(r.grace)
+				running.send(syscall.SIGTERM) // for any children that it left
+			}
 			if !restarting || quitting {
 				return running.result()
 			}
 			if running.awaitGroup(deadline); r.ctx.Err() != nil {
 				return running.result()
 			}
-			previous := running.Env
+			previous, next := running.values, r.config.Values()
 			restarting, overdue = false, nil
-			if running, err = r.start(current()); err != nil {
+			if running, err = r.start(next); err != nil {
 				r.say("keelson: %v; starting it with the earlier variables", err)
+				if len(next.Candidates()) > 0 {
+					r.reject(next, err.Error())
+				}
 				running, err = r.start(previous)
 			}
 		}

@@ -16,13 +16,13 @@ const shell, shellFlag = "/bin/sh", "-c"
 var forwardedSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH}
 
 // become replaces this process, so the command has its id, its terminal, its signals and its status.
-func (r *runner) become(environment []string) error {
+func (r *runner) become() error {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
 	path, err := exec.LookPath(r.arguments[0])
 	if err == nil {
-		err = syscall.Exec(path, r.arguments, environment)
+		err = syscall.Exec(path, r.arguments, r.environmentOf(r.config.Values()))
 	}
 	return r.cannotStart(err)
 }

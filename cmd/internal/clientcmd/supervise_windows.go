@@ -11,8 +11,8 @@ const shell, shellFlag = "cmd", "/C"
 var forwardedSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
 
 // become stays beside the command, because Windows cannot replace a process.
-func (r *runner) become(environment []string) error {
-	return r.supervise(func() []string { return environment }, nil)
+func (r *runner) become() error {
+	return r.supervise(nil)
 }
 
 func (*child) isolate() {}

@@ -20,7 +20,7 @@ func tokenCommand() *cobra.Command {
 }
 
 func tokenListCommand() *cobra.Command {
-	command := newCommand("list", "List the tokens that you administer", 0, 0, func(s *session, _ []string) error {
+	return newCommand("list", "List the tokens that you administer", 0, 0, func(s *session, _ []string) error {
 		tokens, err := s.Tokens(s.ctx)
 		if err != nil {
 			return err
@@ -35,8 +35,6 @@ func tokenListCommand() *cobra.Command {
 		}
 		return s.printTable(tokens, "ID NAME BY EXPIRES GRANT", rows)
 	})
-	command.Aliases = []string{"ls"}
-	return command
 }
 
 func tokenCreateCommand() *cobra.Command {

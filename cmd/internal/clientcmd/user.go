@@ -49,7 +49,7 @@ func grantsText(grants ...sdk.Grant) string {
 }
 
 func userListCommand() *cobra.Command {
-	command := newCommand("list", "List users", 0, 0, func(s *session, _ []string) error {
+	return newCommand("list", "List users", 0, 0, func(s *session, _ []string) error {
 		users, err := s.Users(s.ctx)
 		if err != nil {
 			return err
@@ -60,8 +60,6 @@ func userListCommand() *cobra.Command {
 		}
 		return s.printTable(users, "NAME CREATED GRANTS", rows)
 	})
-	command.Aliases = []string{"ls"}
-	return command
 }
 
 // newPasswordFlag adds --password-file, and returns the way to get the password. At a terminal it is typed twice.

@@ -1,6 +1,7 @@
 package clientcmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -36,6 +37,7 @@ func (s *session) condition() []sdk.Option {
 // changeFlags are for a command that makes its own conditions.
 func changeFlags(command *cobra.Command) {
 	command.Flags().Bool("dry-run", false, "show the changes, the clients affected and the server's verdict, but publish nothing")
+	command.Flags().Bool("diff", false, "show the text that changes, secrets included, and not only the keys' names (default: on a terminal)")
 	command.Flags().Bool("propose", false, "leave the change for a second person to approve")
 	command.Flags().StringP("message", "m", "", "`text` to keep in history")
 }
@@ -56,7 +58,7 @@ func putCommand() *cobra.Command {
 	var named, charset string
 	command := newCommand("put DOC FILE|-", "Publish a file as a document", 2, 2, func(s *session, args []string) error {
 		doc, file := args[0], args[1]
-		raw, err := s.readInput(file)
+		raw, err := s.readText(doc, file)
 		if err != nil {
 			return err
 		}
@@ -64,19 +66,38 @@ func putCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		what := "published " + doc
-		if chosen != named && chosen != string(format.ForName(path.Base(doc))) {
-			what += " as " + chosen + ", after the file's name"
-		}
+		what := s.describePut(doc, named, chosen)
 		result, err := s.Put(s.ctx, doc, string(raw), append(s.writeOptions(), sdk.Format(chosen), sdk.Charset(charset))...)
 		if errors.Is(err, sdk.ErrBadContent) && file != "-" {
-			err = fmt.Errorf("%s was not published: %w (--format says how to read it; with text, it is stored as it is)", file, err)
+			err = fmt.Errorf("%s was not published: %w", file, err)
+		}
+		if _, undecoded := format.Decode(raw, charset); errors.Is(err, sdk.ErrBadContent) && undecoded == nil && chosen == "" && path.Ext(doc) == "" {
+			err = fmt.Errorf("%w (no name has a suffix that gives the format; --format says how to read it)", err)
 		}
 		return s.reportWrite(what, result, err)
 	})
 	formatFlag(command, &named)
 	charsetFlag(command, &charset)
 	return writeFlags(command)
+}
+
+// describePut looks first, as describeSet does. The formats are the flag's and formatOfFile's.
+func (s *session) describePut(doc, named, chosen string) string {
+	if !s.tellsOfWrite() {
+		return ""
+	}
+	what, byName := "published "+doc, string(format.ForName(path.Base(doc)))
+	before, err := s.Get(s.ctx, doc, sdk.Local())
+	if errors.Is(err, sdk.ErrNotFound) {
+		what = s.describeCreation(doc)
+	}
+	switch {
+	case cmp.Or(chosen, before.Format, byName) == string(format.Text):
+		what += " as plain text, with no keys"
+	case chosen != named && chosen != byName:
+		what += " as " + chosen + ", after the file's name"
+	}
+	return what
 }
 
 // formatOfFile returns the named format, or else the one that the file's name gives, or else none.
@@ -98,29 +119,6 @@ func formatFlag(command *cobra.Command, named *string) {
 
 func charsetFlag(command *cobra.Command, charset *string) {
 	command.Flags().StringVar(charset, "charset", "", "`name` of the encoding, such as GBK, if it is not UTF-8 and has no byte-order mark")
-}
-
-func setCommand() *cobra.Command {
-	command := newCommand("set DOC KEY VALUE", "Change one key, and leave the rest of the text alone", 3, -1, func(s *session, args []string) error {
-		result, err := s.Set(s.ctx, args[0], args[1], args[2], s.writeOptions()...)
-		return s.reportWrite("set "+oneLine(args[1])+" in "+args[0], result, err)
-	})
-	// A value such as -1 or -Xmx2g is not a flag, so flags are read only before and after the three arguments.
-	command.Flags().SetInterspersed(false)
-	run := command.RunE
-	command.RunE = func(command *cobra.Command, args []string) error {
-		if len(args) > 3 && args[2] == "--" {
-			args = append(args[:2:2], args[3:]...)
-		}
-		if err := command.Flags().Parse(args[3:]); err != nil {
-			return command.FlagErrorFunc()(command, err)
-		}
-		if command.Flags().NArg() > 0 {
-			return usageError(command)
-		}
-		return run(command, args[:3])
-	}
-	return writeFlags(command)
 }
 
 func rmCommand() *cobra.Command {

@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/keelson-config/keelson/cmd/internal/commandline"
 )
 
 // shared holds the flags that every subcommand has.
@@ -21,15 +23,11 @@ func New() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "engine",
 		Short: "List, create, check and measure storage engines",
-		// Without these, cobra answers a mistyped subcommand with help and success.
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.PersistentFlags().StringVar(&flags.pluginDir, "plugin-dir", os.Getenv("KEELSON_PLUGIN_DIR"),
 		"folder of the keelson-engine-* programs (default: KEELSON_PLUGIN_DIR, else this binary's folder)")
 	command.PersistentFlags().BoolVar(&flags.json, "json", false, "print JSON")
-	command.AddCommand(listCommand(&flags), newCommand(&flags), testCommand(&flags), benchCommand(&flags), serveCommand(), benchWorkerCommand())
-	return command
+	return commandline.Group(command, listCommand(&flags), newCommand(&flags), testCommand(&flags), benchCommand(&flags), serveCommand(), benchWorkerCommand())
 }
 
 func printJSON(command *cobra.Command, value any) error {

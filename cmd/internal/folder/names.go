@@ -18,6 +18,9 @@ const maxFileName = 255
 // device matches the names that Windows keeps for itself, with any suffix.
 var device = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 
+// backup matches the files that editors, merges and patch leave behind.
+var backup = regexp.MustCompile(`~$|^#.*#$|\.(orig|rej)$`)
+
 // escape writes as %XX the runes that are picked, and those that some file system cannot hold.
 // No name has a % of its own, so this can be undone.
 func escape(name string, picked func(rune) bool) string {
@@ -46,7 +49,10 @@ func fileNames(names []string, long map[string]string) map[string]string {
 	files := make(map[string]string, len(names))
 	for _, name := range names {
 		collides := alike[fold.String(name)] > 1
-		file := escape(name, func(r rune) bool { return collides && (unicode.IsUpper(r) || r >= utf8.RuneSelf) })
+		likeBackup := backup.MatchString(name)
+		file := escape(name, func(r rune) bool {
+			return collides && (unicode.IsUpper(r) || r >= utf8.RuneSelf) || likeBackup && r == '.'
+		})
 		if len(file) > maxFileName {
 			file = fmt.Sprintf("%s~%.8x", strings.ToValidUTF8(file[:200], ""), sha256.Sum256([]byte(name)))
 			long[file] = name

@@ -21,7 +21,7 @@ type Contents struct {
 	Documents  []Document
 	// Skipped are the files that stand beside the namespaces' folders, such as a README.
 	Skipped []string
-	// Backups are the files that editors leave, NAME~ and #NAME#. No document can have such a name.
+	// Backups are the files that editors and merges leave. Write gives no document such a file.
 	Backups []string
 }
 
@@ -86,7 +86,7 @@ func (r *reader) readNamespace(dir, namespace string, info fs.FileInfo) error {
 	}
 	r.Namespaces = append(r.Namespaces, namespace)
 	r.each(dir, func(file, dataID string, info fs.FileInfo) error {
-		if name := path.Base(file); strings.HasSuffix(name, "~") || strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#") {
+		if backup.MatchString(path.Base(file)) {
 			r.Backups = append(r.Backups, file)
 			return nil
 		}
@@ -121,5 +121,5 @@ func (r *reader) readDocument(file string, id core.DocID, info fs.FileInfo) erro
 	}
 	r.Documents = append(r.Documents, doc)
 	_, err = format.Check(doc.Format, doc.Text)
-	return err
+	return cmp.Or(format.CheckMerged(doc.Text), err)
 }

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,7 +40,9 @@ func Write(dir string, docs []Document, overwrite bool) error {
 		switch {
 		case err != nil && !errors.Is(err, os.ErrNotExist):
 			collisions = append(collisions, err)
-		case err == nil && !overwrite && !bytes.Equal(existing, files[file]):
+		case err == nil && sameText(existing, files[file]):
+			files[file] = existing
+		case err == nil && !overwrite:
 			collisions = append(collisions, fmt.Errorf("%s has other content; --force overwrites it", filepath.Join(dir, file)))
 		}
 	}
@@ -58,6 +59,13 @@ func Write(dir string, docs []Document, overwrite bool) error {
 		}
 	}
 	return listed.save(root)
+}
+
+// sameText compares files as Read takes them, so a byte-order mark makes no difference.
+func sameText(existing, wanted []byte) bool {
+	present, err := format.Decode(existing, "")
+	text, _ := format.Decode(wanted, "") // a document is UTF-8
+	return err == nil && present == text
 }
 
 // layOut returns each file's bytes by its path, and records what the paths cannot say.

@@ -1,0 +1,68 @@
+package commandline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// restraints are the flags that keep a command from acting. They are no value even to a command that lacks them.
+var restraints = []string{"--dry-run", "--propose"}
+
+// flagNamed knows a short flag only by itself, since -march=native is more likely a value than -m with one.
+func flagNamed(flags *pflag.FlagSet, word string) *pflag.Flag {
+	word, _, _ = strings.Cut(word, "=")
+	if name, long := strings.CutPrefix(word, "--"); long {
+		return flags.Lookup(name)
+	}
+	if len(word) == 2 && word[0] == '-' {
+		return flags.ShorthandLookup(word[1:])
+	}
+	return nil
+}
+
+// refuseSwallowedFlags catches -m $EMPTY --dry-run, which would publish with the message --dry-run.
+func refuseSwallowedFlags(command *cobra.Command) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if flagNamed(command.Flags(), value) != nil || slices.Contains(restraints, value) {
+				err = fmt.Errorf("--%s needs a value, but the flag %s follows it, so nothing was done; is a variable empty?", flag.Name, value)
+			}
+		}
+	})
+	return err
+}
+
+// ParseWithText is for a command with DisableFlagParsing, whose second to last-th arguments are free text such as -1 or -Xmx2g.
+// It sets the flags, and returns the arguments. A word that names one of the command's flags is that flag, unless it follows --.
+func ParseWithText(command *cobra.Command, words []string, last int) (args []string, err error) {
+	var flags []string
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		flag := flagNamed(command.Flags(), word)
+		switch {
+		case word == "--":
+			args, i = append(args, words[i+1:]...), len(words)
+		case flag != nil && flag.NoOptDefVal == "" && !strings.Contains(word, "=") && i+1 < len(words):
+			flags, i = append(flags, word, words[i+1]), i+1
+		case flag != nil, len(word) > 1 && word[0] == '-' && (len(args) == 0 || len(args) >= last):
+			flags = append(flags, word)
+		default:
+			args = append(args, word)
+		}
+	}
+	if err := command.Flags().Parse(flags); err != nil {
+		return nil, command.FlagErrorFunc()(command, err)
+	}
+	if help, _ := command.Flags().GetBool("help"); help {
+		return nil, pflag.ErrHelp
+	}
+	return args, nil
+}
