@@ -13,7 +13,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/internal/folder"
-	"github.com/keelson-config/keelson/engines/internal/options"
+	"github.com/keelson-config/keelson/engines/options"
 )
 
 const name = "leveldb"

@@ -12,7 +12,7 @@ import (
 	"github.com/google/btree"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/engines/internal/options"
+	"github.com/keelson-config/keelson/engines/options"
 )
 
 const name = "ristretto"

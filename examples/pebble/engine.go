@@ -6,10 +6,12 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/engines/options"
 )
 
 // engine keeps all buckets in one Pebble database.
@@ -19,13 +21,16 @@ type engine struct {
 }
 
 func open(_ context.Context, config core.EngineConfig) (core.Engine, error) {
-	for option := range config.Options {
-		return nil, core.Errorf(core.ErrInvalid, "engine pebble has no option %q", option)
+	if err := options.Parse("pebble", config.Options, nil); err != nil {
+		return nil, err
 	}
 	db, err := pebble.Open(config.Dir, &pebble.Options{})
 	if pebble.IsCorruptionError(err) {
 		// This code tells the node to erase the folder and rebuild it from Raft.
 		return nil, core.Errorf(core.ErrCorrupt, "pebble in %s: %v", config.Dir, err)
+	}
+	if errors.Is(err, syscall.EAGAIN) {
+		return nil, core.Errorf(core.ErrUnavailable, "the folder %s is in use by another process", config.Dir)
 	}
 	if err != nil {
 		return nil, err
@@ -84,9 +89,7 @@ func (e *engine) Traits() core.Traits { return core.Traits{} }
 
 func (e *engine) Close() error { return e.db.Close() }
 
-func (e *engine) Destroy() error {
-	return errors.Join(e.Close(), os.RemoveAll(e.dir), os.Mkdir(e.dir, 0o700))
-}
+func (e *engine) Destroy() error { return errors.Join(e.Close(), os.RemoveAll(e.dir)) }
 
 type iterator struct {
 	*pebble.Iterator

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/engines/internal/options"
+	"github.com/keelson-config/keelson/engines/options"
 )
 
 // Store is one copy's rows in a database. Commit has one caller at a time, and reads have many.

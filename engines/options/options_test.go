@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/engines/internal/options"
+	"github.com/keelson-config/keelson/engines/options"
 )
 
 func parse(given map[string]string) (size, count int, err error) {
@@ -36,5 +36,11 @@ func TestRefusalsSayWhatToWrite(t *testing.T) {
 		if !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), refused.cure) {
 			t.Errorf("%s=%s: got %v", refused.name, refused.value, err)
 		}
+	}
+}
+
+func TestAnEngineWithoutOptionsSaysSo(t *testing.T) {
+	if err := options.Parse("demo", map[string]string{"size": "1"}, nil); err == nil || !strings.HasSuffix(err.Error(), "its options are: none") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -1,7 +1,8 @@
-// Package options reads an engine's settings. Start with Parse.
+// Package options reads core.EngineConfig.Options, for Keelson's engines and for yours. Start with Parse.
 package options
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"math"
@@ -24,7 +25,7 @@ func Parse(engine string, given map[string]string, known Setters) error {
 		set, ok := known[name]
 		if !ok {
 			return core.Errorf(core.ErrInvalid, "engine %s has no option %q; its options are: %s",
-				engine, name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+				engine, name, cmp.Or(strings.Join(slices.Sorted(maps.Keys(known)), ", "), "none"))
 		}
 		if err := set(given[name]); err != nil {
 			return core.Errorf(core.ErrInvalid, "option %s of engine %s is %q: %v", name, engine, given[name], err)
