@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 )
@@ -19,12 +20,12 @@ import (
 //
 // An engine keeps no slice that it is given and never changes one.
 type Engine interface {
-	// Get returns a value that the caller then owns, or ErrNotFound.
+	// Get returns a value that the caller then owns, to keep and to change, or ErrNotFound.
 	Get(ctx context.Context, bucket string, key []byte) ([]byte, error)
 
 	// Scan returns the keys k with from <= k < to in ascending order, as they
 	// were when Scan returned. An empty from or to leaves that end open.
-	// ctx covers the whole life of the iterator.
+	// An open iterator must not hold up Write or Sync. ctx covers its whole life.
 	Scan(ctx context.Context, bucket string, from, to []byte) (Iterator, error)
 
 	// Write applies all of the batch, in order, or none of it, also across a
@@ -40,7 +41,8 @@ type Engine interface {
 	// Close releases the engine and keeps what was written.
 	Close() error
 
-	// Destroy closes the engine and erases what it stored.
+	// Destroy closes the engine and erases what it stored. It may remove
+	// EngineConfig.Dir or leave it, since that is made again before each Open.
 	Destroy() error
 }
 
@@ -85,6 +87,9 @@ type Traits struct {
 
 // ErrNoURL is the kind of failure of a database engine that is opened without an address.
 const ErrNoURL Code = "no_url"
+
+// ErrCrashed marks the ErrUnavailable of an engine whose process ended during a call.
+var ErrCrashed = errors.New("the engine crashed")
 
 // EngineConfig is what a Provider gets to open an engine.
 type EngineConfig struct {

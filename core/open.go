@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 )
@@ -72,10 +73,24 @@ type manager struct {
 // Open returns a manager over the engine of that name, linked in or a plugin.
 func Open(ctx context.Context, engine string, options Options) (ConfigStoreManager, error) {
 	provider, err := Lookup(engine, options.Plugins)
+	if errors.Is(err, ErrNotFound) {
+		return nil, fmt.Errorf("%w%s", err, programmersCure(engine, options.Plugins))
+	}
 	if err != nil {
 		return nil, err
 	}
 	return OpenProvider(ctx, provider, options)
+}
+
+// programmersCure is no part of Lookup, whose errors reach operators.
+func programmersCure(engine string, plugins PluginFinder) (cure string) {
+	if !strings.HasPrefix(engine, PluginPrefix) {
+		cure = fmt.Sprintf(`. To link an engine in, import its package; Keelson's own are like _ "github.com/keelson-config/keelson/engines/%s"`, engine)
+	}
+	if plugins == nil {
+		cure += ". To run a plugin, set Options.Plugins to a *plugins.Host"
+	}
+	return cure
 }
 
 // OpenProvider returns a manager over an engine that need not be registered.
@@ -105,7 +120,7 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 	} else {
 		m.writeDelay = options.WriteDelay
 	}
-	err := m.Recover(ctx)
+	err := m.start(ctx)
 	if errors.Is(err, ErrUnavailable) && options.StandIn.Open != nil && !m.embedded() && ctx.Err() == nil {
 		err = m.openStandIn(ctx, &standIn{options.StandIn, err})
 	}

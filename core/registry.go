@@ -14,7 +14,8 @@ type Provider struct {
 	// Name is what operators write as config.raft.db.type.
 	Name string
 	// Open may be called again after the engine it returned was closed, which is
-	// how a failed engine is restarted.
+	// how a failed engine is restarted. It returns ErrInvalid for a wrong option,
+	// ErrUnavailable for a lock that is held, and ErrCorrupt for damaged files.
 	Open func(ctx context.Context, config EngineConfig) (Engine, error)
 }
 
