@@ -29,7 +29,9 @@ type launch struct {
 	command   *exec.Cmd
 	plaintext bool
 	timeout   time.Duration
-	log       *logRelay
+	// timeoutSetting is the name by which the user knows timeout.
+	timeoutSetting string
+	log            *logRelay
 }
 
 // connection is one run of a plugin, from the host's side.
@@ -71,6 +73,7 @@ func (c *connection) connect() error {
 			grpc.WithStaticStreamWindowSize(scanWindow),
 			grpc.WithStaticConnWindowSize(16 * scanWindow),
 			grpc.WithDisableRetry(),
+			grpc.WithIdleTimeout(0), // There is no socket to connect to again.
 		},
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, socketDir string) (runner.Runner, error) {
 			// On Windows a plugin listens on TCP. go-plugin would start at port 10000, which another program may mean to use.
@@ -91,13 +94,15 @@ func (c *connection) connect() error {
 		config.TLSConfig = nil
 	} else if tlsConfig.RootCAs == nil {
 		return c.errorf(core.ErrInvalid, "does not speak mutual TLS; to run it anyway, "+
-			"set keelson.plugins.programs.%s.plaintext to true, or give `keelson engine test` --plaintext", c.name)
+			"set keelson.plugins.programs.%s.plaintext to true, or give `keelson engine test` or `bench` --plaintext", c.name)
 	}
 	defer c.watch("the host's first message").Stop()
 	protocol, err := c.client.Client()
 	if err != nil {
 		return c.explain(context.Background(), err, nil)
 	}
+	// The connection outlives its socket, and a host that is killed could not remove that.
+	_ = os.RemoveAll(c.socketDir) // disconnect tries again.
 	dispensed, err := protocol.Dispense(serviceName)
 	c.rpc, _ = dispensed.(enginepb.EngineClient)
 	return err
@@ -125,7 +130,7 @@ func (c *connection) giveUp(cause error) {
 func (c *connection) watch(call string) *time.Timer {
 	return time.AfterFunc(c.timeout, func() {
 		c.giveUp(c.errorf(core.ErrUnavailable, "did not answer %s within %v, and was killed; "+
-			"if it is only slow, raise keelson.plugins.timeout", call, c.timeout))
+			"if it is only slow, raise %s", call, c.timeout, c.timeoutSetting))
 	})
 }
 
@@ -169,12 +174,17 @@ func (c *connection) explain(ctx context.Context, err error, trailer metadata.MD
 	case status.Code(err) != codes.Unavailable:
 		return core.Errorf(core.ErrInternal, "plugin %s: %s", c.name, message)
 	case c.process.exitsSoon():
-		c.end(c.errorf(core.ErrUnavailable, "exited: %s", c.process.ending()))
+		c.end(crash{c.errorf(core.ErrUnavailable, "exited: %s", c.process.ending())})
 	default:
 		c.giveUp(c.errorf(core.ErrUnavailable, "is out of reach, and was killed: %s", message))
 	}
 	return context.Cause(c.life)
 }
+
+// crash is an error that is also core.ErrCrashed.
+type crash struct{ error }
+
+func (c crash) Unwrap() []error { return []error{c.error, core.ErrCrashed} }
 
 // disconnect ends the process, whatever its state, and frees what go-plugin holds.
 func (c *connection) disconnect() {

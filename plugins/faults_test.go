@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -36,6 +37,24 @@ func TestCrashFailsEveryCall(t *testing.T) {
 			expectError(t, engine.Close(), core.ErrUnavailable, "exit status 2", "panic: out of luck")
 		})
 	}
+}
+
+func TestPanicAtOpenIsACrashAndIsLoggedWithItsStack(t *testing.T) {
+	var logged sharedBuffer
+	config := core.EngineConfig{Options: map[string]string{"open": "panic bad page"}, Logger: slog.New(slog.NewTextHandler(&logged, nil))}
+	_, err := providerOf(t, puppetHost(t)).Open(t.Context(), config)
+	expectError(t, err, core.ErrCrashed, "panic: bad page")
+	if !strings.Contains(logged.String(), `msg="panic: bad page" plugin=puppet stack=`) {
+		t.Errorf("got:\n%s", &logged)
+	}
+}
+
+func TestTimeoutIsAdvisedByItsName(t *testing.T) {
+	host := puppetHost(t)
+	host.TimeoutSetting = "--patience"
+	engine := mustOpen(t, host, core.EngineConfig{})
+	plugins.SetTimeout(engine, time.Millisecond)
+	expectError(t, calls["Get"](t, engine, "hang"), core.ErrUnavailable, "raise --patience")
 }
 
 func TestHungCallTimesOut(t *testing.T) {
@@ -107,7 +126,12 @@ func TestCloseEndsAProgramThatLingers(t *testing.T) {
 func startHost(t *testing.T, script string) (host *exec.Cmd, pluginPID int, output *bufio.Scanner) {
 	sockets, err := os.MkdirTemp("", "")
 	must(t, err)
-	t.Cleanup(func() { os.RemoveAll(sockets) })
+	t.Cleanup(func() {
+		if left, err := os.ReadDir(sockets); err != nil || len(left) > 0 {
+			t.Errorf("the host left behind %v, %v", left, err)
+		}
+		os.RemoveAll(sockets)
+	})
 	host = exec.CommandContext(t.Context(), os.Args[0])
 	host.Env = []string{hostVariable + "=" + programOf(hostOf(t, script)), "TMPDIR=" + sockets}
 	host.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

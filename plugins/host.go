@@ -35,6 +35,8 @@ type Host struct {
 	// Timeout is how long a plugin may take to start, or to answer one call,
 	// before it is killed. Zero means DefaultTimeout.
 	Timeout time.Duration
+	// TimeoutSetting is what errors advise raising for Timeout. Empty means keelson.plugins.timeout.
+	TimeoutSetting string
 	// Programs holds settings by engine name. A plugin needs no entry.
 	Programs map[string]Program
 }
@@ -130,11 +132,12 @@ func (h *Host) Command(name, path string, arguments ...string) core.Provider {
 			return nil, err
 		}
 		return open(ctx, config, launch{
-			name:      name,
-			command:   exec.Command(path, arguments...),
-			plaintext: program.Plaintext,
-			timeout:   cmp.Or(h.Timeout, DefaultTimeout),
-			log:       newLogRelay(cmp.Or(h.Logger, config.Logger, slog.Default()).With("plugin", name), config.URL),
+			name:           name,
+			command:        exec.Command(path, arguments...),
+			plaintext:      program.Plaintext,
+			timeout:        cmp.Or(h.Timeout, DefaultTimeout),
+			timeoutSetting: cmp.Or(h.TimeoutSetting, "keelson.plugins.timeout"),
+			log:            newLogRelay(cmp.Or(h.Logger, config.Logger, slog.Default()).With("plugin", name), config.URL),
 		})
 	}}
 }
@@ -142,6 +145,10 @@ func (h *Host) Command(name, path string, arguments ...string) core.Provider {
 func checkPin(path, pinned string) error {
 	if pinned == "" {
 		return nil
+	}
+	if digest, err := hex.DecodeString(pinned); err != nil || len(digest) != sha256.Size {
+		return core.Errorf(core.ErrInvalid, "%s was not started: its sha256 pin, %q, is not 64 hex digits; "+
+			"write the first word that sha256sum prints", path, pinned)
 	}
 	file, err := os.Open(path)
 	if err != nil {

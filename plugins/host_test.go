@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -66,6 +65,15 @@ func TestPinIsCheckedAtEveryStart(t *testing.T) {
 	expectError(t, err, core.ErrForbidden, fmt.Sprintf("%x", sha256.Sum256(program)))
 }
 
+func TestMalformedPinIsNoMismatch(t *testing.T) {
+	host := puppetHost(t)
+	for _, pin := range []string{"abc", "abcd", strings.Repeat("g", 64), strings.Repeat("a", 64) + "  keelson-engine-puppet"} {
+		host.Programs = map[string]plugins.Program{"puppet": {SHA256: pin}}
+		_, err := providerOf(t, host).Open(t.Context(), core.EngineConfig{})
+		expectError(t, err, core.ErrInvalid, "not 64 hex digits")
+	}
+}
+
 func TestSettingsTravelOnlyOverTheConnection(t *testing.T) {
 	t.Setenv("KEELSON_CLUSTER_SECRET", "hush-cluster")
 	t.Chdir(t.TempDir())
@@ -116,8 +124,14 @@ func TestErrorCodesSurviveTheHop(t *testing.T) {
 }
 
 // callAsStranger calls the plugin on its socket without the host's certificate.
-func callAsStranger(t *testing.T, engine core.Engine, transport credentials.TransportCredentials) error {
-	dir := regexp.MustCompile(`PLUGIN_UNIX_SOCKET_DIR=([^ \]]+)`).FindStringSubmatch(ask(t, engine, "process"))[1]
+func callAsStranger(t *testing.T, program plugins.Program, transport credentials.TransportCredentials) error {
+	// The host would remove a socket in its own folder.
+	dir, err := os.MkdirTemp("", "")
+	must(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	host := hostOf(t, "export PLUGIN_UNIX_SOCKET_DIR='"+dir+"'; exec "+runPuppet(t))
+	host.Programs = map[string]plugins.Program{"puppet": program}
+	mustOpen(t, host, core.EngineConfig{})
 	sockets, err := os.ReadDir(dir)
 	must(t, err)
 	connection, err := grpc.NewClient("unix://"+filepath.Join(dir, sockets[0].Name()), grpc.WithTransportCredentials(transport))
@@ -128,16 +142,12 @@ func callAsStranger(t *testing.T, engine core.Engine, transport credentials.Tran
 }
 
 func TestMutualTLSIsOnUnlessTurnedOff(t *testing.T) {
-	host := puppetHost(t)
-	engine := mustOpen(t, host, core.EngineConfig{})
 	for _, transport := range []credentials.TransportCredentials{insecure.NewCredentials(), credentials.NewTLS(&tls.Config{InsecureSkipVerify: true})} {
-		if err := callAsStranger(t, engine, transport); status.Code(err) != codes.Unavailable {
+		if err := callAsStranger(t, plugins.Program{}, transport); status.Code(err) != codes.Unavailable {
 			t.Errorf("a stranger got %v", err)
 		}
 	}
-
-	host.Programs = map[string]plugins.Program{"puppet": {Plaintext: true}}
-	must(t, callAsStranger(t, mustOpen(t, host, core.EngineConfig{}), insecure.NewCredentials()))
+	must(t, callAsStranger(t, plugins.Program{Plaintext: true}, insecure.NewCredentials()))
 }
 
 func TestFailuresToStartAreExplained(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/keelson-config/keelson/core"
 )
@@ -29,6 +30,8 @@ type logRelay struct {
 	last []string
 	// panicked keeps a Go panic's message from being pushed out of last by its stack trace.
 	panicked bool
+	// trace is the stack trace that is being printed, if any.
+	trace *trace
 }
 
 func newLogRelay(logger *slog.Logger, databaseURL string) *logRelay {
@@ -44,7 +47,7 @@ func (r *logRelay) relay(line []byte) {
 	_ = decoder.Decode(&fields) // Any other line leaves fields empty.
 	message, structured := fields[slog.MessageKey].(string)
 	if !structured {
-		r.relayPlain(r.redact(strings.TrimSpace(string(line))))
+		r.relayPlain(r.redact(string(line)))
 		return
 	}
 
@@ -75,13 +78,21 @@ func (r *logRelay) attributes(fields map[string]any) []slog.Attr {
 	return attributes
 }
 
-func (r *logRelay) relayPlain(text string) {
+func (r *logRelay) relayPlain(line string) {
+	text := strings.TrimSpace(line)
 	if text == "" {
 		return
 	}
-	r.logger.Warn(text)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	switch {
+	case r.trace != nil:
+		r.trace.add(line)
+	case traceStart.MatchString(text):
+		r.trace = &trace{headline: text, timer: time.AfterFunc(traceTime, r.endTrace)}
+	default:
+		r.logger.Warn(text)
+	}
 	switch {
 	case r.panicked:
 	case strings.HasPrefix(text, "panic: "), strings.HasPrefix(text, "fatal error: "):

@@ -4,6 +4,8 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestPasswordsAreMasked(t *testing.T) {
@@ -35,5 +37,24 @@ func TestEndlessLineIsCut(t *testing.T) {
 	}
 	if got := relay.lastWords(); !strings.HasSuffix(got, "xy / next line") {
 		t.Errorf("it ends with %q", got[len(got)-30:])
+	}
+}
+
+func TestStackTraceIsOneRecord(t *testing.T) {
+	for printed, want := range map[string]string{
+		"panic: hush\n\ngoroutine 7 [running]:\nmain.get()\n\tget.go:3\n\ngoroutine 1 [select]:\nmain.main()\n": `msg="panic: xxxxx" stack="goroutine 7 [running]:\nmain.get()\n\tget.go:3"`,
+		"SIGABRT: abort\ngoroutine 0 [idle]:\ngoroutine 7 [syscall]:\ngoroutine 1 [select]:\n":                  `msg="SIGABRT: abort" stack="goroutine 0 [idle]:\ngoroutine 7 [syscall]:"`,
+		"Traceback (most recent call last):\n  File x\nKeyError: hush\n":                                        `stack="File x\nKeyError: xxxxx"`,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var logged strings.Builder
+			writer := newLogRelay(slog.New(slog.NewTextHandler(&logged, nil)), "db://me:hush@127.0.0.1").writer()
+			_, _ = writer.Write([]byte(printed))
+			<-time.After(2 * traceTime)
+			_, _ = writer.Write([]byte("still alive\n"))
+			if lines := strings.Split(logged.String(), "\n"); len(lines) != 3 || !strings.HasSuffix(lines[0], want) || !strings.Contains(lines[1], "still alive") {
+				t.Errorf("got:\n%s", &logged)
+			}
+		})
 	}
 }

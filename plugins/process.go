@@ -72,6 +72,7 @@ func (p *process) reap(stderr *lineWriter) {
 	p.running = false
 	p.mu.Unlock()
 	stderr.flush()
+	p.log.endTrace()
 	close(p.exited)
 }
 

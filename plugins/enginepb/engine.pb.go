@@ -6,7 +6,7 @@
 //
 //   KEELSON_PLUGIN            "engine". Without it, say that this is a plugin and exit.
 //   PLUGIN_PROTOCOL_VERSIONS  The versions that the host speaks, with commas. This file is 1.
-//   PLUGIN_UNIX_SOCKET_DIR    A private folder for the plugin's socket.
+//   PLUGIN_UNIX_SOCKET_DIR    A private folder for the plugin's socket. The host connects once, and removes it.
 //   PLUGIN_CLIENT_CERT        The host's certificate, in PEM. Absent if the operator chose plaintext.
 //
 // The plugin listens, and prints one line to standard output:

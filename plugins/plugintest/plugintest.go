@@ -30,8 +30,9 @@ func Build(t testing.TB, dir string, flags ...string) core.Provider {
 // Program returns the provider of a program in any language. Its logs go to the test's.
 func Program(t testing.TB, path string) core.Provider {
 	host := plugins.Host{
-		Logger:  slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Timeout: 3 * time.Minute, // Tests share their machine.
+		Logger:         slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Timeout:        3 * time.Minute, // Tests share their machine.
+		TimeoutSetting: "the Timeout of a plugins.Host of your own",
 	}
 	return host.Command("under-test", path)
 }
