@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -189,4 +190,78 @@ func (k *killable) Write(ctx context.Context, mutations batch) error {
 
 func dyingWith(lastWords func(first, interrupted batch) batch) core.Provider {
 	return wrapping(func(sound core.Engine) core.Engine { return &killable{Engine: sound, lastWords: lastWords} })
+}
+
+// lending hands out large values from two pages that it takes turns to fill, as a copy-on-write store does.
+type lending struct {
+	core.Engine
+	pages [2][1 << 17]byte
+	syncs int
+}
+
+func (l *lending) Sync(ctx context.Context) error {
+	l.syncs++
+	return l.Engine.Sync(ctx)
+}
+
+func (l *lending) Get(ctx context.Context, bucket string, key []byte) ([]byte, error) {
+	value, err := l.Engine.Get(ctx, bucket, key)
+	if len(value) < 1024 {
+		return value, err
+	}
+	return append(l.pages[l.syncs%2][:0], value...), err
+}
+
+// locking holds writes up for as long as an iterator is open.
+type locking struct {
+	core.Engine
+	turn      chan struct{}
+	destroyed bool
+}
+
+type unlocking struct {
+	core.Iterator
+	unlock func()
+}
+
+func (u unlocking) Close() error {
+	defer u.unlock()
+	return u.Iterator.Close()
+}
+
+func (l *locking) Scan(ctx context.Context, bucket string, from, to []byte) (core.Iterator, error) {
+	l.turn <- struct{}{}
+	iterator, err := l.Engine.Scan(ctx, bucket, from, to)
+	return unlocking{iterator, func() { <-l.turn }}, err
+}
+
+func (l *locking) Write(ctx context.Context, mutations batch) error {
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
+	return l.Engine.Write(ctx, mutations)
+}
+
+func (l *locking) Destroy() error {
+	l.destroyed = true
+	return l.Engine.Destroy()
+}
+
+type claimsVolatile struct{ core.Engine }
+
+func (claimsVolatile) Traits() core.Traits { return core.Traits{Volatile: true} }
+
+// folderless needs its folder to open, and removes it when destroyed.
+type folderless struct {
+	core.Engine
+	dir string
+}
+
+func (f folderless) Destroy() error { return errors.Join(f.Close(), os.RemoveAll(f.dir)) }
+
+func openFolderless(ctx context.Context, config core.EngineConfig) (core.Engine, error) {
+	if _, err := os.Stat(config.Dir); err != nil {
+		return nil, err
+	}
+	sound, err := leveldb.Open(ctx, config)
+	return folderless{sound, config.Dir}, err
 }

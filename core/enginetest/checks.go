@@ -1,5 +1,13 @@
 package enginetest
 
+// An engine can break these rules during other checks than their own.
+const (
+	scanRule = "An iterator shows the bucket as it was when Scan returned, and does not hold up writes. " +
+		"Take the snapshot in Scan, not at the first Next."
+	reopenRule = "Close keeps what was written, and the provider can open it again in the same process. " +
+		"An engine that starts empty instead must set Traits.Volatile, and no other may."
+)
+
 // Checks returns the whole suite, simplest check first.
 func Checks() []Check {
 	return []Check{
@@ -22,14 +30,12 @@ func Checks() []Check {
 			"Use one transaction or native batch for each Write.", checkBatchAtomicity},
 		{"cancelled-write", "A Write whose context has ended may succeed or fail, but applies all of its batch or none, " +
 			"and leaves the engine usable.", checkCancelledWrite},
-		{"scan-isolation", "An iterator shows the bucket as it was when Scan returned, and does not hold up writes. " +
-			"Take the snapshot in Scan, not at the first Next.", checkScanIsolation},
+		{"scan-isolation", scanRule, checkScanIsolation},
 		{"ownership", "An engine neither keeps nor changes a slice that it is given, " +
-			"and the caller owns what Get returns. Copy them.", checkOwnership},
+			"and the caller owns what Get returns, for good. Copy them, above all out of a store's cache or mapped file.", checkOwnership},
 		{"concurrency", "Get and Scan are called from many goroutines, also during Write and Sync, " +
 			"and see every Write that returned before they began.", checkConcurrency},
-		{"reopen", "Close keeps what was written, and the provider can open it again in the same process. " +
-			"An engine that starts empty instead must set Traits.Volatile.", checkReopen},
+		{"reopen", reopenRule, checkReopen},
 		{"destroy", "After Destroy, an engine opened with the same settings is empty.", checkDestroy},
 		{"separate-copies", "Engines opened in different folders share nothing, even with one URL. " +
 			"A database engine keeps its rows under the name in EngineConfig.Copy.", checkSeparateCopies},

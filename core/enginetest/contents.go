@@ -1,7 +1,6 @@
 package enginetest
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -129,36 +128,4 @@ func checkCancelledWrite(t *trial) {
 	}
 	t.write(put("a", "later", "v"), put("b", "later", "v"))
 	t.expectAll()
-}
-
-func checkOwnership(t *trial) {
-	scribble := func(data []byte) { copy(data, bytes.Repeat([]byte("#"), len(data))) }
-
-	// Spare capacity shows an engine that appends to what it is given.
-	const original = "key.value.from.to."
-	memory := []byte(original)
-	expectUntouched := func(call string) {
-		if string(memory) != original {
-			failf("%s changed its caller's memory from %q to %q", call, original, memory)
-		}
-	}
-	key, value, from, to := memory[0:3], memory[4:9], memory[10:14], memory[15:17]
-
-	t.write(core.Mutation{Bucket: "a", Key: key, Value: value})
-	expectUntouched("Write")
-	got, err := t.engine.Get(t.ctx, "a", key)
-	must(err, "Get")
-	expectUntouched("Get")
-	scribble(got)
-	during("after the caller changed the value that Get returned", t.expectAll)
-
-	iterator, err := t.engine.Scan(t.ctx, "a", from, to)
-	must(err, "Scan")
-	defer iterator.Close()
-	expectUntouched("Scan")
-	scribble(memory)
-	during("after the caller reused the slices that it gave to Write and Scan", func() {
-		t.expectAll()
-		expectPairs(describe("Scan", "a", "from", "to"), drain(iterator), t.model.scan("a", "from", "to"))
-	})
 }

@@ -11,7 +11,7 @@ import (
 var crashBuckets = []string{"a", "b", "config_version"}
 
 func checkCrash(t *trial) {
-	if _, killable := t.engine.(Killer); !killable {
+	if _, killable := t.engine.Engine.(Killer); !killable {
 		panic(verdict{ErrNotApplicable})
 	}
 	for round := range 6 {
@@ -46,7 +46,7 @@ func (t *trial) writeUntilKilled(round int) (unsynced [][]core.Mutation) {
 	t.sync()
 
 	killed := make(chan struct{})
-	killer := t.engine.(Killer)
+	killer := t.engine.Engine.(Killer)
 	time.AfterFunc(time.Duration(t.random.Float64()*3*float64(oneWrite)), func() {
 		killer.Kill()
 		close(killed)

@@ -3,6 +3,10 @@
 //
 // Each check opens the engine in a new folder and destroys it afterwards, so
 // the suite leaves nothing behind in a database server either.
+//
+// Run it on the engine linked in, as well as on its plugin. A process boundary copies
+// every slice and frees every lock, and so hides faults of ownership and of Close.
+// No check cuts the power or damages files, so Sync and core.ErrCorrupt are not tested.
 package enginetest
 
 import (
@@ -28,8 +32,29 @@ type Target struct {
 	Logger *slog.Logger
 	// Seed repeats the random choices of a check that failed. Zero picks a new seed.
 	Seed uint64
-	// Timeout is how long one check may take. Zero means five minutes.
+	// CallTimeout is how long one call to the engine may take. Zero limits only
+	// a Write or Sync beside an open iterator, to 30 seconds.
+	CallTimeout time.Duration
+	// Timeout is how long one check may take. Zero means five minutes, or ten times CallTimeout if that is more.
 	Timeout time.Duration
+}
+
+func (t Target) withDefaults() Target {
+	t.Seed = cmp.Or(t.Seed, rand.Uint64())
+	t.Timeout = cmp.Or(t.Timeout, max(5*time.Minute, 10*t.CallTimeout))
+	t.Logger = cmp.Or(t.Logger, slog.New(slog.DiscardHandler))
+	return t
+}
+
+// TryOpening opens the engine in a new folder and destroys it, and returns what Open did wrong.
+// It reports a wrong setting once, where every check would repeat it.
+func (t Target) TryOpening(ctx context.Context) error {
+	return inNewFolder(ctx, t.withDefaults(), func(trial *trial) {
+		if err := trial.tryOpen(); err != nil {
+			panic(verdict{err})
+		}
+		_ = catch(trial.destroy) // The checks judge that.
+	})
 }
 
 // Killer is an engine that can be ended without warning, as a plugin can.
@@ -85,10 +110,7 @@ func RunTarget(t *testing.T, target Target) {
 // Run returns nil if the engine passes, a *Failure if it does not,
 // ErrNotApplicable, or the error of a context that ended first.
 func (c Check) Run(ctx context.Context, target Target) error {
-	target.Seed = cmp.Or(target.Seed, rand.Uint64())
-	target.Timeout = cmp.Or(target.Timeout, 5*time.Minute)
-	target.Logger = cmp.Or(target.Logger, slog.New(slog.DiscardHandler))
-
+	target = target.withDefaults()
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := make(chan error, 1)
@@ -98,7 +120,7 @@ func (c Check) Run(ctx context.Context, target Target) error {
 	select {
 	case err = <-done:
 	case <-time.After(target.Timeout):
-		err = fmt.Errorf("the check did not end in %v: a call to the engine hangs, perhaps on a lock that an open iterator holds", target.Timeout)
+		err = fmt.Errorf("the check did not end in %v: a call to the engine hangs, perhaps on a lock that an iterator or an earlier Open never released", target.Timeout)
 	case <-ctx.Done():
 		select {
 		case err = <-done:
@@ -110,9 +132,12 @@ func (c Check) Run(ctx context.Context, target Target) error {
 		return ctx.Err()
 	case err == nil, errors.Is(err, ErrNotApplicable):
 		return err
-	default:
-		return &Failure{Observed: err.Error(), Rule: c.Rule, Seed: target.Seed}
+	case errors.Is(err, errBlocked):
+		c.Rule = scanRule
+	case errors.Is(err, errNotVolatile):
+		c.Rule, err = reopenRule, errNotVolatile
 	}
+	return &Failure{Observed: err.Error(), Rule: c.Rule, Seed: target.Seed}
 }
 
 // cleanUpGrace is how long an interrupted check gets to destroy its engine.

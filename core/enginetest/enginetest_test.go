@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/enginetest"
 	"github.com/keelson-config/keelson/engines/leveldb"
+	"github.com/keelson-config/keelson/engines/ristretto"
 )
 
 func check(name string) enginetest.Check {
@@ -51,6 +53,8 @@ func TestEveryCheckCatchesABrokenEngine(t *testing.T) {
 		{"includes the upper bound", "ranges", "went on", withScan(includesUpperBound)},
 		{"scans lazily", "scan-isolation", "opened before a Write", withScan(scansLazily)},
 		{"appends to a bound", "ownership", "caller's memory", withScan(appendsToBound)},
+		{"lends its pages", "ownership", "3000 bytes that Get had returned changed",
+			wrapping(func(e core.Engine) core.Engine { return &lending{Engine: e} })},
 		{"folds case", "bucket-isolation", `Scan("A"`, withMutations(foldsBucketCase)},
 		{"loses late buckets", "many-buckets", "namespace-000256",
 			withMutations(func(m *core.Mutation) { m.Delete = m.Bucket >= "namespace-000256" })},
@@ -116,4 +120,66 @@ func TestHungEngineFails(t *testing.T) {
 		return nil, t.Context().Err()
 	}}
 	expectFailure(t, "empty", enginetest.Target{Provider: hangs, Timeout: time.Millisecond}, "hangs")
+}
+
+func TestWrongVolatileIsNamedByEveryCheckThatMeetsIt(t *testing.T) {
+	target := enginetest.Target{Provider: wrapping(func(e core.Engine) core.Engine { return claimsVolatile{e} }), Seed: 1}
+	want := enginetest.Failure{Observed: "Traits says Volatile, but data survived Close: drop Volatile", Rule: check("reopen").Rule, Seed: 1}
+	for _, name := range []string{"bucket-isolation", "many-buckets", "reopen", "model"} {
+		err := check(name).Run(t.Context(), target)
+		if failure, ok := errors.AsType[*enginetest.Failure](err); !ok || *failure != want {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestDestroyMayRemoveTheFolder(t *testing.T) {
+	for _, name := range []string{"destroy", "unknown-option"} {
+		if err := check(name).Run(t.Context(), enginetest.Target{Provider: core.Provider{Open: openFolderless}}); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+// The clock is simulated, so the default limit costs no time and a slow machine meets no limit.
+func TestBlockedWriteIsNamedAndTheEngineStillDestroyed(t *testing.T) {
+	for _, name := range []string{"scan-isolation", "model"} {
+		for limit, said := range map[time.Duration]string{0: "30s", 3 * time.Second: "3s"} {
+			synctest.Test(t, func(t *testing.T) {
+				var engine *locking
+				provider := core.Provider{Open: func(ctx context.Context, config core.EngineConfig) (core.Engine, error) {
+					sound, err := ristretto.Open(ctx, config)
+					engine = &locking{Engine: sound, turn: make(chan struct{}, 1)}
+					return engine, err
+				}}
+				err := check(name).Run(t.Context(), enginetest.Target{Provider: provider, CallTimeout: limit, Seed: 1})
+				failure, ok := errors.AsType[*enginetest.Failure](err)
+				if !ok || failure.Rule != check("scan-isolation").Rule || !engine.destroyed ||
+					!strings.Contains(failure.Observed, "Write blocked while an iterator was open: it did not return within "+said) {
+					t.Errorf("%s: destroyed is %v after %v", name, engine.destroyed, err)
+				}
+			})
+		}
+	}
+}
+
+func TestCallTimeoutBindsOpenAndReads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		target := enginetest.Target{CallTimeout: time.Second}
+		target.Provider.Open = func(ctx context.Context, _ core.EngineConfig) (core.Engine, error) {
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}
+		if err := target.TryOpening(t.Context()); err == nil || !strings.Contains(err.Error(), "Open did not return within 1s") {
+			t.Errorf("got %v", err)
+		}
+		target.Provider.Open = func(ctx context.Context, config core.EngineConfig) (core.Engine, error) {
+			sound, err := ristretto.Open(ctx, config)
+			return flawed{Engine: sound, scan: func(context.Context, core.Engine, string, []byte, []byte) (core.Iterator, error) {
+				<-time.After(2 * time.Second)
+				return nil, errors.New("too late")
+			}}, err
+		}
+		expectFailure(t, "empty", target, "Scan did not return within 1s")
+	})
 }

@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"errors"
 	"maps"
 	"strings"
 )
@@ -11,6 +12,18 @@ func (t *trial) reopenAndExpectAll() {
 		t.open()
 		t.expectAll()
 	})
+}
+
+var errNotVolatile = errors.New("Traits says Volatile, but data survived Close: drop Volatile") //nolint:staticcheck // Traits is a method's name.
+
+// expectForgotten is for a volatile engine that has just opened.
+func (t *trial) expectForgotten() {
+	for bucket, keys := range t.model {
+		if len(keys) > 0 && len(t.scan(bucket, "", "")) > 0 {
+			panic(verdict{errNotVolatile})
+		}
+	}
+	t.model.empty()
 }
 
 func checkReopen(t *trial) {

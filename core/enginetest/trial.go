@@ -20,7 +20,8 @@ type trial struct {
 	random *rand.Rand
 	dir    string
 	copy   string
-	engine core.Engine
+	timer  timer
+	engine *timedEngine
 	model  model
 }
 
@@ -35,6 +36,8 @@ func must(err error, call string) {
 }
 
 func catch(step func()) (err error) {
+	// A store's mapped file may be read-only, or gone, under a slice that the engine handed out.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -56,6 +59,13 @@ func during(moment string, step func()) {
 }
 
 func runTrial(ctx context.Context, target Target, check func(*trial)) error {
+	return inNewFolder(ctx, target, func(t *trial) {
+		t.open()
+		check(t)
+	})
+}
+
+func inNewFolder(ctx context.Context, target Target, steps func(*trial)) error {
 	dir, err := os.MkdirTemp("", "enginetest-")
 	if err != nil {
 		return err
@@ -63,12 +73,9 @@ func runTrial(ctx context.Context, target Target, check func(*trial)) error {
 	defer os.RemoveAll(dir)
 
 	t := &trial{ctx: ctx, target: target, random: rand.New(rand.NewPCG(target.Seed, 0)), dir: dir, model: model{}}
-	t.copy = fmt.Sprintf("enginetest-%016x", rand.Uint64())
-	err = catch(func() {
-		t.open()
-		check(t)
-	})
-	if t.engine != nil {
+	t.copy, t.timer.limit = fmt.Sprintf("enginetest-%016x", rand.Uint64()), target.CallTimeout
+	err = catch(func() { steps(t) })
+	if t.timer.settles() && t.engine != nil {
 		err = cmp.Or(err, catch(t.destroy))
 	}
 	return err
@@ -102,13 +109,21 @@ func (t *trial) tryOpen() error {
 	// The context of Open covers opening only, so end it to expose an engine that keeps it.
 	ctx, cancel := context.WithCancel(t.ctx)
 	defer cancel()
-	engine, err := t.target.Provider.Open(ctx, t.config())
+	// Destroy may have removed the folder, and a node makes it anew too.
+	if err := os.MkdirAll(t.dir, 0o700); err != nil {
+		return err
+	}
+	opened, config := &timedEngine{timer: &t.timer}, t.config()
+	err := t.timer.call("Open", func() (err error) {
+		opened.Engine, err = t.target.Provider.Open(ctx, config)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	t.engine = engine
-	if engine.Traits().Volatile {
-		t.model.empty()
+	t.engine = opened
+	if opened.Traits().Volatile {
+		t.expectForgotten()
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package enginecmd
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,7 +62,7 @@ func benchWorkerCommand() *cobra.Command {
 }
 
 func (b *bencher) run(command *cobra.Command, names []string) (err error) {
-	b.bench.Plugins.Dir, b.bench.Progress = b.pluginDir, command.ErrOrStderr()
+	b.bench.Plugins.Dir, b.bench.Plugins.TimeoutSetting, b.bench.Progress = b.pluginDir, "--timeout", command.ErrOrStderr()
 	for _, step := range []func() error{func() error { return b.chooseEngines(names) }, b.setOptions, b.setURLs, b.setPlaintext, b.checkFolders} {
 		if err := step(); err != nil {
 			return err
@@ -116,8 +115,8 @@ func (b *bencher) leaveOutDatabases(command *cobra.Command) {
 		if err != nil || engine.URL != "" {
 			return false
 		}
-		target := enginetest.Target{Provider: provider, Options: engine.Options, Logger: slog.New(slog.DiscardHandler)}
-		if !errors.Is(tryOpening(command.Context(), target), core.ErrNoURL) {
+		target := enginetest.Target{Provider: provider, Options: engine.Options, CallTimeout: b.bench.Plugins.Timeout}
+		if !errors.Is(target.TryOpening(command.Context()), core.ErrNoURL) {
 			return false
 		}
 		command.PrintErrf("%s is left out: give it a database with --url-env %s=VARIABLE\n", engine.Name, provider.Name)

@@ -7,23 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/keelson-config/keelson/benchmarks/enginebench"
 )
 
 func TestBenchTakesEveryEngineAndOutlivesAFaultyOne(t *testing.T) {
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
 	dir := t.TempDir()
 	// The race detector would hold each of the many processes for a second at its exit.
 	t.Setenv("GORACE", "atexit_sleep_ms=0")
-	script := "#!/bin/sh\nGORACE=atexit_sleep_ms=0 exec " + shellquote.Join(self) + " engine serve-as-plugin leveldb\n"
-	if err := os.WriteFile(filepath.Join(dir, "keelson-engine-leveldb"), []byte(script), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	serveAsProgram(t, dir, "leveldb")
 	chart := filepath.Join(dir, "chart.svg")
 	stdout, progress, err := engine(t, "bench", "--plugin-dir", dir, "--scale", "0.005", "--json", "--chart", chart, "--timeout", "3m")
 	if err == nil || !strings.HasPrefix(err.Error(), "engine unflushed has no figures") {
@@ -32,7 +23,7 @@ func TestBenchTakesEveryEngineAndOutlivesAFaultyOne(t *testing.T) {
 	expectMentions(t, progress, "[18/18] manager level, large: plugin:leveldb")
 
 	got := decode[enginebench.Report](t, stdout).Engines
-	if len(got) != 3 || len(got[0].Trials) != 6 || len(got[1].Trials) != 0 || len(got[2].Trials) != 6 {
+	if len(got) != 3 || len(got[0].Trials) != 6 || len(got[1].Trials) != 0 || len(got[2].Trials) != 6 || got[0].Plugin || !got[2].Plugin {
 		t.Fatalf("got %+v", got)
 	}
 	for _, trial := range got[2].Trials {

@@ -23,7 +23,6 @@ type tester struct {
 	*shared
 	target  enginetest.Target
 	program plugins.Program
-	timeout time.Duration
 	only    []string
 }
 
@@ -54,7 +53,7 @@ func testCommand(flags *shared) *cobra.Command {
 	command.Flags().StringToStringVarP(&t.target.Options, "option", "o", nil, "an engine option, as NAME=VALUE; may be repeated")
 	command.Flags().StringSliceVar(&t.only, "only", nil, "run only these checks")
 	command.Flags().Uint64Var(&t.target.Seed, "seed", 0, "repeat the random choices of a failure")
-	command.Flags().DurationVar(&t.timeout, "timeout", plugins.DefaultTimeout, "how long a plugin may take over one call")
+	command.Flags().DurationVar(&t.target.CallTimeout, "timeout", plugins.DefaultTimeout, "how long the engine may take over one call")
 	command.Flags().BoolVar(&t.program.Plaintext, "plaintext", false, "talk to the plugin without mutual TLS")
 	return command
 }
@@ -62,21 +61,25 @@ func testCommand(flags *shared) *cobra.Command {
 func (t *tester) run(command *cobra.Command, name string) (err error) {
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt)
 	defer stop()
+	if t.target.CallTimeout <= 0 {
+		return errors.New("--timeout takes a time above zero, such as 30s")
+	}
 	checks, err := selectChecks(t.only)
 	if err != nil {
 		return err
 	}
 	host := &plugins.Host{
-		Dir:      t.pluginDir,
-		Timeout:  t.timeout,
-		Programs: map[string]plugins.Program{strings.TrimPrefix(name, core.PluginPrefix): t.program},
+		Dir:            t.pluginDir,
+		Timeout:        t.target.CallTimeout,
+		TimeoutSetting: "--timeout",
+		Programs:       map[string]plugins.Program{strings.TrimPrefix(name, core.PluginPrefix): t.program},
 	}
 	if t.target.Provider, err = core.Lookup(name, host); err != nil {
 		return err
 	}
 	t.target.URL = os.Getenv("KEELSON_DB_URL")
-	t.target.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	if err := tryOpening(ctx, t.target); err != nil {
+	t.target.Logger = slog.New(slog.NewTextHandler(unfolding{command.ErrOrStderr()}, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	if err := t.target.TryOpening(ctx); err != nil {
 		return fmt.Errorf("no check was run, because engine %s does not open: %w", name, err)
 	}
 
@@ -149,16 +152,12 @@ func selectChecks(only []string) ([]enginetest.Check, error) {
 	return selected, nil
 }
 
-// tryOpening reports a wrong setting once, where every check would repeat it.
-func tryOpening(ctx context.Context, target enginetest.Target) error {
-	dir, err := os.MkdirTemp("", "enginetest-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	engine, err := target.Provider.Open(ctx, core.EngineConfig{Dir: dir, URL: target.URL, Options: target.Options, Logger: target.Logger})
-	if err == nil {
-		_ = engine.Destroy() // The checks judge that.
-	}
-	return err
+// unfolding gives a log's stack traces their lines back.
+type unfolding struct{ io.Writer }
+
+var unfold = strings.NewReplacer(`\\`, `\\`, ` stack="`, " stack=\"\n      ", `\n`, "\n      ", `\t`, "\t")
+
+func (u unfolding) Write(record []byte) (int, error) {
+	_, err := io.WriteString(u.Writer, unfold.Replace(string(record)))
+	return len(record), err
 }

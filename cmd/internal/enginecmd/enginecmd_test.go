@@ -3,13 +3,16 @@ package enginecmd_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"github.com/keelson-config/keelson/cmd/internal/enginecmd"
@@ -44,6 +47,13 @@ func root() *cobra.Command {
 func TestMain(m *testing.M) {
 	core.RegisterAbsent("exotic", "Ask its maker")
 	core.Register(core.Provider{Name: "unflushed", Open: func(ctx context.Context, config core.EngineConfig) (core.Engine, error) {
+		switch config.Options["open"] {
+		case "never":
+			<-ctx.Done()
+			return nil, ctx.Err()
+		case "panic":
+			panic("bad page")
+		}
 		sound, err := leveldb.Open(ctx, config)
 		return &unflushed{Engine: sound}, err
 	}})
@@ -138,6 +148,28 @@ func TestFailuresAreExplained(t *testing.T) {
 	}
 }
 
+// serveAsProgram makes a linked engine a plugin in dir.
+func serveAsProgram(t *testing.T, dir, name string) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	script := "#!/bin/sh\nGORACE=atexit_sleep_ms=0 exec " + shellquote.Join(self) + " engine serve-as-plugin " + name + "\n"
+	if err := os.WriteFile(filepath.Join(dir, "keelson-engine-"+name), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPluginsPanicIsShownAsAStack(t *testing.T) {
+	dir := t.TempDir()
+	serveAsProgram(t, dir, "unflushed")
+	_, stderr, err := engine(t, "test", "plugin:unflushed", "--plugin-dir", dir, "-o", "open=panic", "--timeout", "3m")
+	if !errors.Is(err, core.ErrCrashed) {
+		t.Errorf("got %v", err)
+	}
+	expectMentions(t, stderr, `msg="panic: bad page"`, "\n      goroutine ", "enginecmd_test.go:")
+}
+
 func TestMistakesNameTheirCure(t *testing.T) {
 	empty := t.TempDir()
 	for cure, arguments := range map[string][]string{
@@ -150,7 +182,9 @@ func TestMistakesNameTheirCure(t *testing.T) {
 		"use letters":                {"new", "../mine"},
 		"is not empty":               {"new", "mine", "--dir", "."},
 		"not a checkout":             {"new", "mine", "--keelson", empty},
-		"unknown command":            {"lsit"},
+		"above zero":                 {"test", "leveldb", "--timeout", "0"},
+		"Open did not return within 1ms; if the engine is only slow, raise --timeout": {"test", "unflushed", "-o", "open=never", "--timeout", "1ms"},
+		"unknown command": {"lsit"},
 	} {
 		if _, _, err := engine(t, arguments...); err == nil || !strings.Contains(err.Error(), cure) {
 			t.Errorf("%q: got %v", arguments, err)
@@ -170,15 +204,42 @@ func TestNewEngineBuildsAndPasses(t *testing.T) {
 	if stdout, _ := succeed(t, "new", "mine", "--dir", dir); stdout != dir+"\n" {
 		t.Errorf("printed %q", stdout)
 	}
-	for _, arguments := range [][]string{{"build", "-buildvcs=false"}, {"test", "-run", "/^order$"}} {
-		command := exec.CommandContext(t.Context(), "go", arguments...)
+	run := func(program string, arguments ...string) string {
+		command := exec.CommandContext(t.Context(), program, arguments...)
 		command.Dir = dir
-		if output, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("go %s: %v\n%s", arguments[0], err, output)
+		output, err := command.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s %s: %v\n%s", program, arguments[0], err, output)
 		}
+		return string(output)
 	}
-	stdout, _ := succeed(t, "test", "mine", "--plugin-dir", dir, "--json", "--timeout", "3m")
+	run("go", "build", "-buildvcs=false")
+	run("go", "test", "-run", "/^order$")
+	stdout, _ := succeed(t, "test", "mine", "--plugin-dir", dir, "--json", "--timeout", "3m", "-o", "capacity=256MiB")
 	if got := decode[report](t, stdout); !got.Passed || len(got.Checks) != len(enginetest.Checks()) {
 		t.Errorf("got %+v", got)
 	}
+
+	// The guide's main links the same engine into a keelson of one's own.
+	const guide = "../../../docs/writing-an-engine.md"
+	if err := os.WriteFile(filepath.Join(dir, "main.go"), find(t, guide, "(?s)```go\n(package main\n.*?)```"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run("go", "mod", "tidy")
+	run("go", "build", "-buildvcs=false", "-o", "keelson")
+	expectMentions(t, run("./keelson", "engine", "test", "mine", "--only", "ownership", "--plugin-dir", t.TempDir(), "--timeout", "3m"), "ok    ownership")
+	if shown, used := find(t, guide, "-tags '(.*?)'"), find(t, "../../../Makefile", "(?m)^TAGS = (.*)"); !slices.Equal(shown, used) {
+		t.Errorf("the guide builds with the tags %s, and the Makefile with %s", shown, used)
+	}
+}
+
+// find returns the pattern's group in a file.
+func find(t *testing.T, path, pattern string) []byte {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	match := regexp.MustCompile(pattern).FindSubmatch(text)
+	if match == nil {
+		t.Fatalf("%s lacks %s (%v)", path, pattern, err)
+	}
+	return match[1]
 }
