@@ -31,7 +31,7 @@ type chart struct {
 func (r *Report) Chart() []byte {
 	var c chart
 	for _, result := range r.Engines {
-		c.nameWidth = max(c.nameWidth, letterWidth*len(result.Engine))
+		c.nameWidth = max(c.nameWidth, letterWidth*len(result.label()))
 	}
 	panelWidth := c.nameWidth + barWidth + valueWidth
 	c.text(margin, margin+12, `font-size="20" font-weight="bold"`, "Keelson's storage engines compared")

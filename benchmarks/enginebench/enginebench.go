@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 
+	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/plugins"
 )
 
@@ -46,7 +48,7 @@ func (b Bench) Run(ctx context.Context) (*Report, error) {
 	}
 	report := &Report{Seed: b.Seed, Scale: b.Scale, System: runtime.GOOS + "/" + runtime.GOARCH, Cores: runtime.NumCPU()}
 	for _, engine := range b.Engines {
-		report.Engines = append(report.Engines, Result{Engine: engine.Name})
+		report.Engines = append(report.Engines, Result{Engine: engine.Name, Plugin: !slices.Contains(core.LinkedEngines(), engine.Name)})
 	}
 	// Engines take turns at each trial, so that the figures compared are close in time.
 	step, steps := 0, len(levels)*len(dataSets)*len(b.Engines)

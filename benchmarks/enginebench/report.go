@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/keelson-config/keelson/core"
 )
 
 // Report is the outcome of a comparison, in the shape of its JSON.
@@ -21,9 +24,19 @@ type Report struct {
 
 // Result holds one engine's trials, or why it has none.
 type Result struct {
-	Engine string  `json:"engine"`
+	Engine string `json:"engine"`
+	// Plugin is false for an engine that is linked in.
+	Plugin bool    `json:"plugin"`
 	Error  string  `json:"error,omitempty"`
 	Trials []Trial `json:"trials,omitempty"`
+}
+
+// label shows the engine's form, also if it was asked for by its bare name.
+func (r Result) label() string {
+	if r.Plugin {
+		return core.PluginPrefix + strings.TrimPrefix(r.Engine, core.PluginPrefix)
+	}
+	return r.Engine
 }
 
 // Trial is one data set at one level.
@@ -81,7 +94,7 @@ func (r *Report) comparisons(level string) (speeds, sizes []comparison) {
 				for _, done := range result.Trials {
 					if done.Level == level && done.DataSet == set.name {
 						next := figure(done)
-						next.engine = result.Engine
+						next.engine = result.label()
 						found.cells = append(found.cells, next)
 					}
 				}

@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"text/tabwriter"
+
+	"github.com/keelson-config/keelson/core"
 )
 
 var levelTitles = map[string]string{atEngine: "At the engine", atManager: "Through the manager"}
@@ -15,10 +19,35 @@ func (r *Report) conditions() string {
 	return fmt.Sprintf("Seed %d, scale %v, %s, %d cores", r.Seed, r.Scale, r.System, r.Cores)
 }
 
+// writeForms warns of a comparison between linked engines and plugins.
+func (r *Report) writeForms(w io.Writer) {
+	var linked, programs, missing []string
+	for _, result := range r.Engines {
+		if result.Plugin {
+			programs = append(programs, result.label())
+		} else {
+			linked = append(linked, result.label())
+		}
+	}
+	if len(linked) == 0 || len(programs) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "Linked in: %s. Plugins, whose every call crosses to another process: %s.\n", strings.Join(linked, ", "), strings.Join(programs, ", "))
+	for _, name := range linked {
+		if !slices.Contains(programs, core.PluginPrefix+name) {
+			missing = append(missing, core.PluginPrefix+name)
+		}
+	}
+	if len(missing) > 0 {
+		fmt.Fprintf(w, "For a fair comparison, measure %s too.\n", strings.Join(missing, " and "))
+	}
+}
+
 // WriteTable prints the figures for a terminal.
 func (r *Report) WriteTable(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, r.conditions())
+	r.writeForms(table)
 	for _, level := range levels {
 		speeds, sizes := r.comparisons(level)
 		if len(speeds) == 0 {
