@@ -56,7 +56,7 @@ func TestReleaseCommands(t *testing.T) {
 		cli.Run("schema", "set", "typed/prod.yaml", "schema.json", "--if-version", read)
 		mentions(t, cli.Fail("schema", "rm", "typed/prod.yaml", "--if-version", read), "read it again")
 		mentions(t, cli.Fail("set", "typed/prod.yaml", "pool", "51"), "typed/prod.yaml:1: pool", "(maximum)", "keelson schema get")
-		mentions(t, cli.Fail("apply", "repo", "--dry-run", "--diff"), "would refuse", "changed pool", "(maximum)")
+		mentions(t, cli.Fail("apply", "repo", "--dry-run"), "would refuse", "changed pool", "(maximum)")
 		refused := cli.Try("set", "typed/prod.yaml", "pool", "51", "--dry-run", "--json")
 		equal(t, "the status", refused.Status, 1)
 		equal(t, "the rule", decoded[sdk.Result](t, refused.Stdout).Preview.Problem.Violations[0].Rule, "maximum")
@@ -81,7 +81,7 @@ func TestReleaseCommands(t *testing.T) {
 			{"rollback", "dry/a.yaml", first}, {"clone", "dry/a.yaml", "dry/b.yaml"}, {"edit", "dry/a.yaml"}, {"apply", "repo"},
 			{"rollout", "start", "dry/a.yaml", "new.yaml", "--percent", "5"},
 		} {
-			rehearsed := cli.Try(append(args, "--dry-run", "--diff")...)
+			rehearsed := cli.Try(append(args, "--dry-run")...)
 			mentions(t, rehearsed.Stderr, "keys of dry/", "clients affected: none", "would accept")
 			mentions(t, rehearsed.Stdout, "size: 2\n")
 			id := decoded[sdk.Result](t, cli.Run(append(args, "--propose", "--json")...)).Proposal.ID

@@ -61,7 +61,7 @@ func testFlagsAreNotValues(t *testing.T, cli *harness.CLI) {
 	mentions(t, cli.Fail("set", "flags/a", "k", "--dry-run"), "The value is missing")
 	mentions(t, cli.Fail("set", "flags/a", "db.pool=5"), "keelson set flags/a db.pool 5")
 	mentions(t, cli.Run("set", "flags/a", "k", "--help"), "Usage:")
-	mentions(t, cli.Run("set", "flags/a", "--dry-run", "k", "2"), "changed k")
+	mentions(t, cli.Run("set", "flags/a", "--dry-run", "k", "2"), "-k: 1\n+k: 2\n")
 	mentions(t, cli.Fail("set", "flags/a", "k", "2", "--dryrun"), "unknown flag")
 	mentions(t, cli.Fail("rollout", "abort", "flags/a", "-m", "--dry-run"), "--message needs a value")
 }
@@ -98,7 +98,7 @@ func testProfileForDocument(t *testing.T, cli *harness.CLI) {
 	cli.Run("set", "web/base.yaml", "a", "1")
 	cli.Run("set", "web/prod.yaml", "b", "1")
 	appendingEditor(t, cli, "b: 2")
-	for _, line := range []string{"set web/prod b 2", "set web/prod b 2 --dry-run", "set web/prod b 2 --propose", "put web/prod -", "edit web/prod"} {
+	for _, line := range []string{"set web/prod b 2", "set web/prod b 2 --dry-run", "set web/prod b 2 --propose", "edit web/prod"} {
 		mentions(t, cli.Fail(strings.Fields(line)...), "would hide web/prod.yaml", "--if-version 0")
 	}
 	for _, line := range []string{"rollout start web/prod --set b=2 --percent 5", "rollout status web/prod", "rollout abort web/prod"} {
@@ -127,17 +127,17 @@ func testEmptyInput(t *testing.T, cli *harness.CLI) {
 }
 
 func testPreviewsKeepValues(t *testing.T, cli *harness.CLI) {
-	writeFiles(t, cli.Dir, map[string]string{"repo/quiet/a.yaml": "dsn: hunter2\npool: hunter3\n", "repo/quiet/key.pem": "hunter4"})
-	cli.Stdin = "dsn: hunter2\npool: hunter1\n"
+	writeFiles(t, cli.Dir, map[string]string{"repo/quiet/a.yaml": "note: hunter2\ndb: {password: hunter3}\npool: 71\nurl: db://u:hunter5@h\n", "repo/quiet/key.pem": "hunter4"})
+	cli.Stdin = "note: hunter2\ndb: {password: hunter1}\npool: 70\n"
 	cli.Run("put", "quiet/a.yaml", "-")
 	for _, line := range []string{
-		"apply repo --dry-run", "apply repo --dry-run --json", "set quiet/a.yaml pool hunter3 --dry-run", "rm quiet/a.yaml --dry-run --json", "apply repo",
+		"apply repo --dry-run", "apply repo --dry-run --json", "put quiet/a.yaml repo/quiet/a.yaml --dry-run", "put quiet/a.yaml repo/quiet/a.yaml --dry-run --json", "apply repo",
 	} {
 		if strings.Contains(line, "--dry-run") {
 			mentions(t, cli.Run(append(strings.Fields(line), "--diff")...), "hunter1", "hunter2")
 		}
 		output := cli.Try(strings.Fields(line)...)
-		mentions(t, output.Stdout, "pool")
+		mentions(t, output.Stdout, "pool", "70", "71", "db.password", "(hidden)")
 		lacks(t, output.Stdout+output.Stderr, "hunter")
 	}
 }
@@ -146,7 +146,7 @@ func testApplyNamesAuthors(t *testing.T, cli *harness.CLI) {
 	writeFiles(t, cli.Dir, map[string]string{"repo/fixed/a.yaml": "pool: 1\n"})
 	hotfix := versionOf(t, cli.Run("set", "fixed/a.yaml", "pool", "9", "-m", "for the sale", "--json"))
 	mentions(t, cli.Run("apply", "repo", "--dry-run", "--json"), `"replaces":{"version":`+hotfix+`,"author":"admin"`)
-	mentions(t, cli.Run("apply", "repo"), "update fixed/a.yaml, replacing version "+hotfix+" by admin at ", ": for the sale\n  changed pool\n")
+	mentions(t, cli.Run("apply", "repo"), "update fixed/a.yaml, replacing version "+hotfix+" by admin at ", ": for the sale\n-pool: 9\n+pool: 1\n")
 }
 
 func testMergeLeftovers(t *testing.T, cli *harness.CLI) {

@@ -289,11 +289,9 @@ func TestAProfileTakenForItsDocument(t *testing.T) {
 	s.send("GET /v1/docs/a/prod", "", narrow).is(404).hides("yaml")
 	s.do("PUT /v1/docs/a/prod.json", "{}").is(200, "take a/prod.yaml")
 	s.do("PUT /v1/docs/a/prod/keys/n", "1").is(409, "would hide a/prod.yaml")
-	s.do("PUT /v1/docs/a/prod?dry-run", "n: 1").is(200, `"ok":false`, "would hide a/prod.yaml")
-	const putNew, dropOld = `{"op":"put","namespace":"b","dataId":"prod.yml","content":""}`, `{"op":"delete","namespace":"b","dataId":"prod.json"}`
+	s.do("PUT /v1/docs/a/prod/keys/n?dry-run", "1").is(200, `"ok":false`, "would hide a/prod.yaml")
 	s.do("PUT /v1/docs/b/prod.json", "{}").is(200)
-	s.do("POST /v1/txn", `{"ops":[`+putNew+`]}`).is(409, "would hide b/prod.json")
-	s.do("POST /v1/txn", `{"ops":[`+putNew+","+dropOld+`]}`).is(200)
+	s.do("PUT /v1/docs/b/prod.yml", "").is(200, "hides b/prod.json")
 	s.seataPut("namespace=b&dataId=prod", "n", "1").is(200, `"success":true`)
 	s.get("/v1/config/a/base/prod").is(404, "/v1/config/NAMESPACE/PROFILE,PROFILE")
 	s.do("PUT /v1/docs/a/prod/keys/n", "1", "If-None-Match: *").is(200, "hides a/prod.yaml")

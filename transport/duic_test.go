@@ -120,11 +120,7 @@ func TestDuicWatches(t *testing.T) {
 		answer := s.meanwhile("GET "+watch+"?state="+state, "", s.admin)
 		awaitInside(t, heldPoll)
 		s.put("shop/mini", "unrelated: true")
-		var headers []string
-		if change == "PUT /v1/docs/shop/prod" {
-			headers = append(headers, "If-None-Match: *")
-		}
-		state = "v" + s.do(change, "a: 1", headers...).field("version")
+		state = "v" + s.do(change, "a: 1").field("version")
 		answer().says(`{"state":"` + state + `"}`)
 	}
 	s.get(duicApps+"shop/base,prod").is(400, `{"code":1000,`)

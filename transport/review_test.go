@@ -29,7 +29,7 @@ func TestNoRouteBypassesReview(t *testing.T) {
 		s.do(call, body, overwriting(call)).is(409, "review_required")
 		s.do(flagged(call, "dry-run"), body, overwriting(call)).is(200, `"ok":true`, `"reviewRequired":true`)
 	}
-	s.do("PUT /v1/docs/default/prod", "hides: it", "If-None-Match: *").is(409, "review_required")
+	s.do("PUT /v1/docs/default/prod", "hides: it").is(409, "review_required")
 	s.everySeataWriteFails("approval")
 	s.send("PUT /v1/review/default", `{"required":false}`, bob).is(403)
 	equal(t, "revision", s.store.Revision(), before)

@@ -72,7 +72,7 @@ func TestEveryWayOfWritingIsHeldToASchema(t *testing.T) {
 		s.do("PUT /v1/docs/"+guarded+"?format=text", badPool).is(422, "schema_violation")
 		s.do("PUT /v1/docs/"+guarded+"?format=properties", "pool=500").violates(tooLarge(guarded, 1))
 		s.do("PUT /v1/docs/"+guarded, goodPool+"---\nspring.config.activate.on-profile: prod\npool: 500\n---\nspring.config.activate.on-profile: dev\npool: 1\n").violates(tooLarge(guarded, 5))
-		s.do("PUT /v1/docs/default/prod", badPool, "If-None-Match: *").violates(tooLarge("default/prod", 2))
+		s.do("PUT /v1/docs/default/prod", badPool).violates(tooLarge("default/prod", 2))
 
 		const told = "pool (default/prod.yaml, line 2) must satisfy maximum: 100"
 		s.seataPut(guardedSeata, "pool", "500").is(200, `"success":false`, told)
@@ -100,7 +100,7 @@ func TestADocumentsSchemaOutlivesItAndCoversItsStandIn(t *testing.T) {
 	s.do("PUT /v1/docs/shop/prod.json/schema", `{}`).is(200)
 	s.do("DELETE /v1/docs/shop/prod.yaml", "").is(200)
 	s.do("DELETE /v1/docs/shop/prod.json/schema", "").violates(tooLarge("shop/prod.json", 1))
-	s.do("PUT /v1/docs/shop/prod.yaml", badPool, "If-None-Match: *").violates(tooLarge("shop/prod.yaml", 2))
+	s.do("PUT /v1/docs/shop/prod.yaml", badPool).violates(tooLarge("shop/prod.yaml", 2))
 	s.get("/v1/audit").is(200, `"action":"schema.set","target":"shop/prod.yaml"`)
 }
 

@@ -38,7 +38,7 @@ func TestMergedViews(t *testing.T) {
 	s.get(view+",notes.md").is(422, "plain text")
 
 	s.get(view, `If-None-Match: "`+prod+`"`).is(304)
-	s.do("PUT /v1/docs/shop/prod", "db: {host: h3}", "If-None-Match: *").is(200)
+	s.put("shop/prod", "db: {host: h3}")
 	s.get(view+"?key=db.host", `If-None-Match: "`+prod+`"`).says(`"h3"`)
 	uncovered := s.do("DELETE /v1/docs/shop/prod", "").is(200).field("version")
 	equal(t, "a version never falls", s.get(view+"?key=db.host").says(`"h2"`).Header.Get("ETag"), `"`+uncovered+`"`)

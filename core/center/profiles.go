@@ -46,7 +46,7 @@ func (c *Center) notFound(caller *access.Caller, doc *core.Document) error {
 	return err
 }
 
-// refuseHiding catches a write to shop/prod that was meant for shop/prod.yaml.
+// refuseHiding catches a key set in shop/prod that was meant for shop/prod.yaml. A whole text may well be meant to take its place.
 func (c *Center) refuseHiding(ctx context.Context, caller *access.Caller, change Change) error {
 	if !change.MindProfiles || change.Rollout != nil || c.hiding(caller, change.Ops) == nil {
 		return nil
@@ -60,15 +60,10 @@ func (c *Center) refuseHiding(ctx context.Context, caller *access.Caller, change
 
 func (c *Center) hiding(caller *access.Caller, ops []core.Op) error {
 	for _, op := range ops {
-		creates := op.Kind == core.PutText || op.Kind == core.SetKey
-		if !creates || slices.Contains(op.If.NoneMatch, core.AnyVersion) || !c.current(op.ID).Deleted {
+		if op.Kind != core.SetKey || slices.Contains(op.If.NoneMatch, core.AnyVersion) || !c.current(op.ID).Deleted {
 			continue
 		}
-		others, first := c.namesakes(caller, op.ID)
-		others = slices.DeleteFunc(others, func(other string) bool {
-			return slices.ContainsFunc(ops, func(op core.Op) bool { return op.Kind == core.DeleteDocument && op.ID.String() == other })
-		})
-		if first && len(others) > 0 && caller.May(access.Editor, op.ID) {
+		if others, first := c.namesakes(caller, op.ID); first && len(others) > 0 && caller.May(access.Editor, op.ID) {
 			return core.Errorf(core.ErrRefused, "a new document %s would hide %s from every merged view, so nothing was changed; "+
 				"write to %[2]s, or create it on purpose with --if-version 0 or If-None-Match: *", op.ID, others[0])
 		}

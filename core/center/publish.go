@@ -18,7 +18,7 @@ type Change struct {
 	Rollout *RolloutPlan
 	// DryRun only tells what would happen. Propose leaves the change for a second person to approve.
 	DryRun, Propose bool
-	// MindProfiles refuses to create a document that would hide another from merged views, unless its condition says that it is new.
+	// MindProfiles refuses to set a key in a new document that would hide another from merged views, unless its condition says that it is new.
 	MindProfiles bool
 }
 

@@ -40,20 +40,55 @@ type Error = syntax.Error
 // ErrNoKey means that a document does not have the key.
 var ErrNoKey = errors.New("no such key")
 
-var dialects = map[Format]*syntax.Dialect{
-	Properties: &properties.Dialect,
-	YAML:       &yaml.Dialect,
-	HOCON:      &hocon.Dialect,
-	JSON:       &json.Dialect,
-	TOML:       &toml.Dialect,
+// formats has a row for each format but Text. Its first suffix is the usual one.
+var formats = []struct {
+	format   Format
+	dialect  *syntax.Dialect
+	suffixes []string
+}{
+	{Properties, &properties.Dialect, []string{".properties", ".txt", ".text"}},
+	{YAML, &yaml.Dialect, []string{".yaml", ".yml"}},
+	{HOCON, &hocon.Dialect, []string{".conf"}},
+	{JSON, &json.Dialect, []string{".json"}},
+	{TOML, &toml.Dialect, []string{".toml"}},
 }
 
-var suffixes = map[string]Format{
-	".yaml": YAML, ".yml": YAML,
-	".properties": Properties, ".txt": Properties, ".text": Properties,
-	".conf": HOCON,
-	".json": JSON,
-	".toml": TOML,
+var dialects, suffixes = func() (map[Format]*syntax.Dialect, map[string]Format) {
+	dialects, suffixes := map[Format]*syntax.Dialect{}, map[string]Format{}
+	for _, row := range formats {
+		dialects[row.format] = row.dialect
+		for _, suffix := range row.suffixes {
+			suffixes[suffix] = row.format
+		}
+	}
+	return dialects, suffixes
+}()
+
+// Parsed lists the formats that have keys.
+func Parsed() (list []Format) {
+	for _, row := range formats {
+		list = append(list, row.format)
+	}
+	return list
+}
+
+// Suffix is the usual end of a name in this format. Text has none.
+func (f Format) Suffix() string {
+	for _, row := range formats {
+		if row.format == f {
+			return row.suffixes[0]
+		}
+	}
+	return ""
+}
+
+// Choices names every format, for a message.
+func Choices() string {
+	var names strings.Builder
+	for _, f := range Parsed() {
+		names.WriteString(string(f) + ", ")
+	}
+	return strings.TrimSuffix(names.String(), ", ") + " or " + string(Text)
 }
 
 // ForName picks a format by the suffix of a name: YAML if it has none, and Text if it is unknown.
@@ -75,12 +110,12 @@ func BySuffix(name string) (Format, bool) {
 
 // Named returns the format that a user named.
 func Named(name string) (Format, error) {
-	switch f := Format(strings.ToLower(name)); f {
-	case Properties, YAML, HOCON, JSON, TOML, Text:
+	switch f := Format(strings.ToLower(name)); {
+	case f == Text || dialects[f] != nil:
 		return f, nil
-	case "yml":
+	case f == "yml":
 		return YAML, nil
-	case "conf":
+	case f == "conf":
 		return HOCON, nil
 	default:
 		return "", unknownFormat(name)
@@ -88,7 +123,7 @@ func Named(name string) (Format, error) {
 }
 
 func unknownFormat(name string) error {
-	return syntax.Errorf("unknown format %q; choose properties, yaml, hocon, json, toml or text", name)
+	return syntax.Errorf("unknown format %q; choose %s", name, Choices())
 }
 
 // MediaType is the Content-Type of a text in this format. A browser runs none of them.

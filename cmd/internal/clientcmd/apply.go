@@ -116,7 +116,7 @@ func planChanges(wanted []folder.Document, published []sdk.Change, prune bool) [
 		next, _ := format.Parse(format.Format(op.Format), op.Text)
 		op.IfVersion = &before.Version
 		plan = append(plan, plannedChange{
-			Doc: op.Doc, Action: action, Keys: withoutValues(keyChanges(old, next)),
+			Doc: op.Doc, Action: action, Keys: keyChanges(old, next),
 			Diff: format.UnifiedDiff(op.Doc, op.Doc, before.Content, op.Text), before: before, op: op,
 		})
 	}
@@ -159,7 +159,7 @@ func (s *session) showPlan(plan []plannedChange) (err error) {
 				return err
 			}
 		} else if !s.showsText() {
-			change.Diff = ""
+			change.Diff, change.Keys = "", withoutSecrets(change.Keys)
 		}
 	}
 	return nil

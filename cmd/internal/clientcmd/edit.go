@@ -26,9 +26,9 @@ func editCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// The write will say that it means to create the document, so ask first whether that would hide another.
+		// Whoever edits expects to see what is there, so ask first whether a new document would hide another.
 		if base.Version == 0 {
-			if _, err := s.Put(s.ctx, args[0], "", sdk.DryRun()); errors.Is(err, sdk.ErrRefused) {
+			if _, err := s.Set(s.ctx, args[0], "key", "", sdk.DryRun()); errors.Is(err, sdk.ErrRefused) {
 				return err
 			}
 		}
@@ -37,7 +37,7 @@ func editCommand() *cobra.Command {
 			return err
 		}
 		// The suffix tells the editor the syntax, and a later `keelson put` the format.
-		file := filepath.Join(dir, "document"+draftSuffixes[format.Format(base.Format)])
+		file := filepath.Join(dir, "document"+format.Format(base.Format).Suffix())
 		if err := os.WriteFile(file, []byte(base.Text), 0o600); err != nil {
 			return errors.Join(err, os.RemoveAll(dir))
 		}
@@ -70,10 +70,6 @@ func (s *session) getOrEmpty(doc string) (sdk.Document, error) {
 		return sdk.Document{Format: string(format.ForName(path.Base(doc)))}, nil
 	}
 	return found, err
-}
-
-var draftSuffixes = map[format.Format]string{
-	format.Properties: ".properties", format.YAML: ".yaml", format.HOCON: ".conf", format.JSON: ".json", format.TOML: ".toml",
 }
 
 func (s *session) editUntilPublished(doc string, base sdk.Document, file string) error {

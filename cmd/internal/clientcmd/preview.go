@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/sdk"
 )
 
 // namedAtMost keeps a dry run's lists to a line. --json has more.
 const namedAtMost = 10
 
-// showsText keeps values out of logs unless they are asked for. No rule could tell every secret from the rest.
+// showsText keeps a diff of the text, whose context may hold any secret, out of logs unless it is asked for.
 func (s *session) showsText() bool {
 	if s.command.Flags().Changed("diff") {
 		return s.flag("diff")
@@ -29,27 +30,36 @@ func (s *session) discreet(result sdk.Result) sdk.Result {
 	result.Preview.Changes = slices.Clone(result.Preview.Changes)
 	for i := range result.Preview.Changes {
 		change := &result.Preview.Changes[i]
-		change.Content, change.Diff, change.Keys = "", "", withoutValues(change.Keys)
+		change.Content, change.Diff, change.Keys = "", "", withoutSecrets(change.Keys)
 	}
 	return result
 }
 
-func withoutValues(keys []sdk.KeyChange) []sdk.KeyChange {
-	names := make([]sdk.KeyChange, len(keys))
-	for i, key := range keys {
-		names[i] = sdk.KeyChange{Key: key.Key, Change: key.Change}
+const hiddenValue = "(hidden)"
+
+func withoutSecrets(keys []sdk.KeyChange) []sdk.KeyChange {
+	shown := append([]sdk.KeyChange{}, keys...)
+	for i, key := range shown {
+		if format.LooksSecret(key.Key, key.Old+"\n"+key.New) {
+			shown[i].Old, shown[i].New = hiddenValue, hiddenValue
+		}
 	}
-	return names
+	return shown
 }
 
-// describeChange gives a document's diff if text is set, and else the names of the keys that change.
+// describeChange gives a diff of the text if text is set, and else one of the keys that change.
 func describeChange(diff string, keys []sdk.KeyChange, text bool) string {
 	if text || diff == "" && len(keys) == 0 {
 		return diff
 	}
 	var lines strings.Builder
-	for _, key := range keys {
-		fmt.Fprintf(&lines, "  %s %s\n", key.Change, oneLine(key.Key))
+	for _, key := range withoutSecrets(keys) {
+		if key.Change != "added" {
+			fmt.Fprintf(&lines, "-%s: %s\n", oneLine(key.Key), oneLine(key.Old))
+		}
+		if key.Change != "removed" {
+			fmt.Fprintf(&lines, "+%s: %s\n", oneLine(key.Key), oneLine(key.New))
+		}
 	}
 	return cmp.Or(lines.String(), "  the text changes, but no key's value does; --diff shows it\n")
 }
@@ -79,7 +89,7 @@ func (s *session) sayVerdict(result sdk.Result, refusal error) {
 		for _, key := range change.Keys {
 			keys = append(keys, key.Change+" "+oneLine(key.Key))
 		}
-		if keys != nil && s.showsText() {
+		if keys != nil {
 			s.say("keys of %s/%s: %s", change.Namespace, change.DataID, someOf(keys, len(keys)))
 		}
 	}

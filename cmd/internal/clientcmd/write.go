@@ -37,7 +37,7 @@ func (s *session) condition() []sdk.Option {
 // changeFlags are for a command that makes its own conditions.
 func changeFlags(command *cobra.Command) {
 	command.Flags().Bool("dry-run", false, "show the changes, the clients affected and the server's verdict, but publish nothing")
-	command.Flags().Bool("diff", false, "show the text that changes, secrets included, and not only the keys' names (default: on a terminal)")
+	command.Flags().Bool("diff", false, "show a diff of the text, secrets included, and not only of the keys (default: on a terminal)")
 	command.Flags().Bool("propose", false, "leave the change for a second person to approve")
 	command.Flags().StringP("message", "m", "", "`text` to keep in history")
 }
@@ -114,7 +114,7 @@ func formatOfFile(doc, file, named string) (string, error) {
 }
 
 func formatFlag(command *cobra.Command, named *string) {
-	command.Flags().StringVar(named, "format", "", "properties, yaml, hocon, json, toml or text (default: by the file's name, else the document's)")
+	command.Flags().StringVar(named, "format", "", format.Choices()+" (default: by the file's name, else the document's)")
 }
 
 func charsetFlag(command *cobra.Command, charset *string) {

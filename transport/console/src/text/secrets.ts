@@ -1,8 +1,9 @@
 // Hiding is against a glance over the shoulder or a shared screen. Who may read a document has all of it.
 
-const secretName =
-  /passw(or)?d|passphrase|(^|[._-])(pass|pwd)$|secret|credential|token$|(api|access|private|signing|encryption|license)[._-]?key|密码|密钥/i;
-const secretValue = /:\/\/[^/\s:@]*:[^/\s@]+@|[?&;]\s*(password|pwd|secret|token)=|PRIVATE KEY-----/i;
+import patterns from "../../../../core/format/secrets.json";
+
+const secretName = new RegExp(patterns.name, "i");
+const secretValue = new RegExp(patterns.value, "i");
 
 export const mask = "••••••••";
 

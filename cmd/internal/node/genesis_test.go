@@ -1,0 +1,16 @@
+package node
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+func TestAnInitialFileMayHaveAnyFormat(t *testing.T) {
+	for _, f := range format.Parsed() {
+		if !slices.Contains(initialSuffixes, f.Suffix()) {
+			t.Errorf("initialSuffixes lacks %s", f.Suffix())
+		}
+	}
+}

@@ -1,0 +1,16 @@
+package center
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/keelson-config/keelson/core/format"
+)
+
+func TestAProfileMayHaveAnyFormat(t *testing.T) {
+	for _, f := range format.Parsed() {
+		if !slices.Contains(profileSuffixes[:], f.Suffix()) {
+			t.Errorf("profileSuffixes lacks %s", f.Suffix())
+		}
+	}
+}
