@@ -81,7 +81,7 @@ func TestReleaseCommands(t *testing.T) {
 			{"rollback", "dry/a.yaml", first}, {"clone", "dry/a.yaml", "dry/b.yaml"}, {"edit", "dry/a.yaml"}, {"apply", "repo"},
 			{"rollout", "start", "dry/a.yaml", "new.yaml", "--percent", "5"},
 		} {
-			rehearsed := cli.Try(append(args, "--dry-run")...)
+			rehearsed := cli.Try(append(args, "--dry-run", "--diff")...)
 			mentions(t, rehearsed.Stderr, "keys of dry/", "clients affected: none", "would accept")
 			mentions(t, rehearsed.Stdout, "size: 2\n")
 			id := decoded[sdk.Result](t, cli.Run(append(args, "--propose", "--json")...)).Proposal.ID

@@ -62,6 +62,7 @@ func testFlagsAreNotValues(t *testing.T, cli *harness.CLI) {
 	mentions(t, cli.Fail("set", "flags/a", "db.pool=5"), "keelson set flags/a db.pool 5")
 	mentions(t, cli.Run("set", "flags/a", "k", "--help"), "Usage:")
 	mentions(t, cli.Run("set", "flags/a", "--dry-run", "k", "2"), "-k: 1\n+k: 2\n")
+	mentions(t, cli.Fail("set", "flags/a", "k", "--dryrun"), "misspelt flag")
 	mentions(t, cli.Fail("set", "flags/a", "k", "2", "--dryrun"), "unknown flag")
 	mentions(t, cli.Fail("rollout", "abort", "flags/a", "-m", "--dry-run"), "--message needs a value")
 }
@@ -98,9 +99,10 @@ func testProfileForDocument(t *testing.T, cli *harness.CLI) {
 	cli.Run("set", "web/base.yaml", "a", "1")
 	cli.Run("set", "web/prod.yaml", "b", "1")
 	appendingEditor(t, cli, "b: 2")
-	for _, line := range []string{"set web/prod b 2", "set web/prod b 2 --dry-run", "set web/prod b 2 --propose", "edit web/prod"} {
+	for _, line := range []string{"set web/prod b 2", "set web/prod b 2 --dry-run", "set web/prod b 2 --propose"} {
 		mentions(t, cli.Fail(strings.Fields(line)...), "would hide web/prod.yaml", "--if-version 0")
 	}
+	mentions(t, cli.Fail("edit", "web/prod"), "would hide web/prod.yaml", "`keelson put`")
 	for _, line := range []string{"rollout start web/prod --set b=2 --percent 5", "rollout status web/prod", "rollout abort web/prod"} {
 		mentions(t, cli.Fail(strings.Fields(line)...), "did you mean web/prod.yaml?")
 	}
@@ -120,6 +122,7 @@ func testEmptyInput(t *testing.T, cli *harness.CLI) {
 	cli.Run("put", "piped/a", "-")
 	cli.Run("set", "piped/a", "k", "1")
 	mentions(t, cli.Fail("put", "piped/a", "-"), "standard input is empty", os.DevNull)
+	cli.Stdin = "\n"
 	mentions(t, cli.Fail("rollout", "start", "piped/a", "-", "--percent", "5"), "standard input is empty")
 	equal(t, "the text", cli.Run("get", "piped/a"), "k: 1\n")
 	cli.Run("put", "piped/a", os.DevNull)

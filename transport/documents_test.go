@@ -291,7 +291,9 @@ func TestAProfileTakenForItsDocument(t *testing.T) {
 	s.do("PUT /v1/docs/a/prod/keys/n", "1").is(409, "would hide a/prod.yaml")
 	s.do("PUT /v1/docs/a/prod/keys/n?dry-run", "1").is(200, `"ok":false`, "would hide a/prod.yaml")
 	s.do("PUT /v1/docs/b/prod.json", "{}").is(200)
-	s.do("PUT /v1/docs/b/prod.yml", "").is(200, "hides b/prod.json")
+	for _, way := range []string{"?dry-run", "?propose", ""} {
+		s.do("PUT /v1/docs/b/prod.yml"+way, "").is(200, "hides b/prod.json")
+	}
 	s.seataPut("namespace=b&dataId=prod", "n", "1").is(200, `"success":true`)
 	s.get("/v1/config/a/base/prod").is(404, "/v1/config/NAMESPACE/PROFILE,PROFILE")
 	s.do("PUT /v1/docs/a/prod/keys/n", "1", "If-None-Match: *").is(200, "hides a/prod.yaml")

@@ -45,7 +45,18 @@ func (c *Center) compare(ctx context.Context, caller *access.Caller, change Chan
 		}
 		preview.Diffs = append(preview.Diffs, diff)
 	}
-	return preview, rehearsal.Warnings, nil
+	return preview, c.foresee(caller, rehearsal), nil
+}
+
+// foresee gives the warnings that a rehearsed change would get.
+func (c *Center) foresee(caller *access.Caller, rehearsal core.Rehearsal) []string {
+	warnings := rehearsal.Warnings
+	for i, after := range rehearsal.After {
+		if rehearsal.Before[i].Deleted && !after.Deleted {
+			warnings = append(warnings, c.warnOfNamesakes(caller, after.ID)...)
+		}
+	}
+	return warnings
 }
 
 func (c *Center) dryRun(ctx context.Context, caller *access.Caller, change Change) (Published, error) {

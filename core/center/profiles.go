@@ -71,13 +71,13 @@ func (c *Center) hiding(caller *access.Caller, ops []core.Op) error {
 	return nil
 }
 
-// warnOfNamesakes is for a document that has just been created.
+// warnOfNamesakes is for a document that has just been created, or is about to be.
 func (c *Center) warnOfNamesakes(caller *access.Caller, id core.DocID) []string {
 	switch others, first := c.namesakes(caller, id); {
 	case others == nil:
 		return nil
 	case first:
-		return []string{fmt.Sprintf("%s is a new document, and now hides %s from every merged view; delete it if that was not meant", id, others[0])}
+		return []string{fmt.Sprintf("%s is a new document, which hides %s from every merged view", id, others[0])}
 	default:
 		return []string{fmt.Sprintf("%s is a new document, but merged views take %s for its profile", id, others[0])}
 	}

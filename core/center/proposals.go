@@ -154,7 +154,7 @@ func (c *Center) propose(ctx context.Context, caller *access.Caller, id string, 
 	}
 	write.Records = append(append(write.Records, own), forgotten...)
 	published.Result, err = c.store.Commit(ctx, write)
-	published.Warnings, published.Proposal = rehearsal.Warnings, &proposal
+	published.Warnings, published.Proposal = c.foresee(caller, rehearsal), &proposal
 	return published, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/keelson-config/keelson/core/format/internal/tree"
+	"github.com/keelson-config/keelson/core/format/internal/yaml"
 )
 
 // warn takes a function because finding a line takes a pass over the text.
@@ -78,7 +79,6 @@ func startsAsWindowsPath(raw string) bool {
 // checkFalseSpaces finds no-break and ideographic spaces where YAML needs plain ones. Where a plain
 // one would have given other keys, that is an error. Within the value on a key's own line it may be meant.
 func (d *Document) checkFalseSpaces(parent *tree.Node) error {
-	const problem = "a no-break or full-width space is read as text, not as a space; replace it, or use quotes"
 	for _, n := range parent.Children {
 		if n.Alias || n.Inherited {
 			continue
@@ -88,11 +88,11 @@ func (d *Document) checkFalseSpaces(parent *tree.Node) error {
 			asSyntax := plain && (strings.Contains(n.Text, ":"+space) || strings.HasPrefix(n.Text, "-"+space))
 			switch {
 			case d.body.Has(n.Head, space):
-				return d.body.Errorf(n.Head, problem)
+				return d.body.Errorf(n.Head, yaml.FalseSpace)
 			case asSyntax && (parent.Kind == tree.List || strings.ContainsAny(string(d.body[min(n.Head, n.Start):n.Start]), "\r\n")):
-				return d.body.Errorf(n.Start, problem)
+				return d.body.Errorf(n.Start, yaml.FalseSpace)
 			case asSyntax || plain && strings.HasPrefix(n.Text, space):
-				d.warnAt(n.Start, problem)
+				d.warnAt(n.Start, yaml.FalseSpace)
 			}
 		}
 		if err := d.checkFalseSpaces(n); err != nil {

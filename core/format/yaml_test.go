@@ -63,6 +63,8 @@ func TestYAMLFaults(t *testing.T) {
 		{"list among parts", "a: 1\n---\n- b", 3, "under a key"},
 		{"bad profile expression", onProfile + ": a & b | c", 1, "parentheses"},
 		{"no-break space after a colon", "a:\n  port:\u00a01", 2, "no-break"},
+		{"no-break space before more keys", "db:\n  host:\u00a0 \"x\"\n  pool: 10\n", 2, "no-break"},
+		{"full-width indentation before more keys", "db:\n  a: 1\n\u3000\u3000b: 2\n  c: 3\n", 3, "no-break"},
 		{"no-break space in a list", "a:\n- name:\u00a0x", 2, "no-break"},
 		{"no-break space after a dash", "a:\n  -\u00a0x", 2, "no-break"},
 		{"full-width indentation", "a:\n\u3000b: 1", 2, "full-width"},

@@ -29,7 +29,8 @@ func editCommand() *cobra.Command {
 		// Whoever edits expects to see what is there, so ask first whether a new document would hide another.
 		if base.Version == 0 {
 			if _, err := s.Set(s.ctx, args[0], "key", "", sdk.DryRun()); errors.Is(err, sdk.ErrRefused) {
-				return err
+				cause, _, _ := strings.Cut(err.Error(), "; ")
+				return fmt.Errorf("%s; edit that one, or create this one with `keelson put`", cause)
 			}
 		}
 		dir, err := os.MkdirTemp("", "keelson-edit-")

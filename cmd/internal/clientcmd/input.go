@@ -1,10 +1,12 @@
 package clientcmd
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/keelson-config/keelson/cmd/internal/folder"
 	"github.com/keelson-config/keelson/core"
@@ -31,11 +33,11 @@ func (s *session) readInput(name string) ([]byte, error) {
 // readText reads a document's next text. A pipe that brings nothing is more likely a failed command than a wish to empty the document.
 func (s *session) readText(doc, file string) ([]byte, error) {
 	raw, err := s.readInput(file)
-	if err != nil || file != "-" || len(raw) > 0 {
+	if err != nil || file != "-" || len(bytes.TrimSpace(raw)) > 0 {
 		return raw, err
 	}
 	current, err := s.getOrEmpty(doc)
-	if current.Text != "" {
+	if strings.TrimSpace(current.Text) != "" {
 		err = fmt.Errorf("standard input is empty, so %s was left as it is; to empty it, give an empty file such as %s in the place of -", doc, os.DevNull)
 	}
 	return raw, err

@@ -35,13 +35,18 @@ func (s *session) discreet(result sdk.Result) sdk.Result {
 	return result
 }
 
-const hiddenValue = "(hidden)"
+func hide(value string) string {
+	if value == "" {
+		return ""
+	}
+	return "(hidden)"
+}
 
 func withoutSecrets(keys []sdk.KeyChange) []sdk.KeyChange {
 	shown := append([]sdk.KeyChange{}, keys...)
 	for i, key := range shown {
 		if format.LooksSecret(key.Key, key.Old+"\n"+key.New) {
-			shown[i].Old, shown[i].New = hiddenValue, hiddenValue
+			shown[i].Old, shown[i].New = hide(key.Old), hide(key.New)
 		}
 	}
 	return shown
@@ -61,7 +66,7 @@ func describeChange(diff string, keys []sdk.KeyChange, text bool) string {
 			fmt.Fprintf(&lines, "+%s: %s\n", oneLine(key.Key), oneLine(key.New))
 		}
 	}
-	return cmp.Or(lines.String(), "  the text changes, but no key's value does; --diff shows it\n")
+	return cmp.Or(lines.String(), "  only text outside keys changes; --diff shows it\n")
 }
 
 // printChanges describes each document's change, under a heading that also shows one without a diff.

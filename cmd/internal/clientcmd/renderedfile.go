@@ -54,11 +54,13 @@ func (s *session) keepRendered(view string, file renderedFile) error {
 		return err
 	})
 	config, changed, err := s.follow(view, renders)
-	for file.outlastsOutage(err) {
+	for said := false; file.outlastsOutage(err); said = true {
 		if s.ctx.Err() != nil {
 			return nil
 		}
-		s.say("keelson: leaving %s as it is, and waiting for a node: %v", file.path, err)
+		if !said {
+			s.say("keelson: leaving %s as it is, and waiting for a node: %v", file.path, err)
+		}
 		config, changed, err = s.follow(view, renders)
 	}
 	if err == nil {

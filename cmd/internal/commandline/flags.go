@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -54,6 +55,10 @@ func ParseWithText(command *cobra.Command, words []string, last int) (args []str
 			flags, i = append(flags, word, words[i+1]), i+1
 		case flag != nil, len(word) > 1 && word[0] == '-' && (len(args) == 0 || len(args) >= last):
 			flags = append(flags, word)
+		case slices.ContainsFunc(restraints, func(restraint string) bool {
+			return levenshtein.ComputeDistance(word, restraint) <= 2 && word[0] == '-'
+		}):
+			return nil, fmt.Errorf("%s looks like a misspelt flag, so nothing was done; if it is the value, write -- before it", word)
 		default:
 			args = append(args, word)
 		}

@@ -175,6 +175,7 @@ func TestRefusals(t *testing.T) {
 		{"", []string{"KEELSON_TLS_CERT_FILE=a.pem"}, "did you mean KEELSON_TLS_CERT?"},
 		{"", []string{"KEELSON_RAFT_ADDRESS=127.0.0.1:1"}, "did you mean KEELSON_RAFT_ADDR?"},
 		{"", []string{"KEELSON_ADMIN_PASSWORD_FILE=a"}, "did you mean KEELSON_ADMIN_PASSWORD?"},
+		{"", []string{"KEELSON_ADMIN_PASS=a"}, "did you mean KEELSON_ADMIN_PASSWORD?"},
 		{"", []string{"KEELSON_HISTORY_VERSIONS=5"}, "write keelson.history.versions in a settings file"},
 	} {
 		if _, err := load(t, c.file, c.given...); err == nil || !strings.Contains(err.Error(), c.want) {

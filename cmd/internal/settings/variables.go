@@ -57,7 +57,7 @@ func checkMeant(name string, known []string) error {
 		return fmt.Errorf("did you mean %s?", setting.Env)
 	}
 	for _, meant := range known {
-		if levenshtein.ComputeDistance(name, meant) <= 2 || name == meant+"_FILE" {
+		if levenshtein.ComputeDistance(name, meant) <= 2 || name == meant+"_FILE" || strings.HasPrefix(meant, name) && strings.Count(name, "_") > 1 {
 			return fmt.Errorf("did you mean %s?", meant)
 		}
 	}

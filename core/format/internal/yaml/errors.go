@@ -27,8 +27,20 @@ var cures = [][2]string{
 	{"", "check the indentation and the quotes"},
 }
 
+// FalseSpace says what is wrong with a space that was pasted from a page or typed in an input method.
+const FalseSpace = "a no-break or full-width space is read as text, not as a space; replace it, or use quotes"
+
+var falseSpaces = regexp.MustCompile(`(?m)(^ *|:|-)[\x{a0}\x{3000}]+`)
+
 // explain turns an error of the library, met within the first read bytes, into ours.
 func explain(text syntax.Text, read int, err error) error {
+	// The library stumbles only on a later line.
+	if at := falseSpaces.FindStringIndex(string(text)); at != nil {
+		mended := falseSpaces.ReplaceAllStringFunc(string(text), strings.NewReplacer("\u00a0", " ", "\u3000", " ").Replace)
+		if _, err := decode(strings.NewReader(mended)); err == nil {
+			return text.Errorf(at[0], FalseSpace)
+		}
+	}
 	problem := errorPrefix.ReplaceAllString(err.Error(), "")
 	if strings.HasPrefix(problem, "unknown anchor") {
 		problem = "an alias has no anchor" // its name may be a password that starts with *
