@@ -6,11 +6,12 @@ CGO := $(shell [ "$$($(GO) env CGO_ENABLED)" = 1 ] && command -v $(firstword $(C
 HASH := \#
 ROCKSDB := $(if $(CGO),$(shell echo '$(HASH)include <rocksdb/c.h>' | $(C_COMPILER) $(CGO_CFLAGS) -E - >/dev/null 2>&1 && echo rocksdb))
 RACE ?= $(if $(CGO),-race)
+GIVEN_CFLAGS := $(CGO_CFLAGS)
 ifdef ROCKSDB
-export CGO_CFLAGS := -O2 -I$(CURDIR)/engines/rocksdb/compat $(CGO_CFLAGS)
+export CGO_CFLAGS := -O2 '-I$(CURDIR)/engines/rocksdb/compat' $(GIVEN_CFLAGS)
 endif
 
-TOOL = $(GO) tool -modfile=$(CURDIR)/tools/go.mod
+TOOL = $(GO) tool -modfile='$(CURDIR)/tools/go.mod'
 
 .PHONY: build install uninstall dist test soak lint bench bench-peers bench-databases cluster console generate clean
 
@@ -53,7 +54,7 @@ dist:
 test:
 	{ $(GO) test -tags '$(ROCKSDB)' $(RACE) -json -timeout 25m $(TESTFLAGS) ./...; \
 	  $(GO) test -C benchmarks/load $(RACE) -json -count=1 ./...; \
-	  $(GO) test -C tests/shipping -json -count=1 -timeout 25m; } | $(GO) run ./tests/report -skips='$(SKIPS)'
+	  CGO_CFLAGS="$(GIVEN_CFLAGS)" $(GO) test -C tests/shipping -json -count=1 -timeout 25m; } | $(GO) run ./tests/report -skips='$(SKIPS)'
 
 # SOAKFLAGS='-seed N' repeats a run. See docs/guarantees.md for the rest.
 soak:

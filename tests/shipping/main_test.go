@@ -114,8 +114,8 @@ func gitURL(t testing.TB) string {
 // clone returns a clone with nothing built or stored in it. It is always at one path, since RocksDB's binding is compiled again for each.
 func clone(t testing.TB) string {
 	t.Helper()
-	must(output(shell(scratch, `rm -rf source && git clone -q "$URL" source`, "URL="+gitURL(t))))(t)
-	return filepath.Join(scratch, "source")
+	must(output(shell(scratch, `rm -rf 'my clone' && git clone -q "$URL" 'my clone'`, "URL="+gitURL(t))))(t)
+	return filepath.Join(scratch, "my clone")
 }
 
 // installed returns the folder that `make install` filled, from a clone that is gone.
