@@ -115,6 +115,13 @@ func TestASpringBootApplicationFollowsItsLogLevel(t *testing.T) {
 	awaitOutput(t, output, "report 0: debug is false\n")
 	must(node.Client().Set(t.Context(), "shop/prod.yml", "logging.level.shop", "debug"))(t)
 	awaitOutput(t, output, "report 1: debug is true\n")
+	admin := node.Client()
+	harness.Eventually(t, "the application to wait, rather than refresh again", func() error {
+		if watches := must(admin.Cluster(t.Context()))(t).Nodes[0].Watchers; watches != 1 {
+			return fmt.Errorf("%d watches are open", watches)
+		}
+		return nil
+	})
 
 	node.Stop()
 	awaitOutput(t, output, "cannot watch the configuration")

@@ -172,16 +172,21 @@ func TestAPausedFollowerThatMissedTheLogWakesItsWatchers(t *testing.T) {
 	next()
 	cutOff.Signal(syscall.SIGSTOP)
 	var acknowledged ledger
-	acknowledged.writeMany(t, client, 20)
-	must(client.Put(t.Context(), "shop/prod", "a: 1"))(t)
-	for _, node := range []*harness.Node{leader, followers[1]} {
-		for before := strings.Count(node.Log(), "took a snapshot"); strings.Count(node.Log(), "took a snapshot") < before+2; {
-			acknowledged.writeMany(t, client, 1)
+	compact := func() {
+		for _, node := range []*harness.Node{leader, followers[1]} {
+			for before := strings.Count(node.Log(), "took a snapshot"); strings.Count(node.Log(), "took a snapshot") < before+2; {
+				acknowledged.writeMany(t, client, 1)
+			}
 		}
 	}
+	// Until the log has lost the follower's place, entries can still gather in its socket.
+	acknowledged.writeMany(t, client, 20)
+	compact()
+	must(client.Put(t.Context(), "shop/prod", "a: 1"))(t)
+	compact()
 	cutOff.Signal(syscall.SIGCONT)
 	equal(t, "content", next().Changes[0].Content, "a: 1")
-	mentions(t, cutOff.Log(), "catching up from the leader's snapshot")
+	cutOff.AwaitLog("catching up from the leader's snapshot")
 }
 
 func TestBackupAndRestore(t *testing.T) {
