@@ -12,6 +12,8 @@ type Cluster interface {
 	Owner() string
 	// ClusterID is empty until the node has founded or joined a cluster.
 	ClusterID() string
+	// Predecessors are the ids of the clusters from which this one was recovered, the oldest first.
+	Predecessors() []string
 	// Health returns nil when this node is caught up and in touch with a leader,
 	// and otherwise the reason. It is cheap enough to call for every request.
 	Health() error

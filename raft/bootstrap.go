@@ -96,7 +96,7 @@ func (n *Node) adopt(cluster string, founders []string) error {
 	founder := slices.Contains(founders, n.Owner())
 	if founder {
 		if err := n.writeFirstEntry(founders); err != nil {
-			return fmt.Errorf("cannot start the Raft log in %s: %w", n.disk.dir, err)
+			return fmt.Errorf("cannot start the Raft log in %s: %w", n.disk.Dir, err)
 		}
 	}
 	n.logger.Info("this node has a cluster", "cluster", cluster, "node", n.Owner(), "founder", founder)
@@ -127,13 +127,13 @@ func (n *Node) refuseForeignPeers() error {
 // writeFirstEntry stores the membership that every founder starts from. Raft has not run in a folder
 // without a cluster id, so whatever a crash left of an earlier attempt can be replaced.
 func (n *Node) writeFirstEntry(founders []string) error {
-	if err := n.disk.logs.DeleteRange(1, 1); err != nil {
+	if err := n.disk.DeleteRange(1, 1); err != nil {
 		return err
 	}
-	if err := n.disk.wal.SetUint64(currentTermKey, 0); err != nil {
+	if err := n.disk.SetUint64(currentTermKey, 0); err != nil {
 		return err
 	}
-	return hashiraft.BootstrapCluster(n.raftConfig(), n.disk.logs, n.disk.wal, n.disk.snapshots, nil, configurationOf(founders...))
+	return hashiraft.BootstrapCluster(n.raftConfig(), n.disk, n.disk, n.disk.Snapshots, nil, configurationOf(founders...))
 }
 
 func configurationOf(voters ...string) (members hashiraft.Configuration) {

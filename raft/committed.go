@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	hashiraft "github.com/hashicorp/raft"
+
+	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
 // The library forgets at a restart what was committed, so a node keeps it beside its log.
@@ -17,33 +19,33 @@ const (
 // saveDurable records how far the log must reach at the next start. A log that is not synced promises nothing.
 func (n *Node) saveDurable() error {
 	var durable uint64
-	if _, last, err := n.disk.logRange(); err == nil && !n.config.NoSync {
+	if _, last, err := n.disk.Range(); err == nil && !n.config.NoSync {
 		durable = min(n.fsm.committed.Load(), last)
 	}
 	var saved uint64
-	if err := n.disk.load(durableKey, &saved); err != nil || saved == durable {
+	if err := n.disk.Load(durableKey, &saved); err != nil || saved == durable {
 		return err
 	}
-	return n.disk.save(durableKey, durable)
+	return n.disk.Save(durableKey, durable)
 }
 
 // saveCommitted is for a node that has stopped.
 func (n *Node) saveCommitted() error {
 	if n.config.NoSync {
-		return errors.Join(n.saveDurable(), n.disk.save(committedKey, n.fsm.committed.Load()))
+		return errors.Join(n.saveDurable(), n.disk.Save(committedKey, n.fsm.committed.Load()))
 	}
 	return n.saveDurable()
 }
 
 // knownCommitted returns how far a log is committed, by what was saved and by its last command's envelope.
-func (d *disk) knownCommitted(first, last uint64) (uint64, error) {
+func knownCommitted(d *logstore.Store, first, last uint64) (uint64, error) {
 	var committed, durable, sealed uint64
-	if err := errors.Join(d.load(committedKey, &committed), d.load(durableKey, &durable)); err != nil {
+	if err := errors.Join(d.Load(committedKey, &committed), d.Load(durableKey, &durable)); err != nil {
 		return 0, err
 	}
 	for index := last; index >= max(first, 1); index-- {
 		var entry hashiraft.Log
-		if d.logs.GetLog(index, &entry) == nil && entry.Type == hashiraft.LogCommand {
+		if d.GetLog(index, &entry) == nil && entry.Type == hashiraft.LogCommand {
 			_, sealed, _ = unseal(entry.Data) // applying the entry will report its fault
 			break
 		}

@@ -11,6 +11,7 @@ import (
 	waltypes "github.com/hashicorp/raft-wal/types"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
 // Config describes a node. A zero tuning field takes the value in DefaultTuning.
@@ -38,7 +39,6 @@ type Config struct {
 
 	// Tests set these; zero is the real thing.
 	files         waltypes.VFS
-	segmentSize   int
 	commitTimeout time.Duration
 }
 
@@ -50,6 +50,8 @@ type Tuning struct {
 	SnapshotInterval time.Duration
 	// TrailingLogs is how many entries outlive a snapshot, for followers that are a little behind.
 	TrailingLogs int
+	// SegmentSize is the size of each file of the log.
+	SegmentSize int
 	// ApplyBatch and BatchBytes bound the writes that share one log entry. A larger write goes alone.
 	ApplyBatch int
 	BatchBytes int
@@ -67,6 +69,7 @@ var DefaultTuning = Tuning{
 	ElectionTimeout:  time.Second,
 	SnapshotInterval: 10 * time.Minute,
 	TrailingLogs:     4096,
+	SegmentSize:      logstore.DefaultSegmentSize,
 	ApplyBatch:       512,
 	BatchBytes:       256 << 10,
 	QueueLength:      16384,
@@ -77,6 +80,7 @@ func (t Tuning) withDefaults() Tuning {
 	t.ElectionTimeout = cmp.Or(t.ElectionTimeout, DefaultTuning.ElectionTimeout)
 	t.SnapshotInterval = cmp.Or(t.SnapshotInterval, DefaultTuning.SnapshotInterval)
 	t.TrailingLogs = cmp.Or(t.TrailingLogs, DefaultTuning.TrailingLogs)
+	t.SegmentSize = cmp.Or(t.SegmentSize, DefaultTuning.SegmentSize)
 	t.ApplyBatch = cmp.Or(t.ApplyBatch, DefaultTuning.ApplyBatch)
 	t.BatchBytes = cmp.Or(t.BatchBytes, DefaultTuning.BatchBytes)
 	t.QueueLength = cmp.Or(t.QueueLength, DefaultTuning.QueueLength)
@@ -89,7 +93,7 @@ func (t Tuning) check() error {
 	if !slices.Contains(Compressors, t.Compressor) {
 		return core.Errorf(core.ErrInvalid, "there is no compressor %q; choose one of %v", t.Compressor, Compressors)
 	}
-	if min(t.TrailingLogs, t.ApplyBatch, t.BatchBytes, t.QueueLength) < 0 || min(t.ElectionTimeout, t.SnapshotInterval) < 0 {
+	if min(t.TrailingLogs, t.SegmentSize, t.ApplyBatch, t.BatchBytes, t.QueueLength) < 0 || min(t.ElectionTimeout, t.SnapshotInterval) < 0 {
 		return core.Errorf(core.ErrInvalid, "a Raft setting is negative, in %+v; use 0 for the default", t)
 	}
 	return nil

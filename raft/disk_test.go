@@ -2,23 +2,19 @@ package raft
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-	hashiraft "github.com/hashicorp/raft"
-	"github.com/hashicorp/raft-wal/metadb"
+	walfs "github.com/hashicorp/raft-wal/fs"
 	waltypes "github.com/hashicorp/raft-wal/types"
 )
 
 // testFiles are real log files that count their syncs, and can run out of room.
 type testFiles struct {
-	systemFiles
+	walfs.FS
 	noWrites, noSegments atomic.Bool
 	syncs                atomic.Int32
 }
@@ -30,7 +26,7 @@ type testFile struct {
 
 // Create fails as preallocation does: the file stays behind.
 func (f *testFiles) Create(dir, name string, size uint64) (waltypes.WritableFile, error) {
-	file, err := f.systemFiles.Create(dir, name, size)
+	file, err := f.FS.Create(dir, name, size)
 	if err == nil && f.noSegments.Load() {
 		return nil, errors.Join(syscall.ENOSPC, file.Close())
 	}
@@ -67,7 +63,7 @@ func TestALoneNodeRecoversFromAFullDisk(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			files := &testFiles{}
 			m := startAlone(t, func(m *member) {
-				m.settings.files, m.settings.segmentSize, m.settings.ElectionTimeout = files, 16<<10, 300*time.Millisecond
+				m.settings.files, m.settings.SegmentSize, m.settings.ElectionTimeout = files, 16<<10, 300*time.Millisecond
 			})
 			files.noSegments.Store(name == "new segment")
 			large := strings.Repeat("x", 20<<10)
@@ -113,9 +109,9 @@ func TestADeposedLeaderRecoversFromAFullDiskWhileItsLogIsCorrected(t *testing.T)
 	for _, m := range others {
 		m.crash()
 	}
-	last := must(deposed.disk.logs.LastIndex())
+	last := must(deposed.disk.LastIndex())
 	deposed.try(ctx, text("a", "never committed"))
-	until(t, "the leader has appended", func() bool { return must(deposed.disk.logs.LastIndex()) > last })
+	until(t, "the leader has appended", func() bool { return must(deposed.disk.LastIndex()) > last })
 	deposed.crash()
 	for _, m := range others {
 		m.start()
@@ -129,92 +125,4 @@ func TestADeposedLeaderRecoversFromAFullDiskWhileItsLogIsCorrected(t *testing.T)
 	files.noSegments.Store(false)
 	others[0].put("a", "2")
 	c.wantVersions("2", "1")
-}
-
-// session opens a folder, and appends one entry of each size.
-func session(t *testing.T, config *Config, sizes ...int) *disk {
-	t.Helper()
-	d := must(openDisk(config, hclog.NewNullLogger()))
-	for _, size := range sizes {
-		expect(t, d.logs.StoreLog(&hashiraft.Log{Index: must(d.logs.LastIndex()) + 1, Term: 1, Data: make([]byte, size)}), nil)
-	}
-	return d
-}
-
-func TestACrashBetweenSealingASegmentAndStartingTheNext(t *testing.T) {
-	config := &Config{Dir: t.TempDir(), segmentSize: 4096}
-	expect(t, session(t, config, 10).close(), nil)
-	listPath := filepath.Join(config.Dir, "log", metadb.FileName)
-	listBefore := must(os.ReadFile(listPath))
-	expect(t, session(t, config, 5000).close(), nil)
-	expect(t, os.WriteFile(listPath, listBefore, 0o600), nil)
-	for _, next := range must(filepath.Glob(filepath.Join(config.Dir, "log", "*.wal")))[1:] {
-		expect(t, os.Remove(next), nil)
-	}
-
-	expect(t, session(t, config, 20).close(), nil)
-	d := session(t, config)
-	defer d.close()
-	for i, size := range []int{10, 5000, 20} {
-		var entry hashiraft.Log
-		expect(t, d.logs.GetLog(uint64(i+1), &entry), nil)
-		same(t, len(entry.Data), size)
-	}
-}
-
-// unreadableFiles fail to read sealed segments past their headers.
-type unreadableFiles struct{ systemFiles }
-
-type unreadableFile struct{ waltypes.ReadableFile }
-
-func (f *unreadableFiles) OpenReader(dir, name string) (waltypes.ReadableFile, error) {
-	file, err := f.systemFiles.OpenReader(dir, name)
-	return unreadableFile{file}, err
-}
-
-func (f unreadableFile) ReadAt(p []byte, offset int64) (int, error) {
-	if offset > 0 {
-		return 0, syscall.EIO
-	}
-	return f.ReadableFile.ReadAt(p, offset)
-}
-
-func TestOnlyALogThatASnapshotReplacedIsDropped(t *testing.T) {
-	for name, c := range map[string]struct {
-		snapshot point
-		last     uint64
-	}{"within the log": {point{1, 1}, 2}, "of another term": {point{1, 2}, 0}, "past the log": {point{3, 1}, 0}} {
-		t.Run(name, func(t *testing.T) {
-			config := &Config{Dir: t.TempDir(), segmentSize: 4096}
-			d := session(t, config, 5000, 10)
-			expect(t, must(d.snapshots.Create(1, c.snapshot.Index, c.snapshot.Term, hashiraft.Configuration{}, 0, nil)).Close(), nil)
-			expect(t, d.close(), nil)
-			if c.snapshot.Index == 1 {
-				_, err := openDisk(&Config{Dir: config.Dir, files: &unreadableFiles{}}, hclog.NewNullLogger())
-				expect(t, err, syscall.EIO)
-			}
-			d = session(t, config)
-			defer d.close()
-			same(t, must(d.logs.LastIndex()), c.last)
-		})
-	}
-}
-
-func TestOnlyHalfSnapshotsThatNothingNeedsAreRemoved(t *testing.T) {
-	config := &Config{Dir: t.TempDir()}
-	d := session(t, config)
-	latest := must(d.snapshots.Create(1, 5, 1, hashiraft.Configuration{}, 0, nil))
-	expect(t, errors.Join(latest.Close(), d.close()), nil)
-	kept := map[string]bool{"1-4-1": false, "1-6-1": true, "1-7-1.tmp": false, "notes": true}
-	for name := range kept {
-		expect(t, os.Mkdir(d.snapshotPath(name), 0o700), nil)
-		expect(t, os.WriteFile(filepath.Join(d.snapshotPath(name), "state.bin"), nil, 0o600), nil)
-	}
-	expect(t, session(t, config).close(), nil)
-	kept[latest.ID()] = true
-	for name, want := range kept {
-		if holdsAny(d.snapshotPath(name), "state.bin") != want {
-			t.Errorf("%s is kept: %t; want: %t", name, !want, want)
-		}
-	}
 }

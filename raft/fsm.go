@@ -15,6 +15,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/internal/wake"
+	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
 // fsm keeps a store in step with the committed part of the log. It knows the store only
@@ -26,7 +27,7 @@ import (
 type fsm struct {
 	ctx    context.Context
 	store  core.ConfigStoreManager
-	disk   *disk
+	disk   *logstore.Store
 	logger *slog.Logger
 
 	mu sync.Mutex
@@ -120,8 +121,8 @@ func (f *fsm) paused() error {
 func (f *fsm) applyThrough(index uint64) error {
 	for f.applied < index {
 		var entry hashiraft.Log
-		if err := f.disk.logs.GetLog(f.applied+1, &entry); err != nil {
-			return fmt.Errorf("cannot read entry %d of the Raft log in %s: %w", f.applied+1, f.disk.dir, err)
+		if err := f.disk.GetLog(f.applied+1, &entry); err != nil {
+			return fmt.Errorf("cannot read entry %d of the Raft log in %s: %w", f.applied+1, f.disk.Dir, err)
 		}
 		if _, err := f.applyOne(&entry); err != nil {
 			return err
@@ -140,7 +141,7 @@ func (f *fsm) applyOne(entry *hashiraft.Log) (stale bool, err error) {
 	case hashiraft.LogCommand:
 		data, _, err := unseal(entry.Data)
 		if err != nil {
-			return false, fmt.Errorf("entry %d of the Raft log in %s: %w", entry.Index, f.disk.dir, err)
+			return false, fmt.Errorf("entry %d of the Raft log in %s: %w", entry.Index, f.disk.Dir, err)
 		}
 		started := time.Now()
 		err = f.store.Apply(f.ctx, entry.Index, data)
@@ -196,14 +197,14 @@ func (f *fsm) Snapshot() (hashiraft.FSMSnapshot, error) {
 
 type fsmSnapshot struct {
 	core.Snapshot
-	disk *disk
+	disk *logstore.Store
 }
 
 func (s fsmSnapshot) Persist(sink hashiraft.SnapshotSink) error {
 	_, err := s.WriteTo(sink)
 	if err != nil {
 		// On a full disk the library's Cancel fails before it removes the draft.
-		err = errors.Join(err, os.RemoveAll(s.disk.snapshotPath(sink.ID()+".tmp")))
+		err = errors.Join(err, os.RemoveAll(s.disk.SnapshotPath(sink.ID()+".tmp")))
 	}
 	return err
 }
@@ -228,17 +229,17 @@ func (f *fsm) Restore(io.ReadCloser) error {
 }
 
 func (f *fsm) restoreIfBehind() error {
-	latest, err := f.disk.latestSnapshot()
+	latest, err := f.disk.LatestSnapshot()
 	if err != nil || latest.Index <= f.applied {
 		return err
 	}
-	_, source, err := f.disk.snapshots.Open(latest.ID)
+	_, source, err := f.disk.Snapshots.Open(latest.ID)
 	if err == nil {
 		defer source.Close()
 		err = f.store.Restore(f.ctx, source)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot restore the snapshot %s: %w", f.disk.snapshotPath(latest.ID), err)
+		return fmt.Errorf("cannot restore the snapshot %s: %w", f.disk.SnapshotPath(latest.ID), err)
 	}
 	f.setApplied(max(latest.Index, f.store.AppliedIndex()))
 	f.noteCommitted(f.applied)

@@ -128,7 +128,7 @@ func TestASnapshotInstallWakesWatchers(t *testing.T) {
 	for _, m := range []*member{leader, followers[1]} {
 		until(t, "the change has left the log", func() bool {
 			leader.put("filler", "x")
-			return must(m.disk.logs.FirstIndex()) > changed
+			return must(m.disk.FirstIndex()) > changed
 		})
 	}
 	same(t, len(watcher.C), 0)
@@ -150,12 +150,12 @@ func TestACrashBetweenASnapshotInstallAndTheRemovalOfTheLog(t *testing.T) {
 		leader.put("a", fmt.Sprint(i))
 	}
 	leader.takeSnapshot()
-	expect(t, os.CopyFS(crashed.disk.snapshotPath(""), os.DirFS(leader.disk.snapshotPath(""))), nil)
-	halfWritten := crashed.disk.snapshotPath("9-9-9.tmp")
+	expect(t, os.CopyFS(crashed.disk.SnapshotPath(""), os.DirFS(leader.disk.SnapshotPath(""))), nil)
+	halfWritten := crashed.disk.SnapshotPath("9-9-9.tmp")
 	expect(t, os.Mkdir(halfWritten, 0o700), nil)
 
 	crashed.startUnreachable()
-	same(t, must(crashed.disk.logs.LastIndex()), 0)
+	same(t, must(crashed.disk.LastIndex()), 0)
 	same(t, must(filepath.Glob(halfWritten)), nil)
 	same(t, crashed.read("a"), "4")
 	crashed.proxy.route(crashed.address)

@@ -184,7 +184,7 @@ func newMember(t *testing.T, adjust ...func(*member)) *member {
 	m.claims = m.proxy.Addr()
 	m.settings = Config{
 		Dir: filepath.Join(m.dataDir, "raft"), Secret: []byte(strings.Repeat("s", 32)), Group: "default",
-		Logger: slog.New(slog.DiscardHandler), Tuning: Tuning{ElectionTimeout: 9 * time.Second}, segmentSize: 1 << 20,
+		Logger: slog.New(slog.DiscardHandler), Tuning: Tuning{ElectionTimeout: 9 * time.Second, SegmentSize: 1 << 20},
 	}
 	for _, change := range adjust {
 		change(m)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
 // Keys of what a node keeps beside its log.
@@ -29,6 +30,8 @@ type identity struct {
 	Cluster  string   `json:"cluster,omitempty"`
 	Group    string   `json:"group,omitempty"`
 	Founders []string `json:"founders,omitempty"`
+	// Predecessors are the clusters from which this one was recovered, the oldest first.
+	Predecessors []string `json:"predecessors,omitempty"`
 	// Copy is set by a recovery, since the folder may be a copy of that of a node which lives on.
 	Copy string `json:"copy,omitempty"`
 	// Joining is set until the cluster has given this node the role that it asked for.
@@ -39,26 +42,26 @@ type identity struct {
 
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
-func loadIdentity(d *disk, group string) (*identity, error) {
+func loadIdentity(d *logstore.Store, group string) (*identity, error) {
 	found := &identity{}
-	if err := d.load(identityKey, found); err != nil {
+	if err := d.Load(identityKey, found); err != nil {
 		return nil, err
 	}
 	switch {
 	case found.Format > folderFormat:
-		return nil, core.Errorf(core.ErrNewerFormat, "%s was written by a newer release of Keelson; run that release", d.dir)
+		return nil, core.Errorf(core.ErrNewerFormat, "%s was written by a newer release of Keelson; run that release", d.Dir)
 	case found.Removed:
-		return nil, errRemoved(d.dir)
+		return nil, errRemoved(d.Dir)
 	case found.Group != "" && found.Group != group:
-		return nil, fmt.Errorf("%s belongs to server.raft.group %q, but this node is set to %q", d.dir, found.Group, group)
+		return nil, fmt.Errorf("%s belongs to server.raft.group %q, but this node is set to %q", d.Dir, found.Group, group)
 	case found.Cluster != "" && found.Group == "":
 		found.Group = group // a restored folder takes the group of its first start
-		return found, d.save(identityKey, found)
+		return found, d.Save(identityKey, found)
 	case found.Node != "":
 		return found, nil
 	}
 	found = &identity{Format: folderFormat, Node: newID()}
-	return found, d.save(identityKey, found)
+	return found, d.Save(identityKey, found)
 }
 
 func errRemoved(dir string) error {
@@ -70,7 +73,7 @@ func (n *Node) updateIdentity(change func(*identity)) error {
 	defer n.identifying.Unlock()
 	changed := *n.identity.Load()
 	change(&changed)
-	if err := n.disk.save(identityKey, &changed); err != nil {
+	if err := n.disk.Save(identityKey, &changed); err != nil {
 		return err
 	}
 	n.identity.Store(&changed)

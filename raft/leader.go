@@ -47,7 +47,7 @@ func (n *Node) append(entry []byte) (at point, stale bool, err error) {
 		return point{}, false, outcomeUnknown(err)
 	}
 	result := future.Response().(applyResult)
-	return point{future.Index(), result.term}, result.stale, nil
+	return point{Index: future.Index(), Term: result.term}, result.stale, nil
 }
 
 // propose commits a group of writes. One entry is in flight at a time, so that each is
@@ -101,7 +101,7 @@ func (n *Node) proposeSome(writes []core.Write) ([]core.Outcome, point, error) {
 func (n *Node) confirm(group []*request) {
 	consensus := n.consensus.Load()
 	term, err := n.lead()
-	at := point{consensus.CommitIndex(), term}
+	at := point{Index: consensus.CommitIndex(), Term: term}
 	if err == nil && (!n.majorityAgrees(term) || consensus.CurrentTerm() != term) {
 		err = retryLater(errNoLeader)
 	}

@@ -89,7 +89,7 @@ func TestCompressors(t *testing.T) {
 		m.restart()
 		m.put(i, content)
 		var entry hashiraft.Log
-		expect(t, m.disk.logs.GetLog(m.store.AppliedIndex(), &entry), nil)
+		expect(t, m.disk.GetLog(m.store.AppliedIndex(), &entry), nil)
 		if small := len(entry.Data) < len(content)/10; small != (compressor != NoCompressor) {
 			t.Errorf("%s: %d bytes of text take %d in the log", compressor, len(content), len(entry.Data))
 		}

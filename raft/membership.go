@@ -64,7 +64,7 @@ func (n *Node) wasRemoved(id string) (removed bool) {
 
 // dismiss stops a node that would otherwise serve old documents, to revoked tokens, for ever.
 func (n *Node) dismiss() {
-	n.stop(errors.Join(errRemoved(n.disk.dir), n.updateIdentity(func(id *identity) { id.Removed = true })))
+	n.stop(errors.Join(errRemoved(n.disk.Dir), n.updateIdentity(func(id *identity) { id.Removed = true })))
 }
 
 func (n *Node) promote(id string) error {

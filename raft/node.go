@@ -24,6 +24,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/internal/wake"
+	"github.com/keelson-config/keelson/raft/internal/logstore"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
@@ -41,7 +42,7 @@ type Node struct {
 	closing  sync.Once
 	closeErr error
 
-	disk        *disk
+	disk        *logstore.Store
 	identity    atomic.Pointer[identity]
 	identifying sync.Mutex
 	logFailure  atomic.Pointer[error]
@@ -117,7 +118,10 @@ func Open(config Config) (_ *Node, err error) {
 		}
 	}()
 
-	if n.disk, err = openDisk(&config, n.consensusLog); err != nil {
+	n.disk, err = logstore.Open(logstore.Config{
+		Dir: config.Dir, SegmentSize: config.SegmentSize, NoSync: config.NoSync, Logger: n.consensusLog, Files: config.files,
+	})
+	if err != nil {
 		return nil, err
 	}
 	stored, err := loadIdentity(n.disk, config.Group)
@@ -138,7 +142,7 @@ const waitingReads = 16384
 
 func (n *Node) openMesh() (err error) {
 	var contacts map[string]mesh.Contact
-	if err := n.disk.load(contactsKey, &contacts); err != nil {
+	if err := n.disk.Load(contactsKey, &contacts); err != nil {
 		return err
 	}
 	secret := n.config.Secret
@@ -155,7 +159,7 @@ func (n *Node) openMesh() (err error) {
 		Dismissed: n.dismiss,
 		Logger:    n.noisyLog,
 		Book: mesh.NewBook(contacts, func(changed map[string]mesh.Contact) {
-			if err := n.disk.save(contactsKey, changed); err != nil {
+			if err := n.disk.Save(contactsKey, changed); err != nil {
 				n.noisyLog.Warn("other nodes' addresses will have to be found again after a restart", "error", err)
 			}
 		}),
@@ -185,11 +189,13 @@ func (n *Node) Copy() string { return cmp.Or(n.identity.Load().Copy, n.Owner()) 
 // ClusterID is empty until the node has founded or joined a cluster.
 func (n *Node) ClusterID() string { return n.identity.Load().Cluster }
 
+// Predecessors are the ids of the clusters from which this one was recovered, the oldest first.
+func (n *Node) Predecessors() []string { return n.identity.Load().Predecessors }
+
 // Start brings the store to the newest state that this node knows to be committed.
 // Finding the other nodes and catching up with them goes on in the background; see Health.
 func (n *Node) Start(store core.ConfigStoreManager) error {
 	n.fsm.store = store
-	n.disk.logs.appended, n.disk.logs.alive = n.afterAppend, n.alive
 	if err := n.fsm.start(); err != nil {
 		return err
 	}
@@ -202,7 +208,7 @@ func (n *Node) Start(store core.ConfigStoreManager) error {
 	if n.ClusterID() != "" {
 		// Two processes with one id could vote twice, and acknowledge entries that only one of them has.
 		if address := n.mesh.Twin(n.alive, n.config.ElectionTimeout/2); address != "" {
-			return fmt.Errorf("node %s is already running at %s, so %s is a copy of its folder; a new node starts from an empty one, with --join", n.Owner(), address, n.disk.dir)
+			return fmt.Errorf("node %s is already running at %s, so %s is a copy of its folder; a new node starts from an empty one, with --join", n.Owner(), address, n.disk.Dir)
 		}
 		return n.run()
 	}
@@ -232,13 +238,14 @@ func (n *Node) afterAppend(err error) {
 
 func (n *Node) run() error {
 	n.transport = n.newTransport()
-	consensus, err := hashiraft.NewRaft(n.raftConfig(), n.fsm, n.disk.logs, n.disk.wal, n.disk.snapshots, n.transport)
+	log := &watchedLog{Store: n.disk, appended: n.afterAppend, alive: n.alive}
+	consensus, err := hashiraft.NewRaft(n.raftConfig(), n.fsm, log, n.disk, n.disk.Snapshots, n.transport)
 	if err != nil {
-		return fmt.Errorf("cannot start Raft from %s: %w", n.disk.dir, err)
+		return fmt.Errorf("cannot start Raft from %s: %w", n.disk.Dir, err)
 	}
 	n.consensus.Store(consensus)
 	if members := len(n.members()); len(n.config.Secret) == 0 && (members > 1 || n.identity.Load().Joining) {
-		return fmt.Errorf("%s belongs to a cluster of several nodes; set KEELSON_CLUSTER_SECRET to that cluster's secret", n.disk.dir)
+		return fmt.Errorf("%s belongs to a cluster of several nodes; set KEELSON_CLUSTER_SECRET to that cluster's secret", n.disk.Dir)
 	}
 	if err := n.refuseForeignPeers(); err != nil {
 		return err
@@ -307,5 +314,5 @@ func (n *Node) close() error {
 	if n.disk == nil {
 		return err
 	}
-	return errors.Join(err, n.disk.close())
+	return errors.Join(err, n.disk.Close())
 }

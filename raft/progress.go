@@ -70,7 +70,7 @@ func (n *Node) applyHeardCommits() {
 		case <-n.alive.Done():
 			return
 		case <-n.commitDue:
-			if heard := n.pendingCommit(); heard != nil && n.disk.holds(*heard) {
+			if heard := n.pendingCommit(); heard != nil && n.disk.Holds(*heard) {
 				n.fsm.catchUp(heard.Index)
 			}
 		}

@@ -7,10 +7,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
 // Restore makes a folder that does not exist yet into that of a new cluster of one, which holds a backup.
@@ -28,9 +28,9 @@ func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err erro
 		return info, err
 	}
 	defer os.RemoveAll(draft)
-	err = withDisk(draft, func(d *disk) error {
+	err = withDisk(draft, func(d *logstore.Store) error {
 		node := newID()
-		sink, err := d.snapshots.Create(hashiraft.SnapshotVersionMax, info.Index, 1, configurationOf(node), info.Index, peerEncoder{})
+		sink, err := d.Snapshots.Create(hashiraft.SnapshotVersionMax, info.Index, 1, configurationOf(node), info.Index, peerEncoder{})
 		if err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err erro
 		if err := sink.Close(); err != nil {
 			return err
 		}
-		return d.startOver(&identity{Format: folderFormat, Node: node}, "Restored from a backup")
+		return startOver(d, &identity{Format: folderFormat, Node: node}, "Restored from a backup")
 	})
 	if err != nil {
 		return info, err
@@ -61,43 +61,44 @@ func Recover(dir string) error {
 	if _, err := os.Stat(dir); err != nil {
 		return fmt.Errorf("there is no node's state to recover: %w", err)
 	}
-	return withDisk(dir, func(d *disk) error {
+	return withDisk(dir, func(d *logstore.Store) error {
 		var found identity
-		if err := d.load(identityKey, &found); err != nil {
+		if err := d.Load(identityKey, &found); err != nil {
 			return err
 		}
 		if found.Format > folderFormat || found.Cluster == "" {
 			return fmt.Errorf("%s holds no cluster that this release can recover", dir)
 		}
-		return d.startOver(&found, "Recovered after the loss of a quorum")
+		found.Predecessors = append(found.Predecessors, found.Cluster)
+		return startOver(d, &found, "Recovered after the loss of a quorum")
 	})
 }
 
-func withDisk(dir string, work func(*disk) error) error {
-	d, err := openDisk(&Config{Dir: dir}, hclog.NewNullLogger())
+func withDisk(dir string, work func(*logstore.Store) error) error {
+	d, err := logstore.Open(logstore.Config{Dir: dir})
 	if err != nil {
 		return err
 	}
-	return errors.Join(work(d), d.close())
+	return errors.Join(work(d), d.Close())
 }
 
 // startOver appends the entries that make the node a cluster of one with new versions, and takes them as committed.
-func (d *disk) startOver(id *identity, message string) error {
-	snapshot, err := d.latestSnapshot()
+func startOver(d *logstore.Store, id *identity, message string) error {
+	snapshot, err := d.LatestSnapshot()
 	if err != nil {
 		return err
 	}
-	_, last, err := d.logRange()
+	_, last, err := d.Range()
 	if err != nil {
 		return err
 	}
 	if last = max(last, snapshot.Index); last <= 1 {
-		return fmt.Errorf("%s holds no data yet", d.dir)
+		return fmt.Errorf("%s holds no data yet", d.Dir)
 	}
-	if err := errors.Join(d.checkSnapshot(), d.checkEntries(snapshot.Index+1)); err != nil {
+	if err := errors.Join(d.CheckSnapshot(), d.CheckEntries(snapshot.Index+1)); err != nil {
 		return err
 	}
-	term, err := d.wal.GetUint64(currentTermKey)
+	term, err := d.GetUint64(currentTermKey)
 	if err != nil {
 		return err
 	}
@@ -106,15 +107,15 @@ func (d *disk) startOver(id *identity, message string) error {
 	// The new cluster id comes first: with it, no old member will ever be shown the entries below.
 	id.Cluster, id.Founders, id.Joining, id.Removed = newID(), []string{id.Node}, false, false
 	id.Copy = id.Node + "-" + id.Cluster
-	if err := errors.Join(d.save(identityKey, id), d.save(contactsKey, nil), d.wal.SetUint64(currentTermKey, term)); err != nil {
+	if err := errors.Join(d.Save(identityKey, id), d.Save(contactsKey, nil), d.SetUint64(currentTermKey, term)); err != nil {
 		return err
 	}
-	err = d.logs.StoreLogs([]*hashiraft.Log{
+	err = d.StoreLogs([]*hashiraft.Log{
 		{Index: last + 1, Term: term, Type: hashiraft.LogConfiguration, Data: hashiraft.EncodeConfiguration(configurationOf(id.Node))},
 		{Index: last + 2, Term: term, Type: hashiraft.LogCommand, Data: seal(core.RestampEntry(time.Now(), message), NoCompressor, last+2)},
 	})
 	if err != nil {
 		return err
 	}
-	return d.save(durableKey, last+2)
+	return d.Save(durableKey, last+2)
 }

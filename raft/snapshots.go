@@ -19,7 +19,7 @@ const (
 
 func (n *Node) takeSnapshots() {
 	lastTime := time.Now()
-	last, _ := n.disk.latestSnapshot() // start has read it already
+	last, _ := n.disk.LatestSnapshot() // start has read it already
 	for mesh.Pause(n.alive, min(time.Second, n.config.SnapshotInterval)) {
 		bytes := n.fsm.bytes.Load()
 		if bytes == 0 || bytes < max(snapshotBytes, last.Size) && time.Since(lastTime) < n.config.SnapshotInterval {
@@ -27,7 +27,7 @@ func (n *Node) takeSnapshots() {
 		}
 		err := n.snapshot(bytes, last.Index)
 		if err == nil {
-			last, err = n.disk.latestSnapshot()
+			last, err = n.disk.LatestSnapshot()
 		}
 		if err != nil {
 			if !errors.Is(err, hashiraft.ErrNothingNewToSnapshot) && n.alive.Err() == nil {
@@ -39,7 +39,7 @@ func (n *Node) takeSnapshots() {
 		n.fsm.bytes.Add(-min(bytes, n.fsm.bytes.Load()))
 		n.snapshots.Add(1)
 		lastTime = time.Now()
-		first, _, _ := n.disk.logRange()
+		first, _, _ := n.disk.Range()
 		n.logger.Info("took a snapshot", "index", last.Index, "bytes", last.Size, "logStartsAt", first)
 	}
 }

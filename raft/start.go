@@ -2,24 +2,30 @@ package raft
 
 import (
 	"fmt"
+
+	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
 // start runs before Raft does. It does not take the engine's word for its index.
 func (f *fsm) start() error {
-	snapshot, err := f.disk.latestSnapshot()
+	snapshot, err := f.disk.LatestSnapshot()
 	if err != nil {
 		return err
 	}
-	first, last, err := f.disk.logRange()
+	first, last, err := f.disk.Range()
 	if err != nil {
 		return err
 	}
-	if err := f.disk.checkWhole(snapshot.Index); err != nil {
-		return fmt.Errorf("%w; %s", err, damageCure)
+	var durable uint64
+	if err := f.disk.Load(durableKey, &durable); err != nil {
+		return err
 	}
-	if err := f.disk.checkSnapshot(); err != nil {
+	if err := f.disk.CheckWhole(snapshot.Index, durable); err != nil {
+		return fmt.Errorf("%w; %s", err, logstore.DamageCure)
+	}
+	if err := f.disk.CheckSnapshot(); err != nil {
 		if f.store.AppliedIndex() < snapshot.Index {
-			return fmt.Errorf("%w; %s", err, damageCure)
+			return fmt.Errorf("%w; %s", err, logstore.DamageCure)
 		}
 		f.logger.Error("the engine is whole, so a new snapshot will replace a damaged one", "error", err)
 		f.bytes.Store(snapshotNow)
@@ -31,7 +37,7 @@ func (f *fsm) start() error {
 		}
 	}
 
-	committed, err := f.disk.knownCommitted(first, last)
+	committed, err := knownCommitted(f.disk, first, last)
 	if err != nil {
 		return err
 	}

@@ -153,7 +153,7 @@ func (n *Node) statusOf(ctx context.Context, id string) core.NodeStatus {
 func (n *Node) report() {
 	for mesh.Pause(n.alive, n.config.ReportInterval) {
 		consensus := n.consensus.Load()
-		snapshot, _ := n.disk.latestSnapshot() // index 0 tells enough
+		snapshot, _ := n.disk.LatestSnapshot() // index 0 tells enough
 		n.logger.Info("raft report",
 			"state", consensus.State().String(), "term", consensus.CurrentTerm(), "leader", n.reign.Load().leader,
 			"lastIndex", consensus.LastIndex(), "commitIndex", consensus.CommitIndex(), "appliedIndex", n.fsm.progress.index.Load(),

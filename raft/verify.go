@@ -44,8 +44,8 @@ func (d *digests) at(index uint64) core.Digest {
 // lastApplied is not known just after a snapshot has replaced the log.
 func (n *Node) lastApplied() (at point, known bool) {
 	var last hashiraft.Log
-	err := n.disk.logs.GetLog(n.fsm.progress.index.Load(), &last)
-	return point{last.Index, last.Term}, err == nil
+	err := n.disk.GetLog(n.fsm.progress.index.Load(), &last)
+	return point{Index: last.Index, Term: last.Term}, err == nil
 }
 
 // Digest returns this node's at a committed entry.
@@ -99,8 +99,8 @@ func (n *Node) check(at point) core.NodeCheck {
 		}
 		return damage
 	})
-	first, _, _ := n.disk.logRange()
-	if damage := errors.Join(n.disk.checkSnapshot(), n.disk.checkEntries(first)); damage != nil {
+	first, _, _ := n.disk.Range()
+	if damage := errors.Join(n.disk.CheckSnapshot(), n.disk.CheckEntries(first)); damage != nil {
 		n.logger.Error("a new snapshot will replace what is damaged", "error", damage)
 		n.fsm.bytes.Store(snapshotNow)
 		err = errors.Join(err, fmt.Errorf("%w; a new snapshot will replace it", damage))
@@ -120,11 +120,11 @@ func (n *Node) Verify(ctx context.Context) (core.Verification, error) {
 	}
 	at, known := n.lastApplied()
 	if !known {
-		snapshot, err := n.disk.latestSnapshot()
+		snapshot, err := n.disk.LatestSnapshot()
 		if err != nil {
 			return core.Verification{}, err
 		}
-		at = point{snapshot.Index, snapshot.Term}
+		at = point{Index: snapshot.Index, Term: snapshot.Term}
 	}
 	ctx, cancel := context.WithTimeout(ctx, verifyTimeout)
 	defer cancel()

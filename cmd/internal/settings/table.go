@@ -121,6 +121,8 @@ var All = []Setting{
 		set: field(boolean, func(s *Settings) *bool { return &s.NonVoter })},
 	{Key: "keelson.raft.trailing-logs", Default: strconv.Itoa(tuning.TrailingLogs),
 		set: field(whole(1, 1<<30), func(s *Settings) *int { return &s.Tuning.TrailingLogs })},
+	{Key: "keelson.raft.segment-size", Default: humanize.IBytes(uint64(tuning.SegmentSize)),
+		set: field(size(4<<10, 1<<30), func(s *Settings) *int { return &s.Tuning.SegmentSize })},
 	{Key: "keelson.tls.cert-file", Flag: "tls-cert", Env: "KEELSON_TLS_CERT", Usage: "PEM certificate `file`; with it the node speaks HTTPS only",
 		set: field(plain, func(s *Settings) *string { return &s.CertFile })},
 	{Key: "keelson.tls.key-file", Flag: "tls-key", Env: "KEELSON_TLS_KEY", Usage: "PEM `file` of the certificate's key",

@@ -1,6 +1,6 @@
 //go:build !windows
 
-package raft
+package logstore
 
 import (
 	walfs "github.com/hashicorp/raft-wal/fs"

@@ -1,4 +1,4 @@
-package raft
+package logstore
 
 import (
 	"os"
@@ -17,11 +17,11 @@ func TestAPowerCutDuringTheAppendThatSealsASegment(t *testing.T) {
 		"both":             func(written []byte) { clear(written[len(written)-24:]) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			config := &Config{Dir: t.TempDir(), segmentSize: 4096}
-			expect(t, session(t, config, 10, 20).close(), nil)
+			config := &Config{Dir: t.TempDir(), SegmentSize: 4096}
+			expect(t, session(t, config, 10, 20).Close(), nil)
 			listPath := filepath.Join(config.Dir, "log", metadb.FileName)
 			listBefore := must(os.ReadFile(listPath))
-			expect(t, session(t, config, 5000).close(), nil)
+			expect(t, session(t, config, 5000).Close(), nil)
 
 			expect(t, os.WriteFile(listPath, listBefore, 0o600), nil)
 			segments := must(filepath.Glob(filepath.Join(config.Dir, "log", "*.wal")))
@@ -32,12 +32,12 @@ func TestAPowerCutDuringTheAppendThatSealsASegment(t *testing.T) {
 			lose(written)
 			expect(t, os.WriteFile(segments[0], written, 0o600), nil)
 
-			expect(t, session(t, config, 30).close(), nil)
-			d := session(t, config)
-			defer d.close()
+			expect(t, session(t, config, 30).Close(), nil)
+			s := session(t, config)
+			defer s.Close()
 			for i, size := range []int{10, 20, 30} {
 				var entry hashiraft.Log
-				expect(t, d.logs.GetLog(uint64(i+1), &entry), nil)
+				expect(t, s.GetLog(uint64(i+1), &entry), nil)
 				same(t, len(entry.Data), size)
 			}
 		})
