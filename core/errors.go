@@ -35,6 +35,8 @@ const (
 	ErrOutcomeUnknown    Code = "outcome_unknown"
 	ErrInternal          Code = "internal"
 
+	// ErrStalePermit refuses a write whose Permit no longer holds. Clients never see it: the center authenticates them again.
+	ErrStalePermit Code = "stale_permit"
 	// ErrCorrupt marks stored data as damaged. When opening an engine fails with
 	// it, a replicated node erases the engine's folder and rebuilds it.
 	ErrCorrupt Code = "corrupt"

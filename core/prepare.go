@@ -73,6 +73,9 @@ func (p *planner) add(write *Write) (Result, error) {
 			return Result{Revision: revision}, err
 		}
 	}
+	if err := write.Permit.Check(p.record, time.UnixMilli(p.entry.UnixMilli)); err != nil {
+		return Result{}, err
+	}
 	ops := write.Ops
 	if write.Clear {
 		ops = p.deleteEverything()

@@ -20,6 +20,8 @@ type Write struct {
 	Once *Idempotency
 	// Reviewed tells the Guard that the write needs no further approval.
 	Reviewed bool
+	// Permit is the access state that allowed the write. If it is stale, the write fails with ErrStalePermit.
+	Permit Permit
 }
 
 // OpKind is what an Op does to its document.

@@ -35,6 +35,7 @@ type server struct {
 	t     *testing.T
 	url   string
 	store core.ConfigStoreManager
+	node  *raft.Node
 	// admin is the header of the first administrator's login.
 	admin string
 
@@ -61,7 +62,7 @@ func start(t *testing.T, adjust ...func(*transport.Options, *core.Limits)) *serv
 	node := must(raft.Open(raft.Config{Dir: t.TempDir(), Listener: peers, HTTPAddress: listener.Addr().String(), Logger: logger}))
 	store := must(core.OpenProvider(t.Context(), leveldb.Provider, core.Options{Dir: t.TempDir(), Log: node, Guard: center.Guard, Limits: limits, Logger: logger}))
 	options.Center = center.New(center.Options{Store: store, Cluster: node, Logger: logger})
-	s := &server{Server: transport.New(options), t: t, url: "http://" + listener.Addr().String(), store: store, nodeID: node.Owner(), raftAddress: peers.Addr().String()}
+	s := &server{Server: transport.New(options), t: t, url: "http://" + listener.Addr().String(), store: store, node: node, nodeID: node.Owner(), raftAddress: peers.Addr().String()}
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(listener) }()
 	t.Cleanup(func() {

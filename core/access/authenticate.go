@@ -39,9 +39,16 @@ type Credentials struct {
 
 // proof says whose a credential is. Whether it still holds is looked up each time.
 type proof struct {
-	// user and stamp are set for a password or a login; secretHash for an access token.
-	user, stamp, secretHash string
-	expires                 time.Time // zero: never
+	// record is the user's for a password or a login, and else the access token's.
+	// It is an array so that callers can share it as a slice, and no request allocates one.
+	record [1]core.RecordID
+	// stamp is that of the user's password.
+	stamp   string
+	expires time.Time // zero: never
+}
+
+func newProof(kind, name, stamp string, expires time.Time) *proof {
+	return &proof{record: [1]core.RecordID{{Kind: kind, Name: name}}, stamp: stamp, expires: expires}
 }
 
 type claims struct {
@@ -68,7 +75,7 @@ func (a *Authority) Login(name, password string, from netip.Addr, lifetime time.
 func (a *Authority) Authenticate(credentials Credentials) (*Caller, error) {
 	caller := &Caller{Address: credentials.Address, credentials: credentials}
 	if credentials.Authorization == "" {
-		a.Store.Read(func(v core.View) { caller.judged = serialVersion(v) })
+		a.Store.Read(func(v core.View) { caller.judged = v.Revision() })
 	} else {
 		proven, err := a.proveAuthorization(credentials)
 		if err != nil {
@@ -108,21 +115,22 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 	caller.holdsUntil(proven.expires)
 	a.Store.Read(func(v core.View) {
 		if caller.judged == 0 {
-			caller.judged = serialVersion(v)
+			caller.judged = v.Revision()
 		}
-		if proven.secretHash == "" {
-			record := v.Record(core.RecordID{Kind: userRecords, Name: proven.user})
+		id := proven.record[0]
+		if id.Kind == userRecords {
+			record := v.Record(id)
 			found := core.DecodeRecord[user](record)
 			if holds = found != nil && found.Stamp == proven.stamp; holds {
 				// The capacity is cut so that a token's grants are never appended to the shared slice.
-				caller.Name, caller.user, caller.Grants = proven.user, proven.user, found.Grants[:len(found.Grants):len(found.Grants)]
+				caller.Name, caller.user, caller.Grants = id.Name, id.Name, found.Grants[:len(found.Grants):len(found.Grants)]
 				if found.Regranted {
 					caller.regranted = record.Version
 				}
 			}
 			return
 		}
-		for _, token := range tokensOf(v, proven.secretHash) {
+		for _, token := range tokensOf(v, id.Name) {
 			if expired(token.Expires) {
 				continue
 			}
@@ -132,6 +140,13 @@ func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
 			}
 		}
 	})
+	switch {
+	case !holds:
+	case caller.records == nil:
+		caller.records = proven.record[:]
+	default:
+		caller.records = append(caller.records, proven.record[0])
+	}
 	return holds
 }
 
@@ -171,7 +186,7 @@ func (a *Authority) proveToken(token string) (*proof, error) {
 		if err != nil {
 			return nil, err
 		}
-		if proven := (&proof{secretHash: hashSecret(signingKey, token)}); a.grant(&Caller{}, proven) {
+		if proven := newProof(tokenRecords, hashSecret(signingKey, token), "", time.Time{}); a.grant(&Caller{}, proven) {
 			return proven, nil
 		}
 		var claimed claims
@@ -179,7 +194,7 @@ func (a *Authority) proveToken(token string) (*proof, error) {
 		if _, err := jwt.ParseWithClaims(token, &claimed, keyFor, jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired()); err != nil {
 			return nil, errBadToken
 		}
-		return &proof{user: claimed.Subject, stamp: claimed.Stamp, expires: claimed.ExpiresAt.Time}, nil
+		return newProof(userRecords, claimed.Subject, claimed.Stamp, claimed.ExpiresAt.Time), nil
 	})
 }
 
@@ -189,7 +204,7 @@ func (a *Authority) provePassword(name, password string, from netip.Addr) (*proo
 	if found == nil {
 		found = &user{PasswordHash: decoyHash}
 	}
-	proven := &proof{user: name, stamp: found.Stamp}
+	proven := newProof(userRecords, name, found.Stamp, time.Time{})
 	// The stamp is in the key, so a changed password leaves nothing behind in the caches that could match.
 	key := sha256.Sum256([]byte("p" + found.Stamp + ":" + name + ":" + password))
 	return proven, a.throttle.try(from, name, key, func() error {

@@ -88,14 +88,16 @@ type Caller struct {
 	issuer string
 	// regranted is the revision at which the user's grants last changed, if they have.
 	regranted uint64
-	// judged is the serialVersion from just before the grants were looked up, and expires the first end of one of them, if any.
+	// judged is the revision at which the first grants were looked up, and expires the first end of one of them, if any.
 	judged  uint64
 	expires time.Time
+	// records are those that the grants came from.
+	records []core.RecordID
 }
 
 // JudgedOn reports whether authenticating the caller again, on this state, would give the same answer.
 func (c *Caller) JudgedOn(v core.View) bool {
-	return c == operator || c.judged == serialVersion(v) && !expired(c.expires)
+	return c == operator || serialVersion(v) <= c.judged && !expired(c.expires)
 }
 
 func (c *Caller) holdsUntil(expires time.Time) {

@@ -32,9 +32,10 @@ func (a *Authority) Change(ctx context.Context, request Request, parts []string,
 	if request.IdempotencyKey != "" {
 		once = core.NewIdempotency(request.Caller.Identity(), request.IdempotencyKey, parts...)
 	}
+	try := func(caller *Caller) (core.Result, error) { return a.tryChange(ctx, caller, once, work) }
 	err = a.changing.pass(ctx, func() (err error) {
 		for {
-			if result, err = a.tryChange(ctx, request.Caller, once, work); !errors.Is(err, errOvertaken) {
+			if result, err = Authorized(ctx, a, request.Caller, try); !errors.Is(err, errOvertaken) {
 				return err
 			}
 		}
@@ -57,7 +58,7 @@ func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Id
 	if result.Revision != 0 {
 		return result, nil
 	}
-	if caller, err = a.Again(caller); err != nil {
+	if err := caller.CheckPermit(a.Store); err != nil {
 		return result, err
 	}
 
@@ -75,7 +76,8 @@ func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Id
 	if caller.Address.IsValid() {
 		event.Address = caller.Address.String()
 	}
-	result, err = a.Store.Commit(ctx, core.Write{Records: append(records, serial, core.PutRecord(auditRecords, rand.Text(), event)), Once: once})
+	records = append(records, serial, core.PutRecord(auditRecords, rand.Text(), event))
+	result, err = a.Store.Commit(ctx, core.Write{Records: records, Once: once, Permit: caller.Permit()})
 	if errors.Is(err, core.ErrVersionMismatch) {
 		return result, errOvertaken
 	}

@@ -44,7 +44,7 @@ const (
 
 // Center serves nothing until Initialize has run, or has been unable to catch up for a while.
 type Center struct {
-	store     core.ConfigStoreManager
+	store     callerStore
 	cluster   core.Cluster
 	authority *access.Authority
 	logger    *slog.Logger
@@ -68,7 +68,7 @@ type Center struct {
 func New(options Options) *Center {
 	serving := make(chan struct{})
 	c := &Center{
-		store:         options.Store,
+		store:         callerStore{options.Store},
 		cluster:       options.Cluster,
 		authority:     access.NewAuthority(access.Options{Store: options.Store, Spread: options.Cluster.Spread, Logger: options.Logger}),
 		tokenLifetime: cmp.Or(options.TokenLifetime, DefaultTokenLifetime),

@@ -13,7 +13,10 @@ import (
 
 // Linearize returns once reads on this node show every write acknowledged before the call.
 // Without it, the reads below come from whatever this node has applied.
-func (c *Center) Linearize(ctx context.Context) error { return c.store.Linearize(ctx) }
+// It returns the caller as they stand on that state, who is the one to read it.
+func (c *Center) Linearize(ctx context.Context, caller *access.Caller) (*access.Caller, error) {
+	return c.authority.Linearize(ctx, caller)
+}
 
 // Page selects part of a list: at most Limit items, after the named one.
 type Page struct {

@@ -59,7 +59,7 @@ func (c *Center) initializeOnce(ctx context.Context, genesis *Genesis) error {
 	if err := c.cluster.Health(); err != nil {
 		return err
 	}
-	if err := c.store.Linearize(ctx); err != nil {
+	if err := c.store.asNode().Linearize(ctx); err != nil {
 		return err
 	}
 	if founded := c.founded(); !founded || genesis.ResetAdmin {
@@ -108,7 +108,7 @@ func (c *Center) loadInitialFile(ctx context.Context, file *InitialFile) error {
 	if current.Deleted {
 		write.Ops = []core.Op{{Kind: core.PutText, ID: file.ID, Text: file.Text, Format: file.Format, If: core.IfVersion(0)}}
 	}
-	result, err := c.store.Commit(ctx, write)
+	result, err := c.store.asNode().Commit(ctx, write)
 	switch {
 	case err != nil:
 		return fmt.Errorf("the initial file %s: %w", file.Path, err)

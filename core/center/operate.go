@@ -8,9 +8,21 @@ import (
 	"github.com/keelson-config/keelson/core/access"
 )
 
+// confirmSuperuser checks the caller on the leader's state. It is for what is no write, and so carries no permit.
+func (c *Center) confirmSuperuser(ctx context.Context, caller *access.Caller) error {
+	if err := caller.RequireSuperuser(); err != nil {
+		return err
+	}
+	caller, err := c.authority.Linearize(ctx, caller)
+	if err != nil {
+		return err
+	}
+	return caller.RequireSuperuser()
+}
+
 // operate gives an order, and audits it once it has been carried out.
 func (c *Center) operate(ctx context.Context, request access.Request, action, id string, give func(context.Context, string) error) error {
-	if err := request.Caller.RequireSuperuser(); err != nil {
+	if err := c.confirmSuperuser(ctx, request.Caller); err != nil {
 		return err
 	}
 	if err := give(ctx, id); err != nil {
@@ -43,7 +55,7 @@ func (c *Center) TransferLeadership(ctx context.Context, request access.Request,
 
 // SetVoters makes the members at these Raft addresses the voters: it promotes those that are not, and removes the other voters.
 func (c *Center) SetVoters(ctx context.Context, request access.Request, addresses []string) error {
-	if err := request.Caller.RequireSuperuser(); err != nil {
+	if err := c.confirmSuperuser(ctx, request.Caller); err != nil {
 		return err
 	}
 	status := c.cluster.Status(ctx)
@@ -82,7 +94,7 @@ func (c *Center) SetVoters(ctx context.Context, request access.Request, addresse
 
 // Verify has every member check what it stores, and compares their states at one revision.
 func (c *Center) Verify(ctx context.Context, caller *access.Caller) (core.Verification, error) {
-	if err := caller.RequireSuperuser(); err != nil {
+	if err := c.confirmSuperuser(ctx, caller); err != nil {
 		return core.Verification{}, err
 	}
 	return c.cluster.Verify(ctx)

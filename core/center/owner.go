@@ -7,7 +7,7 @@ type Owner struct{ center *Center }
 
 // NewOwner returns an Owner of the store.
 func NewOwner(store core.ConfigStoreManager) Owner {
-	return Owner{&Center{store: store, views: newViewCache()}}
+	return Owner{&Center{store: callerStore{store}, views: newViewCache()}}
 }
 
 // Subscribe signals when one of the views may have changed. The caller must Close the subscription.

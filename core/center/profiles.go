@@ -52,7 +52,7 @@ func (c *Center) refuseHiding(ctx context.Context, caller *access.Caller, change
 		return nil
 	}
 	// This node may have been behind.
-	if err := c.store.Linearize(ctx); err != nil {
+	if err := c.store.Linearize(ctx, caller); err != nil {
 		return err
 	}
 	return c.hiding(caller, change.Ops)

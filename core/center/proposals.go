@@ -153,7 +153,7 @@ func (c *Center) propose(ctx context.Context, caller *access.Caller, id string, 
 		return published, err
 	}
 	write.Records = append(append(write.Records, own), forgotten...)
-	published.Result, err = c.store.Commit(ctx, write)
+	published.Result, err = c.store.Commit(ctx, caller, write)
 	published.Warnings, published.Proposal = c.foresee(caller, rehearsal), &proposal
 	return published, err
 }

@@ -2,6 +2,7 @@ package center
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/keelson-config/keelson/core"
@@ -31,6 +32,12 @@ type Published struct {
 
 // Publish applies all of a change at one revision, or none of it.
 func (c *Center) Publish(ctx context.Context, caller *access.Caller, change Change) (Published, error) {
+	return access.Authorized(ctx, c.authority, caller, func(caller *access.Caller) (Published, error) {
+		return c.publishOps(ctx, caller, change)
+	})
+}
+
+func (c *Center) publishOps(ctx context.Context, caller *access.Caller, change Change) (Published, error) {
 	var request []string
 	if change.IdempotencyKey != "" {
 		for _, op := range change.Ops {
@@ -38,7 +45,7 @@ func (c *Center) Publish(ctx context.Context, caller *access.Caller, change Chan
 		}
 	}
 	hiding := c.refuseHiding(ctx, caller, change)
-	if hiding != nil && !change.DryRun {
+	if hiding != nil && (!change.DryRun || errors.Is(hiding, core.ErrStalePermit)) {
 		return Published{}, hiding
 	}
 	published, err := c.publish(ctx, caller, change, request)
@@ -51,6 +58,12 @@ func (c *Center) Publish(ctx context.Context, caller *access.Caller, change Chan
 // Copy publishes the text and format of from as the next version of the change's one Op:
 // a rollback if that is the same document, and else a clone.
 func (c *Center) Copy(ctx context.Context, caller *access.Caller, from Ref, change Change) (Published, error) {
+	return access.Authorized(ctx, c.authority, caller, func(caller *access.Caller) (Published, error) {
+		return c.publishCopy(ctx, caller, from, change)
+	})
+}
+
+func (c *Center) publishCopy(ctx context.Context, caller *access.Caller, from Ref, change Change) (Published, error) {
 	op := change.Ops[0]
 	// A retry is the same request, whatever has become of the source since.
 	request := []string{"copy", from.ID.String(), op.ID.String(), fmt.Sprint(from.Version, op.If)}
@@ -92,7 +105,7 @@ func (c *Center) publish(ctx context.Context, caller *access.Caller, change Chan
 		}
 		change.Rollout = &plan
 	}
-	if err := c.store.Linearize(ctx); err != nil {
+	if err := c.store.Linearize(ctx, caller); err != nil {
 		return published, err
 	}
 	if change.Rollout != nil {
@@ -107,7 +120,7 @@ func (c *Center) publish(ctx context.Context, caller *access.Caller, change Chan
 		if change.Propose {
 			return c.propose(ctx, caller, newProposalID(write.Once), change, core.Write{Once: write.Once})
 		}
-		published.Result, err = c.startRollout(ctx, write, Rollout{RolloutPlan: *change.Rollout, Author: caller.Name})
+		published.Result, err = c.startRollout(ctx, caller, write, Rollout{RolloutPlan: *change.Rollout, Author: caller.Name})
 		return published, err
 	})
 }
@@ -120,7 +133,7 @@ func (c *Center) commit(ctx context.Context, caller *access.Caller, write core.W
 			write.Records = append(write.Records, core.RemoveRecord(endedRecords, op.ID.String()), core.RemoveRecord(candidateRecords, op.ID.String()))
 		}
 	}
-	result, err := c.store.Commit(ctx, write)
+	result, err := c.store.Commit(ctx, caller, write)
 	if err != nil {
 		return result, err
 	}

@@ -27,9 +27,16 @@ func (c *Center) Report(ctx context.Context, caller *access.Caller, client *pres
 	if len(reports) > maxWatched {
 		return core.Errorf(core.ErrInvalid, "a request takes up to %d reports", maxWatched)
 	}
+	_, err := access.Authorized(ctx, c.authority, caller, func(caller *access.Caller) (struct{}, error) {
+		return struct{}{}, c.takeReports(ctx, caller, client, reports)
+	})
+	return err
+}
+
+func (c *Center) takeReports(ctx context.Context, caller *access.Caller, client *presence.Client, reports []Report) error {
 	// The client may have its candidate from a node that is ahead of this one.
 	if slices.ContainsFunc(reports, func(r Report) bool { return r.Rejected && len(r.Candidates) > 0 }) {
-		if err := c.store.Linearize(ctx); err != nil {
+		if err := c.store.Linearize(ctx, caller); err != nil {
 			return err
 		}
 	}
@@ -48,7 +55,7 @@ func (c *Center) Report(ctx context.Context, caller *access.Caller, client *pres
 			c.roster.reports.Put(presence.Trace{Client: *client, Doc: doc.ID, Revision: report.Version, Time: time.Now(), Rejected: report.Rejected, Reason: reason})
 			// A role is needed even for a public document, or anyone with any credential could stop its rollouts.
 			if report.Rejected && doc.Candidate != 0 && slices.Contains(report.Candidates, doc.Candidate) && caller.May(access.Reader, doc.ID) {
-				if err := c.reject(ctx, doc.ID, doc.Candidate, client, reason); err != nil {
+				if err := c.reject(ctx, caller, doc.ID, doc.Candidate, client, reason); err != nil {
 					return err
 				}
 			}

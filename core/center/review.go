@@ -55,10 +55,20 @@ type Decision struct {
 	Comment  string
 }
 
-// decide has the proposal, still open, closed by the write that conclude makes. That write starts with the proposal's own records.
-func (c *Center) decide(ctx context.Context, d Decision, state string, conclude func(loadedProposal, core.Write) (Published, error)) (Published, error) {
+// conclusion commits the write that closes a proposal. That write starts with the proposal's own records.
+type conclusion func(caller *access.Caller, found loadedProposal, write core.Write) (Published, error)
+
+// decide has the proposal, still open, closed by conclude.
+func (c *Center) decide(ctx context.Context, d Decision, state string, conclude conclusion) (Published, error) {
+	return access.Authorized(ctx, c.authority, d.Caller, func(caller *access.Caller) (Published, error) {
+		d.Caller = caller
+		return c.tryDecision(ctx, d, state, conclude)
+	})
+}
+
+func (c *Center) tryDecision(ctx context.Context, d Decision, state string, conclude conclusion) (Published, error) {
 	once, err := idempotency(d.Caller, d.IdempotencyKey, state, d.Proposal, d.Comment)
-	if err = cmp.Or(err, c.store.Linearize(ctx)); err != nil {
+	if err = cmp.Or(err, c.store.Linearize(ctx, d.Caller)); err != nil {
 		return Published{}, err
 	}
 	found, err := c.findProposal(d.Caller, d.Proposal)
@@ -84,7 +94,7 @@ func (c *Center) decide(ctx context.Context, d Decision, state string, conclude 
 		case state == proposalRenewed:
 			found.RenewedAs = newProposalID(once)
 		}
-		published, err := conclude(found, core.Write{Once: once, Records: found.closing()})
+		published, err := conclude(d.Caller, found, core.Write{Once: once, Records: found.closing()})
 		if errors.Is(err, core.ErrVersionMismatch) {
 			err = core.Errorf(core.ErrVersionMismatch, "the proposal %s, or a document in it, has changed since it was made; if it is still open, its author must renew it", found.ID)
 		}
@@ -98,19 +108,19 @@ func (p *Proposal) madeBy(caller *access.Caller) bool {
 
 // Approve publishes a proposal, or starts its rollout. It takes a user other than the proposal's author, and every base unmoved.
 func (c *Center) Approve(ctx context.Context, d Decision) (Published, error) {
-	return c.decide(ctx, d, proposalApproved, func(found loadedProposal, write core.Write) (published Published, err error) {
+	return c.decide(ctx, d, proposalApproved, func(caller *access.Caller, found loadedProposal, write core.Write) (published Published, err error) {
 		switch {
-		case !d.Caller.IsUser():
-			return published, d.Caller.Refusal("is a token, and an approval takes a user's login")
-		case d.Caller.Person() == found.Person:
-			return published, d.Caller.Refusal("made this proposal, or the token that did; a second person must approve it")
+		case !caller.IsUser():
+			return published, caller.Refusal("is a token, and an approval takes a user's login")
+		case caller.Person() == found.Person:
+			return published, caller.Refusal("made this proposal, or the token that did; a second person must approve it")
 		}
 		write.Ops, write.Message, write.Reviewed = found.ops(true), found.Message, true
-		write.Author = clip(fmt.Sprintf("%s, approved by %s", found.Author, d.Caller.Name), core.MaxMessageSize)
+		write.Author = clip(fmt.Sprintf("%s, approved by %s", found.Author, caller.Name), core.MaxMessageSize)
 		if found.Rollout != nil {
-			published.Result, err = c.startRollout(ctx, write, Rollout{RolloutPlan: *found.Rollout, Author: found.Author, ApprovedBy: d.Caller.Name})
+			published.Result, err = c.startRollout(ctx, caller, write, Rollout{RolloutPlan: *found.Rollout, Author: found.Author, ApprovedBy: caller.Name})
 		} else {
-			published.Result, err = c.commit(ctx, d.Caller, write)
+			published.Result, err = c.commit(ctx, caller, write)
 		}
 		return published, err
 	})
@@ -118,8 +128,8 @@ func (c *Center) Approve(ctx context.Context, d Decision) (Published, error) {
 
 // Decline closes a proposal. From its author, that withdraws it.
 func (c *Center) Decline(ctx context.Context, d Decision) (Published, error) {
-	return c.decide(ctx, d, proposalDeclined, func(_ loadedProposal, write core.Write) (published Published, err error) {
-		published.Result, err = c.store.Commit(ctx, write)
+	return c.decide(ctx, d, proposalDeclined, func(caller *access.Caller, _ loadedProposal, write core.Write) (published Published, err error) {
+		published.Result, err = c.store.Commit(ctx, caller, write)
 		return published, err
 	})
 }
@@ -127,10 +137,10 @@ func (c *Center) Decline(ctx context.Context, d Decision) (Published, error) {
 // Renew replaces a proposal with one that makes the same edits to today's documents.
 // The new one has another id, so that nobody approves a diff that they have not been shown.
 func (c *Center) Renew(ctx context.Context, d Decision) (Published, error) {
-	return c.decide(ctx, d, proposalRenewed, func(found loadedProposal, write core.Write) (Published, error) {
-		if !found.madeBy(d.Caller) {
-			return Published{}, d.Caller.Refusal("did not make this proposal; only %s can renew it", found.Author)
+	return c.decide(ctx, d, proposalRenewed, func(caller *access.Caller, found loadedProposal, write core.Write) (Published, error) {
+		if !found.madeBy(caller) {
+			return Published{}, caller.Refusal("did not make this proposal; only %s can renew it", found.Author)
 		}
-		return c.propose(ctx, d.Caller, found.RenewedAs, Change{Ops: found.ops(false), Message: found.Message, Rollout: found.Rollout}, write)
+		return c.propose(ctx, caller, found.RenewedAs, Change{Ops: found.ops(false), Message: found.Message, Rollout: found.Rollout}, write)
 	})
 }

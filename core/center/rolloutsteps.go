@@ -46,13 +46,13 @@ func (c *Center) rehearse(ctx context.Context, ops []core.Op, message string, ro
 }
 
 // startRollout makes what the write's one operation would publish a candidate instead.
-func (c *Center) startRollout(ctx context.Context, write core.Write, rollout Rollout) (core.Result, error) {
+func (c *Center) startRollout(ctx context.Context, caller *access.Caller, write core.Write, rollout Rollout) (core.Result, error) {
 	for {
 		rehearsal, err := c.rehearse(ctx, write.Ops, write.Message, true)
 		if err != nil {
 			return core.Result{}, err
 		}
-		result, err := c.store.Commit(ctx, starting(write, rollout, rehearsal))
+		result, err := c.store.Commit(ctx, caller, starting(write, rollout, rehearsal))
 		// If another write came between, the next rehearsal decides by the caller's own condition.
 		if base := rehearsal.Before[0]; !errors.Is(err, core.ErrVersionMismatch) || c.current(base.ID).Version == base.Version {
 			result.Warnings = append(rehearsal.Warnings, result.Warnings...)
@@ -129,6 +129,13 @@ func abort(rollout *Rollout, id core.DocID, reason string) core.Write {
 }
 
 func (c *Center) take(ctx context.Context, step Step, request string, change stepper) (core.Result, error) {
+	return access.Authorized(ctx, c.authority, step.Caller, func(caller *access.Caller) (core.Result, error) {
+		step.Caller = caller
+		return c.tryStep(ctx, step, request, change)
+	})
+}
+
+func (c *Center) tryStep(ctx context.Context, step Step, request string, change stepper) (core.Result, error) {
 	if err := cmp.Or(step.Doc.Check(), step.Caller.Require(access.Editor, step.Doc)); err != nil {
 		return core.Result{}, err
 	}
@@ -136,7 +143,7 @@ func (c *Center) take(ctx context.Context, step Step, request string, change ste
 	if err != nil {
 		return core.Result{}, err
 	}
-	result, err := c.advance(ctx, step.Doc, step.Rollout, core.Write{Author: step.Caller.Name, Once: once}, change)
+	result, err := c.advance(ctx, step.Caller, step.Doc, step.Rollout, core.Write{Author: step.Caller.Name, Once: once}, change)
 	if errors.Is(err, core.ErrRefused) {
 		err = cmp.Or(c.refuseProfile(step.Caller, step.Doc), err)
 	}
@@ -146,9 +153,9 @@ func (c *Center) take(ctx context.Context, step Step, request string, change ste
 var errCounted = errors.New("the rejection has been counted before")
 
 // reject counts a canary's rejection, and aborts the rollout with the one that reaches its threshold.
-func (c *Center) reject(ctx context.Context, id core.DocID, rolloutID uint64, client *presence.Client, reason string) error {
+func (c *Center) reject(ctx context.Context, caller *access.Caller, id core.DocID, rolloutID uint64, client *presence.Client, reason string) error {
 	var aborted bool
-	_, err := c.advance(ctx, id, rolloutID, core.Write{Author: "keelson"}, func(rollout *Rollout, _ string) (core.Write, error) {
+	_, err := c.advance(ctx, caller, id, rolloutID, core.Write{Author: "keelson"}, func(rollout *Rollout, _ string) (core.Write, error) {
 		if slices.ContainsFunc(rollout.Rejections, func(earlier Rejection) bool { return earlier.Client == client.Name }) {
 			return core.Write{}, errCounted
 		}
@@ -172,7 +179,9 @@ func (c *Center) reject(ctx context.Context, id core.DocID, rolloutID uint64, cl
 }
 
 // advance applies a step to the rollout as it then stands, whatever other steps are taken at the same time.
-func (c *Center) advance(ctx context.Context, id core.DocID, rolloutID uint64, stamp core.Write, change stepper) (result core.Result, err error) {
+func (c *Center) advance(
+	ctx context.Context, caller *access.Caller, id core.DocID, rolloutID uint64, stamp core.Write, change stepper,
+) (result core.Result, err error) {
 	select {
 	case c.stepping <- struct{}{}:
 		defer func() { <-c.stepping }()
@@ -180,7 +189,7 @@ func (c *Center) advance(ctx context.Context, id core.DocID, rolloutID uint64, s
 		return result, ctx.Err()
 	}
 	for {
-		if err := c.store.Linearize(ctx); err != nil {
+		if err := c.store.Linearize(ctx, caller); err != nil {
 			return result, err
 		}
 		var rollout Rollout
@@ -214,7 +223,7 @@ func (c *Center) advance(ctx context.Context, id core.DocID, rolloutID uint64, s
 		}
 		own.If = core.IfVersion(record.Version)
 		write.Records = append(write.Records, own)
-		result, err = c.store.Commit(ctx, write)
+		result, err = c.store.Commit(ctx, caller, write)
 		if errors.Is(err, core.ErrReviewRequired) {
 			return result, core.Errorf(core.ErrReviewRequired, "this rollout began before %s required review; abort it, and propose it again", id.Namespace)
 		}

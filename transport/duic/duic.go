@@ -122,7 +122,7 @@ func watch(r *web.Request, view *center.View) error {
 	digits, ours := strings.CutPrefix(held, statePrefix)
 	version, err := strconv.ParseUint(digits, 10, 53)
 	// A client that comes from a node further ahead must not be sent back to older values.
-	ahead := ours && err == nil && version > r.Center.Revision() && (r.Center.Health() != nil || r.Center.Linearize(r.Ctx()) != nil)
+	ahead := ours && err == nil && version > r.Center.Revision() && (r.Center.Health() != nil || r.Linearize() != nil)
 
 	watch, err := r.Center.Watch(r.Caller, r.Client, nil, []center.ViewSpec{view.ViewSpec}, nil)
 	if err != nil {

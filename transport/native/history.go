@@ -115,7 +115,7 @@ func publishCopy(r *web.Request, version uint64, target core.Op, message string)
 	if len(condition.Match)+len(condition.NoneMatch) > 0 {
 		target.If = condition
 	}
-	if err := r.Center.Linearize(r.Ctx()); err != nil {
+	if err := r.Linearize(); err != nil {
 		return err
 	}
 	change, err := changeOf(r, target)

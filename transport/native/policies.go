@@ -53,16 +53,8 @@ func reading(byDefault string, handle web.Handler) web.Handler {
 	return func(r *web.Request) error {
 		switch consistency := cmp.Or(r.Query.Get("consistency"), byDefault); consistency {
 		case linearizable:
-			before := r.Center.Revision()
-			if err := r.Center.Linearize(r.Ctx()); err != nil {
+			if err := r.Linearize(); err != nil {
 				return err
-			}
-			// What this node has just caught up on may be the caller's revocation.
-			if r.Center.Revision() != before {
-				var err error
-				if r.Caller, err = r.Center.Access().Again(r.Caller); err != nil {
-					return err
-				}
 			}
 		case local:
 			r.MarkStale()

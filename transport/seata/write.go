@@ -36,7 +36,7 @@ func editedKey(r *web.Request) (id core.DocID, key string, parsed *format.Docume
 		return id, key, nil, err
 	}
 	if err = r.Caller.Require(access.Editor, id); err == nil {
-		err = r.Center.Linearize(r.Ctx())
+		err = r.Linearize()
 	}
 	if err == nil {
 		parsed, err = parseCurrent(r, id)

@@ -24,12 +24,27 @@ type Request struct {
 	// Client is set on the routes that applications read from.
 	Client *presence.Client
 
+	// private is set on a route that takes a valid credential.
+	private  bool
 	client   presence.Client
 	reserved int64
 }
 
 // Ctx ends when the caller leaves.
 func (r *Request) Ctx() context.Context { return r.Request.Context() }
+
+// Linearize catches this node up with the leader, and brings the request's Caller up to date with it.
+func (r *Request) Linearize() error {
+	caller, err := r.Center.Linearize(r.Ctx(), r.Caller)
+	if err != nil {
+		return err
+	}
+	r.Caller = caller
+	if r.private {
+		return caller.RequireLogin()
+	}
+	return nil
+}
 
 // header takes a name in canonical form, and so spares every request the conversion.
 func (r *Request) header(name string) string {

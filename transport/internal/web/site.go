@@ -99,6 +99,7 @@ func (rs Routes) Open(method, path string, handle Handler) {
 // Private adds a route that takes a valid credential.
 func (rs Routes) Private(method, path string, handle Handler) {
 	rs.Open(method, path, func(r *Request) error {
+		r.private = true
 		if err := r.Caller.RequireLogin(); err != nil {
 			return err
 		}
