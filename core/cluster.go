@@ -102,12 +102,29 @@ type NodeStatus struct {
 	// Watchers counts the watches that are open on the node.
 	Watchers int64 `json:"watchers"`
 	Healthy  bool  `json:"healthy"`
-	// Reason says why the node is not healthy.
-	Reason string `json:"reason,omitempty"`
+	// State is a code for programs. Reason says to people why the node is not healthy.
+	State  NodeState `json:"state"`
+	Reason string    `json:"reason,omitempty"`
 }
 
-// NoAnswer is the Reason of a node that could not be asked.
-const NoAnswer = "it does not answer"
+// NodeState is the code for a node's health.
+type NodeState string
+
+// The states of a node.
+const (
+	NodeHealthy       NodeState = "healthy"
+	NodeCatchingUp    NodeState = "catching_up"
+	NodeNoLeader      NodeState = "no_leader"
+	NodeStorageFailed NodeState = "storage_failed"
+	NodeLogFailed     NodeState = "log_failed"
+	NodeStalled       NodeState = "stalled"
+	NodeDiverged      NodeState = "diverged"
+	NodeStopping      NodeState = "stopping"
+	// NodeUnreachable is a node that could not be asked.
+	NodeUnreachable NodeState = "unreachable"
+	// NodeUnhealthy is a node whose release does not say more.
+	NodeUnhealthy NodeState = "unhealthy"
+)
 
 // Answers reports whether the node is up, caught up or not.
-func (s NodeStatus) Answers() bool { return s.Reason != NoAnswer }
+func (s NodeStatus) Answers() bool { return s.State != NodeUnreachable }

@@ -2,6 +2,8 @@ package core
 
 import (
 	"errors"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/keelson-config/keelson/core/format"
@@ -67,7 +69,22 @@ func (m *manager) newPlanner(now time.Time, writes int) *planner {
 	}
 }
 
-func (p *planner) add(write *Write) (Result, error) {
+// add plans one write. A panic in a parser or the guard fails that write alone. Left to end
+// the process, it would end each next leader too, as the client sent the write again.
+func (p *planner) add(write *Write) (result Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			// A value that was not thrown by the runtime may quote the document.
+			runtimeError, _ := cause.(runtime.Error)
+			p.manager.logger.Error("a bug in Keelson failed a write", "error", runtimeError, "stack", string(debug.Stack()))
+			err = Errorf(ErrInternal, "a bug in Keelson failed this write, and nothing was changed; the leader's log has the details")
+		}
+	}()
+	return p.plan(write)
+}
+
+// plan changes the planner only once the write has passed every check.
+func (p *planner) plan(write *Write) (Result, error) {
 	if write.Once != nil {
 		if revision, err := p.earlier(write.Once); revision != 0 || err != nil {
 			return Result{Revision: revision}, err

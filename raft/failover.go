@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	hashiraft "github.com/hashicorp/raft"
-
 	"github.com/keelson-config/keelson/internal/wake"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
@@ -77,11 +75,8 @@ func (n *Node) replaceDeadLeaders() {
 	}
 }
 
-// standNow sends this node the message by which a leader hands over.
 func (n *Node) standNow() {
-	id := n.Owner()
-	request := &hashiraft.TimeoutNowRequest{RPCHeader: hashiraft.RPCHeader{ProtocolVersion: hashiraft.ProtocolVersionMax, ID: []byte(id), Addr: []byte(id)}}
-	if err := n.transport.TimeoutNow(hashiraft.ServerID(id), hashiraft.ServerAddress(id), request, &hashiraft.TimeoutNowResponse{}); err != nil {
+	if err := n.transport.askToStand(n.Owner()); err != nil {
 		n.logger.Debug("could not stand at once; the election time-out will do", "error", err)
 	}
 }

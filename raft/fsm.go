@@ -32,7 +32,11 @@ type fsm struct {
 
 	mu sync.Mutex
 	// applied is the index of the last entry, of any type, that the store has been taken past.
-	applied uint64
+	applied  uint64
+	verdicts verdicts
+	// busy runs while the store is at work, and restoring is set while that is on a snapshot from the leader.
+	busy      stopwatch
+	restoring atomic.Bool
 	// committed is the highest index known to be committed.
 	committed atomic.Uint64
 	// bytes counts the entries applied since the last snapshot.
@@ -50,8 +54,37 @@ type fsm struct {
 
 // applyResult is the FSM's response to a command.
 type applyResult struct {
-	term  uint64
-	stale bool
+	term    uint64
+	verdict verdict
+}
+
+// verdict is what became of an entry.
+type verdict uint8
+
+const (
+	// noVerdict means that this node cannot tell, because its storage has failed or a snapshot took it past the entry.
+	noVerdict verdict = iota
+	acceptedEntry
+	// staleEntry changed nothing, because it was prepared against an older state.
+	staleEntry
+)
+
+// verdicts are kept by index, because a commit notice may get an entry applied before the library hands it over.
+type verdicts [256]struct {
+	index   uint64
+	verdict verdict
+}
+
+func (v *verdicts) put(index uint64, given verdict) {
+	slot := &v[index%uint64(len(v))]
+	slot.index, slot.verdict = index, given
+}
+
+func (v *verdicts) at(index uint64) verdict {
+	if slot := v[index%uint64(len(v))]; slot.index == index {
+		return slot.verdict
+	}
+	return noVerdict
 }
 
 func (f *fsm) Apply(entry *hashiraft.Log) any {
@@ -59,8 +92,9 @@ func (f *fsm) Apply(entry *hashiraft.Log) any {
 	f.noteCommitted(entry.Index)
 	f.whileHealthy(func() (err error) {
 		if err = f.applyThrough(entry.Index - 1); err == nil && entry.Index > f.applied {
-			result.stale, err = f.applyOne(entry)
+			err = f.applyOne(entry)
 		}
+		result.verdict = f.verdicts.at(entry.Index)
 		return err
 	})
 	return result
@@ -95,6 +129,8 @@ func (f *fsm) whileHealthy(step func() error) {
 	if f.paused() != nil {
 		return
 	}
+	f.busy.start()
+	defer f.busy.stop()
 	if err := step(); err != nil {
 		f.pause(err)
 		return
@@ -124,36 +160,41 @@ func (f *fsm) applyThrough(index uint64) error {
 		if err := f.disk.GetLog(f.applied+1, &entry); err != nil {
 			return fmt.Errorf("cannot read entry %d of the Raft log in %s: %w", f.applied+1, f.disk.Dir, err)
 		}
-		if _, err := f.applyOne(&entry); err != nil {
+		if err := f.applyOne(&entry); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *fsm) applyOne(entry *hashiraft.Log) (stale bool, err error) {
+func (f *fsm) applyOne(entry *hashiraft.Log) error {
 	switch entry.Type {
 	case hashiraft.LogConfiguration:
 		// A snapshot may be taken here, and an engine behind the snapshot would be rebuilt.
 		if err := f.store.Apply(f.ctx, entry.Index, nil); err != nil {
-			return false, err
+			return err
 		}
 	case hashiraft.LogCommand:
 		data, _, err := unseal(entry.Data)
 		if err != nil {
-			return false, fmt.Errorf("entry %d of the Raft log in %s: %w", entry.Index, f.disk.Dir, err)
+			return fmt.Errorf("entry %d of the Raft log in %s: %w", entry.Index, f.disk.Dir, err)
 		}
 		started := time.Now()
 		err = f.store.Apply(f.ctx, entry.Index, data)
 		f.applying.Add(uint64(time.Since(started)))
 		f.entries.Add(1)
-		if stale = errors.Is(err, core.ErrStaleEntry); err != nil && !stale {
-			return false, err
+		switch {
+		case err == nil:
+			f.verdicts.put(entry.Index, acceptedEntry)
+		case errors.Is(err, core.ErrStaleEntry):
+			f.verdicts.put(entry.Index, staleEntry)
+		default:
+			return err
 		}
 		f.bytes.Add(int64(len(data)))
 	}
 	f.setApplied(entry.Index)
-	return stale, nil
+	return nil
 }
 
 func (f *fsm) setApplied(index uint64) {
@@ -168,6 +209,8 @@ func (f *fsm) prepare(writes []core.Write) (entry []byte, outcomes []core.Outcom
 		if err := f.applyThrough(f.committed.Load()); err != nil {
 			return err
 		}
+		// A write that is slow to work out would be as slow on another leader, so that is no stall.
+		f.busy.stop()
 		entry, outcomes, err = f.store.Prepare(writes, time.Now())
 		return nil
 	})
@@ -215,6 +258,8 @@ func (s fsmSnapshot) Release() { s.Close() }
 // is left to the recovery, and the library may go on to the entries that follow.
 func (f *fsm) Restore(io.ReadCloser) error {
 	f.logger.Info("catching up from the leader's snapshot")
+	f.restoring.Store(true)
+	defer f.restoring.Store(false)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.paused() != nil {

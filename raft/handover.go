@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
 // handOver gives up leadership, if this node has it and another voter can take it.
@@ -19,35 +21,80 @@ func (n *Node) handOver() {
 		return
 	}
 	err := errors.New("no other voter could take writes")
-	if id := n.successor(); id != "" {
-		err = consensus.LeadershipTransferToServer(hashiraft.ServerID(id), hashiraft.ServerAddress(id)).Error()
+	for _, id := range n.successors() {
+		if err = n.transferTo(id); err == nil {
+			return
+		}
 	}
-	if err != nil {
-		n.noisyLog.Warn("could not hand over leadership", "error", err)
-	}
+	n.noisyLog.Warn("could not hand over leadership", "error", err)
 }
 
-// successor returns the first other voter to say that it is healthy or, failing that, any whose storage works.
-// The library would choose by the length of the log alone, and so may insist on one that is down.
-func (n *Node) successor() (found string) {
+// successors returns the other voters that may be able to lead, in the order in which to try them.
+// Once one has said that it is healthy, it goes first and the others are not waited for.
+func (n *Node) successors() []string {
 	ctx, cancel := context.WithTimeout(n.alive, n.config.ElectionTimeout)
 	defer cancel()
 	others := slices.DeleteFunc(n.voters(), func(id string) bool { return id == n.Owner() })
 	answers := make(chan core.NodeStatus, len(others))
 	for _, id := range others {
-		go func() {
-			status, _ := call[core.NodeStatus](ctx, n.peer(id), "Status", true) // no answer has no id
-			answers <- status
-		}()
+		go func() { answers <- n.statusOf(ctx, id) }()
 	}
+	var fallback string
 	for range others {
-		status := <-answers
-		if status.Healthy {
-			return status.ID
-		}
-		if !strings.HasPrefix(status.Reason, storageFailed) {
-			found = cmp.Or(found, status.ID)
+		switch status := <-answers; status.State {
+		case core.NodeHealthy:
+			rest := slices.DeleteFunc(others, func(id string) bool { return id == status.ID })
+			return append([]string{status.ID}, rest...)
+		case core.NodeCatchingUp, core.NodeNoLeader, core.NodeUnhealthy:
+			fallback = cmp.Or(fallback, status.ID)
 		}
 	}
-	return found
+	if fallback == "" {
+		return nil
+	}
+	return []string{fallback}
+}
+
+// transferTo makes a voter stand for election, once it has the last entry. It returns nil if this node no longer leads.
+// The library's own transfer can hang on a follower that is stuck, and then refuses every write until a restart.
+func (n *Node) transferTo(id string) error {
+	consensus, current := n.consensus.Load(), n.reign.Load()
+	if current.leader != n.Owner() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(current.ctx, 2*n.config.ElectionTimeout)
+	defer cancel()
+	term := consensus.CurrentTerm()
+	catchesUp := func() bool {
+		for last := consensus.LastIndex(); !n.transport.hasAcknowledged(id, point{Index: last, Term: term}); {
+			if !mesh.Pause(ctx, time.Millisecond) {
+				return false
+			}
+		}
+		return true
+	}
+	unlessDeposed := func(problem string) error {
+		if current.ctx.Err() != nil {
+			return nil
+		}
+		return fmt.Errorf("node %s %s", id, problem)
+	}
+
+	// Writes are held back only for a follower that is keeping up.
+	if !catchesUp() {
+		return unlessDeposed("lacks the leader's last entry")
+	}
+	select {
+	case n.appending <- struct{}{}:
+		defer func() { <-n.appending }()
+	case <-ctx.Done():
+		return unlessDeposed("cannot take over while a write is in flight")
+	}
+	if !catchesUp() {
+		return unlessDeposed("lacks the leader's last entry")
+	}
+	// The call has a time-out of its own, and the election shows whether it arrived.
+	go func() { _ = n.transport.askToStand(id) }()
+	<-ctx.Done()
+	return unlessDeposed("did not take over in time")
 }

@@ -127,6 +127,7 @@ type member struct {
 	store    core.ConfigStoreManager
 	settings Config
 	provider core.Provider
+	guard    core.Guard
 	dataDir  string
 	proxy    *proxy
 	// address is where the node really listens, and claims where it says that it does.
@@ -212,7 +213,7 @@ func (m *member) open() error {
 	m.store = must(core.OpenProvider(ctx, core.Provider{Name: provider.Name, Open: func(ctx context.Context, config core.EngineConfig) (core.Engine, error) {
 		engine, err := provider.Open(ctx, config)
 		return memberEngine{engine, m}, err
-	}}, core.Options{Dir: m.dataDir, Log: node, Logger: config.Logger}))
+	}}, core.Options{Dir: m.dataDir, Log: node, Guard: m.guard, Logger: config.Logger}))
 	return nil
 }
 
@@ -329,7 +330,7 @@ func (c cluster) elect() {
 	for _, m := range c {
 		until(m.t, "Raft runs", func() bool { return m.consensus.Load() != nil })
 	}
-	expect(c[0].t, campaignNow(c[0].consensus.Load()), nil)
+	expect(c[0].t, c[0].campaignNow(), nil)
 	c.settle()
 }
 

@@ -38,16 +38,28 @@ func (n *Node) lead() (term uint64, err error) {
 
 // append replicates one entry and waits for the FSM's answer.
 func (n *Node) append(entry []byte) (at point, stale bool, err error) {
+	select {
+	case n.appending <- struct{}{}:
+		defer func() { <-n.appending }()
+	case <-n.alive.Done():
+		return point{}, false, errStopping
+	}
 	consensus := n.consensus.Load()
+	n.stalls.commit.start()
 	future := consensus.Apply(seal(entry, n.config.Compressor, consensus.CommitIndex()), 0)
-	switch err := future.Error(); {
-	case errors.Is(err, hashiraft.ErrNotLeader), errors.Is(err, hashiraft.ErrLeadershipTransferInProgress):
+	err = future.Error()
+	n.stalls.endCommit(err == nil)
+	switch {
+	case errors.Is(err, hashiraft.ErrNotLeader):
 		return point{}, false, errNotLeader
 	case err != nil:
 		return point{}, false, outcomeUnknown(err)
 	}
 	result := future.Response().(applyResult)
-	return point{Index: future.Index(), Term: result.term}, result.stale, nil
+	if result.verdict == noVerdict {
+		return point{}, false, outcomeUnknown(errRecovering)
+	}
+	return point{Index: future.Index(), Term: result.term}, result.verdict == staleEntry, nil
 }
 
 // propose commits a group of writes. One entry is in flight at a time, so that each is

@@ -53,7 +53,7 @@ type Node struct {
 
 	mesh      *mesh.Mesh
 	streams   *streams
-	transport patientTransport
+	transport *transport
 	// connectionEnded prompts a look at whether the leader is gone.
 	connectionEnded chan struct{}
 	calls           *rpc.Server
@@ -69,8 +69,9 @@ type Node struct {
 	reign    atomic.Pointer[reign]
 	reigning sync.Mutex
 	// synced is the last reign in which this node caught up.
-	synced   atomic.Pointer[reign]
-	diverged atomic.Bool
+	synced atomic.Pointer[reign]
+	// diverged is set while this node's state is known to differ from the leader's.
+	diverged atomic.Pointer[error]
 	// reshaping is held by the leader over a change of members.
 	reshaping                sync.Mutex
 	leaderChanges, snapshots atomic.Uint64
@@ -80,6 +81,10 @@ type Node struct {
 	// ledTerm is the last term in which this node, as leader, passed its barrier.
 	ledTerm atomic.Uint64
 	barrier sync.Mutex
+	// appending is a lock that is held while an entry is in flight, and during a transfer of leadership.
+	appending     chan struct{}
+	stalls        stallWatch
+	reconfiguring sync.Mutex
 
 	// Writes and read barriers, for this node as leader and for another.
 	proposals, forwards        *gatherer
@@ -102,6 +107,7 @@ func Open(config Config) (_ *Node, err error) {
 	}
 	n := &Node{config: config, logger: cmp.Or(config.Logger, slog.Default()), commitDue: make(chan struct{}, 1), running: make(chan struct{})}
 	n.alive, n.stop = context.WithCancelCause(context.Background())
+	n.appending, n.stalls.limit = make(chan struct{}, 1), stallLimit(config.ElectionTimeout)
 	n.noisyLog = quiet(n.logger)
 	n.consensusLog = newLibraryLog(n.alive, n.noisyLog)
 	n.reign.Store(n.newReign(""))
@@ -225,7 +231,7 @@ func (n *Node) Start(store core.ConfigStoreManager) error {
 	return nil
 }
 
-func (n *Node) afterAppend(err error) {
+func (n *Node) afterWrite(err error) {
 	if err != nil {
 		n.logFailure.Store(&err)
 		return
@@ -238,8 +244,13 @@ func (n *Node) afterAppend(err error) {
 
 func (n *Node) run() error {
 	n.transport = n.newTransport()
-	log := &watchedLog{Store: n.disk, appended: n.afterAppend, alive: n.alive}
-	consensus, err := hashiraft.NewRaft(n.raftConfig(), n.fsm, log, n.disk, n.disk.Snapshots, n.transport)
+	store := &libraryStore{Store: n.disk, alive: n.alive, wrote: n.afterWrite, savedTerm: n.allowForDisk, busy: &n.stalls.disk}
+	last, err := n.disk.LastIndex()
+	if err != nil {
+		return err
+	}
+	store.cachedLast.Store(last)
+	consensus, err := hashiraft.NewRaft(n.raftConfig(), n.fsm, store, store, n.disk.Snapshots, n.transport)
 	if err != nil {
 		return fmt.Errorf("cannot start Raft from %s: %w", n.disk.Dir, err)
 	}
@@ -261,7 +272,8 @@ func (n *Node) run() error {
 		func() { n.confirmations.work(n.alive, n.confirm) },
 		func() { n.remoteReads.work(n.alive, n.readRemotely) },
 		func() { n.mesh.Announce(n.alive); n.mesh.Search(n.alive) },
-		n.applyHeardCommits, n.replaceDeadLeaders, n.syncWithLeaders, n.superviseStorage, n.takeSnapshots,
+		n.transport.receive, n.applyHeardCommits, n.replaceDeadLeaders, n.syncWithLeaders,
+		n.superviseStorage, n.watchForStalls, n.takeSnapshots,
 	} {
 		n.tasks.Go(task)
 	}
@@ -272,19 +284,9 @@ func (n *Node) run() error {
 		n.tasks.Go(n.report)
 	}
 	if slices.Equal(n.voters(), []string{n.Owner()}) {
-		return campaignNow(consensus)
+		return n.campaignNow()
 	}
 	return nil
-}
-
-// campaignNow spares a sole voter the wait for a leader that cannot exist.
-// The library checks for silence at once when its heartbeat time-out is lowered.
-func campaignNow(consensus *hashiraft.Raft) error {
-	usual := consensus.ReloadableConfig()
-	raised := usual
-	raised.HeartbeatTimeout += time.Millisecond
-	raised.ElectionTimeout += time.Millisecond
-	return errors.Join(consensus.ReloadConfig(raised), consensus.ReloadConfig(usual))
 }
 
 // Done is closed when the node has been closed, or cannot go on. Err then says why.

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	hashiraft "github.com/hashicorp/raft"
-
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
@@ -116,8 +114,7 @@ func (n *Node) obey(given order) error {
 		return core.Errorf(core.ErrRefused, "node %s has no vote, and so cannot lead", given.ID)
 	}
 	// Whether or not this works, the next leader has the last word.
-	err := n.consensus.Load().LeadershipTransferToServer(hashiraft.ServerID(given.ID), hashiraft.ServerAddress(given.ID)).Error()
-	return retryLater(cmp.Or(err, errNotLeader))
+	return retryLater(cmp.Or(n.transferTo(given.ID), errNotLeader))
 }
 
 func (n *Node) removeIfSafe(ctx context.Context, nodes []core.NodeStatus, id string) error {

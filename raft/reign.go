@@ -78,6 +78,7 @@ func (n *Node) syncWithLeaders() {
 			continue
 		}
 		n.leaderChanges.Add(1)
+		n.allowForDisk(0)
 		n.logger.Info("the cluster has a leader", "leader", current.leader, "isThisNode", current.leader == n.Owner())
 		for pause := time.Duration(0); mesh.Pause(current.ctx, pause); {
 			if n.sync(current.ctx) != nil {

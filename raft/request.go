@@ -55,7 +55,7 @@ func (n *Node) askLeader(ctx context.Context, limit *deadline, write core.Write,
 	for {
 		current := n.reign.Load()
 		var answer reply
-		if err := n.obstacle(current); err != nil {
+		if _, err := n.obstacle(current); err != nil {
 			answer = failedReply(retryLater(err))
 		} else if current.leader == n.Owner() {
 			answer = asLeader.submit(write).await(ctx, limit)

@@ -46,12 +46,12 @@ func (n *Node) takeSnapshots() {
 
 // snapshot keeps fewer entries behind it than TrailingLogs when those would take more than snapshotBytes.
 func (n *Node) snapshot(bytesSince int64, lastIndex uint64) error {
-	consensus := n.consensus.Load()
 	entries := max(n.fsm.progress.index.Load(), lastIndex+1) - lastIndex
-	config := consensus.ReloadableConfig()
-	config.TrailingLogs = max(1, min(uint64(n.config.TrailingLogs), snapshotBytes*entries/uint64(bytesSince)))
-	if err := consensus.ReloadConfig(config); err != nil {
+	err := n.reconfigure(func(config *hashiraft.ReloadableConfig) {
+		config.TrailingLogs = max(1, min(uint64(n.config.TrailingLogs), snapshotBytes*entries/uint64(bytesSince)))
+	})
+	if err != nil {
 		return err
 	}
-	return consensus.Snapshot().Error()
+	return n.consensus.Load().Snapshot().Error()
 }

@@ -15,64 +15,19 @@ import (
 
 const statusTimeout = time.Second
 
-// Health returns nil when this node is caught up and in touch with a leader, and otherwise the reason.
-func (n *Node) Health() error {
-	current := n.reign.Load()
-	if err := n.obstacle(current); err != nil {
-		return err
-	}
-	if failure := n.logFailure.Load(); failure != nil {
-		return core.Errorf(core.ErrUnavailable, "this node cannot write its Raft log: %v", *failure)
-	}
-	if n.diverged.Load() {
-		return errDiverged
-	}
-	if n.synced.Load() != current || n.identity.Load().Joining {
-		return errCatchingUp
-	}
-	return nil
-}
-
-// CanCatchUp reports whether this node knows of a leader, and its storage works.
-func (n *Node) CanCatchUp() bool { return n.reign.Load().leader != "" && n.fsm.paused() == nil }
-
-// obstacle says what keeps this node from putting a request to a leader.
-func (n *Node) obstacle(current *reign) error {
-	if n.alive.Err() != nil {
-		return errStopping
-	}
-	if err := n.storageFault(); err != nil || current.leader != "" {
-		return err
-	}
-	if waiting := n.forming.Load(); waiting != nil {
-		return core.Errorf(core.ErrUnavailable, "%v", *waiting)
-	}
-	if failure := n.logFailure.Load(); failure != nil {
-		return core.Errorf(core.ErrUnavailable, "there is no leader, and this node cannot write its Raft log: %v", *failure)
-	}
-	if refusal := current.refusal.Load(); refusal != nil {
-		return core.Errorf(core.ErrUnavailable, "this node is out of touch with a leader, and is refused by %v", *refusal)
-	}
-	return errNoLeader
-}
-
-const storageFailed = "this node's storage is recovering from a failure"
-
-func (n *Node) storageFault() error {
-	if err := n.fsm.paused(); err != nil {
-		return core.Errorf(core.ErrUnavailable, "%s: %v", storageFailed, err)
-	}
-	return nil
-}
+// noAnswer is what people are told of a node that could not be asked.
+const noAnswer = "it does not answer"
 
 func (n *Node) ownStatus() core.NodeStatus {
 	engine, _ := n.fsm.store.Engine()
 	status := core.NodeStatus{
 		ID: n.Owner(), Address: n.config.HTTPAddress, RaftAddress: cmp.Or(n.config.RaftAddress, n.config.Listener.Addr().String()),
-		Engine: engine, Version: n.config.Version, Revision: n.fsm.store.Revision(), Healthy: true,
+		Engine: engine, Version: n.config.Version, Revision: n.fsm.store.Revision(),
 	}
-	if err := n.Health(); err != nil {
-		status.Healthy, status.Reason = false, err.Error()
+	state, reason := n.health()
+	status.State, status.Healthy = state, reason == nil
+	if reason != nil {
+		status.Reason = reason.Error()
 	}
 	if watchers := n.watchers.Load(); watchers != nil {
 		status.Watchers = watchers.Load()
@@ -143,8 +98,14 @@ func (n *Node) statusOf(ctx context.Context, id string) core.NodeStatus {
 	}
 	status, err := call[core.NodeStatus](ctx, n.peer(id), "Status", true)
 	known := n.mesh.Book.Lookup(id)
-	if err != nil {
-		status = core.NodeStatus{ID: id, Address: known.HTTPAddress, Engine: known.Engine, Reason: core.NoAnswer}
+	switch {
+	case err != nil:
+		status = core.NodeStatus{ID: id, Address: known.HTTPAddress, Engine: known.Engine, State: core.NodeUnreachable, Reason: noAnswer}
+	// A node of cluster version 1 sends no state.
+	case status.State == "" && status.Healthy:
+		status.State = core.NodeHealthy
+	case status.State == "":
+		status.State = core.NodeUnhealthy
 	}
 	status.RaftAddress = known.Address
 	return status

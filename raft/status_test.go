@@ -7,7 +7,7 @@ import (
 )
 
 func TestLagIsMeasuredFromTheFurthestNodeThatAnswers(t *testing.T) {
-	nodes := []core.NodeStatus{{Revision: 7}, {Revision: 10}, {Reason: core.NoAnswer}}
+	nodes := []core.NodeStatus{{Revision: 7}, {Revision: 10}, {State: core.NodeUnreachable}}
 	measureLag(nodes)
 	for i, want := range []uint64{3, 0, 0} {
 		if nodes[i].Lag != want {

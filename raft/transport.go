@@ -3,11 +3,15 @@ package raft
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	hashiraft "github.com/hashicorp/raft"
 
+	"github.com/keelson-config/keelson/raft/internal/inbox"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
@@ -69,20 +73,72 @@ func (n *Node) serve(purpose mesh.Purpose, conn net.Conn) {
 	}
 }
 
-// patientTransport keeps dialling a follower that is down. Told of each failure, the library
-// would back off for up to ten seconds, and so leave a restarted follower waiting that long.
-type patientTransport struct {
+// transport is the library's network transport, with the inbox in front of what it receives.
+type transport struct {
 	*hashiraft.NetworkTransport
-	node *Node
+	node  *Node
+	inbox *inbox.Inbox
+	// silencedTerm is a term in which this node, as leader, sends nothing more.
+	silencedTerm atomic.Uint64
+
+	mu sync.Mutex
+	// acknowledged has, for each follower, how far its log matches this node's, and in which term it said so.
+	acknowledged map[string]point
 }
 
-func (t patientTransport) AppendEntries(id hashiraft.ServerID, target hashiraft.ServerAddress,
-	args *hashiraft.AppendEntriesRequest, response *hashiraft.AppendEntriesResponse,
+func (n *Node) newTransport() *transport {
+	t := &transport{node: n, acknowledged: map[string]point{}}
+	t.NetworkTransport = hashiraft.NewNetworkTransportWithConfig(&hashiraft.NetworkTransportConfig{
+		Stream:                  n.streams,
+		Logger:                  n.consensusLog,
+		MaxPool:                 3,
+		Timeout:                 networkTimeout,
+		MsgpackUseNewTimeFormat: true,
+		// No pipeline. With one entry in flight it gains nothing, it feeds a follower that
+		// is behind only one batch per CommitTimeout, and it can hang after a refusal.
+		MaxRPCsInFlight: 1,
+	})
+	t.inbox = inbox.New(n.alive, inbox.Config{Log: n.disk, Follows: t.follows, Patience: n.config.ElectionTimeout / 30})
+	t.NetworkTransport.SetHeartbeatHandler(t.inbox.Heartbeat)
+	return t
+}
+
+func (t *transport) receive() { t.inbox.Run(t.NetworkTransport.Consumer()) }
+
+func (t *transport) Consumer() <-chan hashiraft.RPC { return t.inbox.Consumer() }
+
+// SetHeartbeatHandler ignores the library's handler, which is unsafe: see package inbox.
+func (*transport) SetHeartbeatHandler(func(hashiraft.RPC)) {}
+
+func (t *transport) follows(leader string, term uint64) bool {
+	return t.node.reign.Load().leader == leader && t.node.consensus.Load().CurrentTerm() == term
+}
+
+// AppendEntries keeps dialling a follower that is down. Told of each failure, the library
+// would back off for up to ten seconds, and so leave a restarted follower waiting that long.
+func (t *transport) AppendEntries(id hashiraft.ServerID, target hashiraft.ServerAddress,
+	request *hashiraft.AppendEntriesRequest, response *hashiraft.AppendEntriesResponse,
 ) error {
-	err := t.NetworkTransport.AppendEntries(id, target, args, response)
-	for isUnreachable(err) && t.stillReplicates(id, args.Term) && mesh.Pause(t.node.alive, redialPause) {
+	// A deposed leader's entries may have been read from a log that its successor has changed since.
+	for t.leadsIn(request.Term) {
+		err := t.NetworkTransport.AppendEntries(id, target, request, response)
+		if err == nil && response.Success && len(request.Entries) > 0 {
+			t.acknowledge(id, point{Index: request.Entries[len(request.Entries)-1].Index, Term: request.Term})
+		}
+		if !isUnreachable(err) || !t.node.isMember(string(id)) || !mesh.Pause(t.node.alive, redialPause) {
+			return err
+		}
 		t.node.noisyLog.Warn("a follower is unreachable", "error", err)
-		err = t.NetworkTransport.AppendEntries(id, target, args, response)
+	}
+	return errNotLeader
+}
+
+func (t *transport) InstallSnapshot(id hashiraft.ServerID, target hashiraft.ServerAddress,
+	request *hashiraft.InstallSnapshotRequest, response *hashiraft.InstallSnapshotResponse, data io.Reader,
+) error {
+	err := t.NetworkTransport.InstallSnapshot(id, target, request, response, data)
+	if err == nil && response.Success {
+		t.acknowledge(id, point{Index: request.LastLogIndex, Term: request.Term})
 	}
 	return err
 }
@@ -92,20 +148,30 @@ func isUnreachable(err error) bool {
 	return unreachable
 }
 
-func (t patientTransport) stillReplicates(id hashiraft.ServerID, term uint64) bool {
+func (t *transport) leadsIn(term uint64) bool {
 	consensus := t.node.consensus.Load()
-	return consensus != nil && consensus.State() == hashiraft.Leader && consensus.CurrentTerm() == term && t.node.isMember(string(id))
+	return consensus != nil && consensus.State() == hashiraft.Leader && consensus.CurrentTerm() == term &&
+		t.silencedTerm.Load() != term
 }
 
-func (n *Node) newTransport() patientTransport {
-	return patientTransport{node: n, NetworkTransport: hashiraft.NewNetworkTransportWithConfig(&hashiraft.NetworkTransportConfig{
-		Stream:                  n.streams,
-		Logger:                  n.consensusLog,
-		MaxPool:                 3,
-		Timeout:                 networkTimeout,
-		MsgpackUseNewTimeFormat: true,
-		// No pipeline. With one entry in flight it gains nothing, it feeds a follower that
-		// is behind only one batch per CommitTimeout, and it can hang after a refusal.
-		MaxRPCsInFlight: 1,
-	})}
+func (t *transport) acknowledge(id hashiraft.ServerID, last point) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if last.Term >= t.acknowledged[string(id)].Term {
+		t.acknowledged[string(id)] = last
+	}
+}
+
+func (t *transport) hasAcknowledged(id string, entry point) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.acknowledged[id].Term == entry.Term && t.acknowledged[id].Index >= entry.Index
+}
+
+// askToStand has a voter, which may be this node, start an election at once.
+func (t *transport) askToStand(id string) error {
+	own := []byte(t.node.Owner())
+	header := hashiraft.RPCHeader{ProtocolVersion: hashiraft.ProtocolVersionMax, ID: own, Addr: own}
+	return t.TimeoutNow(hashiraft.ServerID(id), hashiraft.ServerAddress(id),
+		&hashiraft.TimeoutNowRequest{RPCHeader: header}, &hashiraft.TimeoutNowResponse{})
 }

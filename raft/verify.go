@@ -55,31 +55,6 @@ func (s service) Digest(at point, digest *core.Digest) error {
 	return err
 }
 
-// compareWith makes this node unhealthy for as long as its state is known to differ from the leader's.
-func (n *Node) compareWith(ctx context.Context, leader string) {
-	at, known := n.lastApplied()
-	if leader == n.Owner() {
-		n.diverged.Store(false)
-		return
-	}
-	if !known {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
-	defer cancel()
-	own := n.fsm.digests.at(at.Index)
-	theirs, err := call[core.Digest](ctx, n.peer(leader), "Digest", at)
-	if err != nil || own == (core.Digest{}) || theirs == (core.Digest{}) {
-		return
-	}
-	if n.diverged.Store(own != theirs); own != theirs {
-		n.noisyLog.Error(errDiverged.Error(), "revision", own.Revision, "leader", leader)
-	}
-}
-
-var errDiverged = core.Errorf(core.ErrUnavailable,
-	"this node's state differs from the leader's; `keelson cluster verify` shows which is the odd one, whose data folder should be emptied")
-
 // Check is this node's part in Verify.
 func (s service) Check(at point, check *core.NodeCheck) error {
 	*check = s.node.check(at)
@@ -93,6 +68,7 @@ func (n *Node) check(at point) core.NodeCheck {
 		found.Hash = fmt.Sprintf("%x-%016x", digest.Bytes, digest.Sum)
 	}
 	n.fsm.whileHealthy(func() error {
+		n.fsm.busy.stop() // reading a large engine takes long, and is no stall
 		damage := n.fsm.store.Check(n.alive)
 		if damage != nil {
 			err = fmt.Errorf("%w; it is being rebuilt", damage)
@@ -137,7 +113,7 @@ func (n *Node) Verify(ctx context.Context) (core.Verification, error) {
 			if id := string(member.ID); id == n.Owner() {
 				result.Nodes[i] = n.check(at)
 			} else if result.Nodes[i], err = call[core.NodeCheck](ctx, n.peer(id), "Check", at); err != nil {
-				result.Nodes[i] = core.NodeCheck{ID: id, Problem: core.NoAnswer}
+				result.Nodes[i] = core.NodeCheck{ID: id, Problem: noAnswer}
 			}
 		})
 	}

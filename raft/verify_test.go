@@ -1,6 +1,8 @@
 package raft
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -29,4 +31,20 @@ func TestADivergedReplicaIsFoundOut(t *testing.T) {
 	}
 	eventually(t, func() error { return saying(odd.Health(), "differs from the leader's") })
 	expect(t, leader.Health(), nil)
+
+	// What only the odd node held can be had from the file that it saved.
+	expect(t, saying(odd.Health(), "move its data folder aside and keep that"), nil)
+	saved := must(filepath.Glob(filepath.Join(odd.settings.Dir, "diverged-*.backup")))
+	same(t, len(saved), 1)
+	file := must(os.Open(saved[0]))
+	defer file.Close()
+	rescued := newMember(t)
+	must(Restore(rescued.settings.Dir, file))
+	rescued.restart()
+	same(t, rescued.read("a"), "rogue")
+
+	term := odd.term()
+	odd.standNow()
+	until(t, "the odd node has given leadership back", func() bool { return odd.term() > term+1 && !odd.leads() })
+	odd.awaitUnhealthy("differs from the leader's")
 }

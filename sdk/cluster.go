@@ -28,6 +28,8 @@ type Node struct {
 	// Watchers counts the watches that are open on the node.
 	Watchers int64 `json:"watchers"`
 	Healthy  bool  `json:"healthy"`
+	// State is the code for its health, such as "healthy", "catching_up" or "unreachable".
+	State string `json:"state"`
 	// Reason says why the node is not healthy.
 	Reason string `json:"reason,omitempty"`
 }

@@ -1176,7 +1176,7 @@ components:
           items:
             type: object
             additionalProperties: false
-            required: [id, address, raftAddress, role, engine, revision, lag, watchers, healthy]
+            required: [id, address, raftAddress, role, engine, revision, lag, watchers, healthy, state]
             properties:
               id: {type: string}
               address: {type: string, description: "The HTTP host:port"}
@@ -1188,4 +1188,8 @@ components:
               lag: {type: integer, format: int64, description: Revisions behind the node that is furthest; 0 for one that does not answer}
               watchers: {type: integer, description: Watches open on the node}
               healthy: {type: boolean}
-              reason: {type: string}
+              state:
+                type: string
+                description: Its health as a code. A node of an earlier release is only healthy or unhealthy
+                enum: [healthy, catching_up, no_leader, storage_failed, log_failed, stalled, diverged, stopping, unreachable, unhealthy]
+              reason: {type: string, description: Why it is not healthy}

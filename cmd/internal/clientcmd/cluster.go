@@ -79,7 +79,7 @@ func clusterStatusCommand() *cobra.Command {
 		var rows [][]any
 		for _, node := range cluster.Nodes {
 			var revision, lag, watches any = node.Revision, node.Lag, node.Watchers
-			if node.Revision == 0 { // it has not answered
+			if node.State == "unreachable" {
 				revision, lag, watches = "-", "-", "-"
 			}
 			rows = append(rows, []any{node.ID, node.Role, node.Address, node.RaftAddress, node.Engine, cmp.Or(node.Version, "-"), revision, lag, watches, cmp.Or(node.Reason, "ok")})
