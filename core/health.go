@@ -11,6 +11,14 @@ func (m *manager) fail(doing string, err error) error {
 	return m.failure
 }
 
+// failRead is fail for a read. One that its caller gave up has changed nothing, and proves nothing about the engine.
+func (m *manager) failRead(ctx context.Context, doing string, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return m.fail(doing, err)
+}
+
 // reportDamage fails an engine in which a reader found damage, so that it gets rebuilt.
 func (m *manager) reportDamage(engine *openEngine, err error) {
 	m.driving.Lock()
@@ -48,7 +56,7 @@ func (m *manager) Probe(ctx context.Context) error {
 		err = fmt.Errorf("it holds entry %d, but was given %d", found.Index, m.working.head.Index)
 	}
 	if err != nil {
-		return m.fail("answer a probe", err)
+		return m.failRead(ctx, "answer a probe", err)
 	}
 	return nil
 }
@@ -60,7 +68,7 @@ func (m *manager) Check(ctx context.Context) error {
 		return m.failure
 	}
 	if _, err := load(ctx, m.engine, m.working.head); err != nil {
-		return m.fail("pass a check", err)
+		return m.failRead(ctx, "pass a check", err)
 	}
 	return nil
 }

@@ -1,7 +1,9 @@
 package core
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"sync"
 )
 
@@ -26,17 +28,44 @@ func newOpenEngine(engine Engine) *openEngine {
 	return &openEngine{Engine: engine, traits: engine.Traits(), alive: alive, stop: stop, cursors: map[*cursor]bool{}}
 }
 
-func (e *openEngine) use(read func() error) error {
+// readContext returns the context for a read, which ends when the caller's does or the engine is released.
+// It leaves out the caller's deadline, which a plugin could report as its own failure just before ctx ends.
+func (e *openEngine) readContext(caller context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(e.alive)
+	stop := context.AfterFunc(caller, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+// use runs one call into the engine. The call must not wait for the caller, since release waits for the call.
+func (e *openEngine) use(caller context.Context, read func() error) error {
 	e.inUse.RLock()
 	defer e.inUse.RUnlock()
+	if err := e.interruption(caller); err != nil {
+		return err
+	}
+	err := read()
+	if err == nil {
+		return nil
+	}
+	// What an interrupted engine reports, such as a missing row, says nothing about its data.
+	return cmp.Or(e.interruption(caller), err)
+}
+
+// interruption says why a read must stop, if it must.
+func (e *openEngine) interruption(caller context.Context) error {
 	if e.alive.Err() != nil {
 		return errEngineClosed
 	}
-	return read()
+	return caller.Err()
 }
 
-func (e *openEngine) Get(ctx context.Context, bucket string, key []byte) (value []byte, err error) {
-	err = e.use(func() error {
+func (e *openEngine) Get(caller context.Context, bucket string, key []byte) (value []byte, err error) {
+	ctx, cancel := e.readContext(caller)
+	defer cancel()
+	err = e.use(caller, func() error {
 		value, err = e.Engine.Get(ctx, bucket, key)
 		return err
 	})
@@ -61,12 +90,15 @@ func (e *openEngine) release(end func(Engine) error) error {
 type cursor struct {
 	engine *openEngine
 	bucket string
+	caller context.Context
 	rows   Iterator
+	cancel context.CancelFunc
 }
 
-func (e *openEngine) scan(ctx context.Context, bucket string) (*cursor, error) {
-	opened := &cursor{engine: e, bucket: bucket}
-	return opened, e.use(func() (err error) {
+func (e *openEngine) scan(caller context.Context, bucket string) (*cursor, error) {
+	ctx, cancel := e.readContext(caller)
+	opened := &cursor{engine: e, bucket: bucket, caller: caller, cancel: cancel}
+	err := e.use(caller, func() (err error) {
 		if opened.rows, err = e.Scan(ctx, bucket, nil, nil); err != nil {
 			return err
 		}
@@ -75,6 +107,11 @@ func (e *openEngine) scan(ctx context.Context, bucket string) (*cursor, error) {
 		e.cursors[opened] = true
 		return nil
 	})
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return opened, nil
 }
 
 func (e *openEngine) each(ctx context.Context, bucket string, visit func(key, value []byte) error) error {
@@ -86,23 +123,38 @@ func (e *openEngine) each(ctx context.Context, bucket string, visit func(key, va
 	return rows.each(visit)
 }
 
+// each gives visit copies of the rows, valid until it returns. So visit may take any time, as it
+// does when it writes to a slow client, and the engine can be released meanwhile.
 func (c *cursor) each(visit func(key, value []byte) error) error {
-	return c.engine.use(func() error {
-		for c.rows.Next() {
-			if c.engine.alive.Err() != nil {
-				return errEngineClosed
-			}
-			if err := visit(c.rows.Key(), c.rows.Value()); err != nil {
-				return err
-			}
+	var key, value []byte
+	next := func() error {
+		if !c.rows.Next() {
+			return cmp.Or(c.rows.Err(), errLastRow)
 		}
-		return c.rows.Err()
-	})
+		key, value = append(key[:0], c.rows.Key()...), append(value[:0], c.rows.Value()...)
+		return nil
+	}
+	for {
+		err := c.engine.use(c.caller, next)
+		if errors.Is(err, errLastRow) {
+			return nil
+		}
+		if err == nil {
+			err = visit(key, value)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
+// errLastRow ends a cursor. As an error, it gives way to an interruption, which may have ended the rows early.
+var errLastRow = errors.New("no more rows")
+
 func (c *cursor) close() {
+	defer c.cancel()
 	// A failure to read has been reported by each, and a closed engine has closed its cursors.
-	_ = c.engine.use(func() error {
+	_ = c.engine.use(context.Background(), func() error {
 		c.engine.mu.Lock()
 		delete(c.engine.cursors, c)
 		c.engine.mu.Unlock()

@@ -46,7 +46,7 @@ func (m *manager) Snapshot(ctx context.Context) (Snapshot, error) {
 		rows, err := m.engine.scan(ctx, bucket)
 		if err != nil {
 			taken.Close()
-			return nil, m.fail("scan", err)
+			return nil, m.failRead(ctx, "scan", err)
 		}
 		taken.cursors = append(taken.cursors, rows)
 	}
@@ -67,7 +67,8 @@ func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
 	}
 	compressed := must(zstd.NewWriter(counted, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)))
 	err := errors.Join(s.writeItems(compressed), compressed.Close())
-	if errors.Is(err, ErrCorrupt) {
+	// The writer's own error may be of any kind, and is not the engine's.
+	if errors.Is(err, ErrCorrupt) && !counted.failed {
 		s.manager.reportDamage(s.engine, err)
 	}
 	return counted.n, err
@@ -101,12 +102,14 @@ func (s *snapshot) writeItems(w io.Writer) error {
 }
 
 type countingWriter struct {
-	w io.Writer
-	n int64
+	w      io.Writer
+	n      int64
+	failed bool
 }
 
 func (c *countingWriter) Write(p []byte) (int, error) {
 	n, err := c.w.Write(p)
 	c.n += int64(n)
+	c.failed = c.failed || err != nil
 	return n, err
 }
