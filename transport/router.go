@@ -29,7 +29,11 @@ func newRouter(site *web.Site, options Options) *gin.Engine {
 	router.Use(func(c *gin.Context) { observe(site, c) })
 	checkOrigin := crossOriginCheck(options.Origins)
 	router.Use(func(c *gin.Context) {
-		if err := checkOrigin(c.Request); err != nil {
+		err := checkOrigin(c.Request)
+		if err == nil {
+			err = web.CheckBody(c.Request)
+		}
+		if err != nil {
 			fail(site, c, err)
 			c.Abort()
 		}

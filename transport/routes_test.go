@@ -85,10 +85,10 @@ func (s *server) aimed(route, tokenID, proposal, version string) (call, body, he
 		body = `{"old":"` + password + `","new":"` + password + `"}`
 	case "/metadata/v1/config/upload":
 		body, header = "--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a.yml\"\r\n\r\nkey: hidden\r\n--b--\r\n", "Content-Type: multipart/form-data; boundary=b"
-	default:
+	case "/v1/docs/:ns/:id", "/v1/docs/:ns/:id/keys/*key":
 		body = "key: hidden"
 	}
-	if method == http.MethodGet || method == http.MethodHead {
+	if method == http.MethodGet || method == http.MethodHead || method == http.MethodDelete {
 		body = ""
 	}
 	return call, body, header

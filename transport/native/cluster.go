@@ -44,18 +44,3 @@ func verify(r *web.Request) error {
 	}
 	return r.ReplyJSON(result)
 }
-
-func backup(r *web.Request) error {
-	snapshot, err := r.Center.Backup(r.Ctx(), r.Caller)
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
-	r.Header("Content-Type", "application/octet-stream")
-	r.Header("Cache-Control", "no-store")
-	if _, err := snapshot.WriteTo(r.Writer); err != nil {
-		r.Logger.Warn("a backup was cut short", "error", err)
-		r.HangUp() // or it would look complete
-	}
-	return nil
-}

@@ -97,6 +97,7 @@ paths:
     get:
       operationId: backup
       summary: The whole state at one revision, for `keelson restore`
+      description: A node sends two at a time, and answers a third with 429. One that cannot be finished ends in a broken connection.
       parameters: [{$ref: "#/components/parameters/consistency"}]
       responses:
         "200": {description: A checksummed backup, content: {application/octet-stream: {}}}

@@ -112,6 +112,12 @@ func (read readDocuments) upload(r *web.Request) error {
 		return errRequired("file")
 	}
 	defer file.Close()
+	if len(r.Request.MultipartForm.File["file"]) > 1 {
+		return core.Errorf(core.ErrInvalid, "an upload takes one file; nothing was changed")
+	}
+	if err := web.CheckContent(http.Header(header.Header)); err != nil {
+		return err
+	}
 	op := core.Op{Kind: core.PutText, ID: id}
 	var supported bool
 	if op.Format, supported = format.BySuffix(header.Filename); header.Size == 0 {

@@ -32,6 +32,9 @@ type conn struct {
 	// busy is set by whoever comes first to an idle connection: a request, or Shutdown.
 	busy atomic.Bool
 
+	// resets is set while closing must look like a failure to the caller.
+	resets bool
+
 	presence *presence
 	reply    reply
 }
@@ -55,13 +58,32 @@ func (c *conn) cutOff() {
 	c.raw.Close()
 }
 
+// resetOnClose chooses whether the connection ends with a TCP reset, also if the process is killed.
+// A reply with neither a length nor chunks has no other way to show that it was cut short.
+func (c *conn) resetOnClose(resets bool) {
+	tcp, ok := c.raw.(interface{ SetLinger(seconds int) error })
+	if !ok || resets == c.resets {
+		return
+	}
+	c.resets = resets
+	linger := -1
+	if resets {
+		linger = 0
+	}
+	_ = tcp.SetLinger(linger) // fails only on a closed connection
+}
+
 func (c *conn) serve() {
 	defer func() {
 		if cause := recover(); cause != nil && cause != http.ErrAbortHandler { //nolint:errorlint // It is panicked as it is.
 			c.server.Logger.Error("a request failed", "panic", cause, "stack", string(debug.Stack()))
 		}
 		c.presence.end()
-		if !c.reply.hijacked {
+		switch {
+		case c.reply.hijacked:
+		case c.resets:
+			c.raw.Close() // closing the TLS over it would announce an orderly end
+		default:
 			c.socket.Close()
 		}
 	}()

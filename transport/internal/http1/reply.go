@@ -160,6 +160,7 @@ func (r *reply) appendFraming(head []byte, whole bool, held int) []byte {
 	case !r.carriesBody():
 	case handlerCloses || old:
 		r.last = true
+		r.conn.resetOnClose(true)
 	default:
 		r.chunks = httputil.NewChunkedWriter(r.out)
 		head = append(head, "Transfer-Encoding: chunked\r\n"...)
@@ -214,6 +215,7 @@ func (r *reply) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 		returnWriter(r.out)
 	}
 	r.hijacked = true
+	r.conn.resetOnClose(false)
 	r.conn.socket.setReadDeadline(time.Time{})
 	return &socket{Conn: r.conn.socket.Conn, writeTime: r.conn.socket.writeTime, allowance: math.MaxInt64}, nil, nil
 }
@@ -224,7 +226,11 @@ func (r *reply) finish() bool {
 	if r.chunks != nil && r.chunks.Close() == nil {
 		_, _ = r.out.WriteString("\r\n")
 	}
-	reusable := r.out.Flush() == nil && !r.last && (r.owed <= 0 || !r.carriesBody())
+	sent := r.out.Flush() == nil
+	if sent {
+		r.conn.resetOnClose(false)
+	}
+	reusable := sent && !r.last && (r.owed <= 0 || !r.carriesBody())
 	returnWriter(r.out)
 	r.out, r.request = nil, nil
 	return reusable

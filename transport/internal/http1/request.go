@@ -1,12 +1,16 @@
 package http1
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/textproto"
 	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/http/httpguts"
 )
@@ -18,7 +22,9 @@ type refusal struct {
 }
 
 func (c *conn) readRequest() (*http.Request, *refusal) {
-	request, err := http.ReadRequest(c.in)
+	head := heads.Get().(*bytes.Buffer)
+	defer heads.Put(head)
+	request, err := c.readRecording(head)
 	switch {
 	case err != nil && c.socket.allowance <= 0:
 		return nil, &refusal{http.StatusRequestHeaderFieldsTooLarge, fmt.Sprintf("the URL and the headers are over the limit of %d bytes", c.server.Limits.HeaderSize)}
@@ -27,9 +33,33 @@ func (c *conn) readRequest() (*http.Request, *refusal) {
 	case err != nil:
 		return nil, &refusal{http.StatusBadRequest, fmt.Sprintf("this is not an HTTP request: %.200v", err)}
 	}
+	if request.ProtoMajor == 1 && request.ProtoMinor == 0 && hasTransferEncoding(head) {
+		return nil, &refusal{http.StatusBadRequest, "HTTP/1.0 has no Transfer-Encoding; send a Content-Length, or use HTTP/1.1"}
+	}
 	*request = *request.WithContext(c.presence)
 	request.RemoteAddr, request.TLS = c.remote, c.tls
 	return request, check(request)
+}
+
+var heads = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// readRecording leaves in head the request's line and headers as they were sent, and perhaps some of what follows.
+func (c *conn) readRecording(head *bytes.Buffer) (*http.Request, error) {
+	arrived, _ := c.in.Peek(c.in.Buffered()) // it is in the buffer
+	head.Reset()
+	head.Write(arrived)
+	c.socket.recording = head
+	defer func() { c.socket.recording = nil }()
+	return http.ReadRequest(c.in)
+}
+
+// hasTransferEncoding reads the headers again, because http.ReadRequest drops this one from an HTTP/1.0
+// request. The chunks would then be taken for no body at all or, with a Content-Length, for the body's text.
+func hasTransferEncoding(head *bytes.Buffer) bool {
+	lines := textproto.NewReader(bufio.NewReaderSize(head, head.Len()))
+	_, _ = lines.ReadLine() // both reads have succeeded once, on the same bytes
+	header, _ := lines.ReadMIMEHeader()
+	return len(header["Transfer-Encoding"]) > 0
 }
 
 // check adds what http.ReadRequest leaves to a server.

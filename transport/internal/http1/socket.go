@@ -1,6 +1,7 @@
 package http1
 
 import (
+	"bytes"
 	"errors"
 	"net"
 	"time"
@@ -15,6 +16,8 @@ type socket struct {
 	readSlack time.Duration
 	// allowance is how many more bytes may be read.
 	allowance int64
+	// recording, if set, gets a copy of what is read.
+	recording *bytes.Buffer
 
 	// These are the deadlines in force. Moving one costs about as much as routing a request, so they lag a little.
 	readSet, writeSet time.Time
@@ -38,6 +41,9 @@ func (s *socket) Read(p []byte) (int, error) {
 	}
 	n, err := s.Conn.Read(p[:min(int64(len(p)), s.allowance)])
 	s.allowance -= int64(n)
+	if s.recording != nil {
+		s.recording.Write(p[:n])
+	}
 	return n, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
 	"mime"
 	"net/http"
 	"strings"
@@ -18,6 +19,54 @@ const (
 	bodyBudget = 128 << 20
 	smallBody  = 8 << 10
 )
+
+// CheckBody refuses a request whose body no route could take whole and as it was meant.
+func CheckBody(request *http.Request) error {
+	if request.Body == http.NoBody {
+		switch {
+		case request.Method == http.MethodGet || request.Method == http.MethodHead:
+			return nil
+		// HTTP takes this for an empty body, whatever the caller sends after the headers.
+		case request.Method == http.MethodPut && len(request.Header["Content-Length"]) == 0:
+			return core.Errorf(core.ErrInvalid, "a PUT needs a Content-Length or chunks, so nothing was changed; "+
+				"to store an empty text, send Content-Length: 0")
+		}
+	}
+	return CheckContent(request.Header)
+}
+
+// CheckContent refuses the headers, of a request or a part of a form, that mark its content as a fragment or as encoded.
+func CheckContent(header http.Header) error {
+	if len(header["Content-Range"]) > 0 {
+		return core.Errorf(core.ErrInvalid, "send the whole body, without Content-Range; nothing was changed")
+	}
+	for _, name := range []string{"Content-Encoding", "Content-Transfer-Encoding"} {
+		for _, encoding := range header[name] {
+			switch strings.ToLower(encoding) {
+			case "", "identity", "7bit", "8bit", "binary": // these leave the bytes as they are
+			default:
+				return core.Errorf(core.ErrInvalid, "send the body as it is, not with %s %.50q; nothing was changed", name, encoding)
+			}
+		}
+	}
+	return nil
+}
+
+// Bodiless is for a write that takes no body. It refuses one, which the caller would believe to have been heeded.
+// It lets pass what some JSON clients send for nothing.
+func Bodiless(handle Handler) Handler {
+	return func(r *Request) error {
+		if r.Request.Body == http.NoBody {
+			return handle(r)
+		}
+		const longestNothing = 16
+		raw, err := io.ReadAll(http.MaxBytesReader(r.Writer, r.Request.Body, longestNothing))
+		if text := strings.TrimSpace(string(raw)); err != nil || text != "" && text != "{}" && text != "null" {
+			return core.Errorf(core.ErrInvalid, "this route takes no body, so nothing was changed; its parameters go in the URL")
+		}
+		return handle(r)
+	}
+}
 
 // reserve claims room for the request's body, which is at most limit bytes, until the request ends.
 func (r *Request) reserve(limit int64) error {
@@ -41,9 +90,6 @@ func (r *Request) Text(what string, limit int) (string, error) {
 	rawLimit := int64(2*limit + 2)
 	if r.Request.ContentLength > rawLimit {
 		return "", tooLarge()
-	}
-	if encoding := r.GetHeader("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return "", core.Errorf(core.ErrInvalid, "send the body as it is, not with Content-Encoding %.50q", encoding)
 	}
 	if err := r.reserve(rawLimit); err != nil {
 		return "", err
