@@ -57,6 +57,11 @@ func TestDatabases(t *testing.T) {
 				run("half erased", testErasingIsFinishedByTheNextProcess)
 				run("bench", testBenchHasTheDatabase)
 			}
+			run("impatient callers", testImpatientCallers)
+			run("silence at commit", testSilenceAtCommit)
+			run("silence at rollback", testSilenceAtRollback)
+			run("silence anywhere", testSilenceAnywhere)
+			run("private authority", testPrivateAuthority)
 		})
 	}
 }

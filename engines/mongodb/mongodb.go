@@ -27,6 +27,7 @@ import (
 // Provider opens engines on MongoDB.
 var Provider = remote.Provider(remote.Database{
 	Name: "mongodb", Schemes: []string{"mongodb", "mongodb+srv"}, PartSize: 1 << 20, Connect: connect, Refusal: refusal,
+	Authority: "tlsCAFile=FILE",
 })
 
 const collection = "keelson_rows"

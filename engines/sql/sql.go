@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"time"
 
 	"github.com/keelson-config/keelson/engines/internal/remote"
 )
@@ -41,21 +40,18 @@ type Dialect struct {
 type Exec func(statement string, arguments ...any) error
 
 type store struct {
-	db      *sql.DB
+	pool    *Pool
 	dialect Dialect
 	node    string
 
 	selectClaim, insertClaim, updateClaim, deleteClaim, selectRows, selectPaths string
 }
 
-// Open returns the store of one copy, and creates the table if it is missing. It closes db if it fails.
-func Open(ctx context.Context, db *sql.DB, dialect Dialect, target remote.Target) (remote.Store, error) {
-	db.SetMaxIdleConns(5)
-	// A server may be told to drop a connection that is silent for the time-out.
-	db.SetConnMaxIdleTime(max(target.Timeout/2, time.Second))
+// Open returns the store of one copy, and creates the table if it is missing. It closes the pool if it fails.
+func Open(ctx context.Context, pool *Pool, dialect Dialect, target remote.Target) (remote.Store, error) {
 	const claimRow = "node = ? AND path = ? AND part = 0"
 	s := &store{
-		db: db, dialect: dialect, node: target.Copy,
+		pool: pool, dialect: dialect, node: target.Copy,
 		selectClaim: dialect.mark("SELECT claim FROM keelson_rows WHERE " + claimRow),
 		insertClaim: dialect.mark(dialect.InsertClaim),
 		updateClaim: dialect.mark("UPDATE keelson_rows SET claim = ? WHERE " + claimRow + " AND claim = ?"),
@@ -63,8 +59,8 @@ func Open(ctx context.Context, db *sql.DB, dialect Dialect, target remote.Target
 		selectRows:  dialect.mark("SELECT path, part, bytes FROM keelson_rows WHERE node = ? AND path >= ? AND path < ? ORDER BY path, part"),
 		selectPaths: dialect.mark("SELECT path FROM keelson_rows WHERE node = ? AND path >= ? ORDER BY path "),
 	}
-	if err := s.ensureTable(ctx); err != nil {
-		return nil, errors.Join(err, db.Close())
+	if err := pool.Do(ctx, s.ensureTable); err != nil {
+		return nil, errors.Join(err, pool.Close())
 	}
 	return s, nil
 }
@@ -83,22 +79,30 @@ func (d Dialect) mark(statement string) string {
 }
 
 // ensureTable needs no right to create a table that exists, and bears with another node creating it meanwhile.
-func (s *store) ensureTable(ctx context.Context) error {
-	if err := s.db.PingContext(ctx); err != nil {
+func (s *store) ensureTable(ctx context.Context, db *sql.DB) error {
+	if err := db.PingContext(ctx); err != nil {
 		return err
 	}
-	if _, err := s.Claim(ctx); err == nil {
+	if _, err := s.readClaim(ctx, db); err == nil {
 		return nil
 	}
-	_, creating := s.db.ExecContext(ctx, s.dialect.CreateTable)
-	if _, err := s.Claim(ctx); err != nil {
+	_, creating := db.ExecContext(ctx, s.dialect.CreateTable)
+	if _, err := s.readClaim(ctx, db); err != nil {
 		return errors.Join(creating, err)
 	}
 	return nil
 }
 
 func (s *store) Claim(ctx context.Context) (claim string, err error) {
-	err = s.db.QueryRowContext(ctx, s.selectClaim, s.node, remote.ClaimPath).Scan(&claim)
+	err = s.pool.Do(ctx, func(ctx context.Context, db *sql.DB) (err error) {
+		claim, err = s.readClaim(ctx, db)
+		return err
+	})
+	return claim, err
+}
+
+func (s *store) readClaim(ctx context.Context, db *sql.DB) (claim string, err error) {
+	err = db.QueryRowContext(ctx, s.selectClaim, s.node, remote.ClaimPath).Scan(&claim)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", nil
 	}
@@ -106,7 +110,11 @@ func (s *store) Claim(ctx context.Context) (claim string, err error) {
 }
 
 func (s *store) Commit(ctx context.Context, change remote.Change) error {
-	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: s.dialect.Isolation})
+	return s.pool.Do(ctx, func(ctx context.Context, db *sql.DB) error { return s.commit(ctx, db, change) })
+}
+
+func (s *store) commit(ctx context.Context, db *sql.DB, change remote.Change) error {
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: s.dialect.Isolation})
 	if err != nil {
 		return err
 	}
@@ -158,39 +166,66 @@ func (s *store) replaceClaim(ctx context.Context, tx *sql.Tx, change remote.Chan
 
 // Rows is one statement, which each of the databases answers from one snapshot.
 func (s *store) Rows(ctx context.Context, start, limit []byte) (remote.Cursor, error) {
-	rows, err := s.db.QueryContext(ctx, s.selectRows, s.node, start, limit)
-	return cursor{rows}, err
+	return s.query(ctx, s.selectRows, s.node, start, limit)
 }
 
-type cursor struct{ rows *sql.Rows }
+// cursor keeps its connection until its last row, or Close.
+type cursor struct {
+	rows     *sql.Rows
+	giveBack func()
+}
+
+func (s *store) query(ctx context.Context, statement string, arguments ...any) (cursor, error) {
+	lent, err := s.pool.borrow(ctx)
+	if err != nil {
+		return cursor{}, err
+	}
+	rows, err := lent.db.QueryContext(lent.ctx, statement, arguments...)
+	if err != nil {
+		lent.giveBack()
+	}
+	return cursor{rows, lent.giveBack}, err
+}
+
+// scanNext returns remote.ErrEnd after the last row.
+func (c cursor) scanNext(into ...any) error {
+	if c.rows.Next() {
+		return c.rows.Scan(into...)
+	}
+	defer c.Close()
+	return cmp.Or(c.rows.Err(), remote.ErrEnd)
+}
 
 func (c cursor) Next() (row remote.Row, err error) {
-	if !c.rows.Next() {
-		return row, cmp.Or(c.rows.Err(), remote.ErrEnd)
-	}
-	err = c.rows.Scan(&row.Path, &row.Part, &row.Bytes)
+	err = c.scanNext(&row.Path, &row.Part, &row.Bytes)
 	return row, err
 }
 
-func (c cursor) Close() error { return c.rows.Close() }
+func (c cursor) Close() error {
+	defer c.giveBack()
+	return c.rows.Close()
+}
 
 func (s *store) Paths(ctx context.Context, start []byte, count int) (paths [][]byte, err error) {
-	rows, err := s.db.QueryContext(ctx, s.selectPaths+fmt.Sprintf(s.dialect.FirstRows, count), s.node, start)
+	rows, err := s.query(ctx, s.selectPaths+fmt.Sprintf(s.dialect.FirstRows, count), s.node, start)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	for rows.Next() {
+	for {
 		var path []byte
-		if err := rows.Scan(&path); err != nil {
+		err := rows.scanNext(&path)
+		if errors.Is(err, remote.ErrEnd) {
+			return paths, nil
+		}
+		if err != nil {
 			return nil, err
 		}
 		paths = append(paths, path)
 	}
-	return paths, rows.Err()
 }
 
-func (s *store) Close() error { return s.db.Close() }
+func (s *store) Close() error { return s.pool.Close() }
 
 // Columns turns rows into the arrays that one statement can insert.
 func Columns(rows []remote.Row) (paths [][]byte, parts []int64, values [][]byte) {

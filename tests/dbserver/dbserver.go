@@ -13,6 +13,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -39,6 +40,8 @@ type Kind struct {
 	// create fills the data folder, and arguments are the server's.
 	create    func(*Server) error
 	arguments func(*Server) []string
+	// tlsArguments make the server offer TLS, and still take plain connections.
+	tlsArguments func(Certificates) []string
 	// ready fails until the server takes writes. admit then makes the user and the database, once.
 	ready, admit func(context.Context, *Server) error
 	// stop ends the server without waiting for its clients.
@@ -56,6 +59,7 @@ type Server struct {
 	Address string
 
 	dir, bin, port string
+	moreArguments  []string
 	account        *syscall.Credential
 	process        *os.Process
 	exited         chan struct{}
@@ -156,7 +160,7 @@ func (s *Server) run(input []byte, line ...string) ([]byte, error) {
 
 // Start runs a stopped server again, and waits until it takes writes.
 func (s *Server) Start() error {
-	command := s.command(append([]string{s.program}, s.arguments(s)...)...)
+	command := s.command(slices.Concat([]string{s.program}, s.arguments(s), s.moreArguments)...)
 	command.Stdout, command.Stderr = &s.log, &s.log
 	started, exited := make(chan error), make(chan struct{})
 	go func() {

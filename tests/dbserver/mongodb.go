@@ -32,6 +32,12 @@ func mongoKind(ready func(context.Context, *mongo.Client, *Server) error, argume
 			return s.administerMongoDB(nil, func(client *mongo.Client) error { return ready(ctx, client, s) })
 		},
 		admit: admitToMongoDB,
+		tlsArguments: func(files Certificates) []string {
+			return []string{
+				"--tlsMode", "allowTLS", "--tlsCertificateKeyFile", files.Server,
+				"--tlsCAFile", files.Authority, "--tlsAllowConnectionsWithoutCertificates",
+			}
+		},
 	}
 }
 

@@ -30,6 +30,9 @@ var Postgres = Kind{
 	admit: func(ctx context.Context, s *Server) error {
 		return s.administerPostgres(ctx, "CREATE USER keelson PASSWORD '"+Password+"'", "CREATE DATABASE shop OWNER keelson")
 	},
+	tlsArguments: func(files Certificates) []string {
+		return []string{"--ssl=on", "--ssl-cert-file=" + files.Server, "--ssl-key-file=" + files.Server}
+	},
 	dump: func(s *Server) []string {
 		return []string{"pg_dump", "--clean", "-h", s.dir, "-p", s.port, "-U", "postgres", "shop"}
 	},
@@ -51,7 +54,7 @@ var MariaDB = Kind{
 		return err
 	},
 	arguments: func(s *Server) []string { return append(s.mysqlArguments(), "--max-allowed-packet=1M") },
-	ready:     mysqlIsReady, admit: admitToMySQL,
+	ready:     mysqlIsReady, admit: admitToMySQL, tlsArguments: mysqlTLS,
 	dump: func(s *Server) []string {
 		return []string{"mariadb-dump", "--no-defaults", "-S", s.path("socket"), "-u", "root", "--single-transaction", "--hex-blob", "--net-buffer-length=64K", "shop"}
 	},
@@ -69,7 +72,7 @@ var MySQL = Kind{
 		return err
 	},
 	arguments: func(s *Server) []string { return append(s.mysqlArguments(), "--mysqlx=OFF") },
-	ready:     mysqlIsReady, admit: admitToMySQL,
+	ready:     mysqlIsReady, admit: admitToMySQL, tlsArguments: mysqlTLS,
 }
 
 func (s *Server) mysqlLine(program string, more ...string) []string {
@@ -82,6 +85,10 @@ func (s *Server) mysqlLine(program string, more ...string) []string {
 
 func (s *Server) mysqlArguments() []string {
 	return s.mysqlLine("", "--bind-address=127.0.0.1", "--port="+s.port, "--socket="+s.path("socket"), "--skip-name-resolve")[1:]
+}
+
+func mysqlTLS(files Certificates) []string {
+	return []string{"--ssl-ca=" + files.Authority, "--ssl-cert=" + files.Server, "--ssl-key=" + files.Server}
 }
 
 func mysqlIsReady(ctx context.Context, s *Server) error { return s.administerMySQL(ctx, "SELECT 1") }

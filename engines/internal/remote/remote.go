@@ -16,6 +16,7 @@ import (
 )
 
 // Store is one copy's rows in a database. Commit has one caller at a time, and reads have many.
+// Every call returns when its context ends, also if the server has fallen silent, and Close waits only briefly.
 type Store interface {
 	// Claim returns the copy's claim, or "" if there is none.
 	Claim(ctx context.Context) (string, error)
@@ -73,6 +74,8 @@ type Database struct {
 	// Refusal finds the server's own answer in a driver's error, and returns its kind, or "" if waiting may help.
 	// What else the driver has to say, such as that it first tried TLS, would only hide the cause.
 	Refusal func(err error) (kind Refusal, answer error)
+	// Authority is the URL's parameter for a private CA, as NAME=FILE.
+	Authority string
 }
 
 // Target is what a Store is connected to.

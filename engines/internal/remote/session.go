@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"log/slog"
 	"slices"
@@ -29,7 +30,12 @@ type session struct {
 func (s *session) call(ctx context.Context, size int, ask func(context.Context) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout*time.Duration(1+size>>23), s.silence())
 	defer cancel()
-	return s.explain(ctx, ask(ctx))
+	err := ask(ctx)
+	// A driver that puts the deadline on its socket may fail just before ctx has ended, and has a cause.
+	if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
+		<-ctx.Done()
+	}
+	return s.explain(ctx, err)
 }
 
 func (s *session) silence() error {
@@ -42,6 +48,9 @@ func (s *session) explain(ctx context.Context, err error) error {
 		return err
 	}
 	message := s.quote(err)
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		message += "; to trust a private CA, name it as " + s.database.Authority + " in " + urlSetting
+	}
 	if known, ok := errors.AsType[*core.Error](err); ok {
 		return core.Errorf(known.Code, "%s", message)
 	}

@@ -2,9 +2,9 @@
 package mysql
 
 import (
-	"cmp"
 	"context"
 	dbsql "database/sql"
+	"database/sql/driver"
 	"errors"
 	"strconv"
 
@@ -23,6 +23,7 @@ const (
 // Provider opens engines on MySQL and MariaDB.
 var Provider = remote.Provider(remote.Database{
 	Name: "mysql", Schemes: []string{"mysql", "mariadb"}, PartSize: partSize, Connect: connect, Refusal: refusal,
+	Authority: sql.AuthorityParameter + "=FILE",
 })
 
 func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
@@ -30,20 +31,27 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 	if err != nil {
 		return nil, remote.BadURL(err)
 	}
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return nil, remote.BadURL(err)
-	}
-	db := dbsql.OpenDB(connector)
+	pool := sql.NewPool(sql.Driver{Connector: func(dial sql.Dial) (driver.Connector, error) {
+		own := config.Clone()
+		own.DialFunc = dial
+		connector, err := mysql.NewConnector(own)
+		if err != nil {
+			return nil, remote.BadURL(err)
+		}
+		return connector, nil
+	}}, target.Timeout)
 	var packet int
-	if err = db.QueryRowContext(ctx, "SELECT @@max_allowed_packet").Scan(&packet); err == nil && packet < smallestPacket {
+	err = pool.Do(ctx, func(ctx context.Context, db *dbsql.DB) error {
+		return db.QueryRowContext(ctx, "SELECT @@max_allowed_packet").Scan(&packet)
+	})
+	if err == nil && packet < smallestPacket {
 		err = core.Errorf(core.ErrInvalid, "the server's max_allowed_packet is %d; raise it to 1M or more", packet)
 	}
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, pool.Close())
 	}
 	room := statementSize(min(packet, 16<<20))
-	return sql.Open(ctx, db, sql.Dialect{
+	return sql.Open(ctx, pool, sql.Dialect{
 		// At the default level, deleting an absent key locks a gap that may border on another node's rows.
 		Isolation: dbsql.LevelReadCommitted,
 		CreateTable: `CREATE TABLE IF NOT EXISTS keelson_rows (
@@ -63,13 +71,20 @@ func configure(target remote.Target) (*mysql.Config, error) {
 		return nil, err
 	}
 	parameters := address.Query()
-	parameters.Set("tls", cmp.Or(parameters.Get("tls"), "preferred"))
+	secured, err := takeTLS(parameters)
+	if err != nil {
+		return nil, err
+	}
 	// The server ends the transaction of a client whose machine has died, and waits for a scan's slow reader.
 	parameters.Set("wait_timeout", strconv.Itoa(2+int(target.Timeout.Seconds())))
 	parameters.Set("net_write_timeout", "3600")
 	config, err := mysql.ParseDSN("tcp(" + address.Host + ")" + address.EscapedPath() + "?" + parameters.Encode())
 	if err != nil {
 		return nil, err
+	}
+	if secured != nil {
+		secured.ServerName = address.Hostname()
+		config.TLS = secured
 	}
 	config.User = address.User.Username()
 	config.Passwd, _ = address.User.Password()

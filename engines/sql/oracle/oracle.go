@@ -4,9 +4,14 @@ package oracle
 
 import (
 	"context"
-	dbsql "database/sql"
+	"crypto/tls"
+	"database/sql/driver"
 	"errors"
+	"net"
+	"net/url"
 	"slices"
+	"strings"
+	"time"
 
 	goora "github.com/sijms/go-ora/v2"
 	"github.com/sijms/go-ora/v2/network"
@@ -19,6 +24,7 @@ import (
 var Provider = remote.Provider(remote.Database{
 	// A part fills a RAW column of the standard size. A BLOB would cost round trips of its own.
 	Name: "oracle", Schemes: []string{"oracle"}, PartSize: 2000, Connect: connect, Refusal: refusal,
+	Authority: sql.AuthorityParameter + "=FILE",
 })
 
 // The driver runs a statement whose arguments are all arrays once for each element, in one round trip.
@@ -58,14 +64,61 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 	if err != nil {
 		return nil, remote.BadURL(err)
 	}
-	if parameters := address.Query(); !parameters.Has("PREFETCH_ROWS") {
+	parameters := address.Query()
+	if !parameters.Has("PREFETCH_ROWS") {
 		parameters.Set("PREFETCH_ROWS", "500")
-		address.RawQuery = parameters.Encode()
 	}
-	if _, err := goora.ParseConfig(address.String()); err != nil {
+	secured, err := takeAuthority(parameters)
+	if err != nil {
 		return nil, remote.BadURL(err)
 	}
-	return sql.Open(ctx, dbsql.OpenDB(goora.NewConnector(address.String())), dialect, target)
+	address.RawQuery = parameters.Encode()
+	config, err := goora.ParseConfig(address.String())
+	if err != nil {
+		return nil, remote.BadURL(err)
+	}
+	pool := sql.NewPool(sql.Driver{Connector: func(dial sql.Dial) (driver.Connector, error) {
+		connector := goora.NewConnector(address.String()).(*goora.OracleConnector)
+		connector.Dialer(dialer{dial, config.ConnectTimeout})
+		connector.WithTLSConfig(secured.Clone()) // the driver writes the host's name into it
+		return connector, nil
+	}}, target.Timeout)
+	return sql.Open(ctx, pool, dialect, target)
+}
+
+// takeAuthority turns the parameter ssl-ca, which the driver does not know, into TLS with that authority. It returns nil without it.
+func takeAuthority(parameters url.Values) (*tls.Config, error) {
+	if !parameters.Has(sql.AuthorityParameter) {
+		return nil, nil
+	}
+	for name := range parameters {
+		switch strings.ToUpper(name) {
+		case "WALLET", "SSL", "SSL VERIFY":
+			return nil, errors.New("ssl-ca turns TLS on and checks the server, so it takes the place of " + name)
+		}
+	}
+	authorities, err := sql.ReadAuthorities(parameters.Get(sql.AuthorityParameter))
+	if err != nil {
+		return nil, err
+	}
+	parameters.Del(sql.AuthorityParameter)
+	parameters.Set("SSL", "true")
+	return &tls.Config{RootCAs: authorities}, nil
+}
+
+// dialer applies the URL's CONNECT TIMEOUT, which the driver leaves to any dialer that it is given.
+type dialer struct {
+	dial    sql.Dial
+	timeout time.Duration
+}
+
+func (d dialer) DialContext(ctx context.Context, protocol, address string) (net.Conn, error) {
+	if d.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, d.timeout)
+		defer cancel()
+	}
+	return d.dial(ctx, protocol, address)
 }
 
 var refusals = map[int]remote.Refusal{

@@ -4,6 +4,7 @@ package postgres
 import (
 	"context"
 	dbsql "database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 
@@ -18,6 +19,7 @@ import (
 // Provider opens engines on PostgreSQL.
 var Provider = remote.Provider(remote.Database{
 	Name: "postgres", Schemes: []string{"postgres", "postgresql"}, PartSize: 1 << 20, Connect: connect, Refusal: refusal,
+	Authority: "sslrootcert=FILE",
 })
 
 func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
@@ -29,7 +31,11 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	// Of several hosts, this picks the primary.
 	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
-	return sql.Open(ctx, stdlib.OpenDB(*config), sql.Dialect{
+	pool := sql.NewPool(sql.Driver{
+		Connector:    func(sql.Dial) (driver.Connector, error) { return stdlib.GetConnector(*config), nil },
+		HeedsContext: true,
+	}, target.Timeout)
+	return sql.Open(ctx, pool, sql.Dialect{
 		Placeholder: "$%d",
 		// On a server that is serializable by default, nodes would abort each other's transactions.
 		Isolation: dbsql.LevelReadCommitted,
