@@ -94,8 +94,9 @@ func TestConditions(t *testing.T) {
 	s.do("PUT /v1/docs/a/b", "n: 2", `If-Match: "0"`).is(412)
 	s.get("/v1/docs/a/b", `If-None-Match: "other", W/"`+first+`"`).is(304)
 	s.do("PUT /v1/docs/a/b", "n: 2", `If-Match: "`+first+`"`).is(200)
-	for _, call := range []string{"PUT /v1/docs/a/b", "DELETE /v1/docs/a/b", "PUT /v1/docs/a/b/keys/n", "DELETE /v1/docs/a/b/keys/n"} {
-		s.do(call, "n: 3", "If-Match: "+first).is(412)
+	for _, path := range []string{"/v1/docs/a/b", "/v1/docs/a/b/keys/n"} {
+		s.do("PUT "+path, "n: 3", "If-Match: "+first).is(412)
+		s.do("DELETE "+path, "", "If-Match: "+first).is(412)
 	}
 	s.do("PUT /v1/docs/a/b", "n: 3", "If-Match: soon").is(400, "If-Match")
 	s.get("/v1/docs/a/b", `If-None-Match: "`+first+`"`).says("n: 2")

@@ -120,7 +120,11 @@ func TestDuicWatches(t *testing.T) {
 		answer := s.meanwhile("GET "+watch+"?state="+state, "", s.admin)
 		awaitInside(t, heldPoll)
 		s.put("shop/mini", "unrelated: true")
-		state = "v" + s.do(change, "a: 1").field("version")
+		body := "a: 1"
+		if strings.HasPrefix(change, "DELETE") {
+			body = ""
+		}
+		state = "v" + s.do(change, body).field("version")
 		answer().says(`{"state":"` + state + `"}`)
 	}
 	s.get(duicApps+"shop/base,prod").is(400, `{"code":1000,`)
