@@ -47,6 +47,8 @@ type Call struct {
 	Op      Op
 	Path    string
 	NewPath string // Where a Rename moves Path to.
+	// Offset and Length are the range that a Pwrite covers. They are 0 for pwritev.
+	Offset, Length int64
 }
 
 // Under reports whether the call is on dir or on something below it. dir must be absolute and free of symbolic links.
@@ -103,6 +105,9 @@ func describe(n *notification) (Call, bool) {
 		link := fmt.Sprint(thread, "/fd/", int32(n.args[0]))
 		if info, err := os.Stat(link); err == nil && (info.Mode().IsRegular() || info.IsDir()) {
 			call.Path, _ = os.Readlink(link)
+		}
+		if n.number == unix.SYS_PWRITE64 {
+			call.Length, call.Offset = int64(n.args[2]), int64(n.args[3])
 		}
 	case byPathAt:
 		call.Path = readPath(thread, int32(n.args[0]), n.args[1])

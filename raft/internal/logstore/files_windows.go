@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	walfs "github.com/hashicorp/raft-wal/fs"
-	"github.com/hashicorp/raft-wal/metadb"
 	waltypes "github.com/hashicorp/raft-wal/types"
 )
 
@@ -27,13 +26,3 @@ func (s *systemFiles) Create(dir, name string, size uint64) (waltypes.WritableFi
 }
 
 func (*systemFiles) Delete(dir, name string) error { return os.Remove(filepath.Join(dir, name)) }
-
-type systemList struct{ metadb.BoltMetaDB }
-
-// Load asks twice in a new folder: the first call makes the whole file, and only then fails.
-func (l *systemList) Load(dir string) (waltypes.PersistentState, error) {
-	if !holdsAny(dir, metadb.FileName) {
-		_, _ = l.BoltMetaDB.Load(dir)
-	}
-	return l.BoltMetaDB.Load(dir)
-}

@@ -5,114 +5,79 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"sync/atomic"
-	"time"
 
-	"github.com/hashicorp/raft-wal/segment"
 	waltypes "github.com/hashicorp/raft-wal/types"
 )
 
-// raft-wal seals a full segment with its last append, and then starts the next in the background.
-// If that step fails or a crash comes first, it refuses every later append. This file closes both gaps.
+// allocatedKey holds the name of the latest segment that is known to be on disk at its full size. raft-wal lists a
+// segment before it creates it, so without this a tail that was lost would pass for one that a crash had prevented.
+const allocatedKey = "allocatedSegment"
 
-// segmentList finishes, at load, a change of segment that was interrupted.
-type segmentList struct {
-	waltypes.MetaStore
-	filer waltypes.SegmentFiler
+// segmentFiles is the file system of one open WAL.
+type segmentFiles struct {
+	waltypes.VFS
+	meta   *metaFile
+	noSync bool
+	size   int64
+	// tail is the extent of the tail that the WAL is opened on, if that file exists.
+	tail tailExtent
 }
 
-func (l segmentList) Load(dir string) (waltypes.PersistentState, error) {
-	state, err := l.MetaStore.Load(dir)
-	if err != nil || len(state.Segments) == 0 {
-		return state, err
+// Create never fails: on a full disk it returns a segment that fails each append. raft-wal has committed its new list by
+// now, and would otherwise go on with the old one. The log must also open and shrink while the disk is full.
+func (f *segmentFiles) Create(dir, name string, size uint64) (waltypes.WritableFile, error) {
+	file, err := f.VFS.Create(dir, name, size)
+	if err == nil {
+		// The first sync of a new file syncs its folder too.
+		if err = file.Sync(); err != nil {
+			_ = file.Close()
+		}
 	}
-	tail := &state.Segments[len(state.Segments)-1]
-	if err := dropTornIndex(filepath.Join(dir, segment.FileName(*tail))); errors.Is(err, os.ErrNotExist) {
-		return state, nil
-	} else if err != nil {
-		return state, err
-	}
-	file, err := l.filer.RecoverTail(*tail)
 	if err != nil {
-		return state, err
+		_ = os.Remove(filepath.Join(dir, name)) // If it stays, the next recovery deals with it.
+		return absentSegment{err}, nil
 	}
-	defer file.Close()
-	sealed, indexStart, err := file.Sealed()
-	if err != nil || !sealed {
-		return state, err
-	}
-	tail.SealTime, tail.MaxIndex, tail.IndexStart = time.Now(), file.LastIndex(), indexStart
-	state.Segments = append(state.Segments, waltypes.SegmentInfo{
-		ID: state.NextSegmentID, BaseIndex: tail.MaxIndex + 1, MinIndex: tail.MaxIndex + 1,
-		SizeLimit: tail.SizeLimit, Codec: tail.Codec, CreateTime: tail.SealTime,
-	})
-	state.NextSegmentID++
-	return state, l.CommitState(state)
+	markAllocated(f.meta, name)
+	return f.forAppends(file), nil
 }
 
-// patientFiles turns a failure to create a segment, as on a full disk, into
-// a failure of each append to it, for as long as it still cannot be created.
-type patientFiles struct{ waltypes.VFS }
+// markAllocated may fail without harm to the log: the mark only serves to notice damage.
+func markAllocated(meta *metaFile, name string) {
+	_ = meta.SetStable([]byte(allocatedKey), []byte(name))
+}
 
-func (p patientFiles) Create(dir, name string, size uint64) (waltypes.WritableFile, error) {
-	if file, err := p.VFS.Create(dir, name, size); err == nil {
-		return file, nil
+// OpenWriter is called only for the tail.
+func (f *segmentFiles) OpenWriter(dir, name string) (waltypes.WritableFile, error) {
+	file, err := f.VFS.OpenWriter(dir, name)
+	if err != nil {
+		return nil, err
 	}
-	return &lateFile{create: func() (waltypes.WritableFile, error) {
-		// The last attempt may have left the file behind, without its space.
-		if err := p.Delete(dir, name); err != nil && !errors.Is(err, os.ErrNotExist) {
-			return nil, err
-		}
-		return p.VFS.Create(dir, name, size)
-	}}, nil
+	return resumeTail(f.forAppends(file), f.tail), nil
 }
 
-// lateFile is created by its first write. raft-wal has one writer, which syncs only what it wrote.
-type lateFile struct {
-	create func() (waltypes.WritableFile, error)
-	file   atomic.Pointer[waltypes.WritableFile]
-}
-
-func (f *lateFile) WriteAt(p []byte, offset int64) (int, error) {
-	if f.file.Load() == nil {
-		created, err := f.create()
-		if err != nil {
-			return 0, err
-		}
-		f.file.Store(&created)
-	}
-	return (*f.file.Load()).WriteAt(p, offset)
-}
-
-func (f *lateFile) Sync() error { return (*f.file.Load()).Sync() }
-
-func (f *lateFile) ReadAt(p []byte, offset int64) (int, error) {
-	if file := f.file.Load(); file != nil {
-		return (*file).ReadAt(p, offset)
-	}
-	return 0, io.EOF
-}
-
-func (f *lateFile) Close() error {
-	if file := f.file.Load(); file != nil {
-		return (*file).Close()
+// Delete takes a segment that was never created for deleted.
+func (f *segmentFiles) Delete(dir, name string) error {
+	if err := f.VFS.Delete(dir, name); !errors.Is(err, os.ErrNotExist) {
+		return err
 	}
 	return nil
 }
 
-// unsyncedFiles gives log files whose Sync does nothing.
-type unsyncedFiles struct{ waltypes.VFS }
+func (f *segmentFiles) forAppends(file waltypes.WritableFile) waltypes.WritableFile {
+	if f.noSync {
+		return unsyncedFile{file}
+	}
+	return &zeroedFile{WritableFile: file, size: f.size}
+}
+
+// absentSegment stands for a segment that could not be created.
+type absentSegment struct{ cause error }
+
+func (a absentSegment) WriteAt([]byte, int64) (int, error) { return 0, a.cause }
+func (a absentSegment) Sync() error                        { return a.cause }
+func (absentSegment) ReadAt([]byte, int64) (int, error)    { return 0, io.EOF }
+func (absentSegment) Close() error                         { return nil }
 
 type unsyncedFile struct{ waltypes.WritableFile }
 
 func (unsyncedFile) Sync() error { return nil }
-
-func (u unsyncedFiles) Create(dir, name string, size uint64) (waltypes.WritableFile, error) {
-	file, err := u.VFS.Create(dir, name, size)
-	return unsyncedFile{file}, err
-}
-
-func (u unsyncedFiles) OpenWriter(dir, name string) (waltypes.WritableFile, error) {
-	file, err := u.VFS.OpenWriter(dir, name)
-	return unsyncedFile{file}, err
-}

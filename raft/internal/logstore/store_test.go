@@ -83,7 +83,7 @@ func TestOnlyALogThatASnapshotReplacedIsDropped(t *testing.T) {
 
 func TestOnlyHalfSnapshotsThatNothingNeedsAreRemoved(t *testing.T) {
 	config := &Config{Dir: t.TempDir()}
-	s := session(t, config)
+	s := session(t, config, 1, 1, 1, 1, 1, 1)
 	latest := must(s.Snapshots.Create(1, 5, 1, hashiraft.Configuration{}, 0, nil))
 	expect(t, errors.Join(latest.Close(), s.Close()), nil)
 	kept := map[string]bool{"1-4-1": false, "1-6-1": true, "1-7-1.tmp": false, "notes": true}

@@ -10,13 +10,13 @@ import (
 
 func TestZerosNeverTouchWhatASegmentHolds(t *testing.T) {
 	const size = 3 * zeroedAhead
-	dir, files, random := t.TempDir(), zeroedFiles{&systemFiles{}, size}, rand.New(rand.NewPCG(1, 1))
-	file := must(files.Create(dir, "segment", size))
+	dir, files, random := t.TempDir(), &systemFiles{}, rand.New(rand.NewPCG(1, 1))
+	file := &zeroedFile{WritableFile: must(files.Create(dir, "segment", size)), size: size}
 	var written []byte
 	for len(written) < size-zeroedAhead/4 {
 		if random.IntN(20) == 0 {
 			must(0, file.Close())
-			file = must(files.OpenWriter(dir, "segment"))
+			file = &zeroedFile{WritableFile: must(files.OpenWriter(dir, "segment")), size: size}
 		}
 		entry := bytes.Repeat([]byte{byte(1 + random.IntN(255))}, 1+random.IntN(1<<random.IntN(17)))
 		must(file.WriteAt(entry, int64(len(written))))
