@@ -43,7 +43,7 @@ func root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	command.SetVersionTemplate("keelson {{.Version}}\n")
-	for _, operating := range []*cobra.Command{servecmd.New(), enginecmd.New(), versionCommand()} {
+	for _, operating := range []*cobra.Command{servecmd.New(), servecmd.NewRebuild(), enginecmd.New(), versionCommand()} {
 		operating.GroupID = clientcmd.Operating
 		command.AddCommand(operating)
 	}

@@ -68,17 +68,22 @@ func newTransition(from *state, index uint64, data []byte) (t *transition, stale
 		if err := decodeVersioned("it", data, &decoded); err != nil {
 			return nil, false, err
 		}
-		if decoded.Restamp != "" {
-			decoded.Base = from.head.Revision
+		switch version := data[0]; {
+		case decoded.Upgrade:
+			t.upgrade(version)
+		case decoded.Restamp != "":
+			err = t.run(&decoded)
+		case decoded.Base > from.head.Revision:
+			err = Errorf(ErrCorrupt, "it follows revision %d, but this store is at %d", decoded.Base, from.head.Revision)
+		case version > from.head.Version:
+			err = Errorf(ErrCorrupt, "it is of cluster version %d, but this store is at %d", version, from.head.Version)
+		case decoded.Base < from.head.Revision || version < from.head.Version:
+			stale = true
+		default:
+			err = t.run(&decoded)
 		}
-		stale = decoded.Base < from.head.Revision
-		if decoded.Base > from.head.Revision {
-			return nil, false, Errorf(ErrCorrupt, "it follows revision %d, but this store is at %d", decoded.Base, from.head.Revision)
-		}
-		if !stale {
-			if err := t.run(&decoded); err != nil {
-				return nil, false, err
-			}
+		if err != nil {
+			return nil, false, err
 		}
 	}
 	t.rows = append(t.rows, t.head.row())

@@ -38,7 +38,7 @@ func TestAnEntryThatCannotBeReadChangesNothing(t *testing.T) {
 	// An entry is a version byte and a CBOR map, whose first byte counts its fields.
 	withNewField := slices.Concat([]byte{entry[0], entry[1] + 1}, entry[2:], []byte{23, 0})
 	wantErr(t, s.Apply(ctx, 1, withNewField), core.ErrNewerFormat)
-	wantErr(t, s.Apply(ctx, 1, append([]byte{entry[0] + 1}, entry[1:]...)), core.ErrNewerFormat)
+	wantErr(t, s.Apply(ctx, 1, append([]byte{core.MaxClusterVersion + 1}, entry[1:]...)), core.ErrNewerFormat)
 	wantErr(t, s.Apply(ctx, 1, append([]byte{0}, entry[1:]...)), core.ErrCorrupt)
 	wantErr(t, s.Apply(ctx, 1, ahead.log[1]), core.ErrCorrupt)
 	for size := 1; size < len(entry); size++ {

@@ -44,9 +44,11 @@ type Cluster interface {
 
 // NodeFigures are for metrics. The counts are since the node started.
 type NodeFigures struct {
-	Leads                             bool
-	Term, LastIndex, AppliedIndex     uint64
-	QueuedWrites                      int
+	Leads                         bool
+	Term, LastIndex, AppliedIndex uint64
+	QueuedWrites, ClusterVersion  int
+	// Alarm is set while NodeStatus.Alarm is.
+	Alarm                             bool
 	LeaderChanges, Snapshots, Entries uint64
 	// EngineRestarts counts attempts to reopen the engine, which for a plugin start a new process.
 	EngineFailures, EngineRestarts uint64
@@ -74,9 +76,11 @@ type ClusterStatus struct {
 	// Self is the id of the node whose view this is.
 	Self string `json:"self"`
 	// Leader is a node's id, or empty while there is none.
-	Leader string       `json:"leader"`
-	Term   uint64       `json:"term"`
-	Nodes  []NodeStatus `json:"nodes"`
+	Leader string `json:"leader"`
+	Term   uint64 `json:"term"`
+	// ClusterVersion is the version that the whole cluster speaks.
+	ClusterVersion int          `json:"clusterVersion"`
+	Nodes          []NodeStatus `json:"nodes"`
 }
 
 // The roles of a node.
@@ -95,8 +99,10 @@ type NodeStatus struct {
 	Role        string `json:"role"`
 	Engine      string `json:"engine"`
 	// Version is the node's release of Keelson. It is empty for a node that does not answer.
-	Version  string `json:"version,omitempty"`
-	Revision uint64 `json:"revision"`
+	Version string `json:"version,omitempty"`
+	// MaxClusterVersion is the latest that the node speaks. It is 0 for a node that does not answer.
+	MaxClusterVersion int    `json:"maxClusterVersion,omitempty"`
+	Revision          uint64 `json:"revision"`
 	// Lag is how many revisions the node is behind the one that is furthest. It is 0 for a node that does not answer.
 	Lag uint64 `json:"lag"`
 	// Watchers counts the watches that are open on the node.
@@ -105,6 +111,8 @@ type NodeStatus struct {
 	// State is a code for programs. Reason says to people why the node is not healthy.
 	State  NodeState `json:"state"`
 	Reason string    `json:"reason,omitempty"`
+	// Alarm tells people of another cluster that claims this one's place. It does not make the node unhealthy.
+	Alarm string `json:"alarm,omitempty"`
 }
 
 // NodeState is the code for a node's health.

@@ -7,9 +7,14 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// formatVersion is the version of the log entries, engine layout and snapshots
-// that this release writes. Data with a higher one is refused.
-const formatVersion = 1
+// The cluster version is the version of what a cluster writes: log entries, the engine's rows and snapshots.
+// It is part of the replicated state, and the first byte of each entry, head and snapshot.
+// A cluster starts at the first, and an UpgradeEntry raises it once every member speaks a later one.
+const (
+	FirstClusterVersion = 1
+	// MaxClusterVersion is the latest that this release speaks. Data of a later one is refused.
+	MaxClusterVersion = 2
+)
 
 // Strings travel as CBOR byte strings, because a splice may cut a character in two.
 // A field that this release does not know is an error, so that nothing is half read.
@@ -43,14 +48,16 @@ func decode(what string, data []byte, into any) error {
 	return nil
 }
 
-// encodeVersioned puts the format version in the first byte.
-func encodeVersioned(value any) []byte { return append([]byte{formatVersion}, encode(value)...) }
+// encodeVersioned puts the cluster version in the first byte.
+func encodeVersioned(version byte, value any) []byte {
+	return append([]byte{version}, encode(value)...)
+}
 
 func decodeVersioned(what string, data []byte, into any) error {
 	switch {
 	case len(data) == 0 || data[0] == 0:
 		return Errorf(ErrCorrupt, "%s is damaged: it has no format version", what)
-	case data[0] > formatVersion:
+	case data[0] > MaxClusterVersion:
 		return newerFormat(what)
 	}
 	return decode(what, data[1:], into)

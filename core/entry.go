@@ -24,6 +24,8 @@ type entry struct {
 	Floor uint64 `cbor:"5,keyasint,omitempty"`
 	// Restamp, if set, is all that the entry does, whatever its Base. It is the message of the new versions.
 	Restamp string `cbor:"6,keyasint,omitempty"`
+	// Upgrade, if set, only raises the cluster version to the entry's own, whatever its Base.
+	Upgrade bool `cbor:"7,keyasint,omitempty"`
 }
 
 type commit struct {

@@ -27,23 +27,26 @@ type head struct {
 	Revision uint64 `cbor:"3,keyasint"`
 	Floor    uint64 `cbor:"4,keyasint"`
 	Tally    tally  `cbor:"5,keyasint"`
+	// Version is the cluster version. It is stored as the first byte of the row, or of a snapshot's format.
+	Version byte `cbor:"-"`
 }
 
 // row ends in a checksum, because nothing else vouches for the head.
 func (h *head) row() Mutation {
-	value := encodeVersioned(h)
+	value := encodeVersioned(h.Version, h)
 	return Mutation{Bucket: headBucket, Key: headKey, Value: binary.BigEndian.AppendUint32(value, crc32.Checksum(value, castagnoli))}
 }
 
 func (h *head) read(row []byte) error {
 	const what = "the engine's data"
-	if len(row) > 0 && row[0] > formatVersion {
+	if len(row) > 0 && row[0] > MaxClusterVersion {
 		return newerFormat(what)
 	}
 	end := len(row) - crc32.Size
 	if end < 0 || crc32.Checksum(row[:end], castagnoli) != binary.BigEndian.Uint32(row[end:]) {
 		return errRowsDiffer
 	}
+	h.Version = row[0]
 	return decodeVersioned(what, row[:end], h)
 }
 

@@ -104,6 +104,8 @@ type Replica interface {
 	Apply(ctx context.Context, index uint64, entry []byte) error
 	// AppliedIndex is the index of the last entry that the engine holds.
 	AppliedIndex() uint64
+	// ClusterVersion is the version of the entries that Prepare makes, of the rows and of snapshots.
+	ClusterVersion() int
 	// Snapshot cheaply fixes the current state, to be written while Apply goes on.
 	Snapshot(ctx context.Context) (Snapshot, error)
 	// Restore replaces the engine's contents with a snapshot taken on any engine.
@@ -137,6 +139,13 @@ type Snapshot interface {
 	io.WriterTo
 	// Close releases the snapshot, whether or not it was written.
 	Close()
+}
+
+// EngineVetter is a Log that can refuse to start over an engine's data, where that may be the only copy.
+type EngineVetter interface {
+	// VetEngine is asked before the store gives up data that another owner wrote, or that reaches an index
+	// which the store has not. If it returns an error, the data is left alone and the engine does not open.
+	VetEngine(owner string, index uint64) error
 }
 
 // Log orders the writes of a replicated store, through the methods of Replica.

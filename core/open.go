@@ -101,11 +101,26 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 	if l := options.Limits; min(l.DocumentSize, l.WriteDocuments, l.WriteSize, l.History, l.Tombstones) < 0 {
 		return nil, Errorf(ErrInvalid, "Options.Limits has a negative field, %+v; use 0 for the default", l)
 	}
+	m := newManager(provider, options)
+	err := m.start(ctx)
+	if errors.Is(err, ErrUnavailable) && options.StandIn.Open != nil && !m.embedded() && ctx.Err() == nil {
+		err = m.openStandIn(ctx, &standIn{options.StandIn, err})
+	}
+	if err != nil {
+		if m.engine != nil {
+			err = errors.Join(err, m.engine.release(Engine.Close))
+		}
+		return nil, err
+	}
+	return m, nil
+}
+
+func newManager(provider Provider, options Options) *manager {
 	logger, limits := cmp.Or(options.Logger, slog.Default()), options.Limits.WithDefaults()
 	m := &manager{
 		provider: provider,
 		config: EngineConfig{
-			Dir: filepath.Join(options.Dir, "keelson-"+provider.Name), URL: options.URL, Copy: options.Copy,
+			Dir: EngineDir(options.Dir, provider.Name), URL: options.URL, Copy: options.Copy,
 			Options: options.EngineOptions, Logger: logger.With("engine", provider.Name),
 		},
 		log:     options.Log,
@@ -120,18 +135,11 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 	} else {
 		m.writeDelay = options.WriteDelay
 	}
-	err := m.start(ctx)
-	if errors.Is(err, ErrUnavailable) && options.StandIn.Open != nil && !m.embedded() && ctx.Err() == nil {
-		err = m.openStandIn(ctx, &standIn{options.StandIn, err})
-	}
-	if err != nil {
-		if m.engine != nil {
-			err = errors.Join(err, m.engine.release(Engine.Close))
-		}
-		return nil, err
-	}
-	return m, nil
+	return m
 }
+
+// EngineDir is the folder that an engine gets under Options.Dir.
+func EngineDir(dir, engine string) string { return filepath.Join(dir, "keelson-"+engine) }
 
 func (m *manager) Limits() Limits { return m.limits }
 

@@ -55,7 +55,7 @@ func TestRemovingTheFolderIsAdvisedOnlyWhereItIsSafeAndMayHelp(t *testing.T) {
 	advises := func(options core.Options, cause error) bool {
 		err := openWith(options, func() error { return cause })
 		wantErr(t, err, cause)
-		return strings.Contains(err.Error(), "removing that folder is safe")
+		return strings.Contains(err.Error(), "move that folder aside")
 	}
 	equal(t, advises(node, errInjected), true)
 	equal(t, advises(node, errors.Join(core.ErrUnavailable, core.ErrCrashed)), true)

@@ -15,7 +15,7 @@ func (m *manager) start(ctx context.Context) error {
 	if files, _ := os.ReadDir(m.config.Dir); len(files) == 0 || m.config.URL != "" {
 		return m.Recover(ctx)
 	}
-	advice := fmt.Sprintf("if the files in %s are damaged, removing that folder is safe, unless the Raft folder was lost: the node rebuilds it from Raft", m.config.Dir)
+	advice := fmt.Sprintf("if the files in %s are damaged, move that folder aside: the node rebuilds it from Raft", m.config.Dir)
 	if m.embedded() {
 		advice = fmt.Sprintf("the files in %s are this store's only copy; if they are damaged, restore a backup into another folder", m.config.Dir)
 	}

@@ -41,7 +41,7 @@ func (m *manager) Prepare(writes []Write, now time.Time) ([]byte, []Outcome, err
 			break
 		}
 	}
-	return encodeVersioned(&plan.entry), outcomes, nil
+	return encodeVersioned(m.working.head.Version, &plan.entry), outcomes, nil
 }
 
 // planner builds one entry. Each write sees the ones before it.

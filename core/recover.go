@@ -15,6 +15,9 @@ func (m *manager) Recover(ctx context.Context) error {
 		m.standIn = nil
 		loaded, err := m.reopen(ctx)
 		if err == nil && m.unvetted && loaded.head.Index > m.served.head.Index {
+			if err := m.vet(loaded.head); err != nil {
+				return nil, err
+			}
 			err = Errorf(ErrCorrupt, "it holds entry %d, which this node has not applied", loaded.head.Index)
 		}
 		if !errors.Is(err, ErrCorrupt) || m.embedded() {
@@ -25,6 +28,13 @@ func (m *manager) Recover(ctx context.Context) error {
 	})
 	m.unvetted = m.unvetted && err != nil
 	return err
+}
+
+func (m *manager) vet(found head) error {
+	if vetter, vets := m.log.(EngineVetter); vets {
+		return vetter.VetEngine(found.Owner, found.Index)
+	}
+	return nil
 }
 
 // standIn is an engine that takes the place of the real one, and why that did not open.
@@ -105,12 +115,15 @@ func (m *manager) reopen(ctx context.Context) (*state, error) {
 	case err != nil:
 		return nil, err
 	case found.Index == 0:
-		found.Owner = owner
+		found = newState(owner).head
 	case found.Owner == embeddedOwner && !m.embedded():
 		return nil, Errorf(ErrInvalid, "%s holds the only copy of an embedded store; choose another config.raft.db.dir", m.config.Dir)
 	case found.Owner != owner && m.embedded():
 		return nil, Errorf(ErrInvalid, "%s belongs to a node of a cluster; choose another folder", m.config.Dir)
 	case found.Owner != owner:
+		if err := m.vet(found); err != nil {
+			return nil, err
+		}
 		return nil, m.setAside(ctx, found.Owner)
 	}
 	return load(ctx, m.engine, found)

@@ -159,7 +159,7 @@ func TestAnEngineOfAnotherOwnerOrRelease(t *testing.T) {
 	s := replica(t, leveldb.Provider, core.Limits{})
 	s.populate()
 	row := s.firstRow(".head")
-	row.Value[0]++
+	row.Value[0] = core.MaxClusterVersion + 1
 	s.tamper(row)
 	wantErr(t, s.reopen(), core.ErrNewerFormat)
 }

@@ -10,7 +10,7 @@ import (
 // Clients may hold versions that this state never reached. So the revision jumps to the clock's
 // microseconds, every document gets a new version there, and every older watch gets the full state.
 func RestampEntry(now time.Time, message string) []byte {
-	return encodeVersioned(&entry{UnixMilli: now.UnixMilli(), Restamp: message})
+	return encodeVersioned(FirstClusterVersion, &entry{UnixMilli: now.UnixMilli(), Restamp: message})
 }
 
 // expandRestamp turns the entry into the one commit that it stands for in this state.

@@ -24,7 +24,7 @@ type SnapshotInfo struct {
 // InspectSnapshot reads a whole snapshot, and returns ErrCorrupt if any of it is damaged or missing.
 func InspectSnapshot(source io.Reader) (info SnapshotInfo, err error) {
 	buffered := bufio.NewReader(source)
-	if err := readPreamble(buffered); err != nil {
+	if _, err := readPreamble(buffered); err != nil {
 		return info, err
 	}
 	found, err := readSnapshot(buffered, func(row *snapshotRow) error {
@@ -38,17 +38,22 @@ func InspectSnapshot(source io.Reader) (info SnapshotInfo, err error) {
 }
 
 // IsSnapshot reports whether a stream begins as a snapshot does.
-func IsSnapshot(source io.Reader) bool { return readPreamble(source) == nil }
+func IsSnapshot(source io.Reader) bool {
+	_, err := readPreamble(source)
+	return err == nil
+}
 
-func readPreamble(source io.Reader) error {
+// readPreamble returns the snapshot's cluster version.
+func readPreamble(source io.Reader) (byte, error) {
 	preamble := make([]byte, len(snapshotMagic)+1)
 	if _, err := io.ReadFull(source, preamble); err != nil || string(preamble[:len(snapshotMagic)]) != snapshotMagic || preamble[len(snapshotMagic)] == 0 {
-		return Errorf(ErrCorrupt, "this is not a Keelson snapshot or backup")
+		return 0, Errorf(ErrCorrupt, "this is not a Keelson snapshot or backup")
 	}
-	if preamble[len(snapshotMagic)] > formatVersion {
-		return newerFormat("the snapshot")
+	version := preamble[len(snapshotMagic)]
+	if version > MaxClusterVersion {
+		return 0, newerFormat("the snapshot")
 	}
-	return nil
+	return version, nil
 }
 
 // readSnapshot reads what follows the preamble.
@@ -91,14 +96,15 @@ func (m *manager) Restore(ctx context.Context, source io.Reader) error {
 		return Errorf(ErrInvalid, "an embedded store restores a snapshot only while it is empty")
 	}
 	buffered := bufio.NewReader(source)
-	if err := readPreamble(buffered); err != nil {
+	version, err := readPreamble(buffered)
+	if err != nil {
 		return err
 	}
 	return m.replaceWorking("restore a snapshot", func() (*state, error) {
 		if _, err := m.erase(ctx); err != nil {
 			return nil, err
 		}
-		restored, err := m.fill(ctx, buffered)
+		restored, err := m.fill(ctx, buffered, version)
 		if err != nil {
 			_, eraseErr := m.erase(ctx)
 			return nil, errors.Join(err, eraseErr)
@@ -108,7 +114,7 @@ func (m *manager) Restore(ctx context.Context, source io.Reader) error {
 }
 
 // fill writes the head last, so that a half restored engine is never trusted.
-func (m *manager) fill(ctx context.Context, source io.Reader) (*state, error) {
+func (m *manager) fill(ctx context.Context, source io.Reader, version byte) (*state, error) {
 	var batch []Mutation
 	size := 0
 	restored, err := readSnapshot(source, func(row *snapshotRow) (err error) {
@@ -122,7 +128,7 @@ func (m *manager) fill(ctx context.Context, source io.Reader) (*state, error) {
 	if err != nil {
 		return nil, err
 	}
-	restored.Owner = m.log.Owner()
+	restored.Owner, restored.Version = m.log.Owner(), version
 	if err := m.engine.Write(ctx, append(batch, restored.row())); err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func (s *snapshot) Close() {
 
 func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
 	counted := &countingWriter{w: w}
-	if _, err := counted.Write(append([]byte(snapshotMagic), formatVersion)); err != nil {
+	if _, err := counted.Write(append([]byte(snapshotMagic), s.head.Version)); err != nil {
 		return counted.n, err
 	}
 	compressed := must(zstd.NewWriter(counted, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)))

@@ -45,7 +45,7 @@ func TestADamagedSnapshotIsNeverServed(t *testing.T) {
 	s := replica(t, ristretto.Provider, core.Limits{})
 	s.replay(source.log[:1])
 	newer := slices.Clone(good)
-	newer[len("keelson snapshot\n")]++
+	newer[len("keelson snapshot\n")] = core.MaxClusterVersion + 1
 	wantErr(t, s.restore(newer), core.ErrNewerFormat)
 	wantErr(t, s.restore(append(slices.Clone(good), 0)), core.ErrCorrupt)
 	for size := range good {

@@ -53,7 +53,7 @@ func (s *stored) bytes() int64 {
 
 func newState(owner string) *state {
 	return &state{
-		head:       head{Owner: owner},
+		head:       head{Owner: owner, Version: FirstClusterVersion},
 		namespaces: map[string]*namespace{},
 		live:       newIndex(),
 		deleted:    newIndex(),

@@ -25,23 +25,25 @@ func (n *Node) findCluster() error {
 			return errStopping
 		}
 		if caller := n.mesh.MissedBy(); caller != nil {
-			return n.adopt(caller.Cluster, caller.Founders)
+			return n.adopt(caller)
 		}
-		return n.adopt(newID(), []string{n.Owner()})
+		return n.adopt(&mesh.Card{Cluster: newID(), Founders: []string{n.Owner()}})
 	}
 	for {
 		answers := n.mesh.Search(n.alive)
-		for _, answer := range answers {
-			if answer.Err == nil && answer.Card.Cluster != "" {
-				return n.adopt(answer.Card.Cluster, answer.Card.Founders)
+		existing, waiting := clusterAmong(answers)
+		if existing != nil {
+			return n.adopt(existing)
+		}
+		var founders []string
+		if waiting == nil {
+			var err error
+			if founders, waiting, err = n.agreeOnFounders(answers); err != nil {
+				return err
 			}
 		}
-		founders, waiting, err := n.agreeOnFounders(answers)
-		if err != nil {
-			return err
-		}
 		if waiting == nil && founders[0] == n.Owner() {
-			return n.adopt(newID(), founders)
+			return n.adopt(&mesh.Card{Cluster: newID(), Founders: founders})
 		}
 		if waiting != nil {
 			n.forming.Store(&waiting)
@@ -51,6 +53,22 @@ func (n *Node) findCluster() error {
 			return errStopping
 		}
 	}
+}
+
+// clusterAmong returns the card of a peer that has a cluster, or nil. If they have several, it does not guess.
+func clusterAmong(answers []mesh.Answer) (*mesh.Card, error) {
+	var found mesh.Answer
+	for _, answer := range answers {
+		switch {
+		case answer.Err != nil || answer.Card.Cluster == "":
+		case found.Card == nil:
+			found = answer
+		case found.Card.Cluster != answer.Card.Cluster:
+			return nil, fmt.Errorf("%s and %s belong to different clusters; stop the one that you do not want, or name the other with --join",
+				found.Address, answer.Address)
+		}
+	}
+	return found.Card, nil
 }
 
 // agreeOnFounders returns the peers' ids in order, or what is still being waited for.
@@ -92,7 +110,8 @@ func (n *Node) agreeOnFounders(answers []mesh.Answer) (founders []string, waitin
 }
 
 // adopt makes this node part of a cluster: as a founder if it is named as one, and else as a newcomer.
-func (n *Node) adopt(cluster string, founders []string) error {
+func (n *Node) adopt(from *mesh.Card) error {
+	cluster, founders := from.Cluster, from.Founders
 	founder := slices.Contains(founders, n.Owner())
 	if founder {
 		if err := n.writeFirstEntry(founders); err != nil {
@@ -102,18 +121,19 @@ func (n *Node) adopt(cluster string, founders []string) error {
 	n.logger.Info("this node has a cluster", "cluster", cluster, "node", n.Owner(), "founder", founder)
 	return n.updateIdentity(func(id *identity) {
 		id.Cluster, id.Group, id.Founders, id.Joining = cluster, n.config.Group, founders, !founder
+		id.Predecessors = from.Predecessors
 	})
 }
 
 // refuseForeignPeers stops a cluster of one that was told to be part of another: it would serve its own data as theirs.
-// A node that was restored or recovered expects to meet what is left of its old cluster, but not to find that at work.
+// A node that was restored or recovered expects to meet what is left of its old cluster, and carries on: it raises an alarm if that is at work.
 func (n *Node) refuseForeignPeers() error {
 	own := n.identity.Load()
-	if len(n.members()) != 1 || own.Joining {
+	if len(n.members()) != 1 || own.Joining || own.Copy != "" {
 		return nil
 	}
 	for _, answer := range n.mesh.Search(n.alive) {
-		if refusal, refused := errors.AsType[*mesh.RefusedError](answer.Err); refused && refusal.Foreign && (own.Copy == "" || refusal.Led) {
+		if refusal, refused := errors.AsType[*mesh.RefusedError](answer.Err); refused && refusal.Foreign {
 			var documents int
 			n.fsm.store.Read(func(v core.View) { documents = v.DocumentCount() })
 			return fmt.Errorf("the peer %w. This node is a cluster of its own, whose documents number %d, and two clusters cannot merge. "+

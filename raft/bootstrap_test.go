@@ -63,7 +63,7 @@ func TestAnEmptiedNodeJoinsUnderANewID(t *testing.T) {
 	emptied := followers[0]
 	oldID := emptied.Owner()
 	emptied.shutDown()
-	expect(t, os.RemoveAll(emptied.settings.Dir), nil)
+	expect(t, os.RemoveAll(emptied.dataDir), nil)
 	emptied.restart()
 	c.wantVersions("1")
 	same(t, emptied.ClusterID(), leader.ClusterID())
@@ -81,6 +81,47 @@ func TestANewcomerDoesNotReplaceAMemberThatAnswers(t *testing.T) {
 	newcomer.start()
 	until(t, "the newcomer is admitted", func() bool { return first.isMember(newcomer.Owner()) })
 	same(t, first.isMember(second.Owner()), true)
+}
+
+func TestANewcomerOnAStoppedMembersAddressDoesNotEvictIt(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	leader, followers := c.roles()
+	stopped := followers[0]
+	stopped.shutDown()
+	newcomer := newMember(t, joining(leader), nonVoter)
+	// They swap addresses, as two pods may.
+	newcomer.proxy, stopped.proxy = stopped.proxy, newcomer.proxy
+	newcomer.claims, stopped.claims = stopped.claims, newcomer.claims
+	newcomer.restart()
+	same(t, leader.isMember(stopped.Owner()), true)
+
+	stopped.restart()
+	stopped.put("a", "1")
+	append(c, newcomer).wantVersions("1")
+}
+
+func TestANewMachineInAPeersPlaceReplacesIt(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	leader, followers := c.roles()
+	replaced := followers[0]
+	oldID := replaced.Owner()
+	replaced.shutDown()
+	replaced.dataDir, replaced.settings.Dir = t.TempDir(), t.TempDir()
+	replaced.restart()
+	same(t, []any{len(leader.voters()), leader.isMember(oldID)}, []any{3, false})
+}
+
+func TestAnEmptyNodeDoesNotGuessBetweenTwoClusters(t *testing.T) {
+	t.Parallel()
+	one, another, m := startAlone(t), startAlone(t), newMember(t)
+	m.settings.Peers = []string{one.public(), another.public(), m.public()}
+	m.start()
+	m.awaitUnhealthy("belong to different clusters")
+	one.shutDown()
+	eventually(t, m.Health)
+	same(t, m.ClusterID(), another.ClusterID())
 }
 
 func TestNodesFindEachOtherOnNewAddresses(t *testing.T) {

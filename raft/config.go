@@ -30,6 +30,11 @@ type Config struct {
 	Join []string
 	// NonVoter keeps a node that joins from being promoted.
 	NonVoter bool
+	// Unfence starts a node that has stopped for another cluster's sake, and has it ignore that cluster from now on.
+	Unfence bool
+	// EngineFolders are those that earlier starts have left. With any, a node that has no identity has lost its
+	// Raft folder, and may only rejoin its cluster: if it founded one, it would serve that empty.
+	EngineFolders []string
 	// HTTPAddress is where clients reach this node.
 	HTTPAddress string
 	// RaftAddress and Version are only shown, in the node's status. RaftAddress defaults to the Listener's.
@@ -38,8 +43,9 @@ type Config struct {
 	Tuning
 
 	// Tests set these; zero is the real thing.
-	files         waltypes.VFS
-	commitTimeout time.Duration
+	files             waltypes.VFS
+	commitTimeout     time.Duration
+	maxClusterVersion int
 }
 
 // Tuning holds the settings that trade speed, space and safety.

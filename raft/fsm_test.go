@@ -95,21 +95,6 @@ func TestANodeWithoutALeaderServesWhatItKnewWasCommitted(t *testing.T) {
 	}
 }
 
-func TestAnEngineAheadOfTheLogIsRebuilt(t *testing.T) {
-	t.Parallel()
-	m := startAlone(t)
-	m.put("a", "1")
-	m.shutDown()
-	backup := t.TempDir()
-	expect(t, os.CopyFS(backup, os.DirFS(m.settings.Dir)), nil)
-	m.restart()
-	m.put("a", "lost with the log")
-	m.settings.Dir = backup
-	m.restart()
-	m.put("a", "2")
-	cluster{m}.wantVersions("2", "1")
-}
-
 func TestASnapshotInstallWakesWatchers(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t, func(m *member) { m.settings.TrailingLogs, m.settings.SnapshotInterval = 2, 50*time.Millisecond })

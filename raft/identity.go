@@ -1,11 +1,16 @@
 package raft
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/fence"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
@@ -32,36 +37,56 @@ type identity struct {
 	Founders []string `json:"founders,omitempty"`
 	// Predecessors are the clusters from which this one was recovered, the oldest first.
 	Predecessors []string `json:"predecessors,omitempty"`
+	// RecoveredAt is when this folder was last recovered.
+	RecoveredAt time.Time `json:"recoveredAt,omitzero"`
+	// Restored is set from a restore until the first start, at which an earlier node's engine is expected.
+	Restored bool `json:"restored,omitempty"`
 	// Copy is set by a recovery, since the folder may be a copy of that of a node which lives on.
 	Copy string `json:"copy,omitempty"`
 	// Joining is set until the cluster has given this node the role that it asked for.
 	Joining bool `json:"joining,omitempty"`
 	// Removed is set once the node has heard that it was taken out of its cluster.
 	Removed bool `json:"removed,omitempty"`
+	fence.State
 }
+
+// copyName is the name for the node's rows in a shared database.
+func (id *identity) copyName() string { return cmp.Or(id.Copy, id.Node) }
 
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
-func loadIdentity(d *logstore.Store, group string) (*identity, error) {
+// loadIdentity returns nil for a folder that has none.
+func loadIdentity(d *logstore.Store, config *Config) (*identity, error) {
 	found := &identity{}
 	if err := d.Load(identityKey, found); err != nil {
 		return nil, err
 	}
 	switch {
+	case found.Node == "":
+		return nil, nil
 	case found.Format > folderFormat:
 		return nil, core.Errorf(core.ErrNewerFormat, "%s was written by a newer release of Keelson; run that release", d.Dir)
 	case found.Removed:
 		return nil, errRemoved(d.Dir)
-	case found.Group != "" && found.Group != group:
-		return nil, fmt.Errorf("%s belongs to server.raft.group %q, but this node is set to %q", d.Dir, found.Group, group)
-	case found.Cluster != "" && found.Group == "":
-		found.Group = group // a restored folder takes the group of its first start
+	case found.Group != "" && found.Group != config.Group:
+		return nil, fmt.Errorf("%s belongs to server.raft.group %q, but this node is set to %q", d.Dir, found.Group, config.Group)
+	case found.Fenced != nil && !config.Unfence:
+		return nil, found.Fenced
+	case found.Fenced != nil:
+		found.Lift()
 		return found, d.Save(identityKey, found)
-	case found.Node != "":
-		return found, nil
+	case found.Cluster != "" && found.Group == "":
+		found.Group = config.Group // a restored folder takes the group of its first start
+		return found, d.Save(identityKey, found)
 	}
-	found = &identity{Format: folderFormat, Node: newID()}
-	return found, d.Save(identityKey, found)
+	return found, nil
+}
+
+// placeOf names a folder and its machine.
+func placeOf(dir string) string {
+	host, _ := os.Hostname()
+	path, _ := filepath.Abs(dir)
+	return host + ":" + path
 }
 
 func errRemoved(dir string) error {

@@ -2,6 +2,7 @@ package raft
 
 import (
 	"context"
+	"slices"
 
 	hashiraft "github.com/hashicorp/raft"
 
@@ -57,8 +58,7 @@ func (n *Node) joinOnce() error {
 	return n.updateIdentity(func(id *identity) { id.Joining = false })
 }
 
-// admit first removes the member whose address the newcomer has taken: that is the same
-// node, whose data folder was emptied, and its old id will never answer again.
+// admit first removes the member that the newcomer was before its data folder was emptied: its old id will never answer again.
 func (n *Node) admit(id string) error {
 	n.reshaping.Lock()
 	defer n.reshaping.Unlock()
@@ -67,18 +67,36 @@ func (n *Node) admit(id string) error {
 	}
 	ctx, cancel := context.WithTimeout(n.alive, leaderWait)
 	defer cancel()
+	if err := n.refuseOldRelease(id); err != nil {
+		return err
+	}
 	n.mesh.Search(ctx)
 	newcomer := n.mesh.Book.Lookup(id)
 	for _, member := range n.others() {
 		known := n.mesh.Book.Lookup(member)
-		if (known.Address == newcomer.Address || known.Listens == newcomer.Listens) && !n.answers(member) {
-			n.logger.Warn("an empty node has taken a member's address, and replaces it", "old", member, "new", id, "address", newcomer.Address)
-			if err := n.remove(ctx, member); err != nil {
-				return err
-			}
+		if known.Address != newcomer.Address && known.Listens != newcomer.Listens || n.answers(member) {
+			continue
+		}
+		if !isSameNode(known, newcomer, n.mesh.Seeds) {
+			n.logger.Warn("a new node has the address of a member that is down; if that member is gone for good, run `keelson cluster remove` on it",
+				"member", member, "new", id, "address", newcomer.Address)
+			continue
+		}
+		n.logger.Warn("an empty node has taken a member's place, and replaces it", "old", member, "new", id, "address", newcomer.Address)
+		if err := n.remove(ctx, member); err != nil {
+			return err
 		}
 	}
 	return n.consensus.Load().AddNonvoter(hashiraft.ServerID(id), hashiraft.ServerAddress(id), 0, 0).Error()
+}
+
+// isSameNode judges a newcomer that has a member's address. That alone is not enough: where addresses are handed out,
+// the member may come back on another. It must also have the member's machine and folder, or its entry in the list of peers.
+func isSameNode(member, newcomer mesh.Contact, peers []string) bool {
+	if member.Place != "" && member.Place == newcomer.Place {
+		return true
+	}
+	return !newcomer.Newcomer && member.Address == newcomer.Address && slices.Contains(peers, member.Address)
 }
 
 // answers tells a member that is gone from one that only seems to share an address, as behind a proxy.

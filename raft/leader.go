@@ -25,6 +25,10 @@ func (n *Node) lead() (term uint64, err error) {
 	n.barrier.Lock()
 	defer n.barrier.Unlock()
 	if n.ledTerm.Load() != term {
+		n.fence.Check(n.alive)
+		if n.alive.Err() != nil {
+			return 0, errStopping
+		}
 		// An empty command rather than the library's barrier, so that the engine records its index.
 		at, _, err := n.append(nil)
 		if err != nil || at.Term != term {

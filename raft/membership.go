@@ -58,6 +58,9 @@ func (n *Node) remove(ctx context.Context, id string) error {
 }
 
 func (n *Node) wasRemoved(id string) (removed bool) {
+	if n.fsm.store == nil {
+		return false // the node is looking for its cluster before it opens its store
+	}
 	n.fsm.store.Read(func(v core.View) { removed = v.Record(core.RecordID{Kind: removedRecords, Name: id}) != nil })
 	return removed
 }

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net"
 	"net/rpc"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/internal/wake"
+	"github.com/keelson-config/keelson/raft/internal/fence"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
@@ -45,13 +47,16 @@ type Node struct {
 	disk        *logstore.Store
 	identity    atomic.Pointer[identity]
 	identifying sync.Mutex
-	logFailure  atomic.Pointer[error]
-	fsm         *fsm
+	// lastAtOpen is the log's last index before this process added to it.
+	lastAtOpen uint64
+	logFailure atomic.Pointer[error]
+	fsm        *fsm
 	// heardCommit is the latest entry that a leader said was committed. commitDue prompts a look at it.
 	heardCommit atomic.Pointer[point]
 	commitDue   chan struct{}
 
 	mesh      *mesh.Mesh
+	fence     *fence.Fence
 	streams   *streams
 	transport *transport
 	// connectionEnded prompts a look at whether the leader is gone.
@@ -95,13 +100,15 @@ type Node struct {
 }
 
 var (
-	_ core.Log     = (*Node)(nil)
-	_ core.Cluster = (*Node)(nil)
+	_ core.Log          = (*Node)(nil)
+	_ core.Cluster      = (*Node)(nil)
+	_ core.EngineVetter = (*Node)(nil)
 )
 
 // Open locks and reads the node's folder. If it fails, the listener is closed.
 func Open(config Config) (_ *Node, err error) {
 	config.Tuning = config.withDefaults()
+	config.maxClusterVersion = cmp.Or(config.maxClusterVersion, core.MaxClusterVersion)
 	if err := config.check(); err != nil {
 		return nil, errors.Join(err, config.Listener.Close())
 	}
@@ -118,9 +125,15 @@ func Open(config Config) (_ *Node, err error) {
 	n.forwards = newGatherer(config.QueueLength, config.ApplyBatch, config.BatchBytes)
 	n.confirmations = newGatherer(waitingReads, waitingReads, 0)
 	n.remoteReads = newGatherer(waitingReads, waitingReads, 0)
+	_, absent := os.Stat(config.Dir)
 	defer func() {
-		if err != nil {
-			err = errors.Join(err, n.Close())
+		if err == nil {
+			return
+		}
+		err = errors.Join(err, n.Close())
+		// A folder made here would stand in the way of putting the lost one back.
+		if errors.Is(absent, os.ErrNotExist) && n.disk != nil {
+			err = errors.Join(err, os.RemoveAll(config.Dir))
 		}
 	}()
 
@@ -130,17 +143,27 @@ func Open(config Config) (_ *Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := loadIdentity(n.disk, config.Group)
+	stored, err := loadIdentity(n.disk, &config)
 	if err != nil {
 		return nil, err
 	}
-	n.identity.Store(stored)
+	n.identity.Store(cmp.Or(stored, &identity{Format: folderFormat, Node: newID()}))
+	if n.lastAtOpen, err = n.disk.LastIndex(); err != nil {
+		return nil, err
+	}
 	n.fsm = &fsm{ctx: context.Background(), disk: n.disk, logger: n.logger, failed: make(chan struct{}, 1)}
+	n.fence = fence.New(fencedNode{n}, config.ElectionTimeout, n.noisyLog)
 	n.calls = rpc.NewServer()
 	if err := n.calls.RegisterName(serviceName, service{n}); err != nil {
 		return nil, err
 	}
-	return n, n.openMesh()
+	if err := n.openMesh(); err != nil || stored != nil {
+		return n, err
+	}
+	if len(config.EngineFolders) > 0 {
+		return n, n.rejoin()
+	}
+	return n, n.disk.Save(identityKey, n.identity.Load())
 }
 
 // waitingReads is how many linearizable reads may wait for the next confirmation.
@@ -163,6 +186,8 @@ func (n *Node) openMesh() (err error) {
 		Serve:     n.serve,
 		Removed:   n.wasRemoved,
 		Dismissed: n.dismiss,
+		Member:    n.isMember,
+		Met:       n.fence.Meet,
 		Logger:    n.noisyLog,
 		Book: mesh.NewBook(contacts, func(changed map[string]mesh.Contact) {
 			if err := n.disk.Save(contactsKey, changed); err != nil {
@@ -175,10 +200,15 @@ func (n *Node) openMesh() (err error) {
 
 func (n *Node) card() mesh.Card {
 	id := n.identity.Load()
-	engine, _ := n.fsm.store.Engine()
 	card := mesh.Card{
 		ID: id.Node, Group: n.config.Group, Cluster: id.Cluster, Founders: id.Founders,
-		Leader: n.reign.Load().leader, HTTPAddress: n.config.HTTPAddress, Engine: engine,
+		Leader: n.reign.Load().leader, HTTPAddress: n.config.HTTPAddress,
+		Version: core.FirstClusterVersion, Speaks: n.config.maxClusterVersion,
+		Place: placeOf(n.config.Dir), Newcomer: len(n.config.Join) > 0, Lineage: n.fence.Lineage(),
+	}
+	if n.fsm.store != nil {
+		card.Engine, _ = n.fsm.store.Engine()
+		card.Version = n.fsm.store.ClusterVersion()
 	}
 	if seen := n.seen.Load(); seen != nil {
 		card.Seen = *seen
@@ -190,7 +220,7 @@ func (n *Node) card() mesh.Card {
 func (n *Node) Owner() string { return n.identity.Load().Node }
 
 // Copy is the name for this node's rows in a shared database. It starts with the node's id.
-func (n *Node) Copy() string { return cmp.Or(n.identity.Load().Copy, n.Owner()) }
+func (n *Node) Copy() string { return n.identity.Load().copyName() }
 
 // ClusterID is empty until the node has founded or joined a cluster.
 func (n *Node) ClusterID() string { return n.identity.Load().Cluster }
@@ -202,7 +232,7 @@ func (n *Node) Predecessors() []string { return n.identity.Load().Predecessors }
 // Finding the other nodes and catching up with them goes on in the background; see Health.
 func (n *Node) Start(store core.ConfigStoreManager) error {
 	n.fsm.store = store
-	if err := n.fsm.start(); err != nil {
+	if err := n.startFSM(); err != nil {
 		return err
 	}
 	// A store on a stand-in for its engine must not pass for healthy.
@@ -274,6 +304,7 @@ func (n *Node) run() error {
 		func() { n.mesh.Announce(n.alive); n.mesh.Search(n.alive) },
 		n.transport.receive, n.applyHeardCommits, n.replaceDeadLeaders, n.syncWithLeaders,
 		n.superviseStorage, n.watchForStalls, n.takeSnapshots,
+		func() { n.fence.Run(n.alive) },
 	} {
 		n.tasks.Go(task)
 	}

@@ -10,6 +10,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/fence"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
@@ -22,30 +23,41 @@ func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err erro
 	if _, err := backup.Seek(0, io.SeekStart); err != nil {
 		return info, err
 	}
-	// The folder gets its name only once it is whole.
-	draft := dir + ".restoring"
-	if err := os.RemoveAll(draft); err != nil { // that of a restore that was killed
-		return info, err
-	}
-	defer os.RemoveAll(draft)
-	err = withDisk(draft, func(d *logstore.Store) error {
-		node := newID()
-		sink, err := d.Snapshots.Create(hashiraft.SnapshotVersionMax, info.Index, 1, configurationOf(node), info.Index, peerEncoder{})
-		if err != nil {
+	draft, err := draftFolder(dir, func(d *logstore.Store) error {
+		id := &identity{Format: folderFormat, Node: newID(), Restored: true}
+		if err := storeSnapshot(d, id.Node, info.Index, backup); err != nil {
 			return err
 		}
-		if _, err := io.Copy(sink, backup); err != nil {
-			return errors.Join(err, sink.Cancel())
-		}
-		if err := sink.Close(); err != nil {
-			return err
-		}
-		return startOver(d, &identity{Format: folderFormat, Node: node}, "Restored from a backup")
+		return startOver(d, id, "Restored from a backup")
 	})
+	defer os.RemoveAll(draft)
 	if err != nil {
 		return info, err
 	}
 	return info, os.Rename(draft, dir)
+}
+
+// draftFolder fills a Raft folder beside dir, so that it gets its name only once it is whole.
+func draftFolder(dir string, fill func(*logstore.Store) error) (draft string, err error) {
+	draft = dir + ".restoring"
+	if err := os.RemoveAll(draft); err != nil { // that of a command that was killed
+		return draft, err
+	}
+	return draft, withDisk(draft, fill)
+}
+
+// firstTerm is the term of the snapshot that a new folder starts from.
+const firstTerm = 1
+
+func storeSnapshot(d *logstore.Store, node string, index uint64, snapshot io.Reader) error {
+	sink, err := d.Snapshots.Create(hashiraft.SnapshotVersionMax, index, firstTerm, configurationOf(node), index, peerEncoder{})
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(sink, snapshot); err != nil {
+		return errors.Join(err, sink.Cancel())
+	}
+	return sink.Close()
 }
 
 // peerEncoder is the part of a transport that the snapshot store uses, for a field that only older libraries read.
@@ -56,7 +68,7 @@ func (peerEncoder) EncodePeer(_ hashiraft.ServerID, address hashiraft.ServerAddr
 }
 
 // Recover makes a stopped node the only member of a new cluster, with all that its log holds.
-// The members of the old cluster are refused from then on.
+// The members of the old cluster are refused from then on, and stop when they learn of it.
 func Recover(dir string) error {
 	if _, err := os.Stat(dir); err != nil {
 		return fmt.Errorf("there is no node's state to recover: %w", err)
@@ -69,7 +81,6 @@ func Recover(dir string) error {
 		if found.Format > folderFormat || found.Cluster == "" {
 			return fmt.Errorf("%s holds no cluster that this release can recover", dir)
 		}
-		found.Predecessors = append(found.Predecessors, found.Cluster)
 		return startOver(d, &found, "Recovered after the loss of a quorum")
 	})
 }
@@ -104,16 +115,30 @@ func startOver(d *logstore.Store, id *identity, message string) error {
 	}
 	term = max(term, snapshot.Term) + 1
 
+	// The FSM skips every entry that the snapshot already holds, so the new ones must come after those.
+	held, err := inspectSnapshot(d)
+	if err != nil {
+		return err
+	}
+	var entries []*hashiraft.Log
+	for ; last < held.Index; last++ {
+		entries = append(entries, &hashiraft.Log{Index: last + 1, Term: term, Type: hashiraft.LogNoop})
+	}
+
 	// The new cluster id comes first: with it, no old member will ever be shown the entries below.
+	if id.Cluster != "" {
+		id.Predecessors, id.RecoveredAt = append(id.Predecessors, id.Cluster), time.Now()
+	}
+	id.State = fence.State{}
 	id.Cluster, id.Founders, id.Joining, id.Removed = newID(), []string{id.Node}, false, false
 	id.Copy = id.Node + "-" + id.Cluster
 	if err := errors.Join(d.Save(identityKey, id), d.Save(contactsKey, nil), d.SetUint64(currentTermKey, term)); err != nil {
 		return err
 	}
-	err = d.StoreLogs([]*hashiraft.Log{
+	err = d.StoreLogs(append(entries, []*hashiraft.Log{
 		{Index: last + 1, Term: term, Type: hashiraft.LogConfiguration, Data: hashiraft.EncodeConfiguration(configurationOf(id.Node))},
 		{Index: last + 2, Term: term, Type: hashiraft.LogCommand, Data: seal(core.RestampEntry(time.Now(), message), NoCompressor, last+2)},
-	})
+	}...))
 	if err != nil {
 		return err
 	}

@@ -100,6 +100,11 @@ func (n *Node) sync(ctx context.Context) error {
 	if err := n.Linearize(ctx); err != nil {
 		return err
 	}
+	if n.reign.Load().leader == n.Owner() {
+		if err := n.raiseClusterVersion(ctx); err != nil {
+			return err
+		}
+	}
 	_, traits := n.fsm.store.Engine()
 	return n.declareCapacity(ctx, traits.Capacity)
 }

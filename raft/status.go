@@ -23,6 +23,7 @@ func (n *Node) ownStatus() core.NodeStatus {
 	status := core.NodeStatus{
 		ID: n.Owner(), Address: n.config.HTTPAddress, RaftAddress: cmp.Or(n.config.RaftAddress, n.config.Listener.Addr().String()),
 		Engine: engine, Version: n.config.Version, Revision: n.fsm.store.Revision(),
+		MaxClusterVersion: n.config.maxClusterVersion, Alarm: n.fence.Alarm(),
 	}
 	state, reason := n.health()
 	status.State, status.Healthy = state, reason == nil
@@ -44,6 +45,7 @@ func (n *Node) Figures() core.NodeFigures {
 		Leads: n.reign.Load().leader == n.Owner(), AppliedIndex: n.fsm.progress.index.Load(), QueuedWrites: len(n.proposals.queue) + len(n.forwards.queue),
 		LeaderChanges: n.leaderChanges.Load(), Snapshots: n.snapshots.Load(), Entries: n.fsm.entries.Load(),
 		EngineFailures: n.fsm.failures.Load(), EngineRestarts: n.fsm.restarts.Load(), Applying: time.Duration(n.fsm.applying.Load()),
+		ClusterVersion: n.fsm.store.ClusterVersion(), Alarm: n.fence.Alarm() != "",
 	}
 	if consensus := n.consensus.Load(); consensus != nil {
 		figures.Term, figures.LastIndex = consensus.CurrentTerm(), consensus.LastIndex()
@@ -57,6 +59,7 @@ func (n *Node) Status(ctx context.Context) core.ClusterStatus {
 	defer cancel()
 	members := n.members()
 	status := core.ClusterStatus{ID: n.identity.Load().Cluster, Self: n.Owner(), Leader: n.reign.Load().leader, Nodes: make([]core.NodeStatus, len(members))}
+	status.ClusterVersion = n.fsm.store.ClusterVersion()
 	if consensus := n.consensus.Load(); consensus != nil {
 		status.Term = consensus.CurrentTerm()
 	}
@@ -101,11 +104,12 @@ func (n *Node) statusOf(ctx context.Context, id string) core.NodeStatus {
 	switch {
 	case err != nil:
 		status = core.NodeStatus{ID: id, Address: known.HTTPAddress, Engine: known.Engine, State: core.NodeUnreachable, Reason: noAnswer}
-	// A node of cluster version 1 sends no state.
-	case status.State == "" && status.Healthy:
-		status.State = core.NodeHealthy
-	case status.State == "":
-		status.State = core.NodeUnhealthy
+	// A release that speaks only the first version sends neither that nor a state.
+	case status.MaxClusterVersion == 0:
+		status.MaxClusterVersion, status.State = core.FirstClusterVersion, core.NodeUnhealthy
+		if status.Healthy {
+			status.State = core.NodeHealthy
+		}
 	}
 	status.RaftAddress = known.Address
 	return status

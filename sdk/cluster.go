@@ -8,7 +8,9 @@ type Cluster struct {
 	// Leader is a node's id, or empty while there is none.
 	Leader string `json:"leader"`
 	Term   uint64 `json:"term"`
-	Nodes  []Node `json:"nodes"`
+	// ClusterVersion is the version that the whole cluster speaks. It rises once every member has been upgraded.
+	ClusterVersion int    `json:"clusterVersion"`
+	Nodes          []Node `json:"nodes"`
 }
 
 // Node is one member of a cluster.
@@ -21,8 +23,10 @@ type Node struct {
 	Role   string `json:"role"`
 	Engine string `json:"engine"`
 	// Version is the node's release of Keelson. It is empty for a node that does not answer.
-	Version  string `json:"version,omitempty"`
-	Revision uint64 `json:"revision"`
+	Version string `json:"version,omitempty"`
+	// MaxClusterVersion is the latest that the node speaks. It is 0 for a node that does not answer.
+	MaxClusterVersion int    `json:"maxClusterVersion,omitempty"`
+	Revision          uint64 `json:"revision"`
 	// Lag is how many revisions the node is behind the one that is furthest.
 	Lag uint64 `json:"lag"`
 	// Watchers counts the watches that are open on the node.
@@ -32,6 +36,8 @@ type Node struct {
 	State string `json:"state"`
 	// Reason says why the node is not healthy.
 	Reason string `json:"reason,omitempty"`
+	// Alarm tells of another cluster that claims this one's place.
+	Alarm string `json:"alarm,omitempty"`
 }
 
 // Cluster returns the state of every member.

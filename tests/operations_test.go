@@ -90,8 +90,15 @@ func TestAWipedFounderWithoutPeersStartsNoSecondCluster(t *testing.T) {
 	harness.Eventually(t, "the founder to be found", func() error {
 		founder.Kill()
 		wipe(t, founder)
-		if got := must(founder.Start().AwaitHealthy().Client().Cluster(t.Context()))(t).ID; got != cluster {
-			return errors.New("it founded the cluster " + got)
+		founder.Start()
+		harness.Eventually(t, "the founder to rejoin, or to be fenced", func() error {
+			if !founder.Running() || inCluster(t, founder, cluster) {
+				return nil
+			}
+			return errors.New("it has done neither")
+		})
+		if !founder.Running() {
+			return errors.New("it was fenced")
 		}
 		return nil
 	})
@@ -239,43 +246,6 @@ func TestBackupAndRestore(t *testing.T) {
 	cli.Run("cluster", "verify")
 }
 
-func TestRecoverAfterQuorumIsLostForGood(t *testing.T) {
-	cluster := harness.NewCluster(t, 3, "").Start()
-	survivor, lost := cluster.Nodes[0], cluster.Nodes[1:]
-	must(survivor.Client().Put(t.Context(), "shop/prod", "n: 1"))(t)
-	cli, dataDir := survivor.CLI(), filepath.Join(survivor.Dir, "data")
-	lost[0].Kill()
-	lost[1].Kill()
-	cli.Run("backup", "last.backup", "--local")
-	mentions(t, cli.Fail("cluster", "recover", "--data-dir", dataDir), "in use")
-	mentions(t, cli.Fail("cluster", "recover", "--data-dir", "nowhere"), "no node's state")
-
-	survivor.Stop()
-	cli.Run("cluster", "recover", "--data-dir", dataDir)
-	survivor.Start().AwaitHealthy()
-	cli.Run("set", "shop/prod", "m", "2")
-
-	lost[0].Start()
-	awaitReason(t, lost[0], "is refused by", "belongs to another cluster")
-	survivor.Stop()
-	survivor.Start().AwaitHealthy()
-
-	// The mistake that the manual warns of.
-	lost[1].Start().AwaitHealthy()
-	mentions(t, cli.Fail("health", "--addr", survivor.HTTP+","+lost[1].HTTP), "different clusters")
-	lost[0].AwaitHealthy()
-	survivor.Stop()
-	equal(t, "beside the old cluster at work", survivor.Start().AwaitExit(), 1)
-	mentions(t, survivor.Log(), "documents number 1")
-	cluster.Kill()
-	wipe(t, lost[0])
-	wipe(t, lost[1])
-	cluster.Start()
-	equal(t, "voters", len(roles(t, survivor)), 3)
-	equal(t, "text", must(lost[1].Client().Get(t.Context(), "shop/prod"))(t).Text, "n: 1\nm: 2")
-	cli.Run("cluster", "verify")
-}
-
 // overwrite changes the first place where a marker stands in the files that match a pattern.
 func overwrite(t *testing.T, pattern, marker, replacement string) {
 	t.Helper()
@@ -322,13 +292,6 @@ func TestLosingPartOfTheRaftFolderDestroysNothing(t *testing.T) {
 	mentions(t, node.Log(), "wal-meta.db is missing")
 	move("list", "data/raft/log/wal-meta.db")
 	acknowledged.check(t, node.Start().AwaitHealthy())
-	node.Stop()
-
-	move("data/raft", "raft")
-	node.Start().AwaitHealthy().Stop()
-	kept := must(filepath.Glob(node.Dir + "/data/engine/keelson-leveldb.set-aside-*/CURRENT"))(t)
-	equal(t, "engines set aside", len(kept), 1)
-	mentions(t, node.Log(), filepath.Base(filepath.Dir(kept[0])))
 }
 
 func TestADamagedSnapshot(t *testing.T) {

@@ -20,6 +20,15 @@ groups:
           summary: "The nodes of {{ $labels.job }} are more than one cluster"
           description: They do not share their writes. Stop the side that you do not want, and move its data folders aside.
 
+      - alert: KeelsonAnotherCluster
+        expr: keelson_cluster_alarm == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} meets another cluster in its own cluster's place"
+          description: "Clients that list both may write to either. `keelson cluster status` says where it is."
+
       - alert: KeelsonNodeDown
         expr: up{job=~"keelson.*"} == 0
         for: 2m

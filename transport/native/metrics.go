@@ -21,6 +21,8 @@ func exposeMetrics(r *web.Request) error {
 	f := r.Center.Figures()
 
 	gauge("healthy", one[f.Healthy])
+	gauge("cluster_version", uint64(f.ClusterVersion))
+	gauge("cluster_alarm", one[f.Alarm])
 	gauge("revision", f.Revision)
 	gauge("documents", uint64(f.Documents))
 	gauge("watches", uint64(f.Watches))

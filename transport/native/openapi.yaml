@@ -1166,12 +1166,13 @@ components:
     Cluster:
       type: object
       additionalProperties: false
-      required: [id, self, leader, term, nodes]
+      required: [id, self, leader, term, clusterVersion, nodes]
       properties:
         id: {type: string}
         self: {type: string, description: The node that answered}
         leader: {type: string, description: Empty while there is none}
         term: {type: integer, format: int64}
+        clusterVersion: {type: integer, description: The version that the whole cluster speaks. It rises once every member has been upgraded}
         nodes:
           type: array
           items:
@@ -1185,6 +1186,7 @@ components:
               role: {type: string, enum: [leader, follower, non-voter]}
               engine: {type: string}
               version: {type: string, description: Its release of Keelson; absent for one that does not answer}
+              maxClusterVersion: {type: integer, description: The latest cluster version that it speaks; absent for one that does not answer}
               revision: *revision
               lag: {type: integer, format: int64, description: Revisions behind the node that is furthest; 0 for one that does not answer}
               watchers: {type: integer, description: Watches open on the node}
@@ -1194,3 +1196,4 @@ components:
                 description: Its health as a code. A node of an earlier release is only healthy or unhealthy
                 enum: [healthy, catching_up, no_leader, storage_failed, log_failed, stalled, diverged, stopping, unreachable, unhealthy]
               reason: {type: string, description: Why it is not healthy}
+              alarm: {type: string, description: "Another cluster that claims this one's place. It does not make the node unhealthy"}

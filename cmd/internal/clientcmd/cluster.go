@@ -76,8 +76,14 @@ func clusterStatusCommand() *cobra.Command {
 		if cluster.Leader == "" {
 			s.say("the node that answered knows of no leader")
 		}
+		if upgrade := describeUpgrade(cluster); upgrade != "" {
+			s.say("%s", upgrade)
+		}
 		var rows [][]any
 		for _, node := range cluster.Nodes {
+			if node.Alarm != "" {
+				s.say("alarm on %s: %s", node.ID, node.Alarm)
+			}
 			var revision, lag, watches any = node.Revision, node.Lag, node.Watchers
 			if node.State == "unreachable" {
 				revision, lag, watches = "-", "-", "-"
@@ -86,4 +92,23 @@ func clusterStatusCommand() *cobra.Command {
 		}
 		return s.printTable(cluster, "NODE ROLE ADDRESS RAFT ENGINE VERSION REVISION LAG WATCHES HEALTH", rows)
 	})
+}
+
+// describeUpgrade names the nodes that hold the cluster version back, or returns nothing.
+func describeUpgrade(cluster sdk.Cluster) string {
+	latest := 0
+	for _, node := range cluster.Nodes {
+		latest = max(latest, node.MaxClusterVersion)
+	}
+	var behind []string
+	for _, node := range cluster.Nodes {
+		if node.MaxClusterVersion < latest {
+			behind = append(behind, node.ID)
+		}
+	}
+	if latest <= cluster.ClusterVersion || behind == nil {
+		return ""
+	}
+	return fmt.Sprintf("the cluster version is %d; it rises to %d once these run the new release too: %s",
+		cluster.ClusterVersion, latest, strings.Join(behind, ", "))
 }

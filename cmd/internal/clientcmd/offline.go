@@ -25,7 +25,7 @@ func offlineCommand(use, short, long string, arguments int, run func(command *co
 			return err
 		}
 		command.PrintErrf("Start this one node, with `keelson serve --data-dir %s`. Others join it from empty folders:\n"+
-			"move the old members' data aside before they start again, or a majority of them carries on as a second cluster.\n", *dataDir)
+			"move the old members' data aside before they start again.\n", *dataDir)
 		return nil
 	}
 	return command
@@ -66,8 +66,8 @@ func recoverCommand() *cobra.Command {
 It keeps all that its log holds, so choose the survivor with the highest revision. Writes that only
 the lost nodes had are gone, and every document gets a new, higher version.
 
-Empty the folders of the other old members before any of them starts again: they are refused here,
-but a majority of them would carry on as a second cluster.`
+An old member that comes back and reaches this node stops, and erases nothing. Move its data folder
+aside to let it join. Old members that cannot reach this node have no way to know: keep them stopped.`
 	return offlineCommand("recover --data-dir DIR", "Bring a survivor back after a quorum is lost for good", long, 0, func(_ *cobra.Command, dataDir string, _ []string) error {
 		return raft.Recover(node.RaftDir(dataDir))
 	})

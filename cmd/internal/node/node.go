@@ -71,6 +71,7 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	member, err := raft.Open(raft.Config{
 		Dir: RaftDir(s.DataDir), Listener: raftListener, Secret: []byte(s.ClusterSecret), Group: s.Group,
 		Peers: s.Peers, Join: s.Join, NonVoter: s.NonVoter, Logger: logger, Tuning: s.Tuning,
+		Unfence: s.Unfence, EngineFolders: engineFolders(s, provider),
 		HTTPAddress: state.Address, RaftAddress: dialable(raftListener, ownHost(s, raftListener)), Version: release.Current().Version,
 	})
 	if err != nil {
@@ -83,10 +84,8 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	if err != nil {
 		return err
 	}
-	storage := core.Options{
-		Dir: s.EngineDir, URL: s.EngineURL, Copy: member.Copy(), EngineOptions: s.EngineOptions,
-		Log: member, Guard: center.Guard, WriteDelay: engineWriteDelay, Limits: s.Limits, Logger: logger,
-	}
+	storage := engineOptions(s, member.Copy(), logger)
+	storage.Log, storage.Guard, storage.WriteDelay = member, center.Guard, engineWriteDelay
 	// A new node has nothing to serve while its database is down, and more likely a wrong address.
 	if s.EngineURL != "" && !state.First {
 		storage.StandIn = ristretto.Provider
@@ -96,6 +95,9 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	}
 	if err := member.Start(store); err != nil {
 		return err
+	}
+	if err := noteCopyName(s, member.Copy()); err != nil {
+		logger.Warn("cannot note the name of this node's rows beside its engine", "error", err)
 	}
 
 	logger.Info("listening", "http", httpListener.Addr().String(), "raft", raftListener.Addr().String(),

@@ -1,4 +1,4 @@
-// Package servecmd is the command `keelson serve`.
+// Package servecmd has the commands that take a node's settings: `keelson serve` and `keelson rebuild`.
 package servecmd
 
 import (
@@ -13,10 +13,9 @@ import (
 	"github.com/keelson-config/keelson/cmd/internal/settings"
 )
 
-// New returns the command.
+// New returns `keelson serve`.
 func New() *cobra.Command {
-	var file string
-	var resetAdmin bool
+	var resetAdmin, unfence bool
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run a node",
@@ -26,14 +25,11 @@ Flags beat KEELSON_* variables, which beat the settings file. A node with peers
 needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			sources := settings.Sources{File: cmp.Or(file, os.Getenv(settings.FileVariable)), Flags: map[string]string{}, Environment: os.Environ()}
-			command.Flags().Visit(func(flag *pflag.Flag) { sources.Flags[flag.Name] = flag.Value.String() })
-			loaded, err := settings.Load(sources)
+			loaded, err := loadSettings(command)
 			if err != nil {
 				return err
 			}
-			loaded.ResetAdmin, loaded.LiveLogLevel = resetAdmin, new(slog.LevelVar)
-			loaded.LiveLogLevel.Set(loaded.LogLevel)
+			loaded.ResetAdmin, loaded.Unfence = resetAdmin, unfence
 			paceCollector()
 			logger := newLogger(loaded)
 			if len(loaded.IgnoredVariables) > 0 {
@@ -46,18 +42,36 @@ needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 			return nil
 		},
 	}
-	command.Flags().StringVar(&file, "config", "", "settings `file`, such as application.yml")
 	command.Flags().BoolVar(&resetAdmin, "reset-admin-password", false, "give the first administrator every right again, with KEELSON_ADMIN_PASSWORD or a new password")
+	command.Flags().BoolVar(&unfence, "unfence", false, "start a node that has stopped for another cluster's sake, and ignore that cluster from now on")
+	addSettingsFlags(command, func(string) bool { return true })
+	return command
+}
+
+func addSettingsFlags(command *cobra.Command, wanted func(flag string) bool) {
+	command.Flags().String("config", "", "settings `file`, such as application.yml")
 	for _, setting := range settings.All {
 		switch {
-		case setting.Flag == "":
+		case setting.Flag == "" || !wanted(setting.Flag):
 		case setting.Default == "false":
 			command.Flags().Bool(setting.Flag, false, setting.Usage)
 		default:
 			command.Flags().String(setting.Flag, setting.Default, setting.Usage)
 		}
 	}
-	return command
+}
+
+func loadSettings(command *cobra.Command) (*settings.Settings, error) {
+	sources := settings.Sources{Flags: map[string]string{}, Environment: os.Environ()}
+	command.Flags().Visit(func(flag *pflag.Flag) { sources.Flags[flag.Name] = flag.Value.String() })
+	sources.File = cmp.Or(sources.Flags["config"], os.Getenv(settings.FileVariable))
+	loaded, err := settings.Load(sources)
+	if err != nil {
+		return nil, err
+	}
+	loaded.LiveLogLevel = new(slog.LevelVar)
+	loaded.LiveLogLevel.Set(loaded.LogLevel)
+	return loaded, nil
 }
 
 func newLogger(s *settings.Settings) *slog.Logger {

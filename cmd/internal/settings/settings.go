@@ -44,12 +44,12 @@ type Settings struct {
 	Tuning        raft.Tuning
 
 	Admin, AdminPassword string
-	// ResetAdmin comes from a flag alone, so that it cannot stay on by mistake.
-	ResetAdmin    bool
-	TokenLifetime time.Duration
-	MaxWatches    int
-	Limits        core.Limits
-	LogLevel      slog.Level
+	// ResetAdmin and Unfence come from flags alone, so that they cannot stay on by mistake.
+	ResetAdmin, Unfence bool
+	TokenLifetime       time.Duration
+	MaxWatches          int
+	Limits              core.Limits
+	LogLevel            slog.Level
 	// LiveLogLevel, if set, follows OwnDocument. Load leaves it nil.
 	LiveLogLevel *slog.LevelVar
 	LogJSON      bool

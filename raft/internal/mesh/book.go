@@ -14,6 +14,10 @@ type Contact struct {
 	Listens     string `json:"listens,omitempty"`
 	HTTPAddress string `json:"httpAddress,omitempty"`
 	Engine      string `json:"engine,omitempty"`
+	// Speaks, Place and Newcomer are from its card.
+	Speaks   int    `json:"speaks,omitempty"`
+	Place    string `json:"place,omitempty"`
+	Newcomer bool   `json:"newcomer,omitempty"`
 }
 
 // Book maps node ids to contacts.
@@ -37,6 +41,9 @@ func (b *Book) Lookup(id string) Contact {
 	return b.contacts[id]
 }
 
+// Empty reports whether no other node has ever been heard of.
+func (b *Book) Empty() bool { return len(b.addresses()) == 0 }
+
 func (b *Book) addresses() map[string]string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -53,7 +60,10 @@ func (b *Book) learn(card *Card, dialled string, remote net.Addr) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	before := b.contacts[card.ID]
-	after := Contact{Address: before.Address, Listens: fillHost(card.Listens, remote), HTTPAddress: card.HTTPAddress, Engine: card.Engine}
+	after := Contact{
+		Address: before.Address, Listens: fillHost(card.Listens, remote), HTTPAddress: card.HTTPAddress,
+		Engine: card.Engine, Speaks: card.Speaks, Place: card.Place, Newcomer: card.Newcomer,
+	}
 	if dialled != "" {
 		after.Address = dialled
 	} else if after.Listens != before.Listens {

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"time"
 )
-
-// protocol is the version of all that nodes say to each other.
-const protocol = 1
 
 // Purpose is what a connection will carry after the greeting.
 type Purpose string
@@ -35,6 +33,15 @@ type Card struct {
 	Leader      string   `json:"leader,omitempty"`
 	HTTPAddress string   `json:"httpAddress"`
 	Engine      string   `json:"engine"`
+	// Version is the cluster version in force on the node, and Speaks the latest that its release knows.
+	// A release that knows only version 1 leaves Speaks out. Version travels as the greeting's Protocol.
+	Version int `json:"-"`
+	Speaks  int `json:"speaks,omitempty"`
+	// Place names the node's machine and folder, which stay the same when that folder is emptied.
+	Place string `json:"place,omitempty"`
+	// Newcomer means that the node was told to join, rather than listed among the peers.
+	Newcomer bool `json:"newcomer,omitempty"`
+	Lineage
 
 	// The Mesh fills in the rest. Process is new at each start, and Knows has the addresses of other nodes by id.
 	Process string            `json:"process"`
@@ -42,8 +49,21 @@ type Card struct {
 	Knows   map[string]string `json:"knows,omitempty"`
 }
 
+// Lineage is what nodes need to tell a cluster that replaces theirs from a drill. It has ages, not times, since clocks differ.
+type Lineage struct {
+	// Predecessors are the clusters from which the node's was recovered, and RecoveredAgo says when it last was.
+	Predecessors []string      `json:"predecessors,omitempty"`
+	RecoveredAgo time.Duration `json:"recoveredAgo,omitempty"`
+	// The node's cluster is known to have had a quorum for QuorumFor without a break, until QuorumAgo.
+	QuorumFor time.Duration `json:"quorumFor,omitempty"`
+	QuorumAgo time.Duration `json:"quorumAgo,omitempty"`
+	// Ignores are the other clusters for which the node's does not stop.
+	Ignores []string `json:"ignores,omitempty"`
+}
+
 // greeting is the first message in each direction.
 type greeting struct {
+	// Protocol is the sender's cluster version.
 	Protocol int     `json:"protocol"`
 	Card     Card    `json:"card"`
 	Purpose  Purpose `json:"purpose,omitempty"`
@@ -53,11 +73,25 @@ type greeting struct {
 	Removed bool `json:"removed,omitempty"`
 }
 
+func (g *greeting) speaks() int { return max(g.Card.Speaks, g.Protocol) }
+
+// understands reports whether the sender and the node with this card could be members of one cluster.
+func (g *greeting) understands(own *Card) bool {
+	return g.Protocol <= own.Speaks && g.speaks() >= own.Version && g.Card.Group == own.Group
+}
+
+// isForeignTo reports whether the sender belongs to another cluster of the same group.
+func (g *greeting) isForeignTo(own *Card) bool {
+	return g.Card.Group == own.Group && g.Card.Cluster != "" && own.Cluster != "" && g.Card.Cluster != own.Cluster
+}
+
 // refusal says why the node with this card does not take the call, or nothing if it does.
 func (g *greeting) refusal(own *Card) string {
 	switch {
-	case g.Protocol != protocol:
-		return fmt.Sprintf("it speaks version %d of the node protocol, not %d", protocol, g.Protocol)
+	case g.Protocol > own.Speaks:
+		return fmt.Sprintf("its release speaks cluster version %d, and this node's cluster is at %d; upgrade it", own.Speaks, g.Protocol)
+	case g.speaks() < own.Version:
+		return fmt.Sprintf("its cluster is at version %d, and this node's release speaks only %d; upgrade this node", own.Version, g.speaks())
 	case g.Card.Group != own.Group:
 		return fmt.Sprintf("its server.raft.group is %q, not %q", own.Group, g.Card.Group)
 	case g.Card.Cluster != "" && own.Cluster != "" && g.Card.Cluster != own.Cluster:

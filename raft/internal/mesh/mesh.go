@@ -38,7 +38,22 @@ type Config struct {
 	// Removed reports whether a node has been taken out of the cluster. Dismissed is called on hearing that this one has.
 	Removed   func(id string) bool
 	Dismissed func()
-	Logger    *slog.Logger
+	// Member reports whether a node is in the cluster.
+	Member func(id string) bool
+	// Met hears of every greeting from a node that has a cluster, be it this node's or another. It must not block for long.
+	Met    func(Encounter)
+	Logger *slog.Logger
+}
+
+// Encounter is a greeting from another node.
+type Encounter struct {
+	Card *Card
+	// Foreign means that it belongs to another cluster.
+	Foreign bool
+	// Dialled is the address at which this node called it. It is empty if the other node called.
+	Dialled string
+	// Wanted is the id of the member for whom the call was meant, if it was for one.
+	Wanted string
 }
 
 // Mesh dials and accepts connections between nodes.
@@ -105,7 +120,7 @@ func (m *Mesh) addresses() map[string]string {
 func (m *Mesh) greeting() *greeting {
 	card := m.Card()
 	card.Process, card.Listens, card.Knows = m.process, m.Listener.Addr().String(), m.addresses()
-	return &greeting{Protocol: protocol, Card: card}
+	return &greeting{Protocol: card.Version, Card: card}
 }
 
 func (m *Mesh) answer(raw net.Conn) {
@@ -123,18 +138,26 @@ func (m *Mesh) answer(raw net.Conn) {
 		reply.Refused, reply.Removed = "this node has been removed from the cluster", true
 	}
 	// A call for the node that had this address tells an empty one which cluster it was in.
-	missed := heard.Protocol == protocol && heard.Card.Group == reply.Card.Group && heard.Card.Cluster != "" && reply.Card.Cluster == "" && heard.To != ""
+	missed := heard.understands(&reply.Card) && heard.Card.Cluster != "" && reply.Card.Cluster == "" && heard.To != ""
 	if missed || reply.Refused == "" && heard.Card.ID != reply.Card.ID && heard.Purpose != forLook {
 		m.Book.learn(&heard.Card, "", raw.RemoteAddr())
 	}
 	if missed {
 		m.missedBy.Store(&heard.Card)
 	}
+	m.meet(heard, &reply.Card, Encounter{Wanted: heard.To})
 	if reply.write(conn) != nil || reply.Refused != "" || heard.Purpose.onlyGreets() || conn.SetDeadline(time.Time{}) != nil {
 		conn.Close()
 		return
 	}
 	m.Serve(heard.Purpose, conn)
+}
+
+func (m *Mesh) meet(heard *greeting, own *Card, encounter Encounter) {
+	encounter.Card, encounter.Foreign = &heard.Card, heard.isForeignTo(own)
+	if encounter.Foreign || heard.Card.Cluster != "" && heard.Card.Cluster == own.Cluster {
+		m.Met(encounter)
+	}
 }
 
 // boundConn ends with the mesh. Closing it skips TLS's farewell, which would wait on a stalled peer.
@@ -188,6 +211,9 @@ func (m *Mesh) connect(ctx context.Context, address, id string, purpose Purpose)
 	said := m.greeting()
 	said.Purpose, said.To = purpose, id
 	heard, err := exchange(conn, said, deadline)
+	if heard != nil {
+		m.meet(heard, &said.Card, Encounter{Dialled: address, Wanted: id})
+	}
 	if refusal, refused := errors.AsType[*RefusedError](err); refused && refusal.removed {
 		m.Dismissed()
 	}
@@ -204,14 +230,15 @@ func (m *Mesh) connect(ctx context.Context, address, id string, purpose Purpose)
 // RefusedError is the answer of a node that is up, but will not talk to this one.
 type RefusedError struct {
 	Reason string
-	// Foreign means that it belongs to another cluster, and Led that its cluster has a leader.
-	Foreign, Led bool
+	// Foreign means that it belongs to another cluster.
+	Foreign bool
 	// removed means that this node no longer belongs to its own.
 	removed bool
 }
 
 func (e *RefusedError) Error() string { return e.Reason }
 
+// exchange returns the other node's greeting also if that is a refusal.
 func exchange(conn net.Conn, said *greeting, deadline time.Time) (*greeting, error) {
 	if err := conn.SetDeadline(deadline); err != nil {
 		return nil, err
@@ -232,10 +259,8 @@ func exchange(conn net.Conn, said *greeting, deadline time.Time) (*greeting, err
 		return nil, err
 	}
 	if heard.Refused != "" {
-		return nil, &RefusedError{
-			Reason: heard.Refused, Foreign: heard.Card.Cluster != "" && heard.Card.Cluster != said.Card.Cluster,
-			Led: heard.Card.Leader != "", removed: heard.Removed,
-		}
+		foreign := heard.Card.Cluster != "" && heard.Card.Cluster != said.Card.Cluster
+		return heard, &RefusedError{Reason: heard.Refused, Foreign: foreign, removed: heard.Removed}
 	}
 	return heard, conn.SetDeadline(time.Time{})
 }

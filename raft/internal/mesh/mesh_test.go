@@ -19,8 +19,10 @@ func start(t *testing.T, secret string, card Card, contacts map[string]Contact) 
 	if err != nil {
 		t.Fatal(err)
 	}
+	card.Version, card.Speaks = max(card.Version, 1), max(card.Speaks, 1)
 	m, err := New(t.Context(), Config{
 		Removed:  func(string) bool { return false },
+		Met:      func(Encounter) {},
 		Listener: listener, Secret: []byte(secret), Logger: slog.New(slog.DiscardHandler),
 		Book: NewBook(contacts, func(map[string]Contact) {}),
 		Card: func() Card { return card },
@@ -75,6 +77,24 @@ func TestACallIsTakenOnlyByTheNodeThatItIsMeantFor(t *testing.T) {
 	}
 }
 
+func TestNodesTalkIfEachSpeaksTheOthersClusterVersion(t *testing.T) {
+	type release struct{ version, speaks int }
+	old, upgraded, raised := release{1, 0}, release{1, 2}, release{2, 2}
+	for _, c := range []struct {
+		from, to release
+		talk     bool
+	}{
+		{old, upgraded, true}, {upgraded, release{1, 1}, true}, {upgraded, raised, true}, {raised, upgraded, true},
+		{old, raised, false}, {release{3, 3}, raised, false},
+	} {
+		said := greeting{Protocol: c.from.version, Card: Card{Speaks: c.from.speaks}, Purpose: forProbe}
+		own := &Card{Version: c.to.version, Speaks: c.to.speaks}
+		if refusal := said.refusal(own); (refusal == "") != c.talk || said.understands(own) != c.talk {
+			t.Errorf("%+v calls %+v, and is told %q", c.from, c.to, refusal)
+		}
+	}
+}
+
 func TestOnlyACertificateFromTheSecretIsAnswered(t *testing.T) {
 	server := start(t, secret, called, nil)
 	foreign := start(t, "another secret", caller, nil).tls.Certificates
@@ -90,7 +110,7 @@ func TestOnlyACertificateFromTheSecretIsAnswered(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, err = exchange(tls.Client(raw, config), &greeting{Protocol: protocol, Card: caller, Purpose: forProbe}, time.Now().Add(time.Minute))
+		_, err = exchange(tls.Client(raw, config), &greeting{Protocol: 1, Card: caller, Purpose: forProbe}, time.Now().Add(time.Minute))
 		raw.Close()
 		if (err == nil) != (name == "right") {
 			t.Errorf("%s: %v", name, err)

@@ -3,9 +3,7 @@ package mesh
 import (
 	"context"
 	"errors"
-	"maps"
 	"net"
-	"slices"
 	"sync"
 	"time"
 )
@@ -21,22 +19,31 @@ type Answer struct {
 
 // Search probes every seed, and returns their answers in the seeds' order.
 func (m *Mesh) Search(ctx context.Context) []Answer {
-	return m.probe(ctx, m.Seeds, forProbe)
+	return m.probe(ctx, m.Seeds, nil, forProbe)
 }
 
 // Announce tells every node in the book where this one is now, and returns their answers.
 func (m *Mesh) Announce(ctx context.Context) []Answer {
-	return m.probe(ctx, slices.Collect(maps.Values(m.addresses())), forProbe)
+	var addresses []string
+	members := map[string]string{}
+	for id, address := range m.addresses() {
+		addresses = append(addresses, address)
+		if m.Member(id) {
+			members[address] = id
+		}
+	}
+	return m.probe(ctx, addresses, members, forProbe)
 }
 
-func (m *Mesh) probe(ctx context.Context, addresses []string, purpose Purpose) []Answer {
+// probe names the member that it expects at an address, so that a node which has taken its place hears of that.
+func (m *Mesh) probe(ctx context.Context, addresses []string, members map[string]string, purpose Purpose) []Answer {
 	answers := make([]Answer, len(addresses))
 	var probes sync.WaitGroup
 	for i, address := range addresses {
 		probes.Go(func() {
 			var conn net.Conn
 			answer := Answer{Address: address}
-			if conn, answer.Card, answer.Err = m.connect(ctx, address, "", purpose); answer.Err == nil {
+			if conn, answer.Card, answer.Err = m.connect(ctx, address, members[address], purpose); answer.Err == nil {
 				conn.Close()
 			}
 			if _, refused := errors.AsType[*RefusedError](answer.Err); refused {

@@ -14,7 +14,7 @@ func (m *Mesh) Twin(ctx context.Context, timeout time.Duration) (address string)
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		slices.Sort(addresses)
-		return m.probe(ctx, slices.Compact(addresses), forLook)
+		return m.probe(ctx, slices.Compact(addresses), nil, forLook)
 	}
 	var others, known []string
 	for id, address := range own.Knows {

@@ -25,6 +25,17 @@ tests:
         eval_time: 20m
         exp_samples: []
 
+  - name: a recovered voter beside a cluster that kept its quorum
+    interval: 1m
+    input_series:
+      - {series: 'keelson_cluster_alarm{job="keelson",instance="kv1"}', values: 1x5}
+      - {series: 'keelson_cluster_alarm{job="keelson",instance="kv2"}', values: 0x5}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="KeelsonAnotherCluster"}', value: 1}
+
   - name: a lost quorum
     interval: 1m
     input_series:

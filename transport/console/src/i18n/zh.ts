@@ -80,6 +80,7 @@ export const zh = {
   Close: "关闭",
   Closed: "已处理",
   Cluster: "集群",
+  "Cluster version": "集群版本",
   "Comes from": "来源",
   Comment: "备注",
   Compare: "对比",
@@ -361,6 +362,7 @@ export const zh = {
   "The changes overlap, so they cannot be joined. Your text is kept.": "双方的修改有重叠，无法自动合并。你的文本仍然保留。",
   "The check found a problem.": "校验发现了问题。",
   "The cluster is not available. Nothing was changed.": "集群不可用，未做任何修改。",
+  "The cluster version rises once these nodes run the new release too: {nodes}": "以下节点也运行新版本后，集群版本将自动提升：{nodes}",
   "The document changed while you were working.": "在你操作期间，这份配置已被修改。",
   "The file is not in this encoding.": "文件不是这种编码。",
   "The format changes from {old} to {new}.": "格式将从 {old} 变为 {new}。",
@@ -479,4 +481,5 @@ export const zh = {
   "{count} removed": "删除 {count}",
   "{name} already exists. Choose another name.": "{name} 已存在，请换一个名称。",
   "{name} is not UTF-8": "{name} 不是 UTF-8 编码",
+  "{node} meets another cluster in this one's place: {detail}": "{node} 发现另一个集群占用了本集群的位置：{detail}",
 };

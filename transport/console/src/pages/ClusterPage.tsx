@@ -17,7 +17,11 @@ interface Member {
   lag: number;
   watchers: number;
   healthy: boolean;
+  state: string;
   reason?: string;
+  alarm?: string;
+  version?: string;
+  maxClusterVersion?: number;
 }
 
 interface Cluster {
@@ -25,6 +29,7 @@ interface Cluster {
   self: string;
   leader: string;
   term: number;
+  clusterVersion: number;
   nodes: Member[];
 }
 
@@ -34,7 +39,7 @@ interface Verification {
   nodes: { id: string; hash: string; problem?: string }[];
 }
 
-const answers = (node: Member) => node.reason !== "it does not answer";
+const answers = (node: Member) => node.state !== "unreachable";
 
 function Actions({ node, onDone }: { node: Member; onDone: () => void }) {
   const name = node.address || node.id;
@@ -89,11 +94,24 @@ function Members({ cluster, onChange }: { cluster: Cluster; onChange: () => void
     [t("Failures it can take"), Math.max(0, spare)],
     [t("Watchers"), formatCount(nodes.reduce((sum, { watchers }) => sum + watchers, 0))],
     [t("Term"), cluster.term],
+    [t("Cluster version"), cluster.clusterVersion],
   ];
+  const latest = Math.max(...nodes.map((node) => node.maxClusterVersion ?? 0));
+  const behind = nodes.filter((node) => (node.maxClusterVersion ?? 0) < latest).map(({ address, id }) => address || id);
   return (
     <>
       {!cluster.leader && (
         <Notice tone="bad">{t("There is no leader. Programs still read their configuration, but nothing can be published.")}</Notice>
+      )}
+      {nodes
+        .filter(({ alarm }) => alarm)
+        .map(({ id, address, alarm }) => (
+          <Notice key={id} tone="bad">
+            {t("{node} meets another cluster in this one's place: {detail}", { node: address, detail: alarm ?? "" })}
+          </Notice>
+        ))}
+      {latest > cluster.clusterVersion && behind.length > 0 && (
+        <Notice>{t("The cluster version rises once these nodes run the new release too: {nodes}", { nodes: behind.join(", ") })}</Notice>
       )}
       <dl class="figures">
         {figures.map(([title, value]) => (
@@ -111,10 +129,12 @@ function Members({ cluster, onChange }: { cluster: Cluster; onChange: () => void
         columns={[
           {
             title: t("Node"),
-            cell: ({ id, address }) => (
+            cell: ({ id, address, version }) => (
               <>
                 <strong>{address}</strong> {id === cluster.self && <Badge>{t("this node")}</Badge>}
-                <small class="block mono">{id}</small>
+                <small class="block mono">
+                  {id} {version}
+                </small>
               </>
             ),
           },

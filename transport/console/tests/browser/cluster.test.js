@@ -25,6 +25,20 @@ flow("each node shows its role, engine, lag and watchers, live", async (page) =>
   await seesRow(page, address, /leader(?=healthy)/);
 });
 
+flow("an unfinished upgrade and an alarm are shown", async (page) => {
+  await page.route("**/v1/cluster", async (route) => {
+    const cluster = await admin.call("GET", "cluster");
+    Object.assign(
+      cluster.nodes.find(({ address }) => address === second),
+      { maxClusterVersion: 1, alarm: "<b>a drill</b>" },
+    );
+    await route.fulfill({ json: { ...cluster, clusterVersion: 1 } });
+  });
+  await visit(page, "cluster");
+  await sees(page, `run the new release too: ${second}`);
+  await sees(page, `${second} meets another cluster in this one's place: <b>a drill</b>`);
+});
+
 flow("a dead node shows, and can be removed", async (page) => {
   await visit(page, "cluster");
   await sees(page, "3 / 3");

@@ -1,0 +1,57 @@
+package fence
+
+import (
+	"fmt"
+	"slices"
+)
+
+// State is what a node stores of its Fence.
+type State struct {
+	// Fenced keeps the node from starting.
+	Fenced *Verdict `json:"fenced,omitempty"`
+	// Ignores are the other clusters for which the node does not stop.
+	Ignores []string `json:"ignores,omitempty"`
+}
+
+// Lift lets the node start, and keeps the same cluster from stopping it again.
+func (s *State) Lift() {
+	s.ignore(s.Fenced.Cluster)
+	s.Fenced = nil
+}
+
+func (s *State) ignore(cluster string) {
+	if !slices.Contains(s.Ignores, cluster) {
+		s.Ignores = append(slices.Clone(s.Ignores), cluster)
+	}
+}
+
+// Cause is why a node was fenced.
+type Cause string
+
+// The causes.
+const (
+	// Emptied is a node that founded a cluster at the address of another's member.
+	Emptied Cause = "emptied"
+	// Replaced is a member of a cluster one of whose voters was recovered.
+	Replaced Cause = "replaced"
+)
+
+// Verdict is the error with which a fenced node stops, and refuses to start.
+type Verdict struct {
+	Cause Cause `json:"cause"`
+	// Cluster is the other cluster. Node is the member that this node was, or the voter that was recovered, at Address.
+	Cluster string `json:"cluster"`
+	Node    string `json:"node"`
+	Address string `json:"address,omitempty"`
+}
+
+func (v *Verdict) Error() string {
+	if v.Cause == Emptied {
+		return fmt.Sprintf("this node is fenced: it founded a cluster of its own, but the cluster %s calls its address for the member %s, "+
+			"so it is most likely that member with an emptied data folder. Nothing was erased. To rejoin, move the data folder aside "+
+			"and start with --peers or --join. To serve as a cluster of its own, start once with --unfence", v.Cluster, v.Node)
+	}
+	return fmt.Sprintf("this node is fenced: its cluster lost its quorum, and the voter %s at %s has been recovered as the new cluster %s. "+
+		"Nothing was erased. To join the new cluster, move the data folder aside and start again. "+
+		"To serve the old one after all, start each of its nodes once with --unfence", v.Node, v.Address, v.Cluster)
+}

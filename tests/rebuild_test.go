@@ -1,0 +1,132 @@
+package tests
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/keelson-config/keelson/sdk"
+	"github.com/keelson-config/keelson/tests/harness"
+)
+
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func copyFolder(t *testing.T, from string) (copied string) {
+	t.Helper()
+	copied = filepath.Join(t.TempDir(), "copy")
+	succeed(t, os.CopyFS(copied, os.DirFS(from)))
+	return copied
+}
+
+func replaceFolder(t *testing.T, dir, with string) {
+	t.Helper()
+	succeed(t, os.RemoveAll(dir))
+	succeed(t, os.Rename(with, dir))
+}
+
+func TestALoneNodeWithoutItsRaftFolderRefusesToStartAndIsRebuilt(t *testing.T) {
+	for name, c := range map[string]struct {
+		spoil func(t *testing.T, raftDir, older string)
+		says  string
+	}{
+		"lost":  {func(t *testing.T, raftDir, _ string) { succeed(t, os.RemoveAll(raftDir)) }, "is missing or empty"},
+		"older": {replaceFolder, "is older than the engine"},
+		"another node's": {func(t *testing.T, raftDir, _ string) {
+			other := harness.NewNode(t).Start().AwaitHealthy()
+			other.Stop()
+			replaceFolder(t, raftDir, filepath.Join(dataDirOf(other), "raft"))
+		}, "the engine holds the data of node"},
+		"damaged log": {func(t *testing.T, raftDir, _ string) {
+			overwrite(t, raftDir+"/log/*.wal", "n: 1", "n: 6")
+		}, "damaged"},
+		"empty list of segments": {func(t *testing.T, raftDir, _ string) {
+			succeed(t, os.Truncate(raftDir+"/log/wal-meta.db", 0))
+		}, "wal-meta.db"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			node := harness.NewNode(t).Start().AwaitHealthy()
+			raftDir, cli := filepath.Join(dataDirOf(node), "raft"), node.CLI()
+			first := must(node.Client().Put(t.Context(), "shop/prod", "n: 1"))(t)
+			node.Stop()
+			older := copyFolder(t, raftDir)
+			last := must(node.Start().AwaitHealthy().Client().Put(t.Context(), "shop/prod", "n: 2"))(t)
+			node.Stop()
+
+			c.spoil(t, raftDir, older)
+			existed := exists(raftDir)
+			for range 2 {
+				equal(t, "exit status", node.Start().AwaitExit(), 1)
+			}
+			mentions(t, node.Log(), c.says, "keelson rebuild")
+			equal(t, "there is a Raft folder", exists(raftDir), existed)
+
+			cli.Run("rebuild", "--data-dir", dataDirOf(node))
+			equal(t, "the old folder is kept", len(must(filepath.Glob(raftDir+".set-aside-*"))(t)) == 1, existed)
+			client := node.Start().AwaitHealthy().Client()
+			doc := must(client.Get(t.Context(), "shop/prod"))(t)
+			equal(t, "the text, at a new version", []any{doc.Text, doc.Version > last.Version}, []any{"n: 2", true})
+			equal(t, "history", must(client.Get(t.Context(), "shop/prod", sdk.AtVersion(first.Version)))(t).Text, "n: 1")
+			cli.Run("set", "shop/prod", "n", "3")
+			cli.Run("cluster", "verify")
+		})
+	}
+}
+
+func TestRebuildKeepsWhatTheLogHasAfterTheEngine(t *testing.T) {
+	node := harness.NewNode(t).Start().AwaitHealthy()
+	cli, engineDir := node.CLI(), filepath.Join(dataDirOf(node), "engine")
+	must(node.Client().Put(t.Context(), "shop/early", "n: 123"))(t)
+	mentions(t, cli.Fail("rebuild", "--data-dir", dataDirOf(node)), "in use")
+	node.Stop()
+	mentions(t, cli.Fail("rebuild", "--data-dir", dataDirOf(node)), "nothing to rebuild")
+	mentions(t, cli.Fail("rebuild", "--data-dir", dataDirOf(node), "--engine", "ristretto"), "no ristretto engine")
+
+	// An engine trails the log, and is not synced.
+	trailing := copyFolder(t, engineDir)
+	var acknowledged ledger
+	acknowledged.writeMany(t, node.Start().AwaitHealthy().Client(), 3)
+	must(node.Client().Put(t.Context(), "shop/late", "n: 456"))(t)
+	node.Stop()
+	replaceFolder(t, engineDir, trailing)
+	overwrite(t, dataDirOf(node)+"/raft/log/*.wal", "n: 123", "n: 666")
+	overwrite(t, dataDirOf(node)+"/raft/log/*.wal", "n: 456", "n: 666")
+
+	output := cli.Try("rebuild", "--data-dir", dataDirOf(node))
+	mentions(t, output.Stderr, "Rebuilt from revision", "lost to damage, with any writes that they held: 1.")
+	client := node.Start().AwaitHealthy().Client()
+	equal(t, "the engine's document", must(client.Get(t.Context(), "shop/early"))(t).Text, "n: 123")
+	for doc := range acknowledged.versions {
+		equal(t, "a document from the log", must(client.Get(t.Context(), doc))(t).Text, "name="+doc)
+	}
+}
+
+func TestMembersThatLostTheirRaftFoldersRejoinButNeverFoundACluster(t *testing.T) {
+	cluster := harness.NewCluster(t, 3, "").Start()
+	var acknowledged ledger
+	acknowledged.writeMany(t, cluster.Client(), 3)
+	loseRaftFolder := func(node *harness.Node) {
+		node.Stop()
+		succeed(t, os.RemoveAll(filepath.Join(dataDirOf(node), "raft")))
+	}
+	loseRaftFolder(cluster.Nodes[0])
+	acknowledged.check(t, cluster.Start().Nodes...)
+	equal(t, "voters", len(roles(t, cluster.Nodes[0])), 3)
+	equal(t, "engines set aside", len(must(filepath.Glob(dataDirOf(cluster.Nodes[0])+"/engine/keelson-leveldb.set-aside-*"))(t)), 1)
+
+	for _, node := range cluster.Nodes {
+		loseRaftFolder(node)
+	}
+	for _, node := range cluster.Nodes {
+		node.Start()
+	}
+	for _, node := range cluster.Nodes {
+		equal(t, "exit status", node.AwaitExit(), 1)
+		mentions(t, node.Log(), "none of its peers answers with a cluster")
+	}
+}
