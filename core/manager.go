@@ -145,7 +145,13 @@ type Snapshot interface {
 type EngineVetter interface {
 	// VetEngine is asked before the store gives up data that another owner wrote, or that reaches an index
 	// which the store has not. If it returns an error, the data is left alone and the engine does not open.
-	VetEngine(owner string, index uint64) error
+	VetEngine(EngineData) error
+}
+
+// EngineData describes what an engine was found to hold.
+type EngineData struct {
+	Owner           string
+	Index, Revision uint64
 }
 
 // Log orders the writes of a replicated store, through the methods of Replica.

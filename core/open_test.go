@@ -78,7 +78,7 @@ func TestPanicAtOpenIsLoggedWithTheAdvice(t *testing.T) {
 	node.Logger = slog.New(slog.NewTextHandler(&logged, nil))
 	defer func() {
 		equal(t, recover(), any("bad page"))
-		equal(t, strings.Contains(logged.String(), filepath.Base(folder)+" are damaged, removing"), true)
+		equal(t, strings.Contains(logged.String(), filepath.Base(folder)+" are damaged, move"), true)
 	}()
 	_ = openWith(node, func() error { panic("bad page") })
 }

@@ -32,7 +32,7 @@ func (m *manager) Recover(ctx context.Context) error {
 
 func (m *manager) vet(found head) error {
 	if vetter, vets := m.log.(EngineVetter); vets {
-		return vetter.VetEngine(found.Owner, found.Index)
+		return vetter.VetEngine(EngineData{Owner: found.Owner, Index: found.Index, Revision: found.Revision})
 	}
 	return nil
 }

@@ -37,10 +37,8 @@ type identity struct {
 	Founders []string `json:"founders,omitempty"`
 	// Predecessors are the clusters from which this one was recovered, the oldest first.
 	Predecessors []string `json:"predecessors,omitempty"`
-	// RecoveredAt is when this folder was last recovered.
+	// RecoveredAt is when this folder was last recovered or restored.
 	RecoveredAt time.Time `json:"recoveredAt,omitzero"`
-	// Restored is set from a restore until the first start, at which an earlier node's engine is expected.
-	Restored bool `json:"restored,omitempty"`
 	// Copy is set by a recovery, since the folder may be a copy of that of a node which lives on.
 	Copy string `json:"copy,omitempty"`
 	// Joining is set until the cluster has given this node the role that it asked for.

@@ -24,7 +24,7 @@ func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err erro
 		return info, err
 	}
 	draft, err := draftFolder(dir, func(d *logstore.Store) error {
-		id := &identity{Format: folderFormat, Node: newID(), Restored: true}
+		id := &identity{Format: folderFormat, Node: newID()}
 		if err := storeSnapshot(d, id.Node, info.Index, backup); err != nil {
 			return err
 		}
@@ -127,9 +127,9 @@ func startOver(d *logstore.Store, id *identity, message string) error {
 
 	// The new cluster id comes first: with it, no old member will ever be shown the entries below.
 	if id.Cluster != "" {
-		id.Predecessors, id.RecoveredAt = append(id.Predecessors, id.Cluster), time.Now()
+		id.Predecessors = append(id.Predecessors, id.Cluster)
 	}
-	id.State = fence.State{}
+	id.RecoveredAt, id.State = time.Now(), fence.State{}
 	id.Cluster, id.Founders, id.Joining, id.Removed = newID(), []string{id.Node}, false, false
 	id.Copy = id.Node + "-" + id.Cluster
 	if err := errors.Join(d.Save(identityKey, id), d.Save(contactsKey, nil), d.SetUint64(currentTermKey, term)); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
@@ -24,16 +25,11 @@ func (n *Node) startFSM() error {
 		n.fsm.bytes.Store(snapshotNow)
 	}
 	if !reaches(n.disk, n.lastAtOpen, index) {
-		if err := n.VetEngine(n.Owner(), index); err != nil {
+		if err := n.VetEngine(core.EngineData{Owner: n.Owner(), Index: index}); err != nil {
 			return err
 		}
 		n.logger.Warn("rebuilding the engine, which is ahead of a Raft log that is not synced", "engineIndex", index, "logIndex", n.lastAtOpen)
 		if err := n.fsm.store.Reset(n.alive); err != nil {
-			return err
-		}
-	}
-	if n.identity.Load().Restored {
-		if err := n.updateIdentity(func(id *identity) { id.Restored = false }); err != nil {
 			return err
 		}
 	}
@@ -86,28 +82,35 @@ const lostLogCure = "Nothing was erased. If you have this node's current Raft fo
 	"`keelson rebuild` makes one from the engine; a member of a cluster starts from an empty data folder, with --peers or --join"
 
 // VetEngine stops the node rather than let it roll back, or start empty, over an engine that may hold the only copy.
-func (n *Node) VetEngine(owner string, index uint64) error {
+func (n *Node) VetEngine(found core.EngineData) error {
 	id := n.identity.Load()
 	// Only a leader can bring back what is given up here.
 	alone := id.Cluster == "" || len(id.Founders) == 1 && id.Founders[0] == id.Node && n.mesh.Book.Empty()
 	var problem string
 	switch {
-	case owner != id.Node && alone && !id.Restored:
-		problem = fmt.Sprintf("the engine holds the data of node %s, but %s is the Raft folder of node %s. "+
-			"If that folder is the right one, move the engine's aside", owner, n.disk.Dir, id.Node)
-	case owner != id.Node, reaches(n.disk, n.lastAtOpen, index):
+	case found.Owner != id.Node && alone && (id.Cluster == "" || restoredSince(id.RecoveredAt, found.Revision)):
+		problem = fmt.Sprintf("%s is older than the engine, which holds the data of a later node, %s. "+
+			"If that Raft folder is the right one after all, move the engine's folder aside", n.disk.Dir, found.Owner)
+	case found.Owner != id.Node, reaches(n.disk, n.lastAtOpen, found.Index):
 		return nil
 	case n.config.NoSync && !alone:
 		return nil // it has lost the end of its log in a power cut, as it was told that it may
 	default:
 		// Such a member has also forgotten votes and entries that the others count on.
 		problem = fmt.Sprintf("%s is older than the engine: the engine holds entry %d, but the Raft log ends at %d",
-			n.disk.Dir, index, max(n.lastAtOpen, n.disk.Snapshot().Index))
+			n.disk.Dir, found.Index, max(n.lastAtOpen, n.disk.Snapshot().Index))
 	}
 	err := core.Errorf(core.ErrRefused, "%s. %s", problem, lostLogCure)
 	// A database that was down at the start is vetted while the node runs.
 	n.stop(err)
 	return err
+}
+
+// restoredSince reports whether a revision comes from a restore after some moment.
+// A restore moves the revision to the clock's microseconds, which counting writes never reaches.
+func restoredSince(moment time.Time, revision uint64) bool {
+	const earliestRestore = 1e15 // the year 2001
+	return revision > uint64(max(moment.UnixMicro(), earliestRestore))
 }
 
 // rejoin gives a node that has lost its Raft folder the cluster that its peers have. It never founds one.

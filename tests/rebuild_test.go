@@ -9,24 +9,17 @@ import (
 	"github.com/keelson-config/keelson/tests/harness"
 )
 
-func succeed(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func copyFolder(t *testing.T, from string) (copied string) {
 	t.Helper()
 	copied = filepath.Join(t.TempDir(), "copy")
-	succeed(t, os.CopyFS(copied, os.DirFS(from)))
+	succeeds(t, os.CopyFS(copied, os.DirFS(from)))
 	return copied
 }
 
 func replaceFolder(t *testing.T, dir, with string) {
 	t.Helper()
-	succeed(t, os.RemoveAll(dir))
-	succeed(t, os.Rename(with, dir))
+	succeeds(t, os.RemoveAll(dir))
+	succeeds(t, os.Rename(with, dir))
 }
 
 func TestALoneNodeWithoutItsRaftFolderRefusesToStartAndIsRebuilt(t *testing.T) {
@@ -34,18 +27,13 @@ func TestALoneNodeWithoutItsRaftFolderRefusesToStartAndIsRebuilt(t *testing.T) {
 		spoil func(t *testing.T, raftDir, older string)
 		says  string
 	}{
-		"lost":  {func(t *testing.T, raftDir, _ string) { succeed(t, os.RemoveAll(raftDir)) }, "is missing or empty"},
+		"lost":  {func(t *testing.T, raftDir, _ string) { succeeds(t, os.RemoveAll(raftDir)) }, "is missing or empty"},
 		"older": {replaceFolder, "is older than the engine"},
-		"another node's": {func(t *testing.T, raftDir, _ string) {
-			other := harness.NewNode(t).Start().AwaitHealthy()
-			other.Stop()
-			replaceFolder(t, raftDir, filepath.Join(dataDirOf(other), "raft"))
-		}, "the engine holds the data of node"},
 		"damaged log": {func(t *testing.T, raftDir, _ string) {
 			overwrite(t, raftDir+"/log/*.wal", "n: 1", "n: 6")
 		}, "damaged"},
 		"empty list of segments": {func(t *testing.T, raftDir, _ string) {
-			succeed(t, os.Truncate(raftDir+"/log/wal-meta.db", 0))
+			succeeds(t, os.Truncate(raftDir+"/log/wal-meta.db", 0))
 		}, "wal-meta.db"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -76,6 +64,25 @@ func TestALoneNodeWithoutItsRaftFolderRefusesToStartAndIsRebuilt(t *testing.T) {
 			cli.Run("cluster", "verify")
 		})
 	}
+}
+
+func TestARaftFolderFromBeforeARestoreIsRefused(t *testing.T) {
+	node := harness.NewNode(t)
+	node.Settings = "config.raft.db.dir: " + t.TempDir()
+	cli, raftDir := node.Start().AwaitHealthy().CLI(), filepath.Join(dataDirOf(node), "raft")
+	cli.Run("backup", "all.backup")
+	node.Stop()
+	older := copyFolder(t, raftDir)
+	wipe(t, node)
+	cli.Run("restore", "all.backup", "--data-dir", dataDirOf(node))
+	must(node.Start().AwaitHealthy().Client().Put(t.Context(), "shop/prod", "n: 1"))(t)
+	node.Stop()
+
+	replaceFolder(t, raftDir, older)
+	equal(t, "exit status", node.Start().AwaitExit(), 1)
+	mentions(t, node.Log(), "is older than the engine")
+	cli.Run("rebuild", "--data-dir", dataDirOf(node), "--config", filepath.Join(node.Dir, "application.yml"))
+	equal(t, "text", must(node.Start().AwaitHealthy().Client().Get(t.Context(), "shop/prod"))(t).Text, "n: 1")
 }
 
 func TestRebuildKeepsWhatTheLogHasAfterTheEngine(t *testing.T) {
@@ -112,7 +119,7 @@ func TestMembersThatLostTheirRaftFoldersRejoinButNeverFoundACluster(t *testing.T
 	acknowledged.writeMany(t, cluster.Client(), 3)
 	loseRaftFolder := func(node *harness.Node) {
 		node.Stop()
-		succeed(t, os.RemoveAll(filepath.Join(dataDirOf(node), "raft")))
+		succeeds(t, os.RemoveAll(filepath.Join(dataDirOf(node), "raft")))
 	}
 	loseRaftFolder(cluster.Nodes[0])
 	acknowledged.check(t, cluster.Start().Nodes...)
