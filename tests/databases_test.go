@@ -54,6 +54,7 @@ func TestDatabases(t *testing.T) {
 					enginetest.RunTarget(t, enginetest.Target{Provider: postgres.Provider, URL: server.URL(), Options: map[string]string{"timeout": "2m"}})
 				})
 				run("folders", testFoldersKeepToTheirOwnRows)
+				run("rebuild", testRebuildFromADatabase)
 				run("half erased", testErasingIsFinishedByTheNextProcess)
 				run("bench", testBenchHasTheDatabase)
 			}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/keelson-config/keelson/sdk"
+	"github.com/keelson-config/keelson/tests/dbserver"
 	"github.com/keelson-config/keelson/tests/harness"
 )
 
@@ -136,4 +137,30 @@ func TestMembersThatLostTheirRaftFoldersRejoinButNeverFoundACluster(t *testing.T
 		equal(t, "exit status", node.AwaitExit(), 1)
 		mentions(t, node.Log(), "none of its peers answers with a cluster")
 	}
+}
+
+// testRebuildFromADatabase also meets the older folder late: the database is down when the node starts.
+func testRebuildFromADatabase(t *testing.T, server *dbserver.Server) {
+	node := onDatabase(t, harness.NewNode(t), server.Engine, server.URL())
+	raftDir := filepath.Join(dataDirOf(node), "raft")
+	node.Start().AwaitHealthy().Stop()
+	older := copyFolder(t, raftDir)
+	for _, text := range []string{"n: 1", "n: 2"} {
+		must(node.Start().AwaitHealthy().Client().Put(t.Context(), "shop/prod", text))(t)
+		node.Stop()
+	}
+
+	replaceFolder(t, raftDir, older)
+	succeeds(t, server.Stop())
+	awaitComplaint(t, []*harness.Node{node.Start()}, "the database")
+	succeeds(t, server.Start())
+	equal(t, "exit status", node.AwaitExit(), 1)
+	mentions(t, node.Log(), "is older than the engine")
+
+	succeeds(t, os.RemoveAll(raftDir))
+	refusesToStart(t, node, "is missing or empty")
+	cli := harness.NewCLI(t)
+	cli.Env = node.Env
+	cli.Run(append([]string{"rebuild", "--data-dir", dataDirOf(node)}, node.Args...)...)
+	equal(t, "text", must(node.Start().AwaitHealthy().Client().Get(t.Context(), "shop/prod"))(t).Text, "n: 2")
 }
