@@ -35,6 +35,8 @@ type Node struct {
 	Args, Env []string
 	// Settings is the text of the settings file, if there is to be one.
 	Settings string
+	// Launch, if set, starts the process in place of its Start method.
+	Launch func(*exec.Cmd) error
 
 	process *exec.Cmd
 	exited  chan struct{}
@@ -104,7 +106,11 @@ func (n *Node) StartProgram(program string, args ...string) *Node {
 	process := exec.Command(program, args...)
 	process.Dir, process.Stdout, process.Stderr = n.Dir, &n.log, &n.log
 	process.Env = append(append(environment(n.Dir), "KEELSON_ADMIN_PASSWORD="+Password, "KEELSON_CLUSTER_SECRET="+Secret), n.Env...)
-	if err := process.Start(); err != nil {
+	launch := n.Launch
+	if launch == nil {
+		launch = (*exec.Cmd).Start
+	}
+	if err := launch(process); err != nil {
 		n.t.Fatal(err)
 	}
 	exited := make(chan struct{})

@@ -1,9 +1,8 @@
-//go:build linux
+//go:build linux && (amd64 || arm64)
 
 package robustness
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -28,30 +27,58 @@ keelson.raft.trailing-logs: 128
 keelson.history.versions: 100000
 `
 
-const voters = 3
+// build is a keelson program, and the folder of its plugins.
+type build struct {
+	program, plugins string
+	// fixedSegments is set if it lacks the setting for the size of the log's segments.
+	fixedSegments bool
+}
+
+func currentBuild(t *testing.T) build {
+	return build{program: harness.Binary(t), plugins: filepath.Dir(harness.Binary(t))}
+}
+
+func buildAt(t *testing.T, commit string) build {
+	program := harness.BinaryAt(t, commit)
+	return build{program: program, plugins: filepath.Dir(program), fixedSegments: commit == harness.PreviousRelease}
+}
+
+// storage is how a node keeps its data.
+type storage struct {
+	engine string
+	// segmentSize is empty for the default, which no test writes enough to fill.
+	segmentSize string
+}
+
+const smallestSegment = "4KiB"
+
+func (s storage) String() string { return strings.TrimSpace(s.engine + " " + s.segmentSize) }
 
 // member is a place in the cluster. It outlives its processes, and its node ids.
 type member struct {
 	*harness.Node
-	slot         int
-	name, engine string
-	starts       atomic.Int64
-	// disks are the folders that are mounted.
-	disks []string
+	storage
+	slot int
+	name string
+	// build is what the next start runs.
+	build  build
+	starts atomic.Int64
+	// disk decides the node's disk calls.
+	disk disk
+	// mounts are the folders that are file systems of their own.
+	mounts []string
 }
 
 func (m *member) String() string { return m.name }
 
-// cluster is three voters that reach each other through proxies, and a spare node that comes and goes.
+// cluster is voters that reach each other through proxies, and a spare node that comes and goes.
 type cluster struct {
 	t       *testing.T
 	random  *rand.Rand
-	program string
 	members []*member
 	spare   *member
-	// links is indexed by the caller's slot, and then the callee's.
-	links  [voters][voters]*link
-	client *client
+	links   map[route]*link
+	client  *client
 
 	// phase is how many answers a round waits for before its fault, during it, and after it.
 	phase int64
@@ -61,30 +88,30 @@ type cluster struct {
 	checked [][]history.Log
 }
 
-// newCluster takes an engine for each voter. The spare has the last one.
-func newCluster(t *testing.T, program string, random *rand.Rand, engines [voters]string) *cluster {
-	if strings.Contains(fmt.Sprint(engines), "rocksdb") {
+// route is one node dialling another.
+type route struct{ caller, callee *member }
+
+// newCluster starts a voter for each storage. The spare has the last one.
+func newCluster(t *testing.T, b build, random *rand.Rand, voters ...storage) *cluster {
+	if strings.Contains(fmt.Sprint(voters), "rocksdb") {
 		harness.NeedRocksDB(t)
 	}
-	t.Logf("seed %d, engines %v", *seed, engines)
+	t.Logf("seed %d, storage %q", *seed, voters)
 	transport := &http.Transport{MaxIdleConnsPerHost: 16}
 	t.Cleanup(transport.CloseIdleConnections)
-	c := &cluster{t: t, random: random, program: program, client: &client{http: &http.Client{Transport: transport}}, phase: 60, wakePatience: harness.Patience}
-	for slot, engine := range append(engines[:], engines[voters-1]) {
-		m := &member{Node: harness.NewNode(t), slot: slot, name: fmt.Sprintf("node %d (%s)", slot, engine), engine: engine}
-		c.mountEngineDisk(m)
-		t.Cleanup(func() {
-			c.kill(m)
-			c.unmountDisks(m)
-		})
-		c.members = append(c.members, m)
+	c := &cluster{
+		t: t, random: random, links: map[route]*link{}, client: &client{http: &http.Client{Transport: transport}},
+		phase: 60, wakePatience: harness.Patience,
 	}
-	c.members, c.spare = c.members[:voters], c.members[voters]
+	for slot, s := range voters {
+		c.members = append(c.members, c.newMember(slot, b, s))
+	}
+	c.spare = c.newMember(len(voters), b, voters[len(voters)-1])
 	for _, from := range c.members {
 		peers := []string{from.Raft}
 		for _, to := range c.others(from) {
-			c.links[from.slot][to.slot] = newLink(t, to.Raft)
-			peers = append(peers, c.links[from.slot][to.slot].address)
+			c.links[route{from, to}] = newLink(t, to.Raft)
+			peers = append(peers, c.links[route{from, to}].address)
 		}
 		from.Args = []string{"--peers", strings.Join(peers, ",")}
 	}
@@ -94,12 +121,29 @@ func newCluster(t *testing.T, program string, random *rand.Rand, engines [voters
 	return c
 }
 
+func (c *cluster) newMember(slot int, b build, s storage) *member {
+	m := &member{Node: harness.NewNode(c.t), storage: s, slot: slot, name: fmt.Sprintf("node %d (%v)", slot, s), build: b}
+	c.t.Logf("%v listens on %s", m, m.HTTP)
+	c.trapDiskCalls(m)
+	c.mountEngineDisk(m)
+	c.t.Cleanup(func() {
+		c.kill(m)
+		m.disk.heal()
+		c.unmountDisks(m)
+	})
+	return m
+}
+
 func (c *cluster) start(members ...*member) {
 	for _, m := range members {
+		text := settings
+		if m.segmentSize != "" && !m.build.fixedSegments {
+			text += "keelson.raft.segment-size: " + m.segmentSize
+		}
 		m.starts.Add(1)
-		m.StartProgram(c.program, append([]string{
+		m.StartProgram(m.build.program, append([]string{
 			"serve", "--listen", m.HTTP, "--raft-addr", m.Raft, "--engine", m.engine,
-			"--plugin-dir", filepath.Dir(harness.Binary(c.t)), "--config", m.WriteFile("application.yml", settings),
+			"--plugin-dir", m.build.plugins, "--config", m.WriteFile("application.yml", text),
 		}, m.Args...)...)
 	}
 }
@@ -111,62 +155,16 @@ func (c *cluster) awaitHealthy(members ...*member) {
 	}
 }
 
-func (c *cluster) others(m *member) []*member {
-	return slices.DeleteFunc(slices.Clone(c.members), func(other *member) bool { return other == m })
+func (c *cluster) others(than ...*member) []*member {
+	return slices.DeleteFunc(slices.Clone(c.members), func(m *member) bool { return slices.Contains(than, m) })
 }
-
-// ask makes a call that is no part of the record.
-func (c *cluster) ask(m *member, method, path string) answer {
-	ctx, cancel := context.WithTimeout(c.t.Context(), harness.Patience/3)
-	defer cancel()
-	return c.client.call(ctx, m, method, path, "")
-}
-
-// view is a node's picture of the cluster.
-type view struct {
-	sdk.Cluster
-	Self string
-}
-
-func (c *cluster) viewOf(m *member) (seen view) {
-	c.t.Helper()
-	harness.Eventually(c.t, "the status of "+m.name, func() error { return c.ask(m, http.MethodGet, "/v1/cluster").decode(&seen) })
-	return seen
-}
-
-func (c *cluster) leader() (leader *member) {
-	c.t.Helper()
-	harness.Eventually(c.t, "a leader", func() error {
-		for _, leader = range c.members {
-			if seen := c.viewOf(leader); seen.Leader == seen.Self {
-				return nil
-			}
-		}
-		return errors.New("there is none")
-	})
-	return leader
-}
-
-// victim is the leader half of the time.
-func (c *cluster) victim() *member {
-	leader := c.leader()
-	return pick(c.random, append(c.others(leader), leader, leader)...)
-}
-
-// victimWith prefers the leader, as victim does, among the members whose engine fits.
-func (c *cluster) victimWith(fits func(engine string) bool) *member {
-	return pick(c.random, slices.DeleteFunc(append(slices.Clone(c.members), c.leader()), func(m *member) bool { return !fits(m.engine) })...)
-}
-
-func isPlugin(engine string) bool  { return strings.HasPrefix(engine, "plugin:") }
-func isDurable(engine string) bool { return !strings.HasSuffix(engine, "ristretto") }
 
 // reroute restarts the nodes that have learnt a newcomer's real address, so that they find its proxy again.
 func (c *cluster) reroute() {
 	for _, from := range c.members {
 		bypasses := slices.ContainsFunc(c.viewOf(from).Nodes, func(known sdk.Node) bool {
 			return slices.ContainsFunc(c.others(from), func(to *member) bool {
-				return known.Address == to.HTTP && known.RaftAddress != c.links[from.slot][to.slot].address
+				return known.Address == to.HTTP && known.RaftAddress != c.links[route{from, to}].address
 			})
 		})
 		if bypasses {
@@ -191,17 +189,17 @@ func (c *cluster) audit() (found []history.Violation) {
 			}
 		}
 	}
-	return append(found, c.verify()...)
+	return append(found, c.verify(c.members[0])...)
 }
 
-// verify has each node check its engine, log and snapshot, and compares their hashes.
-func (c *cluster) verify() []history.Violation {
+// verify, asked of one node, has each check its engine, log and snapshot, and compares their hashes.
+func (c *cluster) verify(asked *member) []history.Violation {
 	var verdict struct {
 		OK    bool
 		Nodes []struct{ Hash, Problem string }
 	}
-	harness.Eventually(c.t, "a verdict", func() error { return c.ask(c.members[0], http.MethodPost, "/v1/cluster/verify").decode(&verdict) })
-	if !verdict.OK || len(verdict.Nodes) != voters {
+	harness.Eventually(c.t, "a verdict", func() error { return c.ask(asked, http.MethodPost, "/v1/cluster/verify").decode(&verdict) })
+	if !verdict.OK || len(verdict.Nodes) != len(c.members) {
 		return []history.Violation{history.Violated(history.NodesAgree, "%+v", verdict)}
 	}
 	return nil

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && (amd64 || arm64)
 
 package robustness
 
@@ -17,11 +17,16 @@ import (
 	"github.com/keelson-config/keelson/tests/harness"
 )
 
-// Folders of a node. The first two can be disks of their own.
+// Folders of a node. Those of the engine and the snapshots can be disks of their own.
 const (
+	dataFolder     = "data"
 	engineFolder   = "data/engine"
+	raftFolder     = "data/raft"
 	snapshotFolder = "data/raft/snapshots"
 	logFolder      = "data/raft/log"
+
+	// votesFile is in the log's folder. It has the term, the vote and the list of segments, and is rewritten in place.
+	votesFile = "wal-meta.db"
 
 	journalPattern = "keelson-*/[0-9]*.log"
 	roomyDisk      = "size=1g"
@@ -31,7 +36,7 @@ func (c *cluster) mount(m *member, folder string) {
 	dir := filepath.Join(m.Dir, folder)
 	must(c.t, os.MkdirAll(dir, 0o700))
 	must(c.t, unix.Mount("tmpfs", dir, "tmpfs", 0, roomyDisk))
-	m.disks = append(m.disks, folder)
+	m.mounts = append(m.mounts, folder)
 }
 
 func (c *cluster) mountEngineDisk(m *member) {
@@ -43,7 +48,7 @@ func (c *cluster) mountEngineDisk(m *member) {
 // mountSnapshotDisk moves the snapshots during a restart. The disk cannot be there from
 // the start: a node takes a snapshots folder without a log for damage.
 func (c *cluster) mountSnapshotDisk(m *member) {
-	if slices.Contains(m.disks, snapshotFolder) {
+	if slices.Contains(m.mounts, snapshotFolder) {
 		return
 	}
 	m.Stop()
@@ -56,15 +61,15 @@ func (c *cluster) mountSnapshotDisk(m *member) {
 }
 
 func (c *cluster) unmountDisks(m *member) {
-	for _, folder := range m.disks {
+	for _, folder := range m.mounts {
 		must(c.t, unix.Unmount(filepath.Join(m.Dir, folder), unix.MNT_DETACH))
 	}
-	m.disks = nil
+	m.mounts = nil
 }
 
 func (c *cluster) wipe(m *member) {
 	c.unmountDisks(m)
-	must(c.t, os.RemoveAll(filepath.Join(m.Dir, "data")))
+	must(c.t, os.RemoveAll(filepath.Join(m.Dir, dataFolder)))
 	c.mountEngineDisk(m)
 }
 
@@ -97,7 +102,7 @@ func (c *cluster) loseEngineWrites(m *member) bool {
 	path := newest(m, engineFolder, journalPattern)
 	journal, err := os.ReadFile(path)
 	if err != nil || len(journal) == 0 {
-		return !isDurable(m.engine)
+		return !isDurable(m.storage)
 	}
 	const page = 4096
 	if from := int(where*float64(len(journal))) / page * page; hole {

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && (amd64 || arm64)
 
 package robustness
 
@@ -39,6 +39,8 @@ type load struct {
 	answered, allowance   atomic.Int64
 	acknowledged, refused atomic.Int64
 	writes                atomic.Int64
+	// readOnly keeps the clients from starting writes, so that a fault can place each log entry itself.
+	readOnly atomic.Bool
 	// lastSeen gives conditional writes a fair chance.
 	lastSeen [groupCount][history.GroupSize]atomic.Uint64
 
@@ -65,9 +67,9 @@ func (l *load) attach(m *member) {
 		client, random := l.clients, l.fork()
 		l.workers.Go(func() {
 			for l.working.Err() == nil {
-				op := l.invent(random, i < writersPerNode)
+				op := l.invent(random, i < writersPerNode && !l.readOnly.Load())
 				op.Client = client
-				if !l.run(l.calling, m, &op) || l.answered.Load() > l.allowance.Load() {
+				if !l.run(l.calling, m, &op) || l.answered.Load() > l.allowance.Load() || l.readOnly.Load() {
 					pause(l.working, breather)
 				}
 			}

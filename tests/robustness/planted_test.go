@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && (amd64 || arm64)
 
 package robustness
 
@@ -22,7 +22,9 @@ type plant struct {
 	breaks   history.Guarantee
 }
 
-var isolateLeader = fault{name: "partition of the leader", inject: func(r *round) bool { return r.isolate(r.leader()) }}
+var isolateLeader = fault{name: "partition of the leader", inject: func(r *round) bool {
+	return r.endure(r.isolate(r.leader()))
+}}
 
 var plants = []plant{
 	{
@@ -54,11 +56,13 @@ func TestTheCheckerFindsPlantedBugs(t *testing.T) {
 	for _, p := range plants {
 		patches = append(patches, p.patches()...)
 	}
-	program := harness.PatchedBinary(t, patches...)
+	patched := currentBuild(t)
+	patched.program = harness.PatchedBinary(t, patches...)
 	for i, p := range plants {
 		t.Run(p.name, func(t *testing.T) {
 			t.Parallel()
-			c := newCluster(t, program, rand.New(rand.NewPCG(*seed, uint64(i))), [voters]string{"leveldb", "leveldb", "leveldb"})
+			voters := slices.Repeat([]storage{{engine: "leveldb"}}, 3)
+			c := newCluster(t, patched, rand.New(rand.NewPCG(*seed, uint64(i))), voters...)
 			report(t, c.play(p.exposure).violations)
 			for _, m := range c.members {
 				m.WriteFile(p.name, "")

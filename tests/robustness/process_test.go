@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && (amd64 || arm64)
 
 package robustness
 
@@ -29,7 +29,7 @@ func inspect(pid int) (state byte, parent int) {
 
 // pluginsOf returns the node's child processes.
 func pluginsOf(m *member) (pids []int) {
-	if !m.Running() || !isPlugin(m.engine) {
+	if !m.Running() || !isPlugin(m.storage) {
 		return nil
 	}
 	folders, _ := filepath.Glob("/proc/[0-9]*") // the pattern is sound

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && (amd64 || arm64)
 
 package robustness
 
@@ -19,6 +19,8 @@ type link struct {
 	changed *sync.Cond
 	held    [2]bool
 	open    map[net.Conn]bool
+	// While refusing, the link closes new connections, but for the next one if admitsNext is set.
+	refusing, admitsNext bool
 }
 
 // The directions of a link.
@@ -49,9 +51,10 @@ func newLink(t testing.TB, target string) *link {
 }
 
 func (l *link) carry(caller net.Conn, target string) {
-	l.mu.Lock()
-	l.open[caller] = true
-	l.mu.Unlock()
+	if !l.admit(caller) {
+		caller.Close()
+		return
+	}
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -67,6 +70,16 @@ func (l *link) carry(caller net.Conn, target string) {
 	}
 	go l.pump(replies, caller, callee, caller)
 	l.pump(requests, caller, caller, callee)
+}
+
+func (l *link) admit(caller net.Conn) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.refusing && !l.admitsNext {
+		return false
+	}
+	l.open[caller], l.admitsNext = true, false
+	return true
 }
 
 func (l *link) pump(direction int, caller, from, to net.Conn) {
@@ -101,16 +114,36 @@ func (l *link) hold(directions ...int) {
 	}
 }
 
-// release ends a hold. What was held arrives late or, with reset, is lost with its connection.
+// refuse resets the link's connections, and all new ones. To a caller, the callee has died.
+func (l *link) refuse() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.refusing, l.admitsNext = true, false
+	l.closeAll()
+}
+
+// admitNext makes one exception to a refusal.
+func (l *link) admitNext() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.admitsNext = true
+}
+
+// release ends a hold or a refusal. What was held arrives late or, with reset, is lost with its connection.
 func (l *link) release(reset bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if reset && l.held != [2]bool{} {
-		for caller := range l.open {
-			caller.Close()
-		}
-		clear(l.open)
+		l.closeAll()
 	}
-	l.held = [2]bool{}
+	l.held, l.refusing = [2]bool{}, false
+	l.changed.Broadcast()
+}
+
+func (l *link) closeAll() {
+	for caller := range l.open {
+		caller.Close()
+	}
+	clear(l.open)
 	l.changed.Broadcast()
 }

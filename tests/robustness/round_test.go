@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && (amd64 || arm64)
 
 package robustness
 
@@ -21,6 +21,7 @@ type round struct {
 // result is what a round did and found.
 type result struct {
 	tookEffect bool
+	took       time.Duration
 	counts
 	violations []history.Violation
 }
@@ -41,6 +42,7 @@ func (c *cluster) play(f fault) result {
 
 	r.work()
 	tookEffect := f.inject(r)
+	r.load.readOnly.Store(false)
 	c.awaitHealthy(c.members...)
 	r.work()
 	r.load.stopWork()
@@ -49,7 +51,7 @@ func (c *cluster) play(f fault) result {
 	// First for what the fault left, and then for a change that finds every watcher asleep.
 	if r.awaitWatchers() {
 		for _, group := range allGroups {
-			r.insist(pick(c.random, c.members...), history.Op{Group: group, Edits: []history.Edit{{Doc: 0}}})
+			r.insist(pick(c.random, c.members...), writeTo(group))
 		}
 		r.awaitWatchers()
 	}
@@ -61,8 +63,8 @@ func (c *cluster) play(f fault) result {
 	r.load.end()
 
 	checked := r.check()
-	checked.tookEffect = tookEffect
-	c.t.Logf("  took effect: %t, %+v, %v", tookEffect, checked.counts, time.Since(began).Round(time.Millisecond))
+	checked.tookEffect, checked.took = tookEffect, time.Since(began)
+	c.t.Logf("  took effect: %t, %+v, %v", tookEffect, checked.counts, checked.took.Round(time.Millisecond))
 	return checked
 }
 
@@ -79,6 +81,16 @@ func (r *round) work() {
 		return nil
 	})
 }
+
+// push keeps the clients at full speed until the condition holds.
+func (r *round) push(condition func() bool) bool {
+	return within(effectPatience, func() bool {
+		r.load.allowance.Store(r.load.answered.Load() + r.phase)
+		return condition()
+	})
+}
+
+func writeTo(group int) history.Op { return history.Op{Group: group, Edits: []history.Edit{{Doc: 0}}} }
 
 // insist repeats an operation, each time as a new one in the record, until it is answered.
 func (r *round) insist(m *member, op history.Op) {

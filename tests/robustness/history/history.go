@@ -125,6 +125,8 @@ const (
 	WatchLast     Guarantee = "a watch gets the last change"
 	LocalForward  Guarantee = "local reads never go back"
 	NodesAgree    Guarantee = "all nodes agree"
+	SteadyLeader  Guarantee = "a slow disk causes no election"
+	Recovers      Guarantee = "a node recovers when its disk does"
 	KnownAnswers  Guarantee = "every answer is a documented one"
 	CheckFinishes Guarantee = "the checker reaches a verdict"
 )
