@@ -32,6 +32,7 @@ const (
 	ErrReviewRequired    Code = "review_required"
 	ErrOverloaded        Code = "overloaded"
 	ErrUnavailable       Code = "unavailable"
+	ErrWrongCluster      Code = "wrong_cluster"
 	ErrOutcomeUnknown    Code = "outcome_unknown"
 	ErrInternal          Code = "internal"
 

@@ -49,7 +49,7 @@ func (c *Client) Verify(ctx context.Context) (result Verification, err error) {
 // Backup returns the whole state at one revision, for `keelson restore`. The caller must close it.
 // A read fails if the backup is cut short. With Local it works without a leader.
 func (c *Client) Backup(ctx context.Context, options ...Option) (backup io.ReadCloser, err error) {
-	err = c.send(ctx, newCall(http.MethodGet, "/v1/backup", nil, options), func(_ string, response *http.Response) error {
+	err = c.send(ctx, newCall(http.MethodGet, "/v1/backup", nil, options), func(_ source, response *http.Response) error {
 		backup = response.Body
 		return nil
 	})

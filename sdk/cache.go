@@ -40,6 +40,8 @@ type cacheFile struct {
 	Addresses []string              `json:"addresses"`
 	Revision  uint64                `json:"revision"`
 	Views     map[string]cachedView `json:"views"`
+	// Clusters keep the next run away from a cluster that has been replaced.
+	Clusters *clusters `json:"clusters,omitempty"`
 }
 
 type cachedView struct {
@@ -75,6 +77,9 @@ func (s *Subscriber) useCache(path string, addresses []string) {
 		}
 	}
 	file.Addresses = addresses
+	if file.Clusters != nil {
+		s.remote.clusters.known.Store(file.Clusters)
+	}
 	s.cache = &diskCache{path: path, logger: s.logger, idleRuns: map[string]int{}, wake: make(chan struct{}, 1), saved: &file}
 	s.cache.latest.Store(&file)
 	s.status = Status{Revision: file.Revision, FromCache: err == nil}
@@ -123,7 +128,7 @@ func (c *diskCache) inherited() (views []string) {
 
 // update keeps each view's last good values. Those of a view that was deleted or forbidden
 // leave the disk before update returns, because a program may well exit on hearing of it.
-func (c *diskCache) update(revision uint64, records map[string]*record, subscriptions map[*subscription]struct{}) {
+func (c *diskCache) update(revision uint64, known *clusters, records map[string]*record, subscriptions map[*subscription]struct{}) {
 	rejections := map[string]error{}
 	for open := range subscriptions {
 		if open.held.err != nil {
@@ -134,7 +139,7 @@ func (c *diskCache) update(revision uint64, records map[string]*record, subscrip
 		}
 	}
 	before, withdrawn := c.latest.Load(), false
-	file := &cacheFile{Format: cacheFormat, Addresses: before.Addresses, Revision: revision, Views: map[string]cachedView{}}
+	file := &cacheFile{Format: cacheFormat, Addresses: before.Addresses, Revision: revision, Views: map[string]cachedView{}, Clusters: known}
 	for view, state := range records {
 		cached, obstacle := before.Views[view], cmp.Or(state.err, rejections[view])
 		if state.isCandidate() && state.values != nil {
@@ -172,6 +177,20 @@ func (c *diskCache) update(revision uint64, records map[string]*record, subscrip
 		_ = os.Remove(c.path) // save has reported the disk's trouble
 	}
 	wake.Up(c.wake)
+}
+
+// cacheClusters saves a move to another cluster that brings no update with it.
+func (s *Subscriber) cacheClusters(known *clusters) {
+	if s.cache == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if file := *s.cache.latest.Load(); len(file.Views) > 0 {
+		file.Clusters = known
+		s.cache.latest.Store(&file)
+		wake.Up(s.cache.wake)
+	}
 }
 
 func (c *diskCache) keepSaving(alive context.Context) {

@@ -1,16 +1,13 @@
 package sdk
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"math/rand/v2"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"sync/atomic"
 	"time"
@@ -26,6 +23,8 @@ type call struct {
 	public bool
 	// stream is set for a call whose reply does not end.
 	stream *link
+	// afterIn is the cluster that the revision in the parameter after came from, if that is known.
+	afterIn string
 }
 
 func (r *call) writes() bool { return r.header.Get("Idempotency-Key") != "" }
@@ -53,7 +52,7 @@ func (c *Client) decode(ctx context.Context, r call, into any) error {
 
 // fetch sends a call and reads its whole reply.
 func (c *Client) fetch(ctx context.Context, r call) (header http.Header, body []byte, err error) {
-	err = c.send(ctx, r, func(_ string, response *http.Response) (err error) {
+	err = c.send(ctx, r, func(_ source, response *http.Response) (err error) {
 		defer response.Body.Close()
 		header = response.Header
 		body, err = io.ReadAll(response.Body)
@@ -62,8 +61,11 @@ func (c *Client) fetch(ctx context.Context, r call) (header http.Header, body []
 	return header, body, err
 }
 
+// source is where an answer came from. cluster is empty if it is not known.
+type source struct{ node, cluster string }
+
 // acceptor takes a node's 200 answer, and must see to it that the body is closed.
-type acceptor func(node string, response *http.Response) error
+type acceptor func(from source, response *http.Response) error
 
 // send tries nodes in turn until one answers 200, and accept has taken that answer.
 func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
@@ -76,10 +78,12 @@ func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 	}
 	giveUp := time.Now().Add(c.config.RetryFor)
 	var mayHaveApplied, renewed bool
-	for attempt, refused := 0, 0; ; attempt++ {
+	for tries, refused := 0, 0; ; tries++ {
 		node, count := c.nodes.preferred()
 		began := time.Now()
-		failure, sent := c.attempt(ctx, node, &r, token, accept)
+		known := c.clusters.known.Load()
+		result := c.tryClusters(ctx, attempt{call: &r, node: node, token: token, known: known, target: known.Home}, accept)
+		failure := result.failure
 		if failure == nil {
 			return nil
 		}
@@ -98,21 +102,21 @@ func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 		}
 		// Only a refusal for the write's own sake shows that no earlier attempt was applied.
 		passing := failure.passing()
-		if !passing && (!mayHaveApplied || failure.Code != ErrUnauthenticated) {
+		if !passing && (!mayHaveApplied || !result.turnedAway()) {
 			return failure
 		}
-		mayHaveApplied = mayHaveApplied || r.writes() && sent && (failure.Status == 0 || failure.Code == ErrOutcomeUnknown || failure.Code == ErrUnexpected)
+		mayHaveApplied = mayHaveApplied || r.writes() && result.mayHaveApplied()
 		if ctx.Err() == nil {
 			c.nodes.leave(node)
 		}
-		if refused++; sent {
+		if refused++; result.sent {
 			refused = 0
 		}
 		// With no node running there is no election to wait out.
-		nobodyThere := refused >= count && refused == attempt+1
+		nobodyThere := refused >= count && refused == tries+1
 		// An attempt is never cut short, which would leave a write's outcome unknown. So none begins if most of it would be overtime.
-		outOfTime := attempt+1 >= count && time.Until(giveUp) < time.Since(began)/2
-		if nobodyThere || !passing || outOfTime || !pause(ctx, attempt/count) {
+		outOfTime := tries+1 >= count && time.Until(giveUp) < time.Since(began)/2
+		if nobodyThere || !passing || outOfTime || !pause(ctx, tries/count) {
 			if mayHaveApplied && failure.Code != ErrOutcomeUnknown {
 				return errors.Join(errorf(ErrOutcomeUnknown, "the write may or may not have been applied: %v", failure), ctx.Err())
 			}
@@ -121,50 +125,19 @@ func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 	}
 }
 
-// attempt reports as sent every failure after which the node may have the request.
-func (c *Client) attempt(ctx context.Context, node string, r *call, token string, accept acceptor) (failure *Error, sent bool) {
-	address := node + r.path
-	if len(r.query) > 0 {
-		address += "?" + r.query.Encode()
-	}
-	request, err := http.NewRequestWithContext(ctx, cmp.Or(r.method, http.MethodGet), address, bytes.NewReader(r.body))
-	if err != nil {
-		return &Error{Code: ErrInvalid, Status: http.StatusBadRequest, Detail: err.Error()}, false
-	}
-	maps.Copy(request.Header, c.identity)
-	maps.Copy(request.Header, r.header)
-	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	// net/http repeats a keyed request on a stale connection, so a failure to dial does not prove that none was sent.
-	var traced, connected atomic.Bool
-	trace := &httptrace.ClientTrace{GetConn: func(string) { traced.Store(true) }, GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
-	response, err := c.doGuarded(request.WithContext(httptrace.WithClientTrace(ctx, trace)), node, r.stream)
-	if err == nil {
-		if markedStale(response) {
-			c.warnOfStale(node)
-		}
-		if response.StatusCode != http.StatusOK {
-			return readProblem(response), true
-		}
-		if err = accept(node, response); err == nil {
-			return nil, true
-		}
-	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	return errorf(ErrUnavailable, "no answer from %s: %v", node, err), connected.Load() || !traced.Load()
-}
+// warningInterval is the least time between two warnings of one kind.
+const warningInterval = time.Minute
 
-// staleWarnings is the least time between two of them.
-const staleWarnings = time.Minute
+// due reports whether it is time for another warning, and notes the time if so.
+func due(warned *atomic.Pointer[time.Time]) bool {
+	last := warned.Load()
+	return (last == nil || time.Since(*last) >= warningInterval) && warned.CompareAndSwap(last, new(time.Now()))
+}
 
 func markedStale(response *http.Response) bool { return response.Header.Get("Keelson-Stale") != "" }
 
 func (c *Client) warnOfStale(node string) {
-	last := c.warnedOfStale.Load()
-	if (last == nil || time.Since(*last) >= staleWarnings) && c.warnedOfStale.CompareAndSwap(last, new(time.Now())) {
+	if due(&c.warnedOfStale) {
 		c.logger.Warn("keelson: the node is out of touch with its cluster, so its answer may be stale", "node", node)
 	}
 }

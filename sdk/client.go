@@ -77,8 +77,9 @@ type Client struct {
 	discovering sync.Once
 	identity    http.Header
 	reporter    *reporter
-	// warnedOfStale is when the log last heard of a stale answer.
-	warnedOfStale atomic.Pointer[time.Time]
+	clusters    clusterMemory
+	// These are when the log last heard of a stale answer, of another cluster, and of a replaced one.
+	warnedOfStale, warnedOfForeign, warnedOfReplaced atomic.Pointer[time.Time]
 
 	// loggingIn is a lock that a context can give up on.
 	loggingIn chan struct{}
@@ -106,6 +107,7 @@ func New(config Config) (*Client, error) {
 	// Following a redirect would turn a write into a read, or take a password elsewhere.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.token.Store(&config.Token)
+	c.clusters.known.Store(&clusters{})
 	c.Subscriber = NewSubscriber(remoteFeed{c}, config.Logger)
 	c.patience, c.remote, c.reporter = config.RetryFor, c, newReporter(c)
 	if config.CacheFile != "" {

@@ -37,6 +37,8 @@ const (
 	ErrRolloutInProgress Code = "rollout_in_progress"
 	// ErrReviewRequired is a write that can only be made with Propose.
 	ErrReviewRequired Code = "review_required"
+	// ErrWrongCluster is a watch from a revision that the cluster has not reached, and that so is another cluster's.
+	ErrWrongCluster Code = "wrong_cluster"
 	// ErrUnexpected is an answer that did not come from Keelson, such as a proxy's error page.
 	ErrUnexpected Code = "unexpected_answer"
 	// ErrRejected is an update that a validation hook refused.
@@ -77,6 +79,9 @@ func (e *Error) Unwrap() error { return e.Code }
 
 // passing reports whether another attempt may fare better.
 func (e *Error) passing() bool {
+	if e.Code == ErrWrongCluster {
+		return false
+	}
 	return e.Code == ErrUnavailable || e.Status == http.StatusTooManyRequests || e.Status >= http.StatusBadGateway
 }
 

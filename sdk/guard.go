@@ -20,6 +20,7 @@ var (
 	errPaused = errors.New("it has stopped answering")
 	errSilent = errors.New("the connection has gone silent")
 	errStale  = errors.New("it is out of touch with its leader")
+	errMoved  = errors.New("it is not in the cluster that the client now uses")
 )
 
 // guard ends an exchange with a node that has stopped. Time alone cannot tell that from
@@ -84,6 +85,10 @@ func (g *guard) check() {
 	}
 	if time.Since(*since) >= g.limit {
 		g.cancel(errSilent)
+		return
+	}
+	if g.stream != nil && g.stream.abandoned() {
+		g.cancel(errMoved)
 		return
 	}
 	status, err := g.probe()

@@ -23,11 +23,13 @@ const (
 // link is a watch's succession of streams, on one node after another.
 type link struct {
 	client *Client
-	// node is that of the latest stream, or empty if none has opened.
-	node      string
+	// source is that of the latest stream. Its node is empty if none has opened.
+	source
 	failures  int
 	staleRun  int
 	stayUntil atomic.Int64
+	// open is the source while its stream is being read, for the guard's goroutine.
+	open atomic.Pointer[source]
 }
 
 // read opens a stream and calls each for every update, and with nil for every sign of life.
@@ -36,18 +38,20 @@ func (l *link) read(ctx context.Context, r call, each func(update *Update, stale
 	r.stream = l
 	r.header.Set("Accept", eventStream)
 	var stream *http.Response
-	err := l.client.send(ctx, r, func(node string, response *http.Response) error {
+	err := l.client.send(ctx, r, func(from source, response *http.Response) error {
 		if !strings.HasPrefix(response.Header.Get("Content-Type"), eventStream) {
 			response.Body.Close()
 			return r.unexpected()
 		}
-		l.node, stream = node, response
+		l.source, stream = from, response
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	defer stream.Body.Close()
+	l.open.Store(new(l.source))
+	defer l.open.Store(nil)
 	l.client.discovering.Do(func() { l.client.spawn(l.client.keepDiscovering) })
 	opened := time.Now()
 	if err = l.events(stream, each); err == nil || ctx.Err() != nil {
@@ -72,6 +76,9 @@ func (l *link) events(stream *http.Response, each func(*Update, bool) bool) erro
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
 			return err
+		}
+		if l.abandoned() {
+			return errMoved
 		}
 		var update *Update
 		switch field, value, _ := bytes.Cut(bytes.TrimSpace(line), []byte(":")); {
@@ -100,6 +107,18 @@ func (l *link) events(stream *http.Response, each func(*Update, bool) bool) erro
 	}
 }
 
+// abandoned reports whether another call has taken the client away from the cluster of the open stream.
+func (l *link) abandoned() bool {
+	open, known := l.open.Load(), l.client.clusters.known.Load()
+	switch {
+	case open == nil:
+		return false
+	case open.cluster == "":
+		return len(known.Replaced) > 0 // the node did not say, and may be in one of those
+	}
+	return known.Home.ID != "" && known.Home.ID != open.cluster
+}
+
 // leavesStale reports whether another node may be better than one that is out of touch.
 func (l *link) leavesStale() bool {
 	_, count := l.client.nodes.preferred()
@@ -115,7 +134,7 @@ func (l *link) rest(ctx context.Context) bool {
 // refusal reports whether a watch failed for what it asked or for who asked, and not for the state of the cluster.
 func refusal(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && (forbidden(err) || failure.Code == ErrUnauthenticated || failure.Code == ErrInvalid ||
+	return ok && (forbidden(err) || failure.Code == ErrUnauthenticated || failure.Code == ErrInvalid || failure.Code == ErrWrongCluster ||
 		failure.Status == http.StatusRequestURITooLong || failure.Status == http.StatusRequestHeaderFieldsTooLarge)
 }
 

@@ -77,6 +77,15 @@ func (l *nodeList) leave(node string) {
 	}
 }
 
+// prefer makes a node the one to try next, if it is still listed.
+func (l *nodeList) prefer(node string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if at := slices.Index(l.all, node); at >= 0 {
+		l.current = at
+	}
+}
+
 // learn replaces the listed nodes. Their order is random, so that a failed node's clients spread out.
 func (l *nodeList) learn(members []Node) {
 	scheme := "http://"

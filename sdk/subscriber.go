@@ -238,7 +238,7 @@ func (s *Subscriber) apply(followed []string, batch feed.Batch) {
 
 func (s *Subscriber) updateCache() {
 	if s.cache != nil {
-		s.cache.update(s.status.Revision, s.records, s.subscriptions)
+		s.cache.update(s.status.Revision, s.remote.clusters.known.Load(), s.records, s.subscriptions)
 	}
 }
 

@@ -65,6 +65,7 @@ func (c *Client) Changes(ctx context.Context, selection Selection, options ...Op
 
 // Watch yields updates until ctx ends or the client closes. It may skip versions in a burst, but never
 // goes back and never misses the last one. Once connected, it outlasts any outage, moving between nodes.
+// If the cluster is replaced, the next update is a Reset with the new cluster's state, whose revision may be lower.
 // An error, such as a refused credential or no node at the start, ends the sequence.
 //
 // Each Watch is a stream of its own. To read settings, Subscribe instead.
@@ -74,12 +75,15 @@ func (c *Client) Watch(ctx context.Context, selection Selection, options ...Opti
 		defer cancel()
 		defer context.AfterFunc(c.alive, cancel)()
 		selection, stream := selection, &link{client: c}
+		var afterIn string
 		for {
-			err := stream.read(ctx, c.watchCall(selection, options), func(update *Update, _ bool) bool {
+			r := c.watchCall(selection, options)
+			r.afterIn = afterIn
+			err := stream.read(ctx, r, func(update *Update, _ bool) bool {
 				if update == nil {
 					return true
 				}
-				selection.After = update.Revision
+				selection.After, afterIn = update.Revision, stream.cluster
 				return yield(*update, nil)
 			})
 			if err == nil || ctx.Err() != nil {

@@ -27,6 +27,7 @@ func newRouter(site *web.Site, options Options) *gin.Engine {
 	router.UseEscapedPath, router.UnescapePathValues = true, false
 	router.RedirectTrailingSlash, router.HandleMethodNotAllowed = false, true
 	router.Use(func(c *gin.Context) { observe(site, c) })
+	router.Use(native.NameCluster(site))
 	checkOrigin := crossOriginCheck(options.Origins)
 	router.Use(func(c *gin.Context) {
 		err := checkOrigin(c.Request)

@@ -62,8 +62,11 @@ func New(options Options) *Server {
 			AllowedOrigins: options.Origins,
 			AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPut, http.MethodPost, http.MethodPatch, http.MethodDelete},
 			AllowedHeaders: []string{"*"},
-			ExposedHeaders: []string{"ETag", "Keelson-Candidates", "Keelson-Format", "Keelson-Revision", "Keelson-Stale", "Retry-After", "X-Duic-Config-State"},
-			MaxAge:         1800,
+			ExposedHeaders: []string{
+				"ETag", "Keelson-Candidates", "Keelson-Cluster", "Keelson-Format", "Keelson-Generation", "Keelson-Predecessors",
+				"Keelson-Revision", "Keelson-Stale", "Retry-After", "X-Duic-Config-State",
+			},
+			MaxAge: 1800,
 		}).Handler(handler)
 	}
 	return &Server{&http1.Server{Handler: handler, TLS: options.TLS, Limits: limits, Logger: site.Logger}, stop}

@@ -61,7 +61,7 @@ func TestLongPoll(t *testing.T) {
 	s.get("/v1/watch?doc=a/*&after=1").is(200, `"dataId":"gone"`).hides("reset")
 	latest := s.put("other/b", "")
 	s.get("/v1/watch?doc=a/b&doc=a/absent&wait=10ms&after=" + version).says(`{"revision":` + latest + `,"changes":[]}`)
-	s.get("/v1/watch?doc=a/b&wait=0s&after=999").says(`{"revision":999,"changes":[]}`)
+	s.get("/v1/watch?doc=a/b&wait=0s&after=999").is(503, "wrong_cluster", "has not reached revision 999")
 
 	var polling sync.WaitGroup
 	polling.Go(func() { s.get("/v1/watch?view=a/b&after="+version).is(200, `"values":{"ver":1.1}`) })

@@ -86,6 +86,14 @@ func serialVersion(v core.View) uint64 {
 // Founded reports whether the cluster has its signing key and first administrator.
 func Founded(v core.View) bool { return v.Record(clusterRecord) != nil }
 
+// FoundedAs returns the id that the cluster had when it was founded, which outlasts a restore and a recovery.
+func FoundedAs(v core.View) string {
+	if identity := core.DecodeRecord[cluster](v.Record(clusterRecord)); identity != nil {
+		return identity.ID
+	}
+	return ""
+}
+
 // Found gives a new cluster its id, a fresh signing key and its first administrator, in one write.
 // It fails with core.ErrVersionMismatch if another node came first.
 func (a *Authority) Found(ctx context.Context, clusterID, admin, password string) error {

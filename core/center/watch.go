@@ -87,6 +87,9 @@ func spellingsOf(views []ViewSpec) (ids []core.DocID) {
 // OnWake has wake called from now on, in the place of a signal on Wake. It must not wait, nor call Poll.
 func (w *Watch) OnWake(wake func()) { w.subscription.OnWake(wake) }
 
+// Ahead reports whether the watcher has a revision that this node has not reached.
+func (w *Watch) Ahead() bool { return w.after > w.center.Revision() }
+
 // Close releases the watch. Call it once.
 func (w *Watch) Close() {
 	w.subscription.Close()

@@ -27,9 +27,10 @@ def watch(url: str, token: str, view: str) -> Iterator[object]:
             with urlopen(request, timeout=40) as reply:
                 update = json.load(reply)
         except (OSError, HTTPException, ValueError) as failure:
+            reason = failure.read().decode() if isinstance(failure, HTTPError) else ""
             if isinstance(failure, HTTPError) and failure.code in (400, 401, 403):
-                raise PermissionError(failure.read().decode()) from None
-            print(failure, file=sys.stderr)
+                raise PermissionError(reason) from None
+            print(reason or failure, file=sys.stderr)
             time.sleep(random.uniform(0.5, 1.5))
             continue
         query["after"] = str(update["revision"])

@@ -3,9 +3,15 @@ package watch_test
 
 import (
 	"fmt"
+	"io"
+	"log"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -53,9 +59,18 @@ func TestLoops(t *testing.T) {
 
 func testLoop(t *testing.T, arguments []string) {
 	server := keelsontest.New(t, map[string]string{"商店/base": `{city: 北京, dir: 'C:\new'}`, "商店/prod": "n: 1"})
+	// With behind set, the node gets a revision that it has not reached, as the old cluster does after a recovery.
+	var behind atomic.Bool
+	front := httptest.NewServer(&httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(&url.URL{Scheme: "http", Host: server.Address})
+		if behind.Load() {
+			r.Out.Header.Set("Last-Event-ID", "1000000")
+		}
+	}})
+	t.Cleanup(front.Close)
 	command := func(token string) *exec.Cmd {
 		loop := exec.CommandContext(t.Context(), arguments[0], append(arguments[1:], "商店/base,prod")...)
-		loop.Env = append(os.Environ(), "KEELSON_URL=http://"+server.Address, "KEELSON_TOKEN="+token)
+		loop.Env = append(os.Environ(), "KEELSON_URL="+front.URL, "KEELSON_TOKEN="+token)
 		loop.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		loop.Cancel = func() error { return syscall.Kill(-loop.Process.Pid, syscall.SIGKILL) }
 		return loop
@@ -95,4 +110,8 @@ func testLoop(t *testing.T, arguments []string) {
 	_, err = server.Put(t.Context(), "商店/prod", "n: 2")
 	check(t, err)
 	expect("2")
+
+	behind.Store(true)
+	front.CloseClientConnections()
+	await("word of the other cluster", func() bool { return strings.Contains(stderr.String(), "has not reached revision") })
 }

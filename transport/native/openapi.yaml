@@ -5,6 +5,9 @@ info:
   description: >-
     The native API. Any node answers any call. Success is 200, and an error is a problem object with a stable `code`.
     After 503 a write was not applied; after 504 its outcome is unknown, and it can be repeated safely under its `Idempotency-Key`.
+    Every reply under /v1 names its cluster in `Keelson-Cluster`. A cluster that was recovered or restored also sends `Keelson-Predecessors`
+    and `Keelson-Generation`. Any request may name the cluster that it is for in `Keelson-Cluster`, and a write also in `?cluster=`;
+    a node of another cluster then answers 503 `wrong_cluster`.
   license: {name: Apache-2.0}
 security:
   - bearer: []
@@ -156,7 +159,7 @@ paths:
       parameters:
         - {name: doc, in: query, schema: {type: array, items: {type: string}}, description: NAMESPACE/DATAID or NAMESPACE/*}
         - {name: view, in: query, schema: {type: array, items: {type: string}}, description: "NAMESPACE/PROFILE,PROFILE"}
-        - {name: after, in: query, schema: {$ref: "#/components/schemas/Revision"}, description: Without it the answer is the full state}
+        - {name: after, in: query, schema: {$ref: "#/components/schemas/Revision"}, description: "Without it the answer is the full state. One that the cluster has not reached gets 503 wrong_cluster"}
         - {name: wait, in: query, schema: {type: string, default: 30s}, description: How long a long poll waits; at most 5m}
         - {name: Last-Event-ID, in: header, schema: {$ref: "#/components/schemas/Revision"}, description: Replaces after}
         - *consistency
@@ -930,7 +933,7 @@ components:
           type: string
           enum: [invalid_request, unauthenticated, forbidden, address_refused, not_found, method_not_allowed, already_exists, refused,
             idempotency_key_reused, rollout_in_progress, review_required, version_mismatch, too_large, capacity_exceeded, invalid_content,
-            schema_violation, overloaded, internal, unavailable, outcome_unknown]
+            schema_violation, overloaded, internal, unavailable, wrong_cluster, outcome_unknown]
         violations:
           type: array
           description: Up to 20 keys that break a schema

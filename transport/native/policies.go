@@ -28,8 +28,11 @@ func unconditional(handle web.Handler) web.Handler {
 // It refuses a parameter that it does not know: ?dryRun or ?ifVersion=3, ignored, would do harm.
 func conditional(handle web.Handler, known ...string) web.Handler {
 	return func(r *web.Request) error {
+		if err := checkCluster(r.Center.ClusterID(), r.Query["cluster"]); err != nil {
+			return err
+		}
 		for name := range r.Query {
-			if !slices.Contains(known, name) {
+			if name != "cluster" && !slices.Contains(known, name) {
 				return core.Errorf(core.ErrInvalid, "this route has no parameter %.50q, so nothing was changed; it takes %q", name, known)
 			}
 		}

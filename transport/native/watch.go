@@ -20,6 +20,9 @@ const (
 	maxWait     = 5 * time.Minute
 )
 
+// errStillAhead ends a stream whose revision could not be checked when it began, for want of a leader.
+var errStillAhead = core.Errorf(core.ErrUnavailable, "this node has not reached the watch's revision; open the watch again")
+
 func (c changeCache) watch(r *web.Request) error {
 	wait, err := waitOf(r)
 	if err != nil {
@@ -72,6 +75,9 @@ func openWatch(r *web.Request) (*center.Watch, error) {
 		if err != nil {
 			return nil, core.Errorf(core.ErrInvalid, "after and Last-Event-ID take a revision, not %.50q", text)
 		}
+		if err := r.Center.CheckRevision(r.Ctx(), revision); err != nil {
+			return nil, err
+		}
 		after = &revision
 	}
 	return r.Center.Watch(r.Caller, r.Client, selectors, views, after)
@@ -111,6 +117,9 @@ func (c changeCache) stream(r *web.Request, watch *center.Watch) error {
 			c.writeEvent(out, &update)
 		case quiet && site.Center.Health() != nil:
 			_, _ = out.WriteString(": stale\n\n")
+		case quiet && watch.Ahead():
+			fmt.Fprintf(out, "event: problem\ndata: %s\n\n", web.Marshal(site.Problem(errStillAhead)))
+			return false
 		case quiet:
 			_, _ = out.WriteString(": ok\n\n")
 		}

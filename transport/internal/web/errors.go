@@ -30,6 +30,7 @@ var statuses = map[core.Code]int{
 	core.ErrSchema:            http.StatusUnprocessableEntity,
 	core.ErrOverloaded:        http.StatusTooManyRequests,
 	core.ErrUnavailable:       http.StatusServiceUnavailable,
+	core.ErrWrongCluster:      http.StatusServiceUnavailable,
 	core.ErrOutcomeUnknown:    http.StatusGatewayTimeout,
 }
 

@@ -74,6 +74,8 @@ export function watch(
       try {
         await stream({ ...subject, after: after?.toString() }, connection, deliver);
       } catch (error) {
+        // The revision is another cluster's. The page must show the state of the one that its edits would reach.
+        if (failedWith(error, "wrong_cluster")) after = undefined;
         if (error instanceof ApiError && failedWith(error, "forbidden", "address_refused", "invalid_request") && !stopped) {
           onRefusal?.(error);
           if (failedWith(error, "invalid_request")) return;

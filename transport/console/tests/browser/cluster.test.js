@@ -39,6 +39,18 @@ flow("an unfinished upgrade and an alarm are shown", async (page) => {
   await sees(page, `${second} meets another cluster in this one's place: <b>a drill</b>`);
 });
 
+flow(
+  "a page that holds another cluster's revision goes on following changes",
+  async (page) => {
+    await page.route(/\/v1\/watch\?.*after=/, (route) => route.continue({ url: route.request().url().replace("after=", "after=99999") }));
+    await visit(page, "docs/shop");
+    await sees(page, "prod.yaml");
+    await admin.put("shop/later.yaml", "a: 1\n");
+    await sees(page, "later.yaml");
+  },
+  { expects: /status of 503/ },
+);
+
 flow("a dead node shows, and can be removed", async (page) => {
   await visit(page, "cluster");
   await sees(page, "3 / 3");

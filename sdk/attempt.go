@@ -1,0 +1,166 @@
+package sdk
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+)
+
+// attempt is one try of a call, on one node.
+type attempt struct {
+	*call
+	node, token string
+	// known is what the client knew of its clusters when the attempt began.
+	known *clusters
+	// target is the only cluster that may take the call. It is zero if any may.
+	target lineage
+}
+
+// outcome is what became of an attempt.
+type outcome struct {
+	// failure is nil if the answer was accepted.
+	failure *Error
+	// sent is set for every failure after which the node may have the request.
+	sent bool
+	// from is the node's cluster, if that is known, and foreign is set if it is not the attempt's target.
+	from    lineage
+	foreign bool
+}
+
+// mayHaveApplied reports whether a write that failed so may have taken effect.
+func (o outcome) mayHaveApplied() bool {
+	return o.sent && (o.failure.Status == 0 || o.failure.Code == ErrOutcomeUnknown || o.failure.Code == ErrUnexpected)
+}
+
+// turnedAway reports whether the failure is one that a node of the wrong cluster would give.
+func (o outcome) turnedAway() bool {
+	return o.failure != nil && (o.foreign || o.failure.Code == ErrUnauthenticated || o.failure.Code == ErrWrongCluster)
+}
+
+// try makes an attempt, and passes accept no answer but one from its target.
+func (c *Client) try(ctx context.Context, a attempt, accept acceptor) outcome {
+	response, from, sent, err := c.identifiedExchange(ctx, a)
+	if err != nil {
+		return noAnswer(a.node, err, sent)
+	}
+	if from != nil && a.target.ID != "" && from.ID != a.target.ID {
+		response.Body.Close()
+		return c.foreignAnswer(a, *from)
+	}
+	result := outcome{sent: true, from: *cmp.Or(from, &lineage{})}
+	if markedStale(response) {
+		c.warnOfStale(a.node)
+	}
+	if response.StatusCode != http.StatusOK {
+		result.failure = readProblem(response)
+		if result.failure.passing() || result.turnedAway() {
+			return result
+		}
+	}
+	served := *cmp.Or(from, &a.target)
+	c.settle(a.known, served)
+	if result.failure != nil {
+		return result
+	}
+	if err := accept(source{a.node, served.ID}, response); err != nil {
+		return noAnswer(a.node, err, true)
+	}
+	return result
+}
+
+func noAnswer(node string, cause error, sent bool) outcome {
+	if wrapped, ok := errors.AsType[*url.Error](cause); ok {
+		cause = wrapped.Err
+	}
+	return outcome{failure: errorf(ErrUnavailable, "no answer from %s: %v", node, cause), sent: sent}
+}
+
+func (c *Client) foreignAnswer(a attempt, from lineage) outcome {
+	failure := errorf(ErrUnavailable, "%s is not known to be in this client's cluster, %s", a.node, a.target.ID)
+	warned := &c.warnedOfForeign
+	if a.known.shuns(from) {
+		warned = &c.warnedOfReplaced
+		failure.Detail = a.node + " is in the cluster " + from.ID + ", which has been replaced by a recovery or a restore; " +
+			"stop that cluster or, to go back to it, restart this client without its cache file"
+	}
+	failure.Status = http.StatusServiceUnavailable
+	if due(warned) {
+		c.logger.Warn("keelson: passing over a node of another cluster", "reason", failure.Detail)
+	}
+	return outcome{failure: failure, sent: true, from: from, foreign: true}
+}
+
+// identifiedExchange also returns the cluster that answered, or nil if that is neither said nor worth finding out.
+//
+// A node of an older release ignores the Keelson-Cluster header, and sends none. That matters once the client knows
+// of a replaced cluster, which takes the same credentials. Then a write also names its cluster in a parameter, for which
+// such a node refuses it, and the node is asked for its cluster before its answer counts or the write is sent without.
+func (c *Client) identifiedExchange(ctx context.Context, a attempt) (response *http.Response, from *lineage, sent bool, err error) {
+	wary := len(a.known.Replaced) > 0
+	withParameter := wary && cmp.Or(a.method, http.MethodGet) != http.MethodGet
+	if response, sent, err = c.exchange(ctx, a, withParameter); err != nil {
+		return nil, nil, sent, err
+	}
+	if named := lineageOf(response.Header); named.ID != "" {
+		return response, &named, true, nil
+	}
+	if !wary || !isVerdict(response) {
+		return response, nil, true, nil
+	}
+
+	seen, _ := c.sight(ctx, a.node)
+	if seen.named {
+		seen.cluster = lineage{} // behind a load balancer, this is not the node that answered
+	}
+	if seen.cluster.ID == a.target.ID && withParameter && response.StatusCode == http.StatusBadRequest {
+		response.Body.Close()
+		response, sent, err = c.exchange(ctx, a, false)
+	}
+	return response, &seen.cluster, sent, err
+}
+
+// isVerdict tells a node's answer to a call from an outage, and from a proxy's error page.
+func isVerdict(response *http.Response) bool {
+	isProblem := strings.HasPrefix(response.Header.Get("Content-Type"), "application/problem+json")
+	return response.StatusCode == http.StatusOK || isProblem && response.StatusCode < http.StatusInternalServerError
+}
+
+// exchange sends one request. With an error, sent says whether the node may have it.
+func (c *Client) exchange(ctx context.Context, a attempt, withParameter bool) (response *http.Response, sent bool, err error) {
+	query := url.Values{}
+	maps.Copy(query, a.query)
+	if withParameter {
+		query.Set("cluster", a.target.ID)
+	}
+	if a.afterIn != "" && a.afterIn != a.target.ID {
+		query.Del("after") // one cluster's revision means nothing in another
+	}
+	address := a.node + a.path
+	if len(query) > 0 {
+		address += "?" + query.Encode()
+	}
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(a.method, http.MethodGet), address, bytes.NewReader(a.body))
+	if err != nil {
+		return nil, false, err
+	}
+	maps.Copy(request.Header, c.identity)
+	maps.Copy(request.Header, a.header)
+	if a.token != "" {
+		request.Header.Set("Authorization", "Bearer "+a.token)
+	}
+	if a.target.ID != "" {
+		request.Header.Set("Keelson-Cluster", a.target.ID)
+	}
+	// net/http repeats a keyed request on a stale connection, so a failure to dial does not prove that none was sent.
+	var traced, connected atomic.Bool
+	trace := &httptrace.ClientTrace{GetConn: func(string) { traced.Store(true) }, GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	response, err = c.doGuarded(request.WithContext(httptrace.WithClientTrace(ctx, trace)), a.node, a.stream)
+	return response, connected.Load() || !traced.Load(), err
+}

@@ -1,0 +1,104 @@
+package sdk
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// lineage is what a node's reply says of its cluster. It is zero for a node whose release says nothing.
+type lineage struct {
+	ID string `json:"id"`
+	// Predecessors are the clusters that this one was recovered or restored from. The first is the one that was founded empty.
+	Predecessors []string `json:"predecessors,omitempty"`
+	// Generation is higher for the later of two related clusters.
+	Generation uint64 `json:"generation,omitempty"`
+}
+
+func lineageOf(header http.Header) lineage {
+	found := lineage{ID: header.Get("Keelson-Cluster")}
+	if predecessors := header.Get("Keelson-Predecessors"); predecessors != "" {
+		found.Predecessors = strings.Split(predecessors, ",")
+		found.Generation, _ = strconv.ParseUint(header.Get("Keelson-Generation"), 10, 64) // 0 is the oldest
+	}
+	return found
+}
+
+// origin is the same for a cluster and all that were recovered or restored from it.
+func (l lineage) origin() string {
+	if len(l.Predecessors) > 0 {
+		return l.Predecessors[0]
+	}
+	return l.ID
+}
+
+// replaces reports whether l was recovered or restored from the other cluster's data, and later than the other.
+func (l lineage) replaces(other lineage) bool {
+	switch {
+	case l.ID == other.ID || slices.Contains(other.Predecessors, l.ID):
+		return false
+	case slices.Contains(l.Predecessors, other.ID):
+		return true
+	}
+	return l.origin() == other.origin() && l.Generation > other.Generation
+}
+
+// clusters is what a client knows of the clusters behind its addresses. A value is never changed, only replaced.
+type clusters struct {
+	// Home is the cluster that the client uses. It is zero until a node that names its cluster has served the client.
+	Home lineage `json:"home"`
+	// Replaced are the clusters that a home of this client's has replaced. It never uses one of them.
+	Replaced []string `json:"replaced,omitempty"`
+}
+
+// shuns reports whether the client must never use a cluster.
+func (k *clusters) shuns(other lineage) bool {
+	return slices.Contains(k.Replaced, other.ID) || k.Home.replaces(other)
+}
+
+// withHome keeps the way back to a home that is unrelated to the next, which may turn out to be a stray node.
+func (k *clusters) withHome(next lineage) *clusters {
+	if next.ID == k.Home.ID {
+		next.Generation = max(next.Generation, k.Home.Generation)
+		if len(next.Predecessors) < len(k.Home.Predecessors) {
+			next.Predecessors = k.Home.Predecessors
+		}
+	}
+	replaced := slices.Concat(k.Replaced, next.Predecessors)
+	if next.replaces(k.Home) {
+		replaced = append(replaced, k.Home.ID)
+	}
+	slices.Sort(replaced)
+	return &clusters{Home: next, Replaced: slices.Compact(replaced)}
+}
+
+// clusterMemory holds a client's clusters.
+type clusterMemory struct {
+	known      atomic.Pointer[clusters]
+	moving     sync.Mutex
+	homeOutage outage
+}
+
+// settle makes a cluster that has served a call the client's home. before is what the client knew when it made the call.
+func (c *Client) settle(before *clusters, next lineage) {
+	// A node that is still starting may have told less of the home than another does later.
+	moves := next.ID != before.Home.ID
+	if !moves && len(next.Predecessors) <= len(before.Home.Predecessors) && next.Generation <= before.Home.Generation {
+		return
+	}
+	c.clusters.moving.Lock()
+	defer c.clusters.moving.Unlock()
+	if c.clusters.known.Load() != before {
+		return // another call has decided meanwhile
+	}
+	known := before.withHome(next)
+	c.clusters.known.Store(known)
+	c.cacheClusters(known)
+	if moves && before.Home.ID != "" {
+		c.clusters.homeOutage.end()
+		c.logger.Warn("keelson: the cluster has been replaced; moving to the new one", "from", before.Home.ID, "to", next.ID)
+	}
+}

@@ -1,0 +1,37 @@
+package sdk
+
+import "testing"
+
+func TestWhichClustersAClientShuns(t *testing.T) {
+	founded, stray := lineage{ID: "a"}, lineage{ID: "x"}
+	restored := lineage{ID: "b", Predecessors: []string{"a"}, Generation: 100}
+	restoredAgain := lineage{ID: "c", Predecessors: []string{"a"}, Generation: 200}
+	recoveredOnASlowClock := lineage{ID: "d", Predecessors: []string{"a", "c"}, Generation: 150}
+	all := []lineage{founded, restored, restoredAgain, recoveredOnASlowClock, stray}
+
+	for _, c := range []struct {
+		homes   []lineage
+		shunned string
+	}{
+		{[]lineage{founded}, ""},
+		{[]lineage{founded, stray}, ""},
+		{[]lineage{restored}, "a"},
+		{[]lineage{restoredAgain}, "ab"},
+		{[]lineage{recoveredOnASlowClock}, "abc"},
+		{[]lineage{restored, restoredAgain, stray}, "ab"},
+		{[]lineage{restoredAgain, {ID: "c"}}, "ab"},
+	} {
+		known, shunned := &clusters{}, ""
+		for _, home := range c.homes {
+			known = known.withHome(home)
+		}
+		for _, other := range all {
+			if known.shuns(other) {
+				shunned += other.ID
+			}
+		}
+		if shunned != c.shunned {
+			t.Errorf("after the homes %v, the client shuns %q; want %q", c.homes, shunned, c.shunned)
+		}
+	}
+}
