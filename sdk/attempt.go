@@ -83,6 +83,9 @@ func noAnswer(node string, cause error, sent bool) outcome {
 }
 
 func (c *Client) foreignAnswer(a attempt, from lineage) outcome {
+	if from.replaces(a.known.Home) {
+		c.clusters.metSuccessor.Store(true)
+	}
 	failure := errorf(ErrUnavailable, "%s is not known to be in this client's cluster, %s", a.node, a.target.ID)
 	warned := &c.warnedOfForeign
 	if a.known.shuns(from) {

@@ -80,6 +80,8 @@ type clusterMemory struct {
 	known      atomic.Pointer[clusters]
 	moving     sync.Mutex
 	homeOutage outage
+	// metSuccessor is set once a cluster that replaces the home has answered.
+	metSuccessor atomic.Bool
 }
 
 // settle makes a cluster that has served a call the client's home. before is what the client knew when it made the call.

@@ -88,7 +88,8 @@ func TestAClientKeepsToItsClusterBesideAStrayThatTakesItsPassword(t *testing.T) 
 	emptied.target.Store(stray)
 	_, err := client.Put(t.Context(), "shop/new", "n: 1")
 	check(t, err)
-	must(server.Get(t.Context(), "shop/new"))
+	_, err = server.Get(t.Context(), "shop/new")
+	check(t, err)
 
 	// One address of three is no new cluster, even while the others are down.
 	other.Close()

@@ -102,6 +102,14 @@ func (s *Subscriber) await(ctx context.Context, added *subscription) error {
 	case <-time.After(cacheAfter):
 	case <-waiting.Done():
 	}
+	// Moving to a new cluster can take longer than that, and a program that reads once would start on the old values every time.
+	if s.remote != nil && s.remote.clusters.metSuccessor.Load() {
+		select {
+		case err := <-added.admitted:
+			return err
+		case <-waiting.Done():
+		}
+	}
 	s.mu.Lock()
 	if !errors.Is(ctx.Err(), context.Canceled) {
 		s.makeDo()
