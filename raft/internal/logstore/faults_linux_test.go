@@ -18,7 +18,7 @@ import (
 
 const smallSegment = 8 << 10
 
-// A move chooses the next step by what the store holds, so that a workload can go on after a step that was given up.
+// A move chooses the next step by what the store holds.
 type move func(content) step
 
 func opening(content) step { return step{Action: doOpen} }
@@ -33,21 +33,18 @@ func setting(key, value string) move {
 	return func(content) step { return step{Action: doSet, Key: key, Value: value} }
 }
 
-// cuttingTail deletes the last entries, but none that the snapshot covers.
+// cuttingTail deletes the last entries.
 func cuttingTail(count uint64) move {
 	return func(c content) step {
 		last := c.last().Index
-		return step{Action: doDelete, First: max(last-min(last, count), c.Snapshot.Index) + 1, Last: last}
+		return step{Action: doDelete, First: last - count + 1, Last: last}
 	}
 }
 
 // snapshotting takes a local snapshot, some entries before the log's end.
 func snapshotting(behind int) move {
 	return func(c content) step {
-		at := c.last()
-		if len(c.Entries) > behind && c.Entries[len(c.Entries)-1-behind].Index > c.Snapshot.Index {
-			at = c.Entries[len(c.Entries)-1-behind].Point
-		}
+		at := c.Entries[len(c.Entries)-1-behind]
 		return step{Action: doSnapshot, Last: at.Index, Term: at.Term}
 	}
 }
@@ -55,8 +52,7 @@ func snapshotting(behind int) move {
 // installing stores a leader's snapshot of a later term, which ends at some distance from the log's end.
 func installing(term uint64, distance int) move {
 	return func(c content) step {
-		index := max(int(c.last().Index)+distance, int(c.Snapshot.Index)+1)
-		return step{Action: doSnapshot, Last: uint64(index), Term: term}
+		return step{Action: doSnapshot, Last: uint64(int(c.last().Index) + distance), Term: term}
 	}
 }
 
@@ -102,7 +98,7 @@ type fault int
 
 const (
 	failOnce      fault = iota // The call fails, and a step that fails is tried again.
-	failAndGiveUp              // The same, but an append or a truncation that fails is followed by the next step.
+	failAndGiveUp              // The call fails, and a step that fails by it is not tried again.
 	outage                     // Every call fails until the step has been tried twice.
 	kill                       // No further call has any effect, and the store is opened anew.
 )
@@ -117,7 +113,7 @@ type trial struct {
 	chosen func(step, call int) bool
 	// cutsPerCall is the number of power cuts to try before each call. A fraction is a chance.
 	cutsPerCall float64
-	// cutsAfterFault is the chance of a power cut after a step in which a call failed, and after the next.
+	// cutsAfterFault is the same for the end of a step in which a call failed, and of the next.
 	cutsAfterFault float64
 	judge          *judge
 	// from is where the trial starts. The zero value is an empty folder.
@@ -130,8 +126,9 @@ type trial struct {
 	armed, down  bool
 	struck       []string
 	lastStruck   int // The number of the last step in which a call failed.
-	callsByStep  []int
-	checkpoints  []checkpoint // For each step, the latest one at or before it.
+	calls        []callPlace
+	latest       checkpoint
+	action       action
 	// possible is what a power cut may leave now. It is empty while that is not modelled.
 	possible []content
 	// readable is the entries that must be readable in the middle of the step that is being tried again.
@@ -146,6 +143,14 @@ type checkpoint struct {
 	model  content
 }
 
+// callPlace says where in a trial a call was made.
+type callPlace struct {
+	step, call int
+	op         diskfault.Op
+	action     action
+	from       checkpoint
+}
+
 // decide is the disk.
 func (r *trial) decide(call diskfault.Call) syscall.Errno {
 	r.mu.Lock()
@@ -157,6 +162,7 @@ func (r *trial) decide(call diskfault.Call) syscall.Errno {
 		fails, r.armed, r.down = true, false, r.fault == outage || r.fault == kill
 		r.struck, r.lastStruck = append(r.struck, fmt.Sprintf("step %d, %v", r.number, call)), r.number
 	}
+	r.calls = append(r.calls, callPlace{r.number, r.call, call.Op, r.action, r.latest})
 	r.call++
 	r.disk.record(call, fails)
 	switch {
@@ -216,7 +222,7 @@ func (r *trial) ask(s step) (content, error) {
 func (r *trial) run(moves []move, seed uint64) error {
 	r.root = filepath.Join(r.judge.dir, "live")
 	r.from.files.writeTo(r.root)
-	model, latest := r.from.model, r.from
+	model := r.from.model
 	r.disk, r.random, r.possible = newSimulatedDisk(r.root), rand.New(rand.NewPCG(seed, 0)), []content{model}
 	defer r.disk.close()
 	r.child.trial.Store(r)
@@ -224,28 +230,21 @@ func (r *trial) run(moves []move, seed uint64) error {
 
 	for number := r.from.number; number < len(moves); number++ {
 		next := moves[number](model)
-		var skip bool
 		r.locked(func() {
-			r.number, r.call, r.armed = number, 0, true
-			// A start may rightly bring back an append that was given up.
-			skip = next.Action == doOpen && len(r.possible) == 0
+			r.number, r.call, r.action, r.armed = number, 0, next.Action, true
 			if next.Action == doOpen {
-				latest = checkpoint{number, r.disk.afterPowerCut(func() bool { return true }), model}
+				r.latest = checkpoint{number, r.disk.afterPowerCut(func() bool { return true }), model}
 			}
 		})
-		if skip {
-			continue
-		}
 		var err error
 		model, err = r.take(model, next)
 		r.locked(func() {
-			r.callsByStep, r.checkpoints = append(r.callsByStep, r.call), append(r.checkpoints, latest)
 			if err != nil {
 				r.report(err)
 			}
 			// What a failed sync left unwritten shows once something more has been acknowledged.
-			if len(r.struck) > 0 && number <= r.lastStruck+1 && r.random.Float64() < r.cutsAfterFault {
-				r.cutPower(1, "after the step")
+			if len(r.struck) > 0 && number <= r.lastStruck+1 {
+				r.cutPower(r.cutsAfterFault, "after the step")
 			}
 			err = r.problem
 		})
@@ -265,16 +264,16 @@ func (r *trial) take(before content, s step) (content, error) {
 		}
 	})
 	err := r.try(s, before, after)
-	if errors.Is(err, errWrongContent) || err != nil && len(r.struck) == 0 {
+	var down, struckNow, struckEver bool
+	r.locked(func() { down, struckNow, struckEver, r.armed = r.down, !r.armed, len(r.struck) > 0, false })
+	if errors.Is(err, errWrongContent) || err != nil && !struckEver {
 		return before, err
 	}
-	var down bool
-	r.locked(func() { r.armed, down = false, r.down })
 
 	switch {
 	case down && r.fault == kill:
 		return r.restart(s, before, after, err == nil)
-	case err != nil && r.fault == failAndGiveUp && (s.Action == doAppend || s.Action == doDelete):
+	case err != nil && r.fault == failAndGiveUp && struckNow:
 		r.locked(func() { r.possible = nil }) // Until the next append, a crash may show the step as done.
 		return before, nil
 	case err != nil && down:
@@ -315,6 +314,10 @@ func (r *trial) try(s step, before, after content) error {
 	} else if s.Action == doOpen {
 		return stepErr
 	}
+	failedSnapshot := fmt.Sprintf("data/raft/snapshots/%d-%d-*", s.Term, s.Last)
+	if stepErr != nil && s.Action == doSnapshot && r.fault == failOnce && holdsAny(r.root, failedSnapshot) {
+		return fmt.Errorf("%w: a snapshot that failed is still on the disk", errWrongContent)
+	}
 	found, err := r.ask(step{Action: doInspect})
 	if err != nil || !found.withoutObsoleteLog().equal(want) {
 		return errors.Join(fmt.Errorf("%w after %s: %v; want: %v", errWrongContent, s.Action, found, want), stepErr, err)
@@ -337,12 +340,11 @@ func (r *trial) restart(s step, before, after content, acknowledged bool) (conte
 	r.locked(func() {
 		r.possible = []content{found}
 		r.cutPower(1, "after a kill and a start")
-		r.possible = []content{found, after}
 	})
 	if found.equal(after) {
-		r.locked(func() { r.possible = []content{after} })
 		return after, nil
 	}
+	r.locked(func() { r.possible = []content{before, after} })
 	return after, r.try(s, before, after)
 }
 
@@ -412,7 +414,7 @@ func TestAPowerCutBeforeEachCall(t *testing.T) {
 	t.Parallel()
 	r := &trial{child: startChild(t), judge: newJudge(t), chosen: never, cutsPerCall: 6}
 	expect(t, r.run(append(slices.Clone(workload), opening), 1), nil)
-	t.Logf("calls by step: %v; different images: %d", r.callsByStep, len(r.judge.opened))
+	t.Logf("calls: %d; different images: %d", len(r.calls), len(r.judge.opened))
 }
 
 func TestPowerCutsFindALogThatIsNotSynced(t *testing.T) {
@@ -426,28 +428,34 @@ func TestEachCallFailsOnce(t *testing.T) {
 	child, judge := startChild(t), newJudge(t)
 	sound := &trial{child: child, judge: judge, chosen: never}
 	expect(t, sound.run(workload, 0), nil)
-	trials := 0
-	for number, calls := range sound.callsByStep {
+	struck := 0
+	for i, place := range sound.calls {
 		// After the fault come the workload's next two steps, and a start.
-		moves := append(slices.Clone(workload[:min(number+3, len(workload))]), opening)
-		for call := range calls {
-			trials++
-			r := &trial{
-				child: child, judge: judge, from: sound.checkpoints[number], cutsAfterFault: 1,
-				chosen: func(s, c int) bool { return s == number && c == call },
-			}
-			expect(t, r.run(moves, uint64(trials)), nil)
-			same(t, len(r.struck), 1)
+		moves := append(slices.Clone(workload[:min(place.step+3, len(workload))]), opening)
+		chosen := func(step, call int) bool { return step == place.step && call == place.call }
+		r := &trial{child: child, judge: judge, from: place.from, chosen: chosen, cutsAfterFault: 1}
+		expect(t, r.run(moves, uint64(i)), nil)
+		struck += len(r.struck)
+
+		// A change whose sync failed may be on the disk all the same. If it is not tried again, it must be undone.
+		if place.op == diskfault.Sync && (place.action == doAppend || place.action == doDelete) {
+			moves = append(slices.Clone(workload[:place.step+1]), appending(8, 70))
+			r = &trial{child: child, judge: judge, from: place.from, chosen: chosen, cutsAfterFault: 3, fault: failAndGiveUp}
+			expect(t, r.run(moves, uint64(i)), nil)
 		}
 	}
-	t.Logf("calls: %d; different images: %d", trials, len(judge.opened))
+	t.Logf("calls: %d; struck: %d; different images: %d", len(sound.calls), struck, len(judge.opened))
+	// The list of segments holds times of varying length, so bolt now and then writes a page less than it did before.
+	if struck <= len(sound.calls)*9/10 {
+		t.Fatal("too few of the calls were made again")
+	}
 }
 
 // Each trial here strikes every step, at its first call in one trial, at its second in the next, and so on.
 // So faults also strike the recovery from earlier ones.
 func TestAFaultInEveryStep(t *testing.T) {
 	t.Parallel()
-	for name, fault := range map[string]fault{"given up": failAndGiveUp, "outage": outage, "kill": kill} {
+	for name, fault := range map[string]fault{"outage": outage, "kill": kill} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			child, judge := startChild(t), newJudge(t)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	hashiraft "github.com/hashicorp/raft"
 )
@@ -61,6 +62,7 @@ func (s step) runOn(store *Store) error {
 		}
 		return store.Set([]byte(s.Key), []byte(s.Value))
 	case doSnapshot:
+		time.Sleep(time.Millisecond) // The library names a snapshot by the millisecond, and a retry needs a new name.
 		sink, err := store.Snapshots.Create(1, s.Last, s.Term, hashiraft.Configuration{}, 0, nil)
 		if err != nil {
 			return err

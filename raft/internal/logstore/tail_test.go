@@ -1,6 +1,7 @@
 package logstore
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -42,4 +43,18 @@ func TestAPowerCutDuringTheAppendThatSealsASegment(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDebrisIsErasedByTheNextAppendAndNoSooner(t *testing.T) {
+	config := &Config{Dir: t.TempDir(), NoSync: true, SegmentSize: 4096} // With NoSync, no zeros are written ahead.
+	expect(t, session(t, config, 10).Close(), nil)
+	path := must(filepath.Glob(filepath.Join(config.Dir, "log", "*.wal")))[0]
+	written, debris := must(os.ReadFile(path)), []byte("the end of an append whose start was lost")
+	copy(written[2048:], debris)
+	expect(t, os.WriteFile(path, written, 0o600), nil)
+
+	expect(t, session(t, config).Close(), nil)
+	same(t, must(os.ReadFile(path)), written)
+	expect(t, session(t, config, 10).Close(), nil)
+	same(t, bytes.Contains(must(os.ReadFile(path)), debris), false)
 }
