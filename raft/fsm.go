@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -235,20 +234,13 @@ func (f *fsm) Snapshot() (hashiraft.FSMSnapshot, error) {
 	if taken == nil {
 		return nil, errRecovering
 	}
-	return fsmSnapshot{taken, f.disk}, nil
+	return fsmSnapshot{taken}, nil
 }
 
-type fsmSnapshot struct {
-	core.Snapshot
-	disk *logstore.Store
-}
+type fsmSnapshot struct{ core.Snapshot }
 
 func (s fsmSnapshot) Persist(sink hashiraft.SnapshotSink) error {
 	_, err := s.WriteTo(sink)
-	if err != nil {
-		// On a full disk the library's Cancel fails before it removes the draft.
-		err = errors.Join(err, os.RemoveAll(s.disk.SnapshotPath(sink.ID()+".tmp")))
-	}
 	return err
 }
 
