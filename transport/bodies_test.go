@@ -17,7 +17,7 @@ func (s *server) raw(line, rest string) reply {
 	defer conn.Close()
 	must(io.WriteString(conn, line+"\r\nHost: h\r\n"+s.admin+"\r\n"+rest))
 	must(0, conn.CloseWrite())
-	response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	response := must(http.ReadResponse(bufio.NewReader(conn), nil)) //nolint:bodyclose // It is closed below.
 	defer response.Body.Close()
 	return reply{s.t, fmt.Sprintf("%s %q", line, rest), response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
 }

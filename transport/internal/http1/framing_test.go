@@ -33,7 +33,7 @@ func TestAReplyWithoutALengthShowsThatItWasCutShort(t *testing.T) {
 		}
 	})
 	for _, cuts := range []bool{false, true} {
-		reply := must(http.ReadResponse(dial(t, address, "GET / HTTP/1.0\r\n\r\n").in, nil))
+		reply := must(http.ReadResponse(dial(t, address, "GET / HTTP/1.0\r\n\r\n").in, nil)) //nolint:bodyclose // It is closed below.
 		cut <- cuts
 		_, err := io.ReadAll(reply.Body)
 		reply.Body.Close()
