@@ -15,7 +15,10 @@ import (
 func follow(t *testing.T, client *sdk.Client, doc string) <-chan sdk.Update {
 	deliver, updates := collect[sdk.Update]()
 	go func() {
-		for update := range client.Watch(t.Context(), sdk.Selection{Docs: []string{doc}}) {
+		for update, err := range client.Watch(t.Context(), sdk.Selection{Docs: []string{doc}}) {
+			if err != nil {
+				update.Changes = []sdk.Change{{Content: "the watch ended: " + err.Error()}}
+			}
 			deliver(update)
 		}
 	}()

@@ -27,7 +27,10 @@ func TestARevokedTokenDoesNotWriteThroughAPausedFollower(t *testing.T) {
 		const request = "PUT /v1/docs/shop/prod HTTP/1.1\r\nHost: keelson\r\nAuthorization: Bearer %s\r\nContent-Length: 4\r\n\r\na: 1"
 		must(fmt.Fprintf(conn, request, token.Secret))(t)
 		paused.Signal(syscall.SIGCONT)
-		response := must(http.ReadResponse(bufio.NewReader(conn), nil))(t)
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
 		response.Body.Close()
 		conn.Close()
 

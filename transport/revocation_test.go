@@ -154,7 +154,12 @@ func (s *server) sendLate(call, body string, meanwhile func(), headers ...string
 	request = request.WithContext(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{Got100Continue: func() { close(asked) }}))
 	request.Body, request.GetBody = reader, nil
 	go func() {
-		response := must(client.Do(request))
+		response, err := client.Do(request)
+		if err != nil {
+			s.t.Error(err)
+			answered <- 0
+			return
+		}
 		response.Body.Close()
 		answered <- response.StatusCode
 	}()
