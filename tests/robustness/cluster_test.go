@@ -23,7 +23,7 @@ import (
 // settings keep every version, for the checker, and so little log that snapshots are always in play.
 const settings = `
 server.raft.snapshot-interval: 1
-keelson.raft.trailing-logs: 128
+keelson.raft.trailing-logs: 64
 keelson.history.versions: 100000
 `
 
@@ -60,9 +60,10 @@ type member struct {
 	storage
 	slot int
 	name string
-	// build is what the next start runs.
-	build  build
-	starts atomic.Int64
+	// build and moreSettings are for the next start.
+	build        build
+	moreSettings string
+	starts       atomic.Int64
 	// disk decides the node's disk calls.
 	disk disk
 	// mounts are the folders that are file systems of their own.
@@ -136,7 +137,7 @@ func (c *cluster) newMember(slot int, b build, s storage) *member {
 
 func (c *cluster) start(members ...*member) {
 	for _, m := range members {
-		text := settings
+		text := settings + m.moreSettings
 		if m.segmentSize != "" && !m.build.fixedSegments {
 			text += "keelson.raft.segment-size: " + m.segmentSize
 		}
@@ -146,6 +147,13 @@ func (c *cluster) start(members ...*member) {
 			"--plugin-dir", m.build.plugins, "--config", m.WriteFile("application.yml", text),
 		}, m.Args...)...)
 	}
+}
+
+func (c *cluster) restart(m *member) {
+	c.t.Helper()
+	m.Stop()
+	c.start(m)
+	c.awaitHealthy(c.members...)
 }
 
 func (c *cluster) awaitHealthy(members ...*member) {
@@ -168,9 +176,7 @@ func (c *cluster) reroute() {
 			})
 		})
 		if bypasses {
-			from.Stop()
-			c.start(from)
-			c.awaitHealthy(c.members...)
+			c.restart(from)
 		}
 	}
 }

@@ -3,6 +3,7 @@
 package robustness
 
 import (
+	"net/http"
 	"syscall"
 	"time"
 )
@@ -10,23 +11,39 @@ import (
 // deposeMidWrite lets a leader hear of the next term from its successor's heartbeat, while it is preparing a write.
 // If it then stamps that write with the new term, its log differs from the others' in a way that Raft cannot see.
 //
-// By chance, that takes a coincidence of microseconds. So the leader's plugin is paused, which soon holds up its
-// writes; and its connections are reset, so that the others elect a successor before the leader's lease has run out.
+// By chance, that takes a coincidence of microseconds. So the leader gets a longer lease than the others' time-out,
+// and its write is held up by a paused plugin.
 func (r *round) deposeMidWrite() bool {
 	leader := r.victimWith(isPlugin)
+	leader.moreSettings = "server.raft.election-timeout-ms: 3000\n"
+	r.restart(leader)
 	r.makeLeader(leader)
+	heard := r.deposeWithPluginPaused(leader)
+	r.work()
+	// A restart could hide a divergence, so a node must first pass its own comparison with the leader.
+	r.awaitHealthy(r.members...)
+	r.insist(leader, writeTo(0))
+	leader.moreSettings = ""
+	r.restart(leader)
+	return heard
+}
+
+func (r *round) deposeWithPluginPaused(leader *member) bool {
+	r.load.readOnly.Store(true)
+	defer r.load.readOnly.Store(false)
+	r.insist(leader, writeTo(0))
 	plugins := pluginsOf(leader)
 	if len(plugins) != 1 || syscall.Kill(plugins[0], syscall.SIGSTOP) != nil {
 		return false
 	}
 	resume := func() { _ = syscall.Kill(plugins[0], syscall.SIGCONT) } // the node may have replaced it
 	defer resume()
-	defer r.reconnect(true, leader)
 	if !stops(plugins[0]) || !r.holdUpWrite(leader) {
 		return false
 	}
 
 	deposed := r.raftOf(leader)
+	defer r.reconnect(true, leader)
 	for _, other := range r.others(leader) {
 		r.links[route{leader, other}].refuse()
 		r.links[route{other, leader}].refuse()
@@ -40,20 +57,21 @@ func (r *round) deposeMidWrite() bool {
 		r.links[route{successor, leader}].admitNext()
 		return false
 	})
+	// No other message may reach it before the write has had its chance.
+	r.links[route{successor, leader}].hold(requests)
 	resume()
-	r.work()
+	within(moment, func() bool { return r.raftOf(leader).lastIndex > deposed.lastIndex })
 	return deposed.leads && heard
 }
 
-// holdUpWrite waits until a leader whose engine hangs has writes in hand, and appends none of them.
-// The engine holds it up only from its next snapshot on.
+// moment is about how long a node needs to take up a call. If it needs longer, the fault misses its mark.
+const moment = 200 * time.Millisecond
+
+// holdUpWrite has a leader whose plugin is paused verify its engine. A write then waits for that, and is not appended.
 func (r *round) holdUpWrite(leader *member) bool {
-	const quiet = 200 * time.Millisecond
-	last, since := r.raftOf(leader).lastIndex, time.Now()
-	return within(effectPatience, func() bool {
-		if index := r.raftOf(leader).lastIndex; index != last {
-			last, since = index, time.Now()
-		}
-		return time.Since(since) > quiet
-	})
+	r.load.workers.Go(func() { r.ask(leader, http.MethodPost, "/v1/cluster/verify") })
+	pause(r.t.Context(), moment)
+	last := r.raftOf(leader).lastIndex
+	r.sendWrite(leader)
+	return !within(moment, func() bool { return r.raftOf(leader).lastIndex > last })
 }

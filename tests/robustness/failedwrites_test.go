@@ -36,11 +36,9 @@ func (r *round) failAnyWrite() bool {
 	)
 	m := r.victimWith(chosen.fits)
 	if chosen.folder == engineFolder || chosen.folder == snapshotFolder {
-		m.Stop()
 		m.disk.trapsWrites = true
-		r.start(m)
+		r.restart(m)
 		m.disk.trapsWrites = false
-		r.awaitHealthy(r.members...)
 	}
 	failed := m.disk.failOnce(chosen.folder, r.random.IntN(chosen.among), chosen.counts)
 	shown := r.push(failed.happened)
@@ -59,7 +57,7 @@ func (r *round) failTruncation() bool {
 	printed := news(leader)
 	r.cutOff(leader)
 	shared := r.raftOf(leader).lastIndex
-	r.load.workers.Go(func() { r.load.run(r.load.calling, leader, new(writeTo(0))) })
+	r.sendWrite(leader)
 	forked := within(time.Second, func() bool { return r.raftOf(leader).lastIndex > shared })
 	r.insist(r.leaderAmong(r.others(leader)...), writeTo(1))
 
@@ -84,7 +82,7 @@ func (r *round) failVote() bool {
 	failed := m.disk.failOnce(logFolder, r.random.IntN(10), onVotes)
 	r.askTransfer(leader, heirID, time.Second)
 	// Any later call would be for something else that the file holds.
-	shown := within(200*time.Millisecond, failed.happened)
+	shown := within(moment, failed.happened)
 	m.disk.heal()
 	r.work()
 	r.awaitHealthy(m)

@@ -31,7 +31,7 @@ var faults = []fault{
 	{name: "partition of one pair", weight: 2, inject: (*round).partitionPair},
 	{name: "partition of two from three", weight: 3, inject: (*round).isolateWithLeader, five: true},
 	{name: "partition of all nodes", weight: 1, inject: (*round).loseQuorum},
-	{name: "a deposed leader meets a heartbeat", weight: 5, inject: (*round).deposeMidWrite},
+	{name: "a deposed leader meets a heartbeat", weight: 4, inject: (*round).deposeMidWrite},
 
 	{name: "snapshot install", weight: 2, inject: onVictim((*round).installSnapshot), varies: true},
 	{name: "full disk after a snapshot install", weight: 1, inject: (*round).fillDiskAfterInstall, traps: true},

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/keelson-config/keelson/tests/harness"
 )
@@ -20,6 +21,7 @@ type keepsakes struct {
 	*cluster
 	// name is that of their namespace, user and tokens. Another namespace, NAME-reviewed, requires review.
 	name string
+	made time.Time
 
 	token, revokedToken, session, proposal string
 	// firstVersion is of app.yaml, and deletedVersion the last text of gone.yaml.
@@ -78,7 +80,7 @@ func (k *keepsakes) writeFirstVersion(m *member) uint64 {
 }
 
 func (c *cluster) storeKeepsakes(name string, m *member) *keepsakes {
-	k := &keepsakes{cluster: c, name: name, answers: map[string]any{}}
+	k := &keepsakes{cluster: c, name: name, made: time.Now(), answers: map[string]any{}}
 	admin := func(route, body string) reply { return k.as(c.client.token, m, route, body) }
 
 	k.firstVersion = k.writeFirstVersion(m)
@@ -186,7 +188,8 @@ func (k *keepsakes) check() {
 
 // finish completes what was left under way. The keepsakes no longer pass check after it.
 func (k *keepsakes) finish(m *member) {
-	if again := k.writeFirstVersion(m); again != k.firstVersion {
+	// A key is remembered for ten minutes, which only a starved machine takes to get here.
+	if again := k.writeFirstVersion(m); again != k.firstVersion && time.Since(k.made) < 10*time.Minute {
 		k.t.Errorf("a write that was repeated under its idempotency key got version %d, not %d", again, k.firstVersion)
 	}
 	session := k.logIn(m)

@@ -85,12 +85,20 @@ func (r *round) work() {
 // push keeps the clients at full speed until the condition holds.
 func (r *round) push(condition func() bool) bool {
 	return within(effectPatience, func() bool {
-		r.load.allowance.Store(r.load.answered.Load() + r.phase)
+		r.hurry()
 		return condition()
 	})
 }
 
+// hurry lets the clients run at full speed for another phase.
+func (r *round) hurry() { r.load.allowance.Store(r.load.answered.Load() + r.phase) }
+
 func writeTo(group int) history.Op { return history.Op{Group: group, Edits: []history.Edit{{Doc: 0}}} }
+
+// sendWrite adds a write to the record, and does not wait for its answer.
+func (r *round) sendWrite(m *member) {
+	r.load.workers.Go(func() { r.load.run(r.load.calling, m, new(writeTo(0))) })
+}
 
 // insist repeats an operation, each time as a new one in the record, until it is answered.
 func (r *round) insist(m *member, op history.Op) {

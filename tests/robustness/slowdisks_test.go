@@ -107,13 +107,13 @@ func (r *round) transferToStalled() bool {
 	stall := r.stallDisk(follower)
 	defer stall.heal()
 	shown := stall.shows()
-	for range 2 {
-		r.work()
-		r.askTransfer(leader, followerID, time.Second)
-	}
+	// Soon, while the follower still passes for healthy. The leader tries again and again until the caller hangs up.
+	r.work()
+	r.t.Logf("  the transfer got %v", r.askTransfer(leader, followerID, 1500*time.Millisecond))
 	r.cutOff(leader)
 	shown = complains(leader, "") && shown
 	r.reconnect(false, leader)
+	r.work()
 	stall.heal()
 
 	r.awaitHealthy(r.members...)

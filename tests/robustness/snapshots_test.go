@@ -5,7 +5,6 @@ package robustness
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,26 +18,32 @@ const installLine = "catching up from the leader's snapshot"
 
 var snapshotLine = regexp.MustCompile(`took a snapshot.* index=(\d+) .*logStartsAt=(\d+)`)
 
-// compacted reports whether the log has lost entries that came after the first of these snapshots.
-func compacted(printed string) bool {
-	taken := snapshotLine.FindAllStringSubmatch(printed, -1)
-	if taken == nil {
-		return false
+// lastSnapshot returns the index of the last snapshot that a node took, and where its log then began.
+func lastSnapshot(m *member) (index, logStart uint64) {
+	log := m.Log()
+	if taken := snapshotLine.FindStringSubmatch(log[max(strings.LastIndex(log, "took a snapshot"), 0):]); taken != nil {
+		index, _ = strconv.ParseUint(taken[1], 10, 64)
+		logStart, _ = strconv.ParseUint(taken[2], 10, 64)
 	}
-	index, _ := strconv.Atoi(taken[0][1])
-	start, _ := strconv.Atoi(taken[len(taken)-1][2])
-	return start > index+1
+	return index, logStart
 }
 
-// leaveBehind cuts a node off until no other has the log that it needs.
+// leaveBehind cuts a node off until no other has the entry that it needs next.
 func (r *round) leaveBehind(m *member) {
+	r.t.Helper()
 	r.cutOff(m)
-	var logs []func() string
-	for _, other := range r.others(m) {
-		logs = append(logs, news(other))
+	var needed uint64
+	for _, member := range r.members {
+		needed = max(needed, r.raftOf(member).lastIndex+1)
 	}
-	r.push(func() bool {
-		return !slices.ContainsFunc(logs, func(printed func() string) bool { return !compacted(printed()) })
+	harness.Eventually(r.t, "the others to drop their old entries", func() error {
+		r.hurry()
+		for _, other := range r.others(m) {
+			if _, start := lastSnapshot(other); start <= needed {
+				return fmt.Errorf("the log of %v starts at %d, not after %d", other, start, needed)
+			}
+		}
+		return nil
 	})
 }
 
@@ -63,8 +68,10 @@ func (r *round) fillDiskAfterInstall() bool {
 	// The snapshot is to hold all entries so far, and to stay the newest, as under the default interval.
 	r.load.readOnly.Store(true)
 	leader := r.leaderAmong(r.others(m)...)
+	r.insist(leader, writeTo(0))
 	within(effectPatience, func() bool {
-		return strings.Contains(leader.Log(), fmt.Sprintf(" index=%d ", r.raftOf(leader).lastIndex))
+		index, _ := lastSnapshot(leader)
+		return index == r.raftOf(leader).lastIndex
 	})
 	leader.disk.stall(snapshotFolder, diskfault.Mkdir)
 	defer leader.disk.heal()

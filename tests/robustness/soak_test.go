@@ -159,6 +159,9 @@ func (s *totals) add(f fault, voters []storage, played result) {
 func (s *totals) print() {
 	fmt.Printf("\n%-36s %8s %12s %8s\n", "Fault", "Injected", "Took effect", "Seconds")
 	for _, f := range faults {
+		if !strings.Contains(f.name, *onlyFaults) {
+			continue
+		}
 		fmt.Printf("%-36s %8d %12d %8.0f\n", f.name, s.injected[f.name], s.effective[f.name], s.spent[f.name].Seconds())
 	}
 	fmt.Printf("%-36s %8d %12d\n\n", "all", s.rounds, s.faults)
