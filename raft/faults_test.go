@@ -292,7 +292,7 @@ func TestAChangeOfMembersCountsOnlyOnceItIsStored(t *testing.T) {
 	go func() { added <- first.consensus.Load().AddNonvoter("newcomer", "newcomer", 0, 0).Error() }()
 	first.awaitUnhealthy(syscall.ENOSPC.Error())
 	first.faultyDisk().full.Store(false)
-	<-added
+	expect(t, <-added, nil)
 	first.put("a", "1")
 	believed := first.isMember("newcomer")
 	first.restart()
