@@ -23,7 +23,7 @@ import (
 // settings keep every version, for the checker, and so little log that snapshots are always in play.
 const settings = `
 server.raft.snapshot-interval: 1
-keelson.raft.trailing-logs: 64
+keelson.raft.trailing-logs: 128
 keelson.history.versions: 100000
 `
 
@@ -80,6 +80,8 @@ type cluster struct {
 	spare   *member
 	links   map[route]*link
 	client  *client
+	// load is that of the round being played, or of the last.
+	load *load
 
 	// phase is how many answers a round waits for before its fault, during it, and after it.
 	phase int64
@@ -159,8 +161,27 @@ func (c *cluster) restart(m *member) {
 func (c *cluster) awaitHealthy(members ...*member) {
 	c.t.Helper()
 	for _, m := range members {
-		m.AwaitHealthy()
+		c.awaitCatchUp(m.name+" to be healthy", func() error {
+			if !m.Running() {
+				c.t.Fatalf("%v is not running", m)
+			}
+			return m.Health()
+		})
 	}
+}
+
+// awaitCatchUp waits for a condition that needs a node to catch up, and stops the writes meanwhile if that takes long.
+// With so little log kept, a slow node would otherwise need the next snapshot whenever it has installed one.
+func (c *cluster) awaitCatchUp(what string, condition func() error) {
+	c.t.Helper()
+	if within(3*time.Second, func() bool { return condition() == nil }) {
+		return
+	}
+	if c.load != nil {
+		wasReadOnly := c.load.readOnly.Swap(true)
+		defer c.load.readOnly.Store(wasReadOnly)
+	}
+	harness.Eventually(c.t, what, condition)
 }
 
 func (c *cluster) others(than ...*member) []*member {

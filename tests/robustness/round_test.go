@@ -13,10 +13,7 @@ import (
 )
 
 // round is one fault on a cluster under load, with documents of its own.
-type round struct {
-	*cluster
-	load *load
-}
+type round struct{ *cluster }
 
 // result is what a round did and found.
 type result struct {
@@ -31,7 +28,8 @@ type counts struct{ operations, acknowledged, refused, unknown, updates, localRe
 
 func (c *cluster) play(f fault) result {
 	c.t.Helper()
-	r := &round{c, newLoad(c.t.Context(), c.client, shelf(len(c.checked)), c.random.Uint64())}
+	c.load = newLoad(c.t.Context(), c.client, shelf(len(c.checked)), c.random.Uint64())
+	r := &round{c}
 	defer r.load.end()
 	began := time.Now()
 	c.t.Logf("round %d: %s", len(c.checked), f.name)

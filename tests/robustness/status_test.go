@@ -99,7 +99,7 @@ func (c *cluster) leaderAmong(members ...*member) (leader *member) {
 // makeLeader repeats a transfer until the node leads.
 func (c *cluster) makeLeader(m *member) {
 	c.t.Helper()
-	harness.Eventually(c.t, m.name+" to lead", func() error {
+	c.awaitCatchUp(m.name+" to lead", func() error {
 		if c.raftOf(m).leads {
 			return nil
 		}

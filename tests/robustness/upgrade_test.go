@@ -180,7 +180,7 @@ func (u *upgrade) staysAtOldVersion(members ...*member) {
 func (u *upgrade) awaitNewVersion() {
 	u.t.Helper()
 	for _, m := range u.members {
-		harness.Eventually(u.t, "the cluster version to rise on "+m.name, func() error {
+		u.awaitCatchUp("the cluster version to rise on "+m.name, func() error {
 			if got := u.viewOf(m).ClusterVersion; got != newVersion {
 				return fmt.Errorf("it is %d", got)
 			}
