@@ -41,6 +41,7 @@ var faults = []fault{
 	{name: "full disk under a snapshot", weight: 1, inject: (*round).fillSnapshotDisk, mounts: true},
 
 	{name: "slow disk", weight: 2, inject: (*round).slowDisks, traps: true},
+	{name: "an election on slow disks", weight: 1, inject: (*round).electSlowly, traps: true},
 	{name: "stalled disk under the leader", weight: 2, inject: (*round).stallLeader, traps: true},
 	{name: "stalled disk and transfers to it", weight: 2, inject: (*round).transferToStalled, traps: true},
 	{name: "failed write anywhere", weight: 6, inject: (*round).failAnyWrite, traps: true, varies: true},

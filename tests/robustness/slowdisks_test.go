@@ -81,6 +81,21 @@ func (r *round) staysWithoutElection(length time.Duration) bool {
 	return r.term() == term
 }
 
+// electSlowly kills the leader while the others' disks need longer for a term and a vote than an election may usually take.
+func (r *round) electSlowly() bool {
+	leader, delay := r.leader(), time.Duration(100+r.random.IntN(101))*time.Millisecond
+	others := r.others(leader)
+	var delayed *hits
+	for _, m := range others {
+		delayed = m.disk.slow(delay)
+		defer m.disk.heal()
+	}
+	crash := r.crash(leader)
+	defer crash.heal()
+	r.leaderAmong(others...)
+	return r.push(delayed.any)
+}
+
 // stallDisk holds every write and sync of the node's, as a disk that hangs does.
 func (r *round) stallDisk(m *member) outage {
 	held := m.disk.stall(dataFolder, diskfault.All)
