@@ -27,6 +27,9 @@ func (n *Node) findCluster() error {
 		if caller := n.mesh.MissedBy(); caller != nil {
 			return n.adopt(caller)
 		}
+		if len(n.config.Secret) > 0 {
+			n.logger.Warn("founding a new, empty cluster; if this node was a member of one, stop it, empty its data folder and give it --peers or --join")
+		}
 		return n.adopt(&mesh.Card{Cluster: newID(), Founders: []string{n.Owner()}})
 	}
 	for {

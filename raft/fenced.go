@@ -15,7 +15,7 @@ func (f fencedNode) Self() fence.Self {
 	id := f.node.identity.Load()
 	alone := slices.Equal(id.Founders, []string{id.Node}) && len(f.node.members()) == 1
 	return fence.Self{
-		ID: id.Node, Cluster: id.Cluster, Predecessors: id.Predecessors, RecoveredAt: id.RecoveredAt, Ignores: id.Ignores,
+		ID: id.Node, Cluster: id.Cluster, Predecessors: id.Predecessors, RecoveredAt: id.RecoveredAt, State: id.State,
 		FoundedAlone: alone && id.Copy == "",
 	}
 }
@@ -29,6 +29,12 @@ func (f fencedNode) IsVoterAt(id, address string) bool {
 	listed := f.node.mesh.Book.Lookup(id).Address == address || slices.Contains(f.node.mesh.Seeds, address)
 	return listed && slices.Contains(f.node.voters(), id)
 }
+
+func (f fencedNode) OtherVoters() []string {
+	return slices.DeleteFunc(f.node.voters(), func(id string) bool { return id == f.node.Owner() })
+}
+
+func (f fencedNode) Answers(id string) bool { return f.node.answers(id) }
 
 func (f fencedNode) Greet(ctx context.Context) []mesh.Answer {
 	searched := make(chan []mesh.Answer)

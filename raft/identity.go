@@ -39,6 +39,9 @@ type identity struct {
 	Predecessors []string `json:"predecessors,omitempty"`
 	// RecoveredAt is when this folder was last recovered or restored.
 	RecoveredAt time.Time `json:"recoveredAt,omitzero"`
+	// RecoveredFrom is where the log ended before that. It is cleared at the next start, once the engine has been
+	// checked against it: an engine that is further on would take the recovery's entries for ones that it has.
+	RecoveredFrom uint64 `json:"recoveredFrom,omitempty"`
 	// Copy is set by a recovery, since the folder may be a copy of that of a node which lives on.
 	Copy string `json:"copy,omitempty"`
 	// Joining is set until the cluster has given this node the role that it asked for.

@@ -47,7 +47,7 @@ type Node struct {
 	disk        *logstore.Store
 	identity    atomic.Pointer[identity]
 	identifying sync.Mutex
-	// lastAtOpen is the log's last index before this process added to it.
+	// lastAtOpen is the log's last index before this process, or a recovery just before it, added to it.
 	lastAtOpen uint64
 	logFailure atomic.Pointer[error]
 	fsm        *fsm
@@ -151,6 +151,7 @@ func Open(config Config) (_ *Node, err error) {
 	if n.lastAtOpen, err = n.disk.LastIndex(); err != nil {
 		return nil, err
 	}
+	n.lastAtOpen = cmp.Or(n.identity.Load().RecoveredFrom, n.lastAtOpen)
 	n.fsm = &fsm{ctx: context.Background(), disk: n.disk, logger: n.logger, failed: make(chan struct{}, 1)}
 	n.fence = fence.New(fencedNode{n}, config.ElectionTimeout, n.noisyLog)
 	n.calls = rpc.NewServer()

@@ -1,6 +1,7 @@
 package raft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -71,7 +72,7 @@ func (peerEncoder) EncodePeer(_ hashiraft.ServerID, address hashiraft.ServerAddr
 // The members of the old cluster are refused from then on, and stop when they learn of it.
 func Recover(dir string) error {
 	if _, err := os.Stat(dir); err != nil {
-		return fmt.Errorf("there is no node's state to recover: %w", err)
+		return fmt.Errorf("there is no node's state to recover: %w; if only the Raft folder is lost, see `keelson rebuild`", err)
 	}
 	return withDisk(dir, func(d *logstore.Store) error {
 		var found identity
@@ -129,7 +130,7 @@ func startOver(d *logstore.Store, id *identity, message string) error {
 	if id.Cluster != "" {
 		id.Predecessors = append(id.Predecessors, id.Cluster)
 	}
-	id.RecoveredAt, id.State = time.Now(), fence.State{}
+	id.RecoveredAt, id.RecoveredFrom, id.State = time.Now(), cmp.Or(id.RecoveredFrom, last), fence.State{}
 	id.Cluster, id.Founders, id.Joining, id.Removed = newID(), []string{id.Node}, false, false
 	id.Copy = id.Node + "-" + id.Cluster
 	if err := errors.Join(d.Save(identityKey, id), d.Save(contactsKey, nil), d.SetUint64(currentTermKey, term)); err != nil {

@@ -1,9 +1,11 @@
 package raft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -20,6 +22,8 @@ type Rebuilt struct {
 	Base core.SnapshotInfo
 	// Kept counts the old log's entries that followed it, and Lost those that were beyond damage.
 	Kept, Lost uint64
+	// LogUnreadable means that there was no telling whether any followed it.
+	LogUnreadable bool
 	// SetAside is where the old folder is now. It is empty if there was none.
 	SetAside string
 }
@@ -31,6 +35,9 @@ type Export func(copyName string, to io.Writer) (node string, err error)
 // Rebuild replaces a Raft folder that is lost, damaged or older than the engine. The new one is that of
 // a cluster of one, with the engine's state and whatever of the old log can be read after it. The old folder is kept.
 func Rebuild(dir string, export Export) (rebuilt Rebuilt, err error) {
+	if _, err := os.Stat(filepath.Dir(dir)); err != nil {
+		return rebuilt, fmt.Errorf("there is no data folder: %w", err)
+	}
 	old := openRemains(dir)
 	defer old.close()
 	base, err := os.CreateTemp(filepath.Dir(dir), "rebuild-*.tmp")
@@ -43,18 +50,20 @@ func Rebuild(dir string, export Export) (rebuilt Rebuilt, err error) {
 	if err != nil {
 		return rebuilt, err
 	}
-	var source io.Reader = io.NewSectionReader(base, 0, 1<<62)
-	if rebuilt.Base, err = core.InspectSnapshot(io.NewSectionReader(base, 0, 1<<62)); err != nil {
+	fromStart := func() io.Reader { return io.NewSectionReader(base, 0, math.MaxInt64) }
+	if rebuilt.Base, err = core.InspectSnapshot(fromStart()); err != nil {
 		return rebuilt, err
 	}
 	if old.identity.Node != node {
 		old.close() // another node's log does not continue this engine
 		old.identity = identity{Format: folderFormat, Node: node}
 	}
+	rebuilt.LogUnreadable = old.store == nil
 	if old.canStartWith(rebuilt.Base.Index) {
 		return rebuilt, fmt.Errorf("%s is whole and has all that the engine has, so there is nothing to rebuild; "+
 			"start the node or, if its cluster is lost for good, run `keelson cluster recover`", dir)
 	}
+	source := fromStart()
 	if info, newer := old.snapshotAfter(rebuilt.Base.Index); newer != nil {
 		defer newer.Close()
 		rebuilt.Base, source = info, newer
@@ -67,6 +76,7 @@ func Rebuild(dir string, export Export) (rebuilt Rebuilt, err error) {
 		if rebuilt.Kept, rebuilt.Lost, err = old.copyEntries(rebuilt.Base.Index, d); err != nil {
 			return err
 		}
+		old.identity.RecoveredFrom = 0 // that was a place in the old log
 		return startOver(d, &old.identity, "Rebuilt from the storage engine")
 	})
 	defer os.RemoveAll(draft)
@@ -117,7 +127,7 @@ func (r *remains) canStartWith(engineIndex uint64) bool {
 	}
 	last, err := r.store.LastIndex()
 	needsSnapshot := engineIndex < r.store.Snapshot().Index
-	return err == nil && reaches(r.store, last, engineIndex) && (!needsSnapshot || r.store.CheckSnapshot() == nil)
+	return err == nil && reaches(r.store, cmp.Or(r.identity.RecoveredFrom, last), engineIndex) && (!needsSnapshot || r.store.CheckSnapshot() == nil)
 }
 
 // snapshotAfter opens the snapshot if it is whole and ends after an index, as it may when the engine has lost its last writes.

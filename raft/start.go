@@ -33,6 +33,11 @@ func (n *Node) startFSM() error {
 			return err
 		}
 	}
+	if n.identity.Load().RecoveredFrom != 0 {
+		if err := n.updateIdentity(func(id *identity) { id.RecoveredFrom = 0 }); err != nil {
+			return err
+		}
+	}
 
 	first, last, err := n.disk.Range()
 	if err != nil {

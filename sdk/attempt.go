@@ -91,7 +91,7 @@ func (c *Client) foreignAnswer(a attempt, from lineage) outcome {
 	if a.known.shuns(from) {
 		warned = &c.warnedOfReplaced
 		failure.Detail = a.node + " is in the cluster " + from.ID + ", which has been replaced by a recovery or a restore; " +
-			"stop that cluster or, to go back to it, restart this client without its cache file"
+			"if that was a drill, or to go back for another reason, restart this client, and first delete its cache file if it has one"
 	}
 	failure.Status = http.StatusServiceUnavailable
 	if due(warned) {

@@ -1,13 +1,16 @@
 package tests
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/keelson-config/keelson/sdk"
 	"github.com/keelson-config/keelson/tests/harness"
 )
 
@@ -114,6 +117,49 @@ func TestAClusterThatKeptItsQuorumRaisesAnAlarmAndCarriesOn(t *testing.T) {
 	restartTogether(t, leader, followers[1])
 }
 
+func TestACopyOfAVoterThatLivedOnIsADrill(t *testing.T) {
+	cluster := harness.NewCluster(t, 3, "").Start()
+	original, others := cluster.Nodes[0], cluster.Nodes[1:]
+	original.Stop()
+	copied := harness.NewNode(t)
+	copied.Raft = original.Raft
+	succeeds(t, os.CopyFS(dataDirOf(copied), os.DirFS(dataDirOf(original))))
+	recoverFolder(t, copied)
+
+	// The whole cluster restarts after the recovery, with the original in it.
+	cluster.Kill()
+	for _, node := range others {
+		node.Args = []string{"--log-level", "debug"}
+	}
+	known := []int{len(others[0].Log()), len(others[1].Log())}
+	cluster.Start()
+	members := must(original.Client().Cluster(t.Context()))(t).Nodes
+	id := members[slices.IndexFunc(members, func(node sdk.Node) bool { return node.Address == original.HTTP })].ID
+	for i, node := range others {
+		harness.Eventually(t, "the original to answer the roll", func() error {
+			if !regexp.MustCompile(`a voter answers.*` + id).MatchString(node.Log()[known[i]:]) {
+				return errors.New("it has not")
+			}
+			return nil
+		})
+	}
+	for _, node := range cluster.Nodes {
+		node.Stop()
+	}
+
+	copied.Start().AwaitHealthy()
+	restartTogether(t, others...)
+	awaitAlarm(t, others[0], original.Raft)
+	copied.Stop()
+	original.Start().AwaitHealthy()
+	harness.Eventually(t, "the alarm to end", func() error {
+		if said := original.CLI().Try("cluster", "status").Stderr; strings.Contains(said, "alarm") {
+			return errors.New(said)
+		}
+		return nil
+	})
+}
+
 func TestNoDrillStopsProduction(t *testing.T) {
 	cluster := harness.NewCluster(t, 3, "").Start()
 	first, second, third := cluster.Nodes[0], cluster.Nodes[1], cluster.Nodes[2]
@@ -129,9 +175,7 @@ func TestNoDrillStopsProduction(t *testing.T) {
 	replica.Start().AwaitHealthy()
 
 	copied := harness.NewNode(t)
-	if err := os.CopyFS(dataDirOf(copied), os.DirFS(dataDirOf(second))); err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, os.CopyFS(dataDirOf(copied), os.DirFS(dataDirOf(second))))
 	recoverFolder(t, copied)
 	copied.Peers = append(slices.Clone(second.Peers), copied.Raft)
 	copied.Start().AwaitHealthy()

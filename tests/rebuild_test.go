@@ -30,6 +30,13 @@ func TestALoneNodeWithoutItsRaftFolderRefusesToStartAndIsRebuilt(t *testing.T) {
 	}{
 		"lost":  {func(t *testing.T, raftDir, _ string) { succeeds(t, os.RemoveAll(raftDir)) }, "is missing or empty"},
 		"older": {replaceFolder, "is older than the engine"},
+		"older, and recovered by mistake": {func(t *testing.T, raftDir, older string) {
+			replaceFolder(t, raftDir, older)
+			// Each recovery adds two entries, so the log is now longer than the engine's.
+			for range 3 {
+				harness.NewCLI(t).Run("cluster", "recover", "--data-dir", filepath.Dir(raftDir))
+			}
+		}, "is older than the engine"},
 		"damaged log": {func(t *testing.T, raftDir, _ string) {
 			overwrite(t, raftDir+"/log/*.wal", "n: 1", "n: 6")
 		}, "damaged"},

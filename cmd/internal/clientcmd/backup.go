@@ -1,6 +1,8 @@
 package clientcmd
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +27,8 @@ func backupCommand() *cobra.Command {
 		}
 		info, err := save(place)
 		if err != nil {
-			return fmt.Errorf("no backup was saved: %w", err)
+			// What was read before an interrupt would otherwise be called damaged.
+			return fmt.Errorf("no backup was saved: %w", cmp.Or(context.Cause(s.ctx), err))
 		}
 		if s.json {
 			return s.printJSON(map[string]any{"revision": info.Revision, "documents": info.Documents})

@@ -76,8 +76,9 @@ func clusterStatusCommand() *cobra.Command {
 		if cluster.Leader == "" {
 			s.say("the node that answered knows of no leader")
 		}
-		if upgrade := describeUpgrade(cluster); upgrade != "" {
-			s.say("%s", upgrade)
+		// A node of the first release sends no version.
+		if cluster.ClusterVersion != 0 && !s.json {
+			s.say("%s", describeVersion(cluster))
 		}
 		var rows [][]any
 		for _, node := range cluster.Nodes {
@@ -94,8 +95,8 @@ func clusterStatusCommand() *cobra.Command {
 	})
 }
 
-// describeUpgrade names the nodes that hold the cluster version back, or returns nothing.
-func describeUpgrade(cluster sdk.Cluster) string {
+// describeVersion also names the nodes that hold the cluster version back.
+func describeVersion(cluster sdk.Cluster) string {
 	latest := 0
 	for _, node := range cluster.Nodes {
 		latest = max(latest, node.MaxClusterVersion)
@@ -107,7 +108,7 @@ func describeUpgrade(cluster sdk.Cluster) string {
 		}
 	}
 	if latest <= cluster.ClusterVersion || behind == nil {
-		return ""
+		return fmt.Sprintf("the cluster version is %d", cluster.ClusterVersion)
 	}
 	return fmt.Sprintf("the cluster version is %d; it rises to %d once these run the new release too: %s",
 		cluster.ClusterVersion, latest, strings.Join(behind, ", "))

@@ -5,7 +5,7 @@
 // call. Or a cluster lost its quorum, one of its voters was recovered, and now the other members come back.
 //
 // Any other meeting with another cluster only raises an alarm, because it may be a drill: a restored backup,
-// a recovered read replica, a recovered copy at another address, or a voter recovered while the rest kept their quorum.
+// a recovered read replica, a recovered copy of a voter that lived on, or a voter recovered while the rest kept their quorum.
 package fence
 
 import (
@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,7 +29,7 @@ type Self struct {
 	ID, Cluster  string
 	Predecessors []string
 	RecoveredAt  time.Time
-	Ignores      []string
+	State
 	// FoundedAlone means that the node made its cluster from an empty folder, and is its only member.
 	FoundedAlone bool
 }
@@ -40,6 +41,9 @@ type Node interface {
 	HasQuorum() bool
 	// IsVoterAt reports whether a node is a voter of this cluster, and is expected at that address.
 	IsVoterAt(id, address string) bool
+	OtherVoters() []string
+	// Answers reports whether a member answers a call now.
+	Answers(id string) bool
 	// Greet exchanges cards with every member and peer.
 	Greet(ctx context.Context) []mesh.Answer
 	// Save changes the State on the node's disk.
@@ -53,6 +57,7 @@ type Fence struct {
 	electionTimeout time.Duration
 	logger          *slog.Logger
 	quorum          quorumSpan
+	roll            roll
 	// successor is a recovered voter that has been met, and is yet to be judged.
 	successor atomic.Pointer[successor]
 	alarm     atomic.Pointer[alarm]
@@ -64,7 +69,9 @@ type successor struct {
 }
 
 type alarm struct {
-	text   string
+	text string
+	// member is the one whose address is taken, if the alarm is about that.
+	member string
 	raised time.Time
 }
 
@@ -95,9 +102,9 @@ func (f *Fence) Alarm() string {
 	return ""
 }
 
-func (f *Fence) raise(format string, args ...any) {
+func (f *Fence) raise(member, format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	f.alarm.Store(&alarm{text, time.Now()})
+	f.alarm.Store(&alarm{text, member, time.Now()})
 	f.logger.Error("alarm: another cluster is in this one's place", "detail", text)
 }
 
@@ -118,16 +125,19 @@ func (f *Fence) Meet(met mesh.Encounter) {
 	case recoveredVoter && !ignored:
 		f.successor.Store(&successor{card.ID, card.Cluster, met.Dialled, time.Now().Add(-card.RecoveredAgo)})
 	case met.Dialled != "" && met.Wanted != "":
-		f.raise("the address of member %s, %s, is held by another cluster, %s, which does not share this one's writes; "+
-			"stop that node, or run `keelson cluster remove %[1]s`", met.Wanted, met.Dialled, card.Cluster)
+		f.raise(met.Wanted, "the address of member %s, %s, is held by another cluster, %s, which does not share this one's writes; "+
+			"stop the node that is there, and bring the member back or remove it", met.Wanted, met.Dialled, card.Cluster)
 	case card.Leader != "" && (calledForMember || met.Dialled != ""):
-		f.raise("another cluster, %s, is at work among this node's peers, with a node at %s, and does not share this one's writes; "+
+		f.raise("", "another cluster, %s, is at work among this node's peers, with a node at %s, and does not share this one's writes; "+
 			"stop the cluster that you do not want", card.Cluster, card.HTTPAddress)
 	}
 }
 
 // learnFromMember lets what the cluster knows outlast the restart of each node in turn.
 func (f *Fence) learnFromMember(card *mesh.Card) {
+	if last := f.alarm.Load(); last != nil && last.member == card.ID {
+		f.alarm.CompareAndSwap(last, nil)
+	}
 	if card.QuorumFor > 0 {
 		to := time.Now().Add(-card.QuorumAgo)
 		f.quorum.add(to.Add(-card.QuorumFor), to)
@@ -152,6 +162,9 @@ func (f *Fence) stop(verdict *Verdict) {
 
 // Run keeps track of the quorum, and judges each recovered voter that is met, until ctx ends.
 func (f *Fence) Run(ctx context.Context) {
+	var rolling sync.WaitGroup
+	defer rolling.Wait()
+	rolling.Go(func() { f.keepRoll(ctx) })
 	for mesh.Pause(ctx, f.electionTimeout/4) {
 		if f.node.HasQuorum() {
 			now := time.Now()
@@ -187,7 +200,7 @@ func (f *Fence) judge(ctx context.Context) {
 	})
 	switch {
 	case ctx.Err() != nil, slices.Contains(f.node.Self().Ignores, met.cluster):
-	case originalLives || f.quorum.heldSince(met.recoveredAt):
+	case originalLives || f.answeredSince(met.id, met.recoveredAt) || f.quorum.heldSince(met.recoveredAt):
 		// The verdict is saved and passed on, or the next restart of the cluster would look like a lost quorum.
 		f.ignore(met.cluster)
 		f.greet(ctx)

@@ -3,6 +3,7 @@ package fence
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 // State is what a node stores of its Fence.
@@ -11,6 +12,8 @@ type State struct {
 	Fenced *Verdict `json:"fenced,omitempty"`
 	// Ignores are the other clusters for which the node does not stop.
 	Ignores []string `json:"ignores,omitempty"`
+	// Answered is when each other voter last answered as a member, as far as that has been saved.
+	Answered map[string]time.Time `json:"answered,omitempty"`
 }
 
 // Lift lets the node start, and keeps the same cluster from stopping it again.
@@ -48,10 +51,12 @@ type Verdict struct {
 func (v *Verdict) Error() string {
 	if v.Cause == Emptied {
 		return fmt.Sprintf("this node is fenced: it founded a cluster of its own, but the cluster %s calls its address for the member %s, "+
-			"so it is most likely that member with an emptied data folder. Nothing was erased. To rejoin, move the data folder aside "+
-			"and start with --peers or --join. To serve as a cluster of its own, start once with --unfence", v.Cluster, v.Node)
+			"so it is most likely that member with an emptied data folder. Nothing was erased, and any write that it took is in that folder alone. "+
+			"To rejoin, move the folder aside and start with --peers or --join. "+
+			"To read those writes, or to serve as a cluster of its own, start once with --unfence", v.Cluster, v.Node)
 	}
 	return fmt.Sprintf("this node is fenced: its cluster lost its quorum, and the voter %s at %s has been recovered as the new cluster %s. "+
-		"Nothing was erased. To join the new cluster, move the data folder aside and start again. "+
-		"To serve the old one after all, start each of its nodes once with --unfence", v.Node, v.Address, v.Cluster)
+		"Nothing was erased. The old cluster may hold writes that the new one lacks, from before the recovery or since, so keep this data folder. "+
+		"To join the new cluster, move it aside and start again. "+
+		"To read those writes, or to serve the old cluster after all, start each of its nodes once with --unfence", v.Node, v.Address, v.Cluster)
 }
