@@ -302,11 +302,11 @@ func testFoldersKeepToTheirOwnRows(t *testing.T, server *dbserver.Server) {
 	rows := copiesIn(t, server)[id]
 	equal(t, "the node has rows under its id", rows > 10, true)
 
-	// A second cluster, made from the duplicate, and then a node whose Raft folder was lost.
+	// A second cluster, made from the duplicate, and then a node whose data folder was emptied.
 	harness.NewCLI(t).Run("cluster", "recover", "--data-dir", data(duplicate))
 	others.writeMany(t, duplicate.Start().AwaitHealthy().Client(), 1)
 	duplicate.Stop()
-	succeeds(t, os.RemoveAll(filepath.Join(data(duplicate), "raft")))
+	wipe(t, duplicate)
 	duplicate.Settings = "config.raft.db.destroy-on-shutdown: true"
 	before := copiesIn(t, server)
 	equal(t, "documents", len(must(duplicate.Start().AwaitHealthy().Client().Documents(t.Context(), "ledger"))(t)), 0)
