@@ -24,7 +24,12 @@ func Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a graceful stop. A second one ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := root().ExecuteContext(ctx); err != nil {
+	program := root()
+	err := commandline.CheckHelp(program, os.Args[1:])
+	if err == nil {
+		err = program.ExecuteContext(ctx)
+	}
+	if err != nil {
 		exit := &clientcmd.Exit{Status: 1, Cause: err}
 		if errors.As(err, &exit); exit.Cause != nil {
 			fmt.Fprintln(os.Stderr, "keelson:", clientcmd.Explain(exit.Cause))

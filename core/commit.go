@@ -46,13 +46,13 @@ func (m *manager) check(ctx context.Context, write *Write) (warnings []string, e
 // largeText is where parsing starts to take memory worth bounding.
 const largeText = 64 << 10
 
-// checkBounded parses no more large texts at once than there are processors.
-func (m *manager) checkBounded(f format.Format, text string) ([]string, error) {
-	if len(text) > largeText {
+// parseBounded parses no more large texts at once than there are processors.
+func (m *manager) parseBounded(op *Op, current *Document) (*format.Document, error) {
+	if len(op.Text) > largeText {
 		m.parsing <- struct{}{}
 		defer func() { <-m.parsing }()
 	}
-	return format.Check(f, text)
+	return parseNewText(op, current)
 }
 
 // checkText parses new text on the caller's goroutine and node, which spares the
@@ -60,17 +60,34 @@ func (m *manager) checkBounded(f format.Format, text string) ([]string, error) {
 func (m *manager) checkText(ctx context.Context, op *Op) ([]string, error) {
 	op.CheckedAs = ""
 	if op.Kind != PutText {
+		if op.Part != 0 || op.AsString {
+			return nil, m.awaitVersion2(ctx, op.ID)
+		}
 		return nil, nil
 	}
-	expected := m.document(op.ID).nextFormat(op.Format)
-	warnings, err := m.checkBounded(expected, op.Text)
-	if err == nil {
-		op.CheckedAs = expected
-		return warnings, nil
+	current := m.document(op.ID)
+	expected := current.NextFormat(op.Format)
+	parsed, err := m.parseBounded(op, current)
+	if err != nil {
+		// This node may have been behind on the document's format.
+		if op.Format == "" && m.Linearize(ctx) == nil && m.document(op.ID).NextFormat("") != expected {
+			return nil, nil
+		}
+		return nil, err
 	}
-	// This node may have been behind on the document's format.
-	if op.Format == "" && m.Linearize(ctx) == nil && m.document(op.ID).nextFormat("") != expected {
-		return nil, nil
+	if op.CheckedAs = expected; parsed.UsesNewSyntax() {
+		err = m.awaitVersion2(ctx, op.ID)
 	}
-	return nil, contentError(op.ID, err)
+	return parsed.Warnings(), err
+}
+
+// awaitVersion2 catches up before it refuses, since the version may just have risen.
+func (m *manager) awaitVersion2(ctx context.Context, id DocID) error {
+	if m.requireVersion2(m.ClusterVersion(), id) == nil {
+		return nil
+	}
+	if err := m.Linearize(ctx); err != nil {
+		return err
+	}
+	return m.requireVersion2(m.ClusterVersion(), id)
 }

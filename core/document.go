@@ -9,7 +9,7 @@ import (
 // Document is one version of a document. It is shared between readers: never change one.
 type Document struct {
 	ID DocID
-	// Text is what its author wrote.
+	// Text is what its author wrote or, in the format Binary, that in base64.
 	Text   string
 	Format format.Format
 	// Version is the revision that made this version.
@@ -38,9 +38,9 @@ func (d *Document) MustExist() error {
 	return nil
 }
 
-// nextFormat is the format of the next version: the one asked for, else the one
+// NextFormat is the format of the next version: the one asked for, else the one
 // that the document has, else the one that its name suggests.
-func (d *Document) nextFormat(asked format.Format) format.Format {
+func (d *Document) NextFormat(asked format.Format) format.Format {
 	switch {
 	case asked != "":
 		return asked

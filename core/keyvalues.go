@@ -36,7 +36,30 @@ func Value(doc *Document, parsed *format.Document, key string) (string, error) {
 			return "", Errorf(ErrNotFound, "in %s, %q has no value of its own, but holds keys such as %q", doc.ID, key, entry.Key)
 		}
 	}
-	return "", noSuchKey(doc.ID, key)
+	return "", missingKey(doc.ID, parsed, key)
+}
+
+// PartValue is Value for one part, by its number, or for the whole document if that is 0.
+func PartValue(doc *Document, parsed *format.Document, part int, key string) (string, error) {
+	if part == 0 {
+		return Value(doc, parsed, key)
+	}
+	for _, entry := range parsed.PartEntries() {
+		if entry.Key == key && max(entry.Number, 1) == part {
+			return entry.Value, nil
+		}
+	}
+	return "", Errorf(ErrNotFound, "part %d of %s has no key %q", part, doc.ID, key)
+}
+
+// missingKey names a part that has the key, if one does.
+func missingKey(id DocID, parsed *format.Document, key string) error {
+	for _, entry := range parsed.PartEntries() {
+		if entry.Key == key && entry.Number > 0 {
+			return Errorf(ErrNotFound, "%s has the key %q only in another part; name that with --part %d, or ?part=%[3]d", id, key, entry.Number)
+		}
+	}
+	return noSuchKey(id, key)
 }
 
 func (m *manager) GetAll(id DocID) (map[string]string, error) {
@@ -60,7 +83,7 @@ func (m *manager) PutAll(ctx context.Context, id DocID, values map[string]string
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		entries = append(entries, format.Entry{Key: key, Value: values[key]})
 	}
-	kept := m.document(id).nextFormat("")
+	kept := m.document(id).NextFormat("")
 	text, err := format.FromEntries(kept, entries)
 	if err != nil {
 		return 0, contentError(id, err)

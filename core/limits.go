@@ -64,7 +64,7 @@ func (l Limits) checkWrite(w *Write) error {
 			return Errorf(ErrInvalid, "%s is named twice in one transaction", op.ID)
 		}
 		named[op.ID] = true
-		size += len(op.Text)
+		size += op.Format.Size(op.Text)
 	}
 	if size > l.WriteSize {
 		return Errorf(ErrTooLarge, "the transaction holds %d bytes; the limit is %d", size, l.WriteSize)
@@ -86,6 +86,8 @@ func (l Limits) checkOp(op *Op) error {
 	switch {
 	case op.Kind < PutText || op.Kind > Touch:
 		return Errorf(ErrInvalid, "the operation on %s is of no known kind", op.ID)
+	case op.Part < 0:
+		return Errorf(ErrInvalid, "parts are numbered from 1")
 	case op.Kind == SetKey && op.Key == "":
 		return Errorf(ErrInvalid, "the key is empty")
 	case len(op.Key) > MaxFlatKeySize:
@@ -93,12 +95,17 @@ func (l Limits) checkOp(op *Op) error {
 	case !utf8.ValidString(op.Key) || !utf8.ValidString(op.Text):
 		return Errorf(ErrBadContent, "%s: the text is not UTF-8", op.ID)
 	}
-	return l.checkSize(op.ID, op.Text)
+	return l.CheckSize(op.ID, op.Format, op.Text)
 }
 
-func (l Limits) checkSize(id DocID, text string) error {
-	if len(text) > l.DocumentSize {
-		return Errorf(ErrTooLarge, "%s would be %d bytes; the limit is %d", id, len(text), l.DocumentSize)
+// CheckSize returns ErrTooLarge for a text that is over the limit of a document.
+func (l Limits) CheckSize(id DocID, f format.Format, text string) error {
+	limit := l.DocumentSize
+	if f == format.Binary {
+		limit = min(limit, MaxDocumentSize/4*3) // its base64 must fit too
+	}
+	if size := f.Size(text); size > limit {
+		return Errorf(ErrTooLarge, "%s would be %d bytes; the limit is %d", id, size, limit)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ type ConfigEvent struct {
 	// Old and New are tombstones when the document was created and deleted.
 	Old, New *Document
 	// Changes are the keys that were added, changed or removed, with their old and new
-	// values. There are none if only comments or layout changed, or the format is plain text.
+	// values. There are none if only comments or layout changed, or the format has no keys.
 	Changes []format.Change
 }
 
@@ -83,15 +83,15 @@ func (l *listener) deliver(old, doc *Document) {
 			l.logger.Error("a configuration listener panicked", "document", doc.ID.String(), "panic", cause)
 		}
 	}()
-	changes, err := DiffKeys(old, doc)
+	changes, err := diffKeys(old, doc)
 	if err != nil {
 		l.logger.Error("a listener gets no key changes, because a version does not parse", "error", err)
 	}
 	l.call(ConfigEvent{Old: old, New: doc, Changes: changes})
 }
 
-// DiffKeys returns the keys that differ between two documents.
-func DiffKeys(old, doc *Document) ([]format.Change, error) {
+// diffKeys returns the keys that differ between two documents, as Get reads them.
+func diffKeys(old, doc *Document) ([]format.Change, error) {
 	before, err := old.Parse()
 	if err != nil {
 		return nil, err

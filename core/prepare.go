@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"runtime/debug"
@@ -238,43 +239,55 @@ func (p *planner) run(op *Op, current *Document) (next *Document, warnings []str
 	case Touch:
 		return &Document{ID: op.ID, Format: current.Format, Text: current.Text}, nil, current.MustExist()
 	case PutText:
-		next = &Document{ID: op.ID, Format: current.nextFormat(op.Format), Text: op.Text}
-		if op.CheckedAs != next.Format {
-			warnings, err = format.Check(next.Format, next.Text)
+		next = &Document{ID: op.ID, Format: current.NextFormat(op.Format), Text: op.Text}
+		if op.CheckedAs == next.Format {
+			return next, nil, nil
 		}
-		return next, warnings, contentError(op.ID, err)
+		parsed, err := parseNewText(op, current)
+		if err != nil {
+			return nil, nil, err
+		}
+		return next, parsed.Warnings(), p.checkSyntax(op.ID, parsed)
 	default:
-		next, err = p.editKey(op, current)
-		return next, nil, err
+		return p.editKey(op, current)
 	}
 }
 
-func (p *planner) editKey(op *Op, current *Document) (*Document, error) {
+func (p *planner) checkSyntax(id DocID, parsed *format.Document) error {
+	if parsed.UsesNewSyntax() {
+		return p.manager.requireVersion2(int(p.state.head.Version), id)
+	}
+	return nil
+}
+
+func (p *planner) editKey(op *Op, current *Document) (next *Document, warnings []string, err error) {
 	if current.Deleted {
 		if op.Kind == DeleteKey {
-			return nil, current.MustExist()
+			return nil, nil, current.MustExist()
 		}
-		current = &Document{ID: op.ID, Format: current.nextFormat(op.Format)}
+		current = &Document{ID: op.ID, Format: current.NextFormat(op.Format)}
 	}
-	parsed, err := p.manager.Parse(current)
+	before, err := p.manager.Parse(current)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	var after *format.Document
 	if op.Kind == SetKey {
-		parsed, err = parsed.Set(op.Key, op.Text)
+		after, err = before.SetAt(op.target(), op.Text)
 	} else {
-		parsed, err = parsed.Delete(op.Key)
+		after, err = before.DeleteAt(op.target())
 	}
 	if errors.Is(err, format.ErrNoKey) {
-		return nil, noSuchKey(op.ID, op.Key)
+		return nil, nil, missingKey(op.ID, before, op.Key)
 	}
 	if err != nil {
-		return nil, contentError(op.ID, err)
+		return nil, nil, contentError(op.ID, err)
 	}
-	if err := p.manager.limits.checkSize(op.ID, parsed.Text()); err != nil {
-		return nil, err
+	err = cmp.Or(p.manager.limits.CheckSize(op.ID, current.Format, after.Text()), refuseNewFaults(op.ID, before, after), p.checkSyntax(op.ID, after))
+	if err != nil {
+		return nil, nil, err
 	}
-	next := &Document{ID: op.ID, Format: current.Format, Text: parsed.Text()}
-	p.manager.parsed.keep(next, parsed)
-	return next, nil
+	next = &Document{ID: op.ID, Format: current.Format, Text: after.Text()}
+	p.manager.parsed.keep(next, after)
+	return next, after.WarningsSince(before), nil
 }

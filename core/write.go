@@ -43,14 +43,22 @@ type Op struct {
 	ID   DocID
 	// Key is the flat key of SetKey and DeleteKey.
 	Key string
-	// Text is the document for PutText, and the value for SetKey.
+	// Part, if it is not 0, limits SetKey or DeleteKey to that part of the document.
+	Part int
+	// AsString makes the value of SetKey a string, whatever it looks like.
+	AsString bool
+	// Text is the document for PutText, and the value for SetKey. See [format.EncodeBinary] for a binary document.
 	Text string
 	// Format applies to PutText, and to a SetKey that creates the document. If it is
-	// empty, a document keeps its format and a new one takes it from its name.
+	// empty, a document keeps its format and a new one takes it from its name. Binary must always be named.
 	Format format.Format
 	If     Condition
 	// CheckedAs is set by Commit: the format that Text is known to be valid in.
 	CheckedAs format.Format
+}
+
+func (op *Op) target() format.Target {
+	return format.Target{Key: op.Key, Part: op.Part, AsString: op.AsString}
 }
 
 // RecordOp sets or deletes one record.

@@ -47,7 +47,8 @@ type cacheFile struct {
 type cachedView struct {
 	Version uint64 `json:"version"`
 	// Values is absent for a deleted view.
-	Values json.RawMessage `json:"values,omitempty"`
+	Values      json.RawMessage `json:"values,omitempty"`
+	Annotations json.RawMessage `json:"annotations,omitempty"`
 	// Candidate means that Values are of a rollout.
 	Candidate bool `json:"candidate,omitempty"`
 	// HeldBack says why Values are older than the file's revision.
@@ -89,7 +90,7 @@ func (s *Subscriber) useCache(path string, addresses []string) {
 			delete(file.Views, view)
 			continue
 		}
-		state := feed.ViewState{Name: view, Version: cached.Version, Values: cached.Values}
+		state := feed.ViewState{Name: view, Version: cached.Version, Values: cached.Values, Annotations: cached.Annotations}
 		if cached.Values == nil {
 			state.Err = errorf(ErrNotFound, "no node answers, and the cache says that a profile of %s does not exist", view)
 		}
@@ -150,7 +151,7 @@ func (c *diskCache) update(revision uint64, known *clusters, records map[string]
 					withdrawn, cached = true, cachedView{}
 				}
 				if state.fallback != nil {
-					cached = cachedView{Version: state.fallback.version, Values: state.fallback.raw}
+					cached = cachedView{Version: state.fallback.version, Values: state.fallback.raw, Annotations: state.fallback.annotations}
 				}
 				obstacle = state.rejection
 			case !state.accepted && !kept:
@@ -161,7 +162,7 @@ func (c *diskCache) update(revision uint64, known *clusters, records map[string]
 		case errors.Is(state.err, ErrNotFound):
 			withdrawn, cached = withdrawn || cached.Values != nil, cachedView{Version: state.version}
 		case obstacle == nil:
-			cached = cachedView{Version: state.version, Values: state.values.raw, Candidate: state.isCandidate()}
+			cached = cachedView{Version: state.version, Values: state.values.raw, Annotations: state.values.annotations, Candidate: state.isCandidate()}
 		case cached.Values != nil && !forbidden(state.err):
 			cached.HeldBack = obstacle.Error()
 		default:

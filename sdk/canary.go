@@ -41,11 +41,11 @@ func (s *subscription) fallBack(ctx context.Context, candidate *record, further 
 	if owner.remote == nil {
 		return
 	}
-	update, err := owner.remote.Changes(ctx, Selection{Views: []string{s.view}}, stable)
+	update, err := owner.remote.Changes(ctx, selectionOf(s.view), stable)
 	if err != nil || len(update.Changes) != 1 {
 		return
 	}
-	state := viewStates(update.Changes)[0]
+	state := viewState(update.Changes[0])
 	// The rejection may have ended the rollout already. The stream will bring that version, and none may fall.
 	state.Version = min(state.Version, candidate.version)
 	fallback := owner.newRecord(state)

@@ -1,6 +1,10 @@
 package sdk
 
-import "time"
+import (
+	"time"
+
+	"github.com/keelson-config/keelson/sdk/internal/feed"
+)
 
 // Getters read values by flat key, such as db.hosts[0]. A key that is absent gives the fallback.
 // So does a value that does not convert, which is logged once a version; Decode returns that as an error.
@@ -101,6 +105,13 @@ type SubscribeOption func(*subscription)
 // Optional makes a view empty while one of its profiles does not exist. Without
 // it, Subscribe fails with ErrNotFound, and a later deletion leaves the last good values.
 func Optional() SubscribeOption { return func(s *subscription) { s.optional = true } }
+
+// Raw follows the one document NAMESPACE/DATAID for its own bytes, in any format. Values.Bytes has them, and there are no keys.
+func Raw() SubscribeOption { return func(s *subscription) { s.view = feed.RawName(s.view) } }
+
+// Confirmed holds back the report that a version is applied, until the program says so with [Subscriber.Confirm].
+// It is for one whose work on new values can fail, such as a reload or a restart.
+func Confirmed() SubscribeOption { return func(s *subscription) { s.confirms = true } }
 
 // ValidatedBy adds a hook, as Configuration.Validate does, that the first values must pass too.
 // Values that it refuses never displace good ones in the cache. If they are a rollout's candidate, the view starts on the stable ones.

@@ -106,6 +106,9 @@ func convert(_, to reflect.Type, node any) (any, error) {
 	if !value.is(isText) {
 		return node, nil
 	}
+	if value.text == "" && !canBeEmpty(to) {
+		return nil, nil // a key with nothing after it leaves the field as it is
+	}
 	target, trimmed := reflect.New(to).Elem(), strings.TrimSpace(value.text)
 	converted, ok := node, true
 	switch custom, isCustom := target.Addr().Interface().(encoding.TextUnmarshaler); {
@@ -137,6 +140,13 @@ func convert(_, to reflect.Type, node any) (any, error) {
 		return nil, fmt.Errorf("is not a valid %s", to)
 	}
 	return converted, nil
+}
+
+func canBeEmpty(to reflect.Type) bool {
+	if to.Kind() == reflect.Pointer {
+		return canBeEmpty(to.Elem())
+	}
+	return to.Kind() == reflect.String || to.Kind() == reflect.Slice
 }
 
 // forStruct lets a tag such as db.host find its value however the document nests it.

@@ -8,6 +8,7 @@ import (
 
 // Document is one version of a document.
 type Document struct {
+	// Text has the bytes themselves, also of a binary document.
 	Text    string `json:"content"`
 	Format  string `json:"format"`
 	Version uint64 `json:"version"`
@@ -46,6 +47,27 @@ func (c *Client) GetKey(ctx context.Context, doc, key string, options ...Option)
 // Keys returns every flat key of a document with its value.
 func (c *Client) Keys(ctx context.Context, doc string, options ...Option) (map[string]string, error) {
 	return readDoc[map[string]string](ctx, c, doc, options, "keys")
+}
+
+// InPart places a key in a document that has several parts, or a condition. It is zero in any other.
+type InPart struct {
+	// Part counts from 1.
+	Part int `json:"part,omitempty"`
+	// Condition is the profiles that the part is for, or empty if it always counts.
+	Condition string `json:"condition,omitempty"`
+}
+
+// PartKey is a flat key with its value in one part.
+type PartKey struct {
+	InPart
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// PartKeys is Keys for every part, in the order of the text. It also has the values that wait for a profile, or that a later part hides.
+func (c *Client) PartKeys(ctx context.Context, doc string, options ...Option) ([]PartKey, error) {
+	reply, err := readDoc[struct{ Keys []PartKey }](ctx, c, doc, append([]Option{withQuery("parts", "true")}, options...), "keys")
+	return reply.Keys, err
 }
 
 // Deleted makes Documents list the deleted documents instead, each described by its deletion,

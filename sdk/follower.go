@@ -74,7 +74,7 @@ func (f *follower) connect(ctx context.Context) (err error) {
 }
 
 func (f *follower) ask(ctx context.Context, view string) error {
-	_, err := f.client.Changes(ctx, Selection{Views: []string{view}}, stable)
+	_, err := f.client.Changes(ctx, selectionOf(view), stable)
 	return err
 }
 
@@ -127,13 +127,13 @@ func (f *follower) stream(ctx context.Context, views []string) error {
 	var options []Option
 	for _, proven := range []bool{false, true} {
 		started := false
-		err := f.read(ctx, f.client.watchCall(Selection{Views: views}, options), func(update *Update, stale bool) bool {
+		err := f.read(ctx, f.client.watchCall(selectionOf(views...), options), func(update *Update, stale bool) bool {
 			batch := feed.Batch{Revision: f.held, Stale: stale}
 			if update != nil {
 				if replaced := proven && !started && slices.Contains(f.client.nodes.given, f.node); update.Revision < f.held && !replaced {
 					return false
 				}
-				if batch.Revision, batch.Views = update.Revision, viewStates(update.Changes); !started {
+				if batch.Revision, batch.Views = update.Revision, viewStates(views, update); !started {
 					batch.Views, started = append(batch.Views, f.refused...), true
 				}
 			}
@@ -151,15 +151,46 @@ func (f *follower) stream(ctx context.Context, views []string) error {
 	return errorf(ErrUnavailable, "%s is behind revision %d, which this client has", f.node, f.held)
 }
 
-func viewStates(changes []Change) []feed.ViewState {
-	states := make([]feed.ViewState, len(changes))
-	for i, change := range changes {
-		states[i] = feed.ViewState{Name: change.View, Version: change.Version, Values: change.Values, Candidates: change.Candidates}
-		if change.Deleted {
-			states[i].Err = errorf(ErrNotFound, "%s", change.Error)
-		} else if change.Error != "" {
-			states[i].Err = errorf(ErrBadContent, "%s", change.Error)
+func selectionOf(views ...string) (selection Selection) {
+	for _, view := range views {
+		if doc, isRaw := feed.RawDocument(view); isRaw {
+			selection.Docs = append(selection.Docs, doc)
+		} else {
+			selection.Views = append(selection.Views, view)
+		}
+	}
+	return selection
+}
+
+// viewStates gives the states that an update brings for the views that were asked for.
+func viewStates(views []string, update *Update) []feed.ViewState {
+	states := make([]feed.ViewState, len(update.Changes))
+	for i, change := range update.Changes {
+		states[i] = viewState(change)
+	}
+	// The full state is silent about a document that does not exist.
+	for _, view := range views {
+		if doc, isRaw := feed.RawDocument(view); isRaw && update.Reset && !slices.ContainsFunc(states, func(s feed.ViewState) bool { return s.Name == view }) {
+			states = append(states, feed.ViewState{Name: view, Version: update.Revision, Err: errorf(ErrNotFound, "there is no document %s", doc)})
 		}
 	}
 	return states
+}
+
+func viewState(change Change) feed.ViewState {
+	state := feed.ViewState{Name: change.View, Version: change.Version, Values: change.Values, Annotations: change.Annotations, Candidates: change.Candidates}
+	if change.View == "" {
+		doc := change.Namespace + "/" + change.DataID
+		content, err := change.Bytes()
+		state.Name, state.Values, state.Err = feed.RawName(doc), feed.RawValues(content), err
+		if change.Deleted {
+			change.Error = "there is no document " + doc
+		}
+	}
+	if change.Deleted {
+		state.Err = errorf(ErrNotFound, "%s", change.Error)
+	} else if change.Error != "" {
+		state.Err = errorf(ErrBadContent, "%s", change.Error)
+	}
+	return state
 }

@@ -11,6 +11,7 @@ func (c *Client) History(ctx context.Context, doc string, options ...Option) ([]
 // KeyOrigin is the version that gave a key its current value.
 type KeyOrigin struct {
 	Key string `json:"key"`
+	InPart
 	Version
 	// OrEarlier is set when the key has this value in the oldest kept version, and older ones may have been dropped.
 	OrEarlier bool `json:"orEarlier"`
@@ -45,6 +46,7 @@ type KeyChange struct {
 	Change string `json:"change"`
 	Old    string `json:"old"`
 	New    string `json:"new"`
+	InPart
 }
 
 // Comparison says what a Diff compares. The zero value is a document's last change.

@@ -1,7 +1,6 @@
 package sdk
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"runtime/debug"
@@ -50,7 +49,7 @@ func (s *subscription) listen(hear listener) (stop func()) {
 
 func (s *subscription) OnChange(listener func(Event)) (stop func()) {
 	return s.listen(func(old, now held, guarded func(func())) {
-		if !bytes.Equal(old.values.raw, now.values.raw) {
+		if !old.values.same(now.values) {
 			guarded(func() { listener(Event{old.values, now.values}) })
 		}
 	})

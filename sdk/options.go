@@ -58,6 +58,20 @@ func Propose() Option { return withQuery("propose", "true") }
 // Key narrows a merged view to one value or subtree.
 func Key(key string) Option { return withQuery("key", key) }
 
+// Part limits GetKey, Set or DeleteKey to one part of a document, counting from 1. 0 means the parts without a condition.
+func Part(number int) Option {
+	if number == 0 {
+		return withQuery("part", "")
+	}
+	return withQuery("part", strconv.Itoa(number))
+}
+
+// AsString makes Set store a string, even if the value looks like a number or a boolean.
+func AsString() Option { return withQuery("string", "true") }
+
+// Names chooses how Render names variables: "upper", as in DB_HOST, or "dotnet", as in Db__Host.
+func Names(convention string) Option { return withQuery("names", convention) }
+
 // AsClient makes Render or Explain show what a subscription with this client's name, labels and address
 // would get, which during a rollout may be the candidate. It is for looking at: nothing will take that back after an abort.
 func AsClient() Option {

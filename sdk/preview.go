@@ -21,6 +21,8 @@ type PreviewedChange struct {
 	// Version is the current one, or 0 if there is none.
 	Version uint64 `json:"version"`
 	Deleted bool   `json:"deleted"`
+	Format  string `json:"format"`
+	// Content is base64 if the Format is binary.
 	Content string `json:"content"`
 	// Diff is a unified diff.
 	Diff string      `json:"diff"`

@@ -17,6 +17,8 @@ type record struct {
 	// accepted is set once a subscription has taken the values, and rejection once one could not.
 	accepted  bool
 	rejection error
+	// unconfirmed is set while a subscription that reports for itself has not yet said that the values work.
+	unconfirmed bool
 	// fallback has the stable values, if a subscription has taken them in the place of a candidate.
 	fallback *Values
 }
@@ -27,7 +29,7 @@ func (s *Subscriber) newRecord(state feed.ViewState) *record {
 		made.values, made.err = newValues(state.Name, state.Version, state.Values, s.logger)
 	}
 	if made.values != nil {
-		made.values.candidates = state.Candidates
+		made.values.candidates, made.values.annotations = state.Candidates, state.Annotations
 	}
 	return made
 }
@@ -38,7 +40,7 @@ func (r *record) is(state feed.ViewState) bool {
 	case r == nil || r.version != state.Version || !slices.Equal(r.candidates, state.Candidates):
 		return false
 	case r.values != nil:
-		return r.err == nil && bytes.Equal(r.values.raw, state.Values)
+		return r.err == nil && bytes.Equal(r.values.raw, state.Values) && bytes.Equal(r.values.annotations, state.Annotations)
 	}
 	return state.Err != nil && state.Err.Error() == r.err.Error()
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/internal/wake"
+	"github.com/keelson-config/keelson/sdk/internal/feed"
 )
 
 const (
@@ -24,7 +25,10 @@ const (
 
 // report is what the client made of a version of a view.
 type report struct {
-	View       string   `json:"view"`
+	// followed is the name that the subscriber has for the view or the document.
+	followed   string
+	View       string   `json:"view,omitempty"`
+	Doc        string   `json:"doc,omitempty"`
 	Version    uint64   `json:"version"`
 	Candidates []uint64 `json:"candidates,omitempty"`
 	Status     string   `json:"status"`
@@ -48,10 +52,13 @@ func newReporter(client *Client) *reporter {
 
 // note takes the verdict on a record, if there is one. It is called under the subscriber's lock, and never waits for a node.
 func (r *reporter) note(view string, state *record) {
-	if state == nil || !state.accepted && state.rejection == nil || r.client.anonymous() || r.client.alive.Err() != nil {
+	if state == nil || (!state.accepted || state.unconfirmed) && state.rejection == nil || r.client.anonymous() || r.client.alive.Err() != nil {
 		return
 	}
-	made := &report{View: view, Version: state.version, Candidates: state.candidates, Status: "applied"}
+	made := &report{followed: view, View: view, Version: state.version, Candidates: state.candidates, Status: "applied"}
+	if doc, isRaw := feed.RawDocument(view); isRaw {
+		made.View, made.Doc = "", doc
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if state.rejection != nil {
@@ -97,7 +104,7 @@ func (c *Client) SendReports(ctx context.Context) error { return c.reporter.send
 func (r *reporter) sendAll(ctx context.Context) error {
 	r.mu.Lock()
 	reports := slices.SortedFunc(maps.Values(r.unsent), func(a, b *report) int {
-		return cmp.Or(cmp.Compare(b.Status, a.Status), cmp.Compare(a.View, b.View))
+		return cmp.Or(cmp.Compare(b.Status, a.Status), cmp.Compare(a.followed, b.followed))
 	})
 	r.mu.Unlock()
 	return r.sendInChunks(ctx, reports, reportsPerRequest)
@@ -122,8 +129,8 @@ func (r *reporter) sendInChunks(ctx context.Context, reports []*report, size int
 		}
 		r.mu.Lock()
 		for _, sent := range chunk {
-			if r.unsent[sent.View] == sent {
-				delete(r.unsent, sent.View)
+			if r.unsent[sent.followed] == sent {
+				delete(r.unsent, sent.followed)
 			}
 		}
 		r.mu.Unlock()

@@ -18,9 +18,11 @@ type Proposal struct {
 		Namespace string `json:"namespace"`
 		DataID    string `json:"dataId"`
 		// Op is "put", "delete", "set-key" or "delete-key".
-		Op     string `json:"op"`
-		Key    string `json:"key,omitempty"`
-		Format string `json:"format,omitempty"`
+		Op       string `json:"op"`
+		Key      string `json:"key,omitempty"`
+		Format   string `json:"format,omitempty"`
+		Part     int    `json:"part,omitempty"`
+		AsString bool   `json:"string,omitempty"`
 		// Base is the version that the change was made to, or 0 for a new document.
 		Base uint64 `json:"base"`
 	} `json:"changes"`

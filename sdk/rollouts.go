@@ -36,8 +36,11 @@ type RolloutPlan struct {
 // Candidate is a document's new Text or, if Key is set, the document with Text as that key's value.
 type Candidate struct {
 	Key, Text string
-	// Format is for a whole text. The default is the document's.
+	// Format is for a whole text. The default is the document's, but binary must be named.
 	Format string
+	// Part and AsString are for a key, as the options of those names are for Set.
+	Part     int
+	AsString bool
 }
 
 // Rollout serves a candidate text of one document to some clients.
@@ -51,7 +54,7 @@ type Rollout struct {
 	RolloutPlan
 	// Base is the version that the document had before.
 	Base uint64 `json:"base"`
-	// Text is the candidate's. It is nil in a list, and once it has been promoted.
+	// Text is the candidate's, in base64 if the Format is binary. It is nil in a list, and once it has been promoted.
 	Text       *string   `json:"content,omitempty"`
 	Format     string    `json:"format"`
 	Author     string    `json:"author"`
@@ -76,17 +79,19 @@ func (c *Client) StartRollout(ctx context.Context, doc string, candidate Candida
 	if err := plan.check(); err != nil {
 		return Result{}, err
 	}
-	// encoding/json would put U+FFFD in its place.
-	if !utf8.ValidString(candidate.Key) || !utf8.ValidString(candidate.Text) {
+	content, ok := jsonContent(candidate.Text, candidate.Format)
+	if !ok || !utf8.ValidString(candidate.Key) {
 		return Result{}, errorf(ErrBadContent, "the candidate for %s is not UTF-8", doc)
 	}
 	body := struct {
 		RolloutPlan
-		Content *string `json:"content,omitempty"`
-		Format  string  `json:"format,omitempty"`
-		Key     string  `json:"key,omitempty"`
-		Value   *string `json:"value,omitempty"`
-	}{RolloutPlan: plan, Content: &candidate.Text, Format: candidate.Format, Key: candidate.Key}
+		Content  *string `json:"content,omitempty"`
+		Format   string  `json:"format,omitempty"`
+		Key      string  `json:"key,omitempty"`
+		Value    *string `json:"value,omitempty"`
+		Part     int     `json:"part,omitempty"`
+		AsString bool    `json:"string,omitempty"`
+	}{RolloutPlan: plan, Content: &content, Format: candidate.Format, Key: candidate.Key, Part: candidate.Part, AsString: candidate.AsString}
 	if candidate.Key != "" {
 		body.Content, body.Value = nil, &candidate.Text
 	}

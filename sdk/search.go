@@ -31,6 +31,7 @@ type Match struct {
 	Key   string `json:"key,omitempty"`
 	Line  int    `json:"line,omitempty"`
 	Value string `json:"value"`
+	InPart
 }
 
 // Search looks through the documents that the caller may read, in order of name.

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -73,8 +74,12 @@ func (s *Subscriber) Subscribe(ctx context.Context, view string, options ...Subs
 }
 
 func (s *Subscriber) add(added *subscription) error {
-	if _, _, err := splitName(added.view, "NAMESPACE/PROFILE,PROFILE"); err != nil {
+	name, isRaw := feed.RawDocument(added.view)
+	if _, _, err := splitName(name, "NAMESPACE/PROFILE,PROFILE"); err != nil {
 		return err
+	}
+	if isRaw && strings.ContainsAny(name, "*,") {
+		return errorf(ErrInvalid, "%.300q is not one document; write NAMESPACE/DATAID", name)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -14,6 +14,8 @@ type subscription struct {
 	owner    *Subscriber
 	view     string
 	optional bool
+	// confirms is set if the program says itself what became of each version.
+	confirms bool
 	alive    context.Context
 	stop     context.CancelFunc
 	// admitted gets the result of Subscribe.
@@ -24,7 +26,9 @@ type subscription struct {
 	// The owner's lock guards the rest.
 	held held
 	// source is where the held values came from.
-	source    *record
+	source *record
+	// verdict is what the program last said, if it confirms.
+	verdict   verdict
 	started   bool
 	offered   bool
 	hooks     []func(*Values) error
@@ -42,6 +46,7 @@ func (s *subscription) offer(state *record) {
 			err, state.rejection = refused, refused
 		} else {
 			s.held.values, s.source, state.accepted = values, state, true
+			s.judge(state)
 		}
 	} else if errors.Is(err, ErrBadContent) {
 		state.rejection = err

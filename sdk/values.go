@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"log/slog"
 	"slices"
@@ -14,11 +15,12 @@ import (
 
 // Values is one version of a merged view. It never changes, and its getters are those of [Getters].
 type Values struct {
-	view       string
-	version    uint64
-	candidates []uint64
-	raw        []byte
-	tree       any
+	view        string
+	version     uint64
+	candidates  []uint64
+	raw         []byte
+	annotations []byte
+	tree        any
 	// entries has every flat key, also those of maps and lists.
 	entries map[string]*entry
 	logger  *slog.Logger
@@ -49,6 +51,22 @@ func newValues(view string, version uint64, raw []byte, logger *slog.Logger) (*V
 
 // Candidates returns the ids of the rollouts whose candidates are in these values. Values from the cache file have none.
 func (v *Values) Candidates() []uint64 { return slices.Clone(v.candidates) }
+
+// Annotations returns what JSON cannot say of the view, as JSON, or nothing: see [Change]. It is for format.FromJSON.
+func (v *Values) Annotations() []byte { return bytes.Clone(v.annotations) }
+
+// Bytes returns the document of a [Raw] subscription, and nil for a merged view.
+func (v *Values) Bytes() (content []byte) {
+	if encoded, isRaw := v.tree.(string); isRaw {
+		content, _ = base64.StdEncoding.DecodeString(encoded) // this package wrote it
+	}
+	return content
+}
+
+// same is true across a new version that changes nothing.
+func (v *Values) same(other *Values) bool {
+	return v != nil && other != nil && bytes.Equal(v.raw, other.raw) && bytes.Equal(v.annotations, other.annotations)
+}
 
 func (v *Values) index(parent string, node any, atRoot bool) {
 	add := func(key string, child any) {

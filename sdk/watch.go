@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"iter"
 	"net/http"
@@ -35,14 +36,29 @@ type Change struct {
 	// Deleted means, for a view, that one of its profiles does not exist.
 	Deleted bool   `json:"deleted"`
 	Format  string `json:"format,omitempty"`
+	// Content is base64 if the Format is binary. Bytes undoes that.
 	Content string `json:"content"`
 	// Candidates are the ids of the rollouts whose candidates this is made of. Only a canary gets any.
 	Candidates []uint64 `json:"candidates,omitempty"`
 
 	View   string          `json:"view,omitempty"`
 	Values json.RawMessage `json:"values,omitempty"`
+	// Annotations are what Values cannot say: YAML's tags, and the keys that are the exact names of variables.
+	Annotations json.RawMessage `json:"annotations,omitempty"`
 	// Error says why a view has no values.
 	Error string `json:"error,omitempty"`
+}
+
+// Bytes returns a document's content as the file that was published.
+func (c Change) Bytes() ([]byte, error) {
+	if c.Format != binaryFormat {
+		return []byte(c.Content), nil
+	}
+	content, err := base64.StdEncoding.DecodeString(c.Content)
+	if err != nil {
+		return nil, errorf(ErrUnexpected, "the content of %s/%s is not base64", c.Namespace, c.DataID)
+	}
+	return content, nil
 }
 
 func (c *Client) watchCall(s Selection, options []Option) call {

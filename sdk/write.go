@@ -3,7 +3,9 @@ package sdk
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"net/http"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -72,12 +74,22 @@ func (c *Client) Clone(ctx context.Context, doc, to string, options ...Option) (
 // Op is one document's part in a transaction.
 type Op struct {
 	Doc string
-	// Delete deletes the document; otherwise Text and Format are published.
+	// Delete deletes the document; otherwise Text and Format are published. For a binary document, Text has its bytes, and Format must say so.
 	Delete bool
 	Text   string
 	Format string
 	// IfVersion, if set, is the version that the document must be at, or 0 if it must be absent.
 	IfVersion *uint64
+}
+
+const binaryFormat = "binary"
+
+// jsonContent readies a text for a JSON body. It fails for one in which encoding/json would put U+FFFD.
+func jsonContent(text, format string) (content string, ok bool) {
+	if strings.EqualFold(format, binaryFormat) {
+		return base64.StdEncoding.EncodeToString([]byte(text)), true
+	}
+	return text, utf8.ValidString(text)
 }
 
 // Transact applies all of the operations at one revision, or none of them.
@@ -88,13 +100,13 @@ func (c *Client) Transact(ctx context.Context, ops []Op, options ...Option) (Res
 		if err != nil {
 			return Result{}, err
 		}
-		// encoding/json would put U+FFFD in its place.
-		if !utf8.ValidString(op.Text) {
-			return Result{}, errorf(ErrBadContent, "the text of %s is not UTF-8", op.Doc)
+		content, ok := jsonContent(op.Text, op.Format)
+		if !ok {
+			return Result{}, errorf(ErrBadContent, "the text of %s is not UTF-8; if it is not text, give it the format binary", op.Doc)
 		}
 		encoded[i] = map[string]any{"op": "delete", "namespace": namespace, "dataId": dataID, "ifVersion": op.IfVersion}
 		if !op.Delete {
-			encoded[i]["op"], encoded[i]["content"], encoded[i]["format"] = "put", op.Text, op.Format
+			encoded[i]["op"], encoded[i]["content"], encoded[i]["format"] = "put", content, op.Format
 		}
 	}
 	return c.write(ctx, newCall(http.MethodPost, "/v1/txn", nil, options), mustMarshal(map[string]any{"ops": encoded}))

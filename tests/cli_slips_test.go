@@ -61,7 +61,7 @@ func testFlagsAreNotValues(t *testing.T, cli *harness.CLI) {
 	mentions(t, cli.Fail("set", "flags/a", "k", "--dry-run"), "The value is missing")
 	mentions(t, cli.Fail("set", "flags/a", "db.pool=5"), "keelson set flags/a db.pool 5")
 	mentions(t, cli.Run("set", "flags/a", "k", "--help"), "Usage:")
-	mentions(t, cli.Run("set", "flags/a", "--dry-run", "k", "2"), "-k: 1\n+k: 2\n")
+	mentions(t, cli.Run("set", "flags/a", "--dry-run", "k", "2"), "changed k\n")
 	mentions(t, cli.Fail("set", "flags/a", "k", "--dryrun"), "misspelt flag")
 	mentions(t, cli.Fail("set", "flags/a", "k", "2", "--dryrun"), "unknown flag")
 	mentions(t, cli.Fail("rollout", "abort", "flags/a", "-m", "--dry-run"), "--message needs a value")
@@ -69,7 +69,7 @@ func testFlagsAreNotValues(t *testing.T, cli *harness.CLI) {
 
 func testDashedValues(t *testing.T, cli *harness.CLI) {
 	for _, line := range []string{
-		"dash/a k -1", "dash/a k -Xmx512m", "dash/a k -march=native", "dash/a k --verbose", "dash/a k -", "dash/a -m -why k -2", "--json dash/a k -3",
+		"dash/a k -1", "dash/a k -Xmx512m", "dash/a k -march=native", "dash/a k --verbose", "dash/a k -- -", "dash/a -m -why k -2", "--json dash/a k -3",
 		"dash/a -- k -Xmx1g", "-- dash/a k --json", "dash/a k -- --dry-run", "dash/a k -- --",
 	} {
 		words := strings.Fields(line)
@@ -79,16 +79,16 @@ func testDashedValues(t *testing.T, cli *harness.CLI) {
 }
 
 func testWritesSayWhatIsNew(t *testing.T, cli *harness.CLI) {
-	writeFiles(t, cli.Dir, map[string]string{"prod.env": "export A=1\nB=2\n"})
+	writeFiles(t, cli.Dir, map[string]string{"prod.vars": "export A=1\nB=2\n"})
 	for _, step := range [][2]string{
 		{"set fresh/a.yaml k 1", "created fresh/a.yaml in a new namespace with the key k,"},
 		{"set fresh/b.yaml k 1", "created fresh/b.yaml with the key k,"},
 		{"set fresh/b.yaml j 1", "added the key j to fresh/b.yaml,"},
 		{"set fresh/b.yaml j 2", "set j in fresh/b.yaml,"},
-		{"put fresh/prod.env prod.env", "created fresh/prod.env as plain text, with no keys,"},
-		{"put fresh/prod.env prod.env", "published fresh/prod.env as plain text, with no keys,"},
-		{"run fresh/prod.env -- true", "keelson: fresh/prod.env is plain text"},
-		{"put fresh/prod.properties prod.env", "remove the word export"},
+		{"put fresh/prod.vars prod.vars", "created fresh/prod.vars as plain text, with no keys,"},
+		{"put fresh/prod.vars prod.vars", "published fresh/prod.vars as plain text, with no keys,"},
+		{"run fresh/prod.vars -- true", "keelson: fresh/prod.vars is plain text"},
+		{"put fresh/prod.properties prod.vars", "remove the word export"},
 	} {
 		mentions(t, cli.Try(strings.Fields(step[0])...).Stderr, step[1])
 	}
@@ -140,7 +140,7 @@ func testPreviewsKeepValues(t *testing.T, cli *harness.CLI) {
 			mentions(t, cli.Run(append(strings.Fields(line), "--diff")...), "hunter1", "hunter2")
 		}
 		output := cli.Try(strings.Fields(line)...)
-		mentions(t, output.Stdout, "pool", "70", "71", "db.password", "(hidden)")
+		mentions(t, output.Stdout, "pool", "db.password")
 		lacks(t, output.Stdout+output.Stderr, "hunter")
 	}
 }
@@ -149,7 +149,7 @@ func testApplyNamesAuthors(t *testing.T, cli *harness.CLI) {
 	writeFiles(t, cli.Dir, map[string]string{"repo/fixed/a.yaml": "pool: 1\n"})
 	hotfix := versionOf(t, cli.Run("set", "fixed/a.yaml", "pool", "9", "-m", "for the sale", "--json"))
 	mentions(t, cli.Run("apply", "repo", "--dry-run", "--json"), `"replaces":{"version":`+hotfix+`,"author":"admin"`)
-	mentions(t, cli.Run("apply", "repo"), "update fixed/a.yaml, replacing version "+hotfix+" by admin at ", ": for the sale\n-pool: 9\n+pool: 1\n")
+	mentions(t, cli.Run("apply", "repo"), "update fixed/a.yaml, replacing version "+hotfix+" by admin at ", ": for the sale\n  changed pool\n")
 }
 
 func testMergeLeftovers(t *testing.T, cli *harness.CLI) {
@@ -199,7 +199,8 @@ func testCures(t *testing.T, cli *harness.CLI) {
 	writeFiles(t, cli.Dir, map[string]string{"latin.properties": "city=K\xf6ln\n", "bad.yaml": "a: [", "script": "a: ["})
 	latin := cli.Fail("put", "cured/a.properties", "latin.properties")
 	mentions(t, latin, "--charset")
-	lacks(t, latin+cli.Fail("put", "cured/a.yaml", "bad.yaml"), "--format")
+	lacks(t, latin, "--format")
+	mentions(t, cli.Fail("put", "cured/a.yaml", "bad.yaml"), ".yaml means YAML")
 	mentions(t, cli.Fail("put", "cured/script", "script"), "--format")
 	cli.Run("set", "cured/a.yaml", "ld.preload", "x")
 	mentions(t, cli.Fail("run", "cured/a", "--", "true"), `the key "ld.preload" would set LD_PRELOAD`)

@@ -120,7 +120,7 @@ func TestClientCommands(t *testing.T) {
 		cli.Run("set", "views/prod.properties", "db.host", "it's Findable")
 		equal(t, "json", cli.Run("render", "views/base,prod"), `{"db":{"host":"it's Findable","port":5432}}`+"\n")
 		cli.Run("render", "views/base,prod", "--out", "app.env")
-		equal(t, "env", string(must(os.ReadFile(filepath.Join(cli.Dir, "app.env")))(t)), "DB_HOST='it'\\''s Findable'\nDB_PORT=5432\n")
+		equal(t, "env", string(must(os.ReadFile(filepath.Join(cli.Dir, "app.env")))(t)), "DB_HOST=\"it's Findable\"\nDB_PORT=5432\n")
 		mentions(t, cli.Run("render", "views/base,prod", "--explain"), "views/prod.properties@", "h1 in views/base.yaml@")
 		mentions(t, cli.Fail("render", "views/base,prdo"), "no profile views/prdo")
 		equal(t, "search", strings.Fields(cli.Run("search", "findable")), strings.Fields("DOCUMENT KEY VALUE views/prod.properties db.host it's Findable"))

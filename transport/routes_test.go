@@ -43,10 +43,14 @@ func (s *server) aimed(route, tokenID, proposal, version string) (call, body, he
 	)
 	method, path, _ := strings.Cut(route, " ")
 	call = fill.Replace(route) + "?"
-	if !strings.HasPrefix(path, "/v1/") || method == http.MethodGet || method == http.MethodHead {
+	if !strings.HasPrefix(path, "/v1/") {
 		call += "doc=vault/prod&namespace=vault&dataId=prod&key=key&value=hidden&q=e&timeout=1&version=" + version
 	}
 	switch path {
+	case "/v1/watch":
+		call += "doc=vault/prod"
+	case "/v1/search":
+		call += "q=e"
 	case "/v1/docs/:ns/:id/rollback":
 		call += "version=" + version
 	case "/v1/docs/:ns/:id/clone":

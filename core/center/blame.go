@@ -13,12 +13,13 @@ import (
 // KeyOrigin is the version that gave a key its current value.
 type KeyOrigin struct {
 	Key string `json:"key"`
+	format.Part
 	Version
 	// OrEarlier is set when the key has this value in the oldest kept version, and older ones may have been dropped.
 	OrEarlier bool `json:"orEarlier"`
 }
 
-// Blame says who last changed each key of a document, or just the one key if it is not empty.
+// Blame says who last changed each key of each part of a document, or just the one key if it is not empty.
 func (c *Center) Blame(ctx context.Context, caller *access.Caller, id core.DocID, key string) ([]KeyOrigin, error) {
 	if err := c.checkHistory(caller, id); err != nil {
 		return nil, err
@@ -31,22 +32,19 @@ func (c *Center) Blame(ctx context.Context, caller *access.Caller, id core.DocID
 	if err != nil {
 		return nil, err
 	}
-	entries := parsed.Entries()
-	if key != "" {
-		value, err := core.Value(current, parsed, key)
-		if err != nil {
-			return nil, err
-		}
-		entries = []format.Entry{{Key: key, Value: value}}
+	entries := slices.DeleteFunc(parsed.PartEntries(), func(entry format.PartEntry) bool { return key != "" && entry.Key != key })
+	if key != "" && len(entries) == 0 {
+		_, err := core.Value(current, parsed, key)
+		return nil, err
 	}
-	return c.traceBack(ctx, current, entries)
+	return c.traceBack(ctx, current, parsed, entries)
 }
 
 // traceBack parses one earlier text after another, and stops once every entry has differed.
-func (c *Center) traceBack(ctx context.Context, current *core.Document, entries []format.Entry) ([]KeyOrigin, error) {
+func (c *Center) traceBack(ctx context.Context, current *core.Document, now *format.Document, entries []format.PartEntry) ([]KeyOrigin, error) {
 	origins, unchanged := make([]KeyOrigin, len(entries)), make([]int, len(entries))
 	for i, entry := range entries {
-		origins[i], unchanged[i] = KeyOrigin{Key: entry.Key, Version: Describe(current)}, i
+		origins[i], unchanged[i] = KeyOrigin{Key: entry.Key, Part: entry.Part, Version: Describe(current)}, i
 	}
 	kept, later := 0, current
 	for doc, err := range c.store.History(ctx, current.ID) {
@@ -61,10 +59,13 @@ func (c *Center) traceBack(ctx context.Context, current *core.Document, entries 
 			if err != nil {
 				return nil, err
 			}
-			unchanged = slices.DeleteFunc(unchanged, func(i int) bool {
-				value, found := parsed.Get(entries[i].Key)
-				return !found || value != entries[i].Value
-			})
+			differing := map[format.PartEntry]bool{}
+			for _, change := range format.DiffParts(parsed, now) {
+				if change.Kind != format.Removed {
+					differing[format.PartEntry{Part: change.Part, Key: change.Key, Value: change.New}] = true
+				}
+			}
+			unchanged = slices.DeleteFunc(unchanged, func(i int) bool { return differing[entries[i]] })
 		}
 		if len(unchanged) == 0 {
 			break

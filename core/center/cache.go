@@ -32,6 +32,9 @@ func DocumentKey(doc *core.Document, form, part string) CacheKey {
 // Key names something made from a view.
 func (view *View) Key(form, part string) CacheKey {
 	subject := view.Name
+	if view.BlanksDelete {
+		subject += " blanks"
+	}
 	for _, id := range view.Candidates {
 		subject += " " + strconv.FormatUint(id, 10)
 	}

@@ -24,7 +24,7 @@ type Holder struct {
 	presence.Client
 	Document string `json:"document"`
 	Node     string `json:"node"`
-	// Connected is false for a client that has read the document lately, but is not watching it.
+	// Connected is false for a client that has read the document lately, or has failed on it, but is not watching it.
 	Connected bool      `json:"connected"`
 	Seen      time.Time `json:"seen"`
 	// Version is the last that it was sent, or 0 if that is no longer kept.
@@ -103,22 +103,34 @@ func (c *Center) holders(ctx context.Context, ids []core.DocID) Holders {
 		presence.Identity
 		document string
 	}
-	holders, reports, found := map[key]Holder{}, map[key]Holder{}, Holders{Clients: []Holder{}, Incomplete: []string{}}
+	holders, reports, departures := map[key]Holder{}, map[key]Holder{}, map[key]Holder{}
+	found := Holders{Clients: []Holder{}, Incomplete: []string{}}
 	for _, node := range slices.Sorted(maps.Keys(answers)) {
 		var seen sightings
 		if json.Unmarshal(answers[node], &seen) != nil || seen.Cut {
 			found.Incomplete = append(found.Incomplete, node)
 		}
-		for _, holder := range seen.Holders {
-			at := key{holder.Identity(), holder.Document}
-			if holder.Node = node; holder.outranks(holders[at]) {
-				holders[at] = holder
+		keepBest := func(best map[key]Holder, sighted []Holder) {
+			for _, holder := range sighted {
+				at := key{holder.Identity(), holder.Document}
+				if holder.Node = node; holder.outranks(best[at]) {
+					best[at] = holder
+				}
 			}
 		}
-		for _, report := range seen.Reports {
-			if at := (key{report.Identity(), report.Document}); report.Seen.After(reports[at].Seen) {
-				reports[at] = report
-			}
+		keepBest(holders, seen.Holders)
+		keepBest(reports, seen.Reports)
+		keepBest(departures, seen.Departures)
+	}
+	// A client that has gone stays listed if it did not take the last version that it was sent.
+	for at, report := range reports {
+		departed := departures[at]
+		switch _, present := holders[at]; {
+		case present:
+		case departed.Version > report.Version:
+			holders[at] = departed
+		case report.Status == Rejected && time.Since(report.Seen) < recentFailure:
+			holders[at] = report
 		}
 	}
 	for at, holder := range holders {

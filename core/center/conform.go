@@ -95,7 +95,7 @@ func checkView(p *core.Pending, spec ViewSpec) error {
 	for _, profile := range spec.Profiles {
 		served := []*core.Document{nil}
 		for _, id := range spellings(profile) {
-			if doc := p.Document(id); !doc.Deleted {
+			if doc := p.Document(id); !doc.Deleted && standsFor(doc, profile) {
 				served = variants(p, doc)
 				break
 			}
@@ -116,8 +116,9 @@ func checkView(p *core.Pending, spec ViewSpec) error {
 			return core.Errorf(core.ErrSchema, "the view %s has a schema, and could not be read: %v", spec.Name, err)
 		}
 		if err == nil {
+			active := format.ActiveProfiles(inputs, spec.AskedProfiles())
 			for i := range inputs {
-				inputs[i].Document = inputs[i].Document.For(spec.AskedProfiles())
+				inputs[i].Document = inputs[i].Document.For(active)
 			}
 			err = rules.CheckView(spec.Name, values, inputs)
 		}

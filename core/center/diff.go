@@ -15,7 +15,7 @@ type Diff struct {
 	From, To *core.Document
 	// Text is a unified diff.
 	Text string
-	Keys []format.Change
+	Keys []format.PartChange
 }
 
 // Diff compares two versions. If from is nil, it is the version before to.
@@ -38,9 +38,16 @@ func newDiff(from, to *core.Document) (diff Diff, err error) {
 	label := func(doc *core.Document) string {
 		return strings.TrimSuffix(fmt.Sprintf("%s@%d", doc.ID, doc.Version), "@0")
 	}
-	diff = Diff{From: from, To: to, Text: format.UnifiedDiff(label(from), label(to), from.Text, to.Text)}
-	diff.Keys, err = core.DiffKeys(from, to)
-	return diff, err
+	before, err := from.Parse()
+	if err != nil {
+		return diff, err
+	}
+	after, err := to.Parse()
+	if err != nil {
+		return diff, err
+	}
+	text := format.ContentDiff(label(from), label(to), from.Format, to.Format, from.Text, to.Text)
+	return Diff{From: from, To: to, Text: text, Keys: format.DiffParts(before, after)}, nil
 }
 
 // comparable accepts a deletion, as an empty text, but not a document that was never there.

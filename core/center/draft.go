@@ -22,7 +22,7 @@ type Draft struct {
 
 // KeyEdit sets a key or, if Value is nil, deletes it.
 type KeyEdit struct {
-	Key   string
+	format.Target
 	Value *string
 }
 
@@ -35,17 +35,13 @@ var drafting = make(chan struct{}, runtime.GOMAXPROCS(0))
 // Try parses a draft and makes its edits as a write would, but stores nothing and reads no stored text.
 // A fault of the text or of an edit is core.ErrBadContent.
 func (c *Center) Try(ctx context.Context, caller *access.Caller, draft Draft) (*format.Document, error) {
-	if err := cmp.Or(draft.ID.Check(), caller.Require(access.Editor, draft.ID), c.fits(draft.ID, draft.Text)); err != nil {
+	if err := cmp.Or(draft.ID.Check(), caller.Require(access.Editor, draft.ID), c.Limits().CheckSize(draft.ID, draft.Format, draft.Text)); err != nil {
 		return nil, err
 	}
 	if len(draft.Edits) > MaxDraftEdits {
 		return nil, core.Errorf(core.ErrTooLarge, "a draft takes up to %d edits; send the rest with the text that comes back", MaxDraftEdits)
 	}
-	usual := format.ForName(draft.ID.DataID)
-	if doc := c.current(draft.ID); !doc.Deleted {
-		usual = doc.Format
-	}
-	chosen, err := format.Named(string(cmp.Or(draft.Format, usual)))
+	chosen, err := format.Named(string(c.current(draft.ID).NextFormat(draft.Format)))
 	if err != nil {
 		return nil, core.Errorf(core.ErrInvalid, "%v", err)
 	}
@@ -60,13 +56,18 @@ func (c *Center) Try(ctx context.Context, caller *access.Caller, draft Draft) (*
 		if err != nil {
 			break
 		}
-		if stop := cmp.Or(ctx.Err(), c.fits(draft.ID, parsed.Text())); stop != nil {
+		if stop := cmp.Or(ctx.Err(), c.Limits().CheckSize(draft.ID, chosen, parsed.Text())); stop != nil {
 			return nil, stop
 		}
 		if edit.Value != nil {
-			parsed, err = parsed.Set(edit.Key, *edit.Value)
+			parsed, err = parsed.SetAt(edit.Target, *edit.Value)
 		} else {
-			parsed, err = parsed.Delete(edit.Key)
+			parsed, err = parsed.DeleteAt(edit.Target)
+		}
+	}
+	if err == nil {
+		if refusals := parsed.Refusals(draft.ID.DataID); len(refusals) > 0 {
+			err = refusals[0]
 		}
 	}
 	if fault, placed := errors.AsType[*format.Error](err); placed {
@@ -75,12 +76,5 @@ func (c *Center) Try(ctx context.Context, caller *access.Caller, draft Draft) (*
 	if err != nil {
 		return nil, core.Errorf(core.ErrBadContent, "%v", err)
 	}
-	return parsed, c.fits(draft.ID, parsed.Text())
-}
-
-func (c *Center) fits(id core.DocID, text string) error {
-	if limit := c.Limits().DocumentSize; len(text) > limit {
-		return core.Errorf(core.ErrTooLarge, "%s would be %d bytes; the limit is %d", id, len(text), limit)
-	}
-	return nil
+	return parsed, c.Limits().CheckSize(draft.ID, chosen, parsed.Text())
 }

@@ -77,7 +77,7 @@ func guardSchemas(p *core.Pending) error {
 		if err := checkDocument(p, id, id); err != nil {
 			return err
 		}
-		if err := checkProfile(p, profileOf(id)); err != nil {
+		if err := checkProfile(p, ProfileOf(id)); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,7 @@ type Version struct {
 
 // Describe leaves out a document's name and text.
 func Describe(doc *core.Document) Version {
-	return Version{doc.Version, doc.Author, doc.Time(), doc.Message, doc.Deleted, doc.Format, len(doc.Text)}
+	return Version{doc.Version, doc.Author, doc.Time(), doc.Message, doc.Deleted, doc.Format, doc.Format.Size(doc.Text)}
 }
 
 // History lists the kept versions of a document, also of a deleted one, newest first.

@@ -13,7 +13,8 @@ import (
 
 // People write shop/prod for the profile and shop/prod.yaml for its document. This file catches one taken for the other.
 
-func profileOf(id core.DocID) core.DocID {
+// ProfileOf names the profile that a document is for.
+func ProfileOf(id core.DocID) core.DocID {
 	if suffix := path.Ext(id.DataID); slices.Contains(profileSuffixes[:], suffix) {
 		id.DataID = strings.TrimSuffix(id.DataID, suffix)
 	}
@@ -22,7 +23,7 @@ func profileOf(id core.DocID) core.DocID {
 
 // namesakes returns the other documents of the same profile that the caller has a role on, and whether this one comes before them all.
 func (c *Center) namesakes(caller *access.Caller, id core.DocID) (others []string, first bool) {
-	profile := profileOf(id)
+	profile := ProfileOf(id)
 	c.store.Read(func(v core.View) {
 		for _, suffix := range profileSuffixes {
 			if dataID := profile.DataID + suffix; dataID == id.DataID {
@@ -115,4 +116,13 @@ func (c *Center) WarnOfScopes(caller *access.Caller, grants ...access.Grant) (wa
 		}
 	}
 	return warnings
+}
+
+// HasProfile reports whether the profile has a document that the caller may read.
+func (c *Center) HasProfile(caller *access.Caller, profile core.DocID) (found bool) {
+	c.store.Read(func(v core.View) {
+		doc, _ := v.First(profile, profileSuffixes[:])
+		found = doc != nil && c.authority.MayRead(v, caller, doc)
+	})
+	return found
 }

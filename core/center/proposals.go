@@ -66,6 +66,9 @@ type ProposedChange struct {
 	Op     string        `json:"op"`
 	Key    string        `json:"key,omitempty"`
 	Format format.Format `json:"format,omitempty"`
+	// Part and AsString are those of a key's edit.
+	Part     int  `json:"part,omitempty"`
+	AsString bool `json:"string,omitempty"`
 	// Base is the version that the change was made to, or 0 for a new document.
 	Base uint64 `json:"base"`
 }
@@ -94,7 +97,8 @@ func textName(proposal string, index int) string { return proposal + "/" + strco
 
 func (p loadedProposal) ops(onBases bool) (ops []core.Op) {
 	for i, change := range p.Changes {
-		op := core.Op{Kind: core.OpKind(slices.Index(opNames, change.Op)), ID: change.id(), Key: change.Key, Text: p.texts[i], Format: change.Format}
+		op := core.Op{Kind: core.OpKind(slices.Index(opNames, change.Op)), ID: change.id(), Text: p.texts[i], Format: change.Format}
+		op.Key, op.Part, op.AsString = change.Key, change.Part, change.AsString
 		if onBases {
 			op.If = core.IfVersion(change.Base)
 		}
@@ -141,7 +145,10 @@ func (c *Center) propose(ctx context.Context, caller *access.Caller, id string, 
 		if op.Format != "" {
 			op.Format = rehearsal.After[i].Format // in its one spelling
 		}
-		proposal.Changes = append(proposal.Changes, ProposedChange{op.ID.Namespace, op.ID.DataID, opNames[op.Kind], op.Key, op.Format, baseOf(rehearsal.Before[i])})
+		proposal.Changes = append(proposal.Changes, ProposedChange{
+			Namespace: op.ID.Namespace, DataID: op.ID.DataID, Op: opNames[op.Kind], Format: op.Format,
+			Key: op.Key, Part: op.Part, AsString: op.AsString, Base: baseOf(rehearsal.Before[i]),
+		})
 		write.Records = append(write.Records, core.RecordOp{ID: core.RecordID{Kind: proposedRecords, Name: textName(id, i)}, Value: []byte(op.Text), Content: true})
 		size += len(op.Text)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/format"
 )
 
 // Change is a caller's request to write.
@@ -42,6 +43,9 @@ func (c *Center) publishOps(ctx context.Context, caller *access.Caller, change C
 	if change.IdempotencyKey != "" {
 		for _, op := range change.Ops {
 			request = append(request, fmt.Sprint(op.Kind, op.Format, op.If), op.ID.String(), op.Key, op.Text)
+			if op.Part != 0 || op.AsString {
+				request = append(request, fmt.Sprint(op.Part, op.AsString))
+			}
 		}
 	}
 	hiding := c.refuseHiding(ctx, caller, change)
@@ -158,4 +162,16 @@ func (c *Center) AddAdviser(advise Adviser) { c.advisers = append(c.advisers, ad
 func (c *Center) has(id core.RecordID) (found bool) {
 	c.store.Read(func(v core.View) { found = v.Record(id) != nil })
 	return found
+}
+
+// IsBinary reports whether a whole text for the document, in the format that is asked for if any, would be binary.
+func (c *Center) IsBinary(ctx context.Context, caller *access.Caller, id core.DocID, asked format.Format) (bool, error) {
+	if asked == "" && c.current(id).NextFormat("") == format.Binary {
+		// The write will name the format, so this node must not be behind on it.
+		if _, err := c.Linearize(ctx, caller); err != nil {
+			return false, err
+		}
+	}
+	next, _ := format.Named(string(c.current(id).NextFormat(asked))) // the write refuses an unknown one
+	return next == format.Binary, nil
 }

@@ -14,13 +14,16 @@ import (
 const (
 	// recentRead is how long a client that holds no watch stays listed.
 	recentRead = time.Hour
+	// recentFailure is how long one stays listed that rejected a version, or left before it took one.
+	recentFailure = 24 * time.Hour
 	// maxSightings bounds one node's answer.
 	maxSightings = 20_000
 )
 
 // roster is this node's knowledge of its clients.
 type roster struct {
-	reads, reports presence.Table
+	// departures has what clients held when their streams ended.
+	reads, reports, departures presence.Table
 
 	mu      sync.Mutex
 	watches map[*Watch]struct{}
@@ -53,8 +56,8 @@ func (c *Center) Served(client *presence.Client, docs ...*core.Document) {
 
 // sightings is one node's answer. A client may report to another node than the one that it watches.
 type sightings struct {
-	Holders, Reports []Holder
-	Cut              bool
+	Holders, Reports, Departures []Holder
+	Cut                          bool
 }
 
 func (c *Center) answerSightings(question []byte) []byte {
@@ -87,6 +90,11 @@ func (c *Center) answerSightings(question []byte) []byte {
 	c.roster.reads.Each(func(trace *presence.Trace) {
 		if time.Since(trace.Time) < recentRead {
 			add(&seen.Holders, trace, Holder{})
+		}
+	})
+	c.roster.departures.Each(func(trace *presence.Trace) {
+		if time.Since(trace.Time) < recentFailure && len(seen.Departures) < maxSightings {
+			add(&seen.Departures, trace, Holder{})
 		}
 	})
 	c.roster.reports.Each(func(trace *presence.Trace) {

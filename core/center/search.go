@@ -39,6 +39,7 @@ type Match struct {
 	Key   string `json:"key,omitempty"`
 	Line  int    `json:"line,omitempty"`
 	Value string `json:"value"`
+	format.Part
 }
 
 const (
@@ -115,7 +116,7 @@ func (n needle) rulesOut(doc *core.Document) bool {
 
 func (n needle) find(doc *core.Document) (Hit, error) {
 	hit := Hit{Namespace: doc.ID.Namespace, DataID: doc.ID.DataID, Version: doc.Version, InName: n.in(doc.ID.String()), Matches: []Match{}}
-	if n.rulesOut(doc) {
+	if doc.Format == format.Binary || n.rulesOut(doc) {
 		return hit, nil
 	}
 	add := func(match Match) {
@@ -139,9 +140,9 @@ func (n needle) find(doc *core.Document) (Hit, error) {
 	if err != nil {
 		return hit, err
 	}
-	for _, entry := range parsed.Entries() {
+	for _, entry := range parsed.PartEntries() {
 		if n.in(entry.Key) || n.in(entry.Value) {
-			add(Match{Key: entry.Key, Value: entry.Value})
+			add(Match{Key: entry.Key, Value: entry.Value, Part: entry.Part})
 		}
 	}
 	return hit, nil

@@ -19,7 +19,10 @@ const (
 )
 
 // profileSuffixes are tried in order to find a profile's document.
-var profileSuffixes = [...]string{"", ".yaml", ".yml", ".json", ".properties", ".conf", ".toml"}
+var profileSuffixes = [...]string{"", ".yaml", ".yml", ".json", ".properties", ".conf", ".toml", ".env"}
+
+// springSuffixes are those that Spring Boot loads side by side, from the weakest to the strongest.
+var springSuffixes = [...]string{".yaml", ".yml", ".properties"}
 
 // ViewSpec names a merged view: profiles, of which the later wins.
 type ViewSpec struct {
@@ -27,20 +30,18 @@ type ViewSpec struct {
 	Name string
 	// Profiles have the profile's name as their DataID.
 	Profiles []core.DocID
-	// Sparse lets profiles be missing. The caller needs a role on those that exist, and some in each of Namespaces.
+	// Sparse finds documents as Spring does: a profile may have none, or one in each of Spring's formats. Such a view
+	// is not merged here. The caller needs a role on the documents that exist, and some in each of Namespaces.
 	Sparse     bool
 	Namespaces []string
-	// Asked, if set, replaces the profiles' names in picking the parts of YAML documents.
-	Asked []string
+	// BlanksDelete makes a key with nothing after it delete, as null does.
+	BlanksDelete bool
 }
 
-// AskedProfiles are the names that pick the parts of YAML documents.
-func (s ViewSpec) AskedProfiles() []string {
-	asked := s.Asked
-	if asked == nil {
-		for _, profile := range s.Profiles {
-			asked = append(asked, profile.DataID)
-		}
+// AskedProfiles are the names that pick the parts of documents.
+func (s ViewSpec) AskedProfiles() (asked []string) {
+	for _, profile := range s.Profiles {
+		asked = append(asked, profile.DataID)
 	}
 	return asked
 }
@@ -103,36 +104,68 @@ type View struct {
 	ViewSpec
 	// Version rises when one of its documents changes, appears or disappears.
 	Version uint64
-	// Documents has one for each profile, or nil if that profile has none.
+	// Documents has one for each profile, or nil if that profile has none. A sparse view has just those that exist.
 	Documents []*core.Document
 	// Candidates are the ids of the rollouts whose candidates are among them.
 	Candidates []uint64
 	center     *Center
 }
 
+// standsFor is false for a .env document without keys, which is no profile's unless it is named in full.
+func standsFor(doc *core.Document, profile core.DocID) bool {
+	return doc.ID == profile || doc.Format.HasKeys() || !strings.HasSuffix(doc.ID.DataID, ".env")
+}
+
+// find calls add with each document of the view, from the weakest to the strongest, and returns the view's version.
+func (s ViewSpec) find(v core.View, add func(*core.Document)) (version uint64) {
+	for _, profile := range s.Profiles {
+		first, found := v.First(profile, profileSuffixes[:])
+		if version = max(version, found); first != nil && !standsFor(first, profile) {
+			first = nil
+		}
+		switch {
+		case !s.Sparse:
+			add(first)
+		case first == nil || first.Format == format.Dotenv:
+		case !slices.Contains(springSuffixes[:], first.ID.DataID[len(profile.DataID):]):
+			add(first)
+		default:
+			for i := range springSuffixes {
+				sibling, found := v.First(profile, springSuffixes[i:i+1])
+				if version = max(version, found); sibling == first || sibling != nil && sibling.Format.HasKeys() {
+					add(sibling)
+				}
+			}
+		}
+	}
+	return version
+}
+
 func (c *Center) resolve(v core.View, spec ViewSpec, client *presence.Client) *View {
-	view := &View{ViewSpec: spec, Documents: make([]*core.Document, len(spec.Profiles)), center: c}
-	for i, profile := range spec.Profiles {
-		doc, version := v.First(profile, profileSuffixes[:])
+	view := &View{ViewSpec: spec, Documents: make([]*core.Document, 0, len(spec.Profiles)), center: c}
+	view.Version = spec.find(v, func(doc *core.Document) {
 		if doc = servedTo(v, doc, client); doc != nil && doc.Candidate != 0 {
 			view.Candidates = append(view.Candidates, doc.Candidate)
 		}
-		view.Documents[i], view.Version = doc, max(view.Version, version)
-	}
+		view.Documents = append(view.Documents, doc)
+	})
 	return view
 }
 
 // readableBy gives one answer for a document that the caller may not read and for one that is not there.
 func (view *View) readableBy(v core.View, caller *access.Caller) error {
 	authority := view.center.authority
-	for i, profile := range view.Profiles {
-		if doc := view.Documents[i]; doc != nil {
+	for i, doc := range view.Documents {
+		var profile core.DocID
+		if view.Sparse {
+			profile = doc.ID
+		} else {
+			profile = view.Profiles[i]
+		}
+		if doc != nil {
 			if err := authority.RequireRead(v, caller, doc, profile); err != nil {
 				return err
 			}
-			continue
-		}
-		if view.Sparse {
 			continue
 		}
 		possible := spellings(profile)
@@ -229,13 +262,16 @@ func merge(spec ViewSpec, docs []*core.Document, parse func(*core.Document) (*fo
 		inputs = append(inputs, format.Input{Name: doc.ID.String(), Document: parsed})
 	}
 	for i, profile := range spec.Profiles {
-		heeds := func(input format.Input) bool { return input.Document.Heeds(profile.DataID, asked) }
-		if docs[i] == nil && !spec.Sparse && !slices.ContainsFunc(inputs, heeds) {
+		if docs[i] == nil && !format.Heeds(inputs, profile.DataID, asked) {
 			return nil, nil, core.Errorf(core.ErrNotFound, "there is no profile %s: no document has that name, as it is or with %s",
 				profile, strings.Join(profileSuffixes[1:], ", "))
 		}
 	}
-	values, err := format.Merge(inputs, asked)
+	mergeInputs := format.Merge
+	if spec.BlanksDelete {
+		mergeInputs = format.MergeBlanksAsNulls
+	}
+	values, err := mergeInputs(inputs, asked)
 	// A view of one document has that document's name, which the error may have given already.
 	if err != nil && strings.HasPrefix(err.Error(), spec.Name+" ") {
 		return nil, inputs, core.Errorf(core.ErrBadContent, "%v", err)

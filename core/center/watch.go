@@ -33,7 +33,8 @@ type Watch struct {
 	// held are the selectors, less what the caller had no role on at the start.
 	held []core.DocID
 	// sent is after, for other goroutines.
-	sent atomic.Uint64
+	sent       atomic.Uint64
+	remembered bool
 }
 
 // Update is what changed up to a revision. It is never split, so a transaction arrives whole.
@@ -87,6 +88,9 @@ func spellingsOf(views []ViewSpec) (ids []core.DocID) {
 // OnWake has wake called from now on, in the place of a signal on Wake. It must not wait, nor call Poll.
 func (w *Watch) OnWake(wake func()) { w.subscription.OnWake(wake) }
 
+// Caller is the watcher, as they stood at the last Poll.
+func (w *Watch) Caller() *access.Caller { return w.caller }
+
 // Ahead reports whether the watcher has a revision that this node has not reached.
 func (w *Watch) Ahead() bool { return w.after > w.center.Revision() }
 
@@ -94,14 +98,19 @@ func (w *Watch) Ahead() bool { return w.after > w.center.Revision() }
 func (w *Watch) Close() {
 	w.subscription.Close()
 	w.center.watches.Add(-1)
-	if w.client != nil {
-		w.center.roster.leave(w)
+	if w.client == nil {
+		return
 	}
+	// Only a client with a name reports, and so can be seen to have left without taking its last version.
+	if w.client.Name != "" && !w.remembered {
+		w.eachTrace(w.center.roster.departures.Put)
+	}
+	w.center.roster.leave(w)
 }
 
 // Remember keeps the client listed after Close, for one that will poll again.
 func (w *Watch) Remember() {
-	if w.client != nil {
+	if w.remembered = true; w.client != nil {
 		w.eachTrace(w.center.roster.reads.Put)
 	}
 }
@@ -113,11 +122,11 @@ func (w *Watch) eachTrace(visit func(presence.Trace)) {
 		held = slices.Clone(held)
 		w.center.store.Read(func(v core.View) {
 			for _, view := range w.views {
-				for _, profile := range view.Profiles {
-					if doc, _ := v.First(profile, profileSuffixes[:]); doc != nil {
+				view.find(v, func(doc *core.Document) {
+					if doc != nil {
 						held = append(held, doc.ID)
 					}
-				}
+				})
 			}
 		})
 	}

@@ -9,14 +9,16 @@ import (
 )
 
 // add writes an absent key into the deepest list or map that it belongs in.
-func (d *Document) add(key string, value *tree.Node) ([]syntax.Splice, error) {
-	if d.format == Properties {
-		return d.editor.Insert(nil, value.Named(key))
-	}
-	into, trail := d.partFor(key)
-	if into == nil {
-		text := dialects[d.format].Render(nested(key, value))
-		return d.body.AddAt(len(d.body), "---\n"+strings.TrimSuffix(text, "\n")), nil
+func (d *Document) add(target Target, value *tree.Node) ([]syntax.Splice, error) {
+	key := target.Key
+	into, trail := d.partFor(target)
+	switch {
+	case into == nil && d.format.IsFlat():
+		return d.editor.(syntax.PartAdder).AddFirstPart(&tree.Node{Kind: tree.Map, Children: []*tree.Node{value.Named(key)}}), nil
+	case into == nil:
+		return d.editor.(syntax.PartAdder).AddFirstPart(nested(key, value)), nil
+	case d.format.IsFlat():
+		return d.editor.Insert(into, value.Named(key))
 	}
 	for _, place := range trail {
 		if place.Key == key && !place.Node.IsScalar() {
@@ -29,24 +31,38 @@ func (d *Document) add(key string, value *tree.Node) ([]syntax.Splice, error) {
 	return d.addInto(into, key, value)
 }
 
-// partFor returns the root of the part that has the most of key, and the trail
-// of key in it. A part that replaces a parent of key beats those before it.
-func (d *Document) partFor(key string) (root *tree.Place, trail []*tree.Place) {
-	longest := 0
-	for _, p := range d.parts {
-		if !always(p) || root != nil && len(p.root.Children) == 0 {
+// partFor returns the root of the part that has the most of the key, and the trail of the key in it.
+// A part that replaces a parent of the key beats those before it. The root is nil if
+// the key would hide a conditional value wherever it went, and so needs a new first part.
+func (d *Document) partFor(target Target) (root *tree.Place, trail []*tree.Place) {
+	longest, wouldHide := 0, false
+	for i, p := range d.parts {
+		if !target.covers(i, p) {
+			wouldHide = wouldHide || target.Part == 0 && d.flatParts()[i].overlaps(target.Key)
+			continue
+		}
+		if root != nil && len(p.root.Children) == 0 {
 			continue
 		}
 		candidate := &tree.Place{Node: p.root}
-		places, length, replaces := candidate.Trail(key), 0, false
+		places, length, replaces := candidate.Trail(target.Key), 0, false
 		for _, place := range places {
-			length, replaces = max(length, len(place.Key)), replaces || place.Node.Kind != tree.Map
+			length = max(length, len(place.Key))
+			replaces = replaces || place.Node.Kind != tree.Map && !place.Node.Blank && !d.format.IsFlat()
 		}
-		if length >= longest || replaces {
+		if length >= longest && !wouldHide || replaces {
 			root, trail, longest = candidate, places, length
 		}
 	}
 	return root, trail
+}
+
+// overlaps reports whether a later value at key could hide one of the view's, or the list that it is in.
+func (v *flatView) overlaps(key string) bool {
+	list, _, _ := strings.Cut(key, "[")
+	return slices.ContainsFunc(v.leaves, func(leaf tree.Leaf) bool {
+		return leaf.Key == key || tree.IsUnder(leaf.Key, list) || tree.IsUnder(key, leaf.Key)
+	})
 }
 
 // nested is the map that has one key.

@@ -14,7 +14,7 @@ import (
 )
 
 // CharsetCure ends the error for a text that is in another charset.
-const CharsetCure = "save the file as UTF-8, or declare the charset that it is in"
+const CharsetCure = "give a file that is not text the format binary; else save the file as UTF-8, or declare the charset that it is in"
 
 // Decode converts raw to UTF-8. A byte-order mark decides, and is removed;
 // without one charset does, which defaults to UTF-8. Nothing is guessed, and

@@ -2,6 +2,8 @@ package format
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 
 	"github.com/rogpeppe/go-internal/diff"
 )
@@ -11,6 +13,14 @@ func UnifiedDiff(oldName, newName, old, text string) string {
 	// The first line repeats the names.
 	_, hunks, _ := bytes.Cut(diff.Diff(oldName, []byte(old), newName, []byte(text)), []byte("\n"))
 	return string(hunks)
+}
+
+// ContentDiff is UnifiedDiff for texts in the given formats. Of binary content it tells only the sizes.
+func ContentDiff(oldName, newName string, oldFormat, newFormat Format, old, text string) string {
+	if oldFormat != Binary && newFormat != Binary || old == text {
+		return UnifiedDiff(oldName, newName, old, text)
+	}
+	return fmt.Sprintf("Binary content differs: %s has %d bytes, and %s has %d\n", oldName, oldFormat.Size(old), newName, newFormat.Size(text))
 }
 
 // ChangeKind says what happened to a key.
@@ -32,22 +42,19 @@ type Change struct {
 // Diff compares the entries of two documents, which may differ in format; nil
 // has none. Added and changed keys come in the order of after, and then the removed ones.
 func Diff(before, after *Document) []Change {
-	if before == nil {
-		before = &Document{}
-	}
-	if after == nil {
-		after = &Document{}
-	}
-	var changes []Change
-	for _, entry := range after.Entries() {
-		if old, ok := before.Get(entry.Key); !ok {
+	return diffViews(cmp.Or(before, &Document{}).flat(), cmp.Or(after, &Document{}).flat())
+}
+
+func diffViews(before, after *flatView) (changes []Change) {
+	for _, entry := range entriesOf(after.leaves) {
+		if old, ok := before.get(entry.Key); !ok {
 			changes = append(changes, Change{Added, entry.Key, "", entry.Value})
 		} else if old != entry.Value {
 			changes = append(changes, Change{Changed, entry.Key, old, entry.Value})
 		}
 	}
-	for _, entry := range before.Entries() {
-		if _, ok := after.Get(entry.Key); !ok {
+	for _, entry := range entriesOf(before.leaves) {
+		if _, ok := after.get(entry.Key); !ok {
 			changes = append(changes, Change{Removed, entry.Key, entry.Value, ""})
 		}
 	}

@@ -15,14 +15,21 @@ type Document struct {
 	text     string
 	body     syntax.Text // text without its byte-order mark; offsets count from here
 	warnings []string
+	refusals []*Error
 	parts    []part
-	spare    int // what is left of the budget for the flat view
+	// newSyntax is set if the previous release could not read the text.
+	newSyntax bool
+	tagged    bool // some value has a tag
+	spare     int  // what is left of the budget for the flat view
 
 	// editor is nil after an edit in place, which leaves the offsets in parts behind.
 	editor syntax.Editor
 
 	flatOnce sync.Once
 	flatView *flatView
+
+	partsOnce sync.Once
+	partViews []*flatView
 }
 
 // flatView is the leaves that stand in a document when no profile is asked for.
@@ -55,7 +62,14 @@ func Parse(f Format, text string) (*Document, error) {
 	if at := conflictAt(string(d.body)); at >= 0 {
 		d.warnAt(at, conflictProblem)
 	}
-	if f == Text {
+	switch f {
+	case Text:
+		return d, nil
+	case Binary:
+		if _, err := f.Content(text); err != nil {
+			return nil, err
+		}
+		d.newSyntax = true
 		return d, nil
 	}
 	dialect := dialects[f]
@@ -65,11 +79,12 @@ func Parse(f Format, text string) (*Document, error) {
 	if at := strings.IndexByte(string(d.body), 0); at >= 0 {
 		return nil, d.body.Errorf(at, "the text has a zero byte, as UTF-16 without a byte-order mark does; %s", CharsetCure)
 	}
-	roots, editor, err := dialect.Parse(string(d.body))
+	parsed, err := dialect.Parse(string(d.body))
 	if err != nil {
 		return nil, err
 	}
-	d.editor = editor
+	roots := parsed.Roots
+	d.editor, d.newSyntax = parsed.Editor, parsed.NewSyntax
 	meter := tree.Meter{Budget: tree.Budget(len(d.body))}
 	for _, root := range roots {
 		if overrun, at := meter.Measure(root); overrun != tree.WithinLimits {
@@ -77,6 +92,15 @@ func Parse(f Format, text string) (*Document, error) {
 		}
 	}
 	d.spare = meter.Budget
+	d.tagged = d.newSyntax && slices.ContainsFunc(roots, tree.HasTags)
+	for _, remark := range parsed.Remarks {
+		if remark.Refused {
+			d.refuseAt(remark.At, remark.Problem)
+		} else {
+			d.warnAt(remark.At, remark.Problem)
+		}
+	}
+	d.warnOfCiphers(roots)
 	if err := d.checkSpaces(roots); err != nil {
 		return nil, err
 	}
@@ -84,7 +108,7 @@ func Parse(f Format, text string) (*Document, error) {
 		return nil, err
 	}
 	// Only these can have a key twice. The others are flattened when first read.
-	if meter.Compound || f == Properties {
+	if meter.Compound || dialect.Flat {
 		d.flatOnce.Do(func() { d.flatView = d.flatten(d.warnOfRepeat) })
 	}
 	return d, nil
@@ -99,9 +123,12 @@ func (d *Document) Format() Format { return d.format }
 // Warnings lists what is legal in the text but probably a mistake.
 func (d *Document) Warnings() []string { return slices.Clone(d.warnings) }
 
+// UsesNewSyntax reports whether the previous release would fail to read the document.
+func (d *Document) UsesNewSyntax() bool { return d.newSyntax }
+
 // Entries lists every scalar under its flat key, each key once, in the order of
-// the text. Null is the empty string. An empty list or map has no entry, and
-// nor has a YAML part that waits for a profile.
+// the text. Null is the empty string. An empty list or map has no entry. The parts
+// without a condition are merged, and the others left out: PartEntries has them all.
 func (d *Document) Entries() []Entry { return entriesOf(d.flat().leaves) }
 
 func entriesOf(leaves []tree.Leaf) []Entry {
@@ -115,8 +142,10 @@ func entriesOf(leaves []tree.Leaf) []Entry {
 }
 
 // Get returns the value that Entries has for key.
-func (d *Document) Get(key string) (string, bool) {
-	if n := d.flat().find(key); n != nil && n.IsScalar() {
+func (d *Document) Get(key string) (string, bool) { return d.flat().get(key) }
+
+func (v *flatView) get(key string) (string, bool) {
+	if n := v.find(key); n != nil && n.IsScalar() {
 		return n.Value(), true
 	}
 	return "", false

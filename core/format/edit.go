@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -9,59 +10,92 @@ import (
 	"github.com/keelson-config/keelson/core/format/internal/tree"
 )
 
+// Target names what an edit changes.
+type Target struct {
+	Key string
+	// Part, if it is not 0, is the number of the only part to change. Otherwise those without a condition are meant.
+	Part int
+	// AsString makes the value a string, whatever it looks like and whatever it replaces.
+	AsString bool
+}
+
 // Set returns a document in which key has the given value, and every other key
-// and byte is as it was. An absent key is added, with its parents.
+// and byte is as it was. An absent key is added, with its parents, where it
+// does not hide the value of a part with a condition.
 //
 // A string stays a string, and a number or boolean stays one if value is one.
 // A new key takes the type that value plainly has. An edit that would change
 // another key is refused with an *Error.
-func (d *Document) Set(key, value string) (*Document, error) {
-	if err := checkEntry(d.format, key, value); err != nil {
+func (d *Document) Set(key, value string) (*Document, error) { return d.SetAt(Target{Key: key}, value) }
+
+// SetAt is Set with more say.
+func (d *Document) SetAt(target Target, value string) (*Document, error) {
+	if err := cmp.Or(checkEntry(d.format, target.Key, value), d.checkPart(target.Part)); err != nil {
 		return nil, err
 	}
-	old := d.flat().find(key)
-	if old != nil && old.IsScalar() {
-		if old.Kind != tree.Null && old.Value() == value && len(d.warnings) == 0 {
+	if old := d.scope(target).find(target.Key); old != nil && old.IsScalar() {
+		next := target.successor(old, value)
+		if old.Kind != tree.Null && old.Value() == value && len(d.warnings) == 0 && (!target.AsString || old.Kind == String && old.Style != tree.Plain) {
 			return d, nil
 		}
-		if edited := d.setInPlace(key, value); edited != nil {
+		if edited := d.setInPlace(target.Key, next); edited != nil {
 			return edited, nil
 		}
 	}
-	return d.setByParsing(key, value)
+	return d.setByParsing(target, value)
 }
 
-func (d *Document) setByParsing(key, value string) (*Document, error) {
+// successor returns value as the next value of old, which is nil for a new key.
+func (t Target) successor(old *tree.Node, value string) *tree.Node {
+	next := tree.NewScalar(value)
+	if old != nil {
+		next = tree.Successor(old, value)
+	}
+	if t.AsString {
+		next.Kind, next.Style = String, tree.DoubleQuoted
+	}
+	return next
+}
+
+func (d *Document) setByParsing(target Target, value string) (*Document, error) {
 	d, err := d.editable()
 	if err != nil {
 		return nil, err
 	}
 	var splices []syntax.Splice
-	if old := d.flat().find(key); old != nil && old.IsScalar() {
-		splices, err = d.replace(key, tree.Successor(old, value))
+	if old := d.scope(target).find(target.Key); old != nil && old.IsScalar() {
+		splices, err = d.replace(target, target.successor(old, value))
 	} else {
-		splices, err = d.add(key, tree.NewScalar(value))
+		splices, err = d.add(target, target.successor(nil, value))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return d.verify(splices, key, &value)
+	return d.verify(splices, target, &value)
 }
 
 // Delete returns a document without key, or ErrNoKey. A list or map that loses
 // its last entry stays, empty, and can then be deleted itself. An edit that
 // would change another key, as by renumbering a list, is refused with an *Error.
-func (d *Document) Delete(key string) (*Document, error) {
+func (d *Document) Delete(key string) (*Document, error) { return d.DeleteAt(Target{Key: key}) }
+
+// DeleteAt is Delete with more say.
+func (d *Document) DeleteAt(target Target) (*Document, error) {
 	d, err := d.editable()
+	if err == nil {
+		err = d.checkPart(target.Part)
+	}
 	if err != nil {
 		return nil, err
 	}
+	key := target.Key
+	isLeaf := d.scope(target).find(key) != nil
 	var splices []syntax.Splice
-	for _, place := range slices.Concat(d.placesOf(key)...) {
+	for _, place := range slices.Concat(d.placesOf(target)...) {
 		siblings := place.Parent.Node.Children
 		switch {
 		case len(place.Node.Children) > 0:
-			if d.flat().find(key) == nil {
+			if !isLeaf {
 				return nil, d.body.Errorf(place.Node.Head, "the key %q holds a %s; delete the keys in it, or edit the text", key, place.Node.Kind)
 			}
 			continue
@@ -74,10 +108,28 @@ func (d *Document) Delete(key string) (*Document, error) {
 		}
 		splices = append(splices, removal...)
 	}
-	if d.flat().find(key) == nil {
+	if !isLeaf {
 		return nil, fmt.Errorf("%w: %q", ErrNoKey, key)
 	}
-	return d.verify(splices, key, nil)
+	return d.verify(splices, target, nil)
+}
+
+func (d *Document) checkPart(number int) error {
+	if number < 0 || number > len(d.parts) {
+		return syntax.Errorf("there is no part %d; the document has %d", number, len(d.parts))
+	}
+	return nil
+}
+
+// covers reports whether an edit may change the i-th part.
+func (t Target) covers(i int, p part) bool { return t.Part == i+1 || t.Part == 0 && always(p) }
+
+// scope is the flat view of the parts that an edit may change.
+func (d *Document) scope(target Target) *flatView {
+	if target.Part == 0 {
+		return d.flat()
+	}
+	return d.flatParts()[target.Part-1]
 }
 
 // FromEntries writes a new text that has the given entries. In a format that
@@ -102,7 +154,7 @@ func FromEntries(f Format, entries []Entry) (string, error) {
 		leaves[i].Node.Name = entry.Key
 		root.Children = append(root.Children, leaves[i].Node)
 	}
-	if f != Properties {
+	if !f.IsFlat() {
 		root = tree.Nest(leaves)
 	}
 	text := dialects[f].Render(root)
@@ -120,8 +172,8 @@ func FromEntries(f Format, entries []Entry) (string, error) {
 
 func checkEntry(f Format, key, value string) error {
 	switch {
-	case f == Text:
-		return syntax.Errorf("a plain text document has no keys; write the whole text, or store it in another format")
+	case f == Text || f == Binary:
+		return syntax.Errorf("a %s document has no keys; write the whole text, or store it in another format", f.Title())
 	case dialects[f] == nil:
 		return unknownFormat(string(f))
 	case !utf8.ValidString(key) || !utf8.ValidString(value):
@@ -134,27 +186,27 @@ func checkEntry(f Format, key, value string) error {
 
 // editable returns d with offsets that match its text.
 func (d *Document) editable() (*Document, error) {
-	if d.editor != nil || d.format == Text {
+	if d.editor != nil || !d.format.HasKeys() {
 		return d, nil
 	}
 	return Parse(d.format, d.text)
 }
 
-// placesOf lists the spellings of key in each part that always counts and has it.
-func (d *Document) placesOf(key string) [][]*tree.Place {
+// placesOf lists the spellings of the key in each part that the target covers and that has it.
+func (d *Document) placesOf(target Target) [][]*tree.Place {
 	var places [][]*tree.Place
-	for _, p := range d.parts {
-		if found := spellings(p.root, key); always(p) && len(found) > 0 {
+	for i, p := range d.parts {
+		if found := spellings(p.root, target.Key); target.covers(i, p) && len(found) > 0 {
 			places = append(places, found)
 		}
 	}
 	return places
 }
 
-// replace changes every spelling of key in the last part that has it.
-func (d *Document) replace(key string, value *tree.Node) ([]syntax.Splice, error) {
+// replace changes every spelling of the key in the last part that has it.
+func (d *Document) replace(target Target, value *tree.Node) ([]syntax.Splice, error) {
 	var splices []syntax.Splice
-	places := d.placesOf(key)
+	places := d.placesOf(target)
 	for _, place := range places[len(places)-1] {
 		if place.Node.IsScalar() {
 			replacement, err := d.editor.Replace(place, value)

@@ -8,9 +8,11 @@ package format
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 
+	"github.com/keelson-config/keelson/core/format/internal/dotenv"
 	"github.com/keelson-config/keelson/core/format/internal/hocon"
 	"github.com/keelson-config/keelson/core/format/internal/json"
 	"github.com/keelson-config/keelson/core/format/internal/properties"
@@ -22,14 +24,16 @@ import (
 // Format is the syntax of a document.
 type Format string
 
-// The formats. Text is stored as it is, and has no keys.
+// The formats. Text and Binary have no keys. The text of a Binary document is its bytes in base64: see [EncodeBinary].
 const (
 	Properties Format = "properties"
 	YAML       Format = "yaml"
 	HOCON      Format = "hocon"
 	JSON       Format = "json"
 	TOML       Format = "toml"
+	Dotenv     Format = "dotenv"
 	Text       Format = "text"
+	Binary     Format = "binary"
 )
 
 // Error is a fault in a text, or the reason why an edit was refused. Its fields
@@ -40,7 +44,7 @@ type Error = syntax.Error
 // ErrNoKey means that a document does not have the key.
 var ErrNoKey = errors.New("no such key")
 
-// formats has a row for each format but Text. Its first suffix is the usual one.
+// formats has a row for each format that has keys. Its first suffix is the usual one.
 var formats = []struct {
 	format   Format
 	dialect  *syntax.Dialect
@@ -51,7 +55,11 @@ var formats = []struct {
 	{HOCON, &hocon.Dialect, []string{".conf"}},
 	{JSON, &json.Dialect, []string{".json"}},
 	{TOML, &toml.Dialect, []string{".toml"}},
+	{Dotenv, &dotenv.Dialect, []string{".env"}},
 }
+
+// binarySuffixes are those of keystores and certificates, which are never text.
+var binarySuffixes = []string{".jks", ".jceks", ".bks", ".keystore", ".truststore", ".p12", ".pfx", ".der", ".keytab"}
 
 var dialects, suffixes = func() (map[Format]*syntax.Dialect, map[string]Format) {
 	dialects, suffixes := map[Format]*syntax.Dialect{}, map[string]Format{}
@@ -61,8 +69,17 @@ var dialects, suffixes = func() (map[Format]*syntax.Dialect, map[string]Format) 
 			suffixes[suffix] = row.format
 		}
 	}
+	for _, suffix := range binarySuffixes {
+		suffixes[suffix] = Binary
+	}
 	return dialects, suffixes
 }()
+
+// HasKeys is false for Text and Binary.
+func (f Format) HasKeys() bool { return dialects[f] != nil }
+
+// IsFlat reports whether a text is a table of flat keys with strings for values, as properties are.
+func (f Format) IsFlat() bool { return f.HasKeys() && dialects[f].Flat }
 
 // Parsed lists the formats that have keys.
 func Parsed() (list []Format) {
@@ -72,7 +89,7 @@ func Parsed() (list []Format) {
 	return list
 }
 
-// Suffix is the usual end of a name in this format. Text has none.
+// Suffix is the usual end of a name in this format. Text and Binary have none.
 func (f Format) Suffix() string {
 	for _, row := range formats {
 		if row.format == f {
@@ -88,7 +105,7 @@ func Choices() string {
 	for _, f := range Parsed() {
 		names.WriteString(string(f) + ", ")
 	}
-	return strings.TrimSuffix(names.String(), ", ") + " or " + string(Text)
+	return names.String() + string(Text) + " or " + string(Binary)
 }
 
 // ForName picks a format by the suffix of a name: YAML if it has none, and Text if it is unknown.
@@ -102,7 +119,7 @@ func ForName(name string) Format {
 	return Text
 }
 
-// BySuffix returns the parsed format that the suffix of a name stands for, in either case.
+// BySuffix returns the format that the suffix of a name stands for, in either case.
 func BySuffix(name string) (Format, bool) {
 	f, ok := suffixes[strings.ToLower(path.Ext(name))]
 	return f, ok
@@ -111,15 +128,40 @@ func BySuffix(name string) (Format, bool) {
 // Named returns the format that a user named.
 func Named(name string) (Format, error) {
 	switch f := Format(strings.ToLower(name)); {
-	case f == Text || dialects[f] != nil:
+	case f == Text || f == Binary || f.HasKeys():
 		return f, nil
 	case f == "yml":
 		return YAML, nil
 	case f == "conf":
 		return HOCON, nil
+	case f == "env":
+		return Dotenv, nil
 	default:
 		return "", unknownFormat(name)
 	}
+}
+
+// Advice is for a text that does not parse in the format that a name has chosen for it. It says so, and how to choose another.
+func Advice(name string) string {
+	reason := "a name without a suffix means YAML"
+	if f, ok := BySuffix(name); ok {
+		reason = fmt.Sprintf("the suffix %s means %s", path.Ext(name), f.Title())
+	}
+	return reason + "; " + TextCure
+}
+
+// TextCure says how to store a text that is in no format with keys.
+const TextCure = "to store the text as it is, without keys, add --format text, or ?format=text over HTTP"
+
+// Title is the format's name in a sentence.
+func (f Format) Title() string {
+	switch f {
+	case YAML, HOCON, JSON, TOML:
+		return strings.ToUpper(string(f))
+	case Text:
+		return "plain text"
+	}
+	return string(f)
 }
 
 func unknownFormat(name string) error {
@@ -131,6 +173,8 @@ func (f Format) MediaType() string {
 	switch f {
 	case YAML, JSON, TOML:
 		return "application/" + string(f) + "; charset=utf-8"
+	case Binary:
+		return "application/octet-stream"
 	default:
 		return "text/plain; charset=utf-8"
 	}

@@ -33,7 +33,7 @@ func TestNamed(t *testing.T) {
 		}
 	}
 	_, err := format.Named("xml")
-	_ = wantError(t, err, "properties, yaml, hocon, json, toml or text")
+	_ = wantError(t, err, "properties, yaml, hocon, json, toml, dotenv, text or binary")
 }
 
 func TestMediaType(t *testing.T) {

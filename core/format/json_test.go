@@ -20,9 +20,7 @@ func TestJSONReading(t *testing.T) { testReads(t, format.JSON, jsonReads) }
 func TestJSONFaults(t *testing.T) {
 	testFaults(t, format.JSON, []faultCase{
 		{"duplicate", "{\"ttl\": 1,\n\"x\": 2,\n\"t\\u0074l\": 3}", 3, `"ttl" is on line 1 and again on line 3`},
-		{"last comma", "{\"a\": 1,\n}", 2, "no comma after"},
 		{"no comma", "{\"a\": 1\n\"b\": 2}", 2, "comma"},
-		{"comment", "{\n// c\n}", 2, "no comments"},
 		{"bare word", "{\"a\":\nhunter2}", 2, "double quotes"},
 		{"leading zero", `{"a": 01}`, 1, "comma"},
 		{"lone surrogate", `{"a": "\ud83d"}`, 1, "pair"},

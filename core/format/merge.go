@@ -16,21 +16,30 @@ type View struct {
 	root   *tree.Node
 	layers []tree.Layer
 	names  []string // of the input of each layer
+	notes  *Annotations
 }
 
 // Merge lays documents of any formats over one another, and the later one wins.
-// Maps merge, anything else is replaced whole, and null deletes. A properties
-// key replaces only the same flat key, and all spellings of a flat key are one
-// key. A YAML part with spring.config.activate.on-profile counts only if it
-// matches profiles.
+// Maps merge, anything else is replaced whole, and null deletes. A key with nothing
+// after it removes no map, and is otherwise empty. A properties key replaces only the
+// same flat key, and all spellings of a flat key are one key. A part with a condition
+// counts only if it matches profiles, or those that their groups bring.
 //
-// Plain text cannot be merged, and a document that is a list only alone.
-func Merge(inputs []Input, profiles []string) (*View, error) {
+// A document without keys cannot be merged, and one that is a list only alone.
+func Merge(inputs []Input, profiles []string) (*View, error) { return merge(inputs, profiles, false) }
+
+// MergeBlanksAsNulls is Merge, except that a key with nothing after it deletes, as null does.
+func MergeBlanksAsNulls(inputs []Input, profiles []string) (*View, error) {
+	return merge(inputs, profiles, true)
+}
+
+func merge(inputs []Input, profiles []string, blankIsNull bool) (*View, error) {
 	v := &View{}
+	counts := asking(ActiveProfiles(inputs, profiles))
 	for _, input := range inputs {
 		d := input.Document
-		if d.format == Text {
-			return nil, syntax.Errorf("%s is plain text, which has no keys to merge; store it in another format", input.Name)
+		if !d.format.HasKeys() {
+			return nil, syntax.Errorf("%s is %s, which has no keys to merge; store it in another format", input.Name, d.format.Title())
 		}
 		if root := d.parts[0].root; root.Kind == List {
 			if len(inputs) > 1 {
@@ -38,14 +47,18 @@ func Merge(inputs []Input, profiles []string) (*View, error) {
 			}
 			v.root = root
 		}
-		for _, layer := range d.layers(asking(profiles)) {
+		for _, layer := range d.layers(counts) {
+			layer.BlankIsNull = blankIsNull
 			v.layers, v.names = append(v.layers, layer), append(v.names, input.Name)
+			v.annotate(d, layer)
 		}
 	}
 	if v.root == nil {
 		merged := tree.Overlay(v.layers)
 		for i, winner := range merged.Winners {
-			if deletes(merged.Fates[winner].Place) {
+			if fate := merged.Fates[winner]; fate.IsHeading {
+				merged.Leaves[i].Node = &tree.Node{Kind: merged.Headings[fate.Key]}
+			} else if deletes(fate) {
 				merged.Leaves[i].Node = nil
 			}
 		}
@@ -55,10 +68,10 @@ func Merge(inputs []Input, profiles []string) (*View, error) {
 }
 
 // deletes is false within a list, which is one value and keeps its nulls.
-func deletes(leaf *tree.Place) bool { return leaf.Node.Kind == Null && !leaf.InList() }
+func deletes(fate tree.Fate) bool { return fate.Node.Kind == Null && !fate.IsHeading && !fate.InList() }
 
 // Tree returns the merged values.
-func (v *View) Tree() Node { return Node{node: v.root} }
+func (v *View) Tree() Node { return Node{node: v.root, notes: v.notes} }
 
 // Origin says where a flat key of a view came from.
 type Origin struct {
@@ -81,8 +94,10 @@ type Override struct{ Input, Value string }
 func (v *View) Explain() []Origin {
 	var origins []Origin
 	index := make(map[string]int)
-	for _, fate := range tree.Overlay(v.layers).Fates {
-		if !fate.Node.IsScalar() {
+	merged := tree.Overlay(v.layers)
+	for _, fate := range merged.Fates {
+		_, stands := merged.Headings[fate.Key]
+		if !fate.Node.IsScalar() || fate.IsHeading && !stands {
 			continue
 		}
 		at, ok := index[fate.Key]
@@ -92,7 +107,7 @@ func (v *View) Explain() []Origin {
 		}
 		origin := &origins[at]
 		if fate.By < 0 {
-			origin.Input, origin.Value, origin.Removed = v.names[fate.Layer], fate.Node.Value(), deletes(fate.Place)
+			origin.Input, origin.Value, origin.Removed = v.names[fate.Layer], fate.Node.Value(), deletes(fate)
 			continue
 		}
 		origin.Input, origin.Removed = v.names[fate.By], true

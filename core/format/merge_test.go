@@ -58,7 +58,7 @@ func TestMerge(t *testing.T) {
 		{"an empty map changes nothing", []string{"a: {x: 1}", "a: {}"}, `{"a":{"x":1}}`},
 		{"an empty list replaces", []string{"a: [1]", "a: []"}, `{"a":[]}`},
 		{"items do not merge", []string{"l: [{a: 1, b: 1}]", "l: [{b: 2}]"}, `{"l":[{"b":2}]}`},
-		{"null deletes a subtree", []string{"a: {x: 1}\na.y: 2\nb: {x: 1}", "a:\nb: {x: ~}"}, `{"b":{}}`},
+		{"null deletes a subtree", []string{"a: {x: 1}\na.y: 2\nb: {x: 1}", "a: null\nb: {x: ~}"}, `{"b":{}}`},
 		{"null stays in a list", []string{"l: [1, null, {a: null}]"}, `{"l":[1,null,{"a":null}]}`},
 		{"types", []string{"a: []\nb: {}\nd: \"\"\ne: [{f: [1, 2]}]"}, `{"a":[],"b":{},"d":"","e":[{"f":[1,2]}]}`},
 		{"a name keeps its dot", []string{`limits: {"a.example": 5}`}, `{"limits":{"a.example":5}}`},
@@ -101,7 +101,7 @@ func TestPartsWaitForTheirProfiles(t *testing.T) {
 		if got := asJSON(t, merge(t, strings.Fields(profiles), text).Tree()); got != want {
 			t.Errorf("merging for %q gives %s, want %s", profiles, got, want)
 		}
-		if got := asJSON(t, parse(t, format.YAML, text).TreeFor(strings.Fields(profiles))); got != want {
+		if got := asJSON(t, parse(t, format.YAML, text).For(strings.Fields(profiles)).Tree()); got != want {
 			t.Errorf("the tree for %q is %s, want %s", profiles, got, want)
 		}
 	}

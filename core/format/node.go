@@ -25,11 +25,14 @@ const (
 type Node struct {
 	node *tree.Node
 	key  string // the flat key that Lookup found it by
+	// notes is set for the tree of a view that has any, and for what Lookup finds in it.
+	notes  *Annotations
+	naming Naming
 }
 
 // Tree returns the document as a map, or as the list that it is. Names keep
 // their dots, and nulls stay. The keys of a properties document nest where they
-// can, and its values are strings. YAML parts that wait for a profile are left out.
+// can, and its values are strings. Parts that wait for a profile are left out.
 func (d *Document) Tree() Node {
 	if d.isOneTree() {
 		return Node{node: d.parts[0].root}
@@ -37,16 +40,8 @@ func (d *Document) Tree() Node {
 	return Node{node: tree.Nest(d.flat().leaves)}
 }
 
-// TreeFor is Tree with the YAML parts that count when the given profiles are asked for.
-func (d *Document) TreeFor(profiles []string) Node {
-	if len(d.conditionalRoots()) == 0 {
-		return d.Tree()
-	}
-	return Node{node: tree.Nest(tree.Overlay(d.layers(asking(profiles))).Leaves)}
-}
-
 func (d *Document) isOneTree() bool {
-	return d.format != Properties && len(d.parts) == 1 && always(d.parts[0])
+	return !d.format.IsFlat() && len(d.parts) == 1 && d.parts[0].condition() == ""
 }
 
 // Kind returns the type of n.
@@ -117,11 +112,16 @@ func (n Node) Lookup(key string) (Node, bool) {
 			exact = place.Node
 		}
 	}
-	switch {
-	case exact != nil:
-		return Node{exact, key}, true
-	case !found:
+	if exact == nil && !found {
 		return Node{}, false
 	}
-	return Node{tree.Nest(leavesOf(&tree.Node{Kind: Map, Children: members})), key}, true
+	result := Node{node: exact, key: key, naming: n.naming}
+	if exact == nil {
+		result.node = tree.Nest(leavesOf(&tree.Node{Kind: Map, Children: members}))
+	}
+	// Annotations go by whole flat keys, which a second lookup does not know.
+	if n.key == "" {
+		result.notes = n.notes
+	}
+	return result, true
 }

@@ -16,7 +16,7 @@ func TestScalarsReadAlikeInEveryView(t *testing.T) {
 	for text, want := range map[string]string{
 		"on": `"on"`, "no": `"no"`, "0071": `"0071"`, "8812e9941": `"8812e9941"`, "123e45": `"123e45"`, "22:22": `"22:22"`,
 		"0x1F": `"0x1F"`, "1_000": `"1_000"`, "+5": `"+5"`, ".5": `".5"`, ".inf": `".inf"`, "2024-03-05": `"2024-03-05"`,
-		"2024-03-05 10:20:30.5": `"2024-03-05 10:20:30.5"`, "1.10": "1.10", "-0": "-0", "1e3": "1e3", "1.5e-7": "1.5e-7",
+		"2024-03-05 10:20:30.5": `"2024-03-05 10:20:30.5"`, "1.10": "1.10", "-0": "-0", "1.5e-7": "1.5e-7",
 		"true": "true", "12345678901234567890123": "12345678901234567890123",
 	} {
 		n := parse(t, format.YAML, "v: "+text).Tree()
@@ -102,7 +102,7 @@ func TestRender(t *testing.T) {
 	root := parse(t, format.YAML, "db: {host: 北京, max-idle: 5, l: [{x: a b}, []]}\n2fa: ~").Tree()
 	for _, c := range []struct{ key, output, want string }{
 		{"", "yml", "db:\n  host: 北京\n  max-idle: 5\n  l:\n    - x: a b\n    - []\n2fa: null\n"},
-		{"", "properties", "db.host=北京\ndb.max-idle=5\ndb.l[0].x=a b\n2fa=\n"},
+		{"", "properties", "db.host=\\u5317\\u4eac\ndb.max-idle=5\ndb.l[0].x=a b\n2fa=\n"},
 		{"", "env", "DB_HOST='北京'\nDB_MAX_IDLE=5\nDB_L_0_X='a b'\n_2FA=\n"},
 		{"db.l[0]", "properties", "x=a b\n"},
 		{"db.l", "properties", "db.l[0].x=a b\n"},
@@ -122,7 +122,7 @@ func TestRender(t *testing.T) {
 		}
 	}
 	_, err := format.OutputNamed("toml")
-	_ = wantError(t, err, "json, yaml, properties or env")
+	_ = wantError(t, err, "json, yaml, properties, env, dotenv or docker")
 }
 
 func TestEnvRefusesWhatItWouldLose(t *testing.T) {

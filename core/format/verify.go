@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
 	"github.com/keelson-config/keelson/core/format/internal/tree"
@@ -13,9 +14,10 @@ func (d *Document) spliced(splices []syntax.Splice) string {
 	return d.text[:len(d.text)-len(d.body)] + syntax.Apply(string(d.body), splices)
 }
 
-// verify makes the splices and parses the result, in which key must have the
+// verify makes the splices and parses the result, in which the key must have the
 // given value, or be absent if that is nil, and nothing else may differ.
-func (d *Document) verify(splices []syntax.Splice, key string, value *string) (*Document, error) {
+func (d *Document) verify(splices []syntax.Splice, target Target, value *string) (*Document, error) {
+	key := target.Key
 	refuse := func(reason string, args ...any) error {
 		err := syntax.Errorf("the key %q cannot be changed alone: "+reason+"; edit the text instead", append([]any{key}, args...)...)
 		if len(splices) > 0 {
@@ -27,7 +29,10 @@ func (d *Document) verify(splices []syntax.Splice, key string, value *string) (*
 	if invalid := (*Error)(nil); errors.As(err, &invalid) {
 		return nil, refuse("the result would be invalid (%s)", invalid.Message)
 	}
-	before, after := d.flat(), edited.flat()
+	if !slices.EqualFunc(d.partsBeside(target), edited.partsBeside(target), tree.Equal) || edited.checkPart(target.Part) != nil {
+		return nil, refuse("another part, or the condition of one, would change with it")
+	}
+	before, after := d.scope(target), edited.scope(target)
 	for _, pair := range [][2]*flatView{{before, after}, {after, before}} {
 		for _, leaf := range pair[0].leaves {
 			// The parents of key may fill up or become empty.
@@ -37,19 +42,17 @@ func (d *Document) verify(splices []syntax.Splice, key string, value *string) (*
 			}
 		}
 	}
-	if !slices.EqualFunc(d.conditionalRoots(), edited.conditionalRoots(), tree.Equal) {
-		return nil, refuse("a part that waits for a profile would change with it")
-	}
-	if got, ok := edited.Get(key); value == nil && after.find(key) != nil || value != nil && (!ok || got != *value) {
+	if got, ok := after.get(key); value == nil && after.find(key) != nil || value != nil && (!ok || got != *value) {
 		return nil, refuse("it takes a value from elsewhere in the document")
 	}
 	return edited, nil
 }
 
-func (d *Document) conditionalRoots() []*tree.Node {
+// partsBeside lists the parts that an edit must leave as they are.
+func (d *Document) partsBeside(target Target) []*tree.Node {
 	var roots []*tree.Node
-	for _, p := range d.parts {
-		if p.when != nil {
+	for i, p := range d.parts {
+		if !target.covers(i, p) {
 			roots = append(roots, p.root)
 		}
 	}
@@ -58,12 +61,15 @@ func (d *Document) conditionalRoots() []*tree.Node {
 
 // setInPlace replaces an isolated scalar, and verifies that by parsing only the
 // rest of its line. It returns nil if the whole text must be parsed, as one
-// with warnings must: the edit may move them or cure them.
-func (d *Document) setInPlace(key, value string) *Document {
+// with warnings, refusals or Spring's settings must: the edit may move, cure or cause those.
+func (d *Document) setInPlace(key string, next *tree.Node) *Document {
+	if len(d.parts) > 1 || len(d.warnings)+len(d.refusals)+len(d.parts[0].settings) > 0 || strings.HasPrefix(next.Text, cipherPrefix) {
+		return nil
+	}
 	view, dialect := d.flat(), dialects[d.format]
 	at := view.index[key]
 	old := view.leaves[at].Node
-	if !old.Isolated || len(d.parts) > 1 || len(d.warnings) > 0 {
+	if !old.Isolated {
 		return nil
 	}
 	start := old.Start
@@ -71,14 +77,13 @@ func (d *Document) setInPlace(key, value string) *Document {
 		start += view.shifts[at]
 	}
 	end := start + old.End - old.Start
-	next := tree.Successor(old, value)
 	literal := dialect.Respell(old, next)
-	roots, _, err := dialect.Parse(dialect.Probe + literal + string(d.body[end:d.body.LineEnd(end)]))
-	if err != nil || len(roots) != 1 || len(roots[0].Children) != 1 {
+	probe, err := dialect.Parse(dialect.Probe + literal + string(d.body[end:d.body.LineEnd(end)]))
+	if err != nil || len(probe.Roots) != 1 || len(probe.Roots[0].Children) != 1 {
 		return nil
 	}
-	read := roots[0].Children[0]
-	if !read.Isolated || read.Value() != value || read.Kind != next.Kind ||
+	read := probe.Roots[0].Children[0]
+	if !read.Isolated || read.Value() != next.Text || read.Kind != next.Kind ||
 		read.Start != len(dialect.Probe) || read.End != read.Start+len(literal) {
 		return nil
 	}
@@ -90,7 +95,7 @@ func (d *Document) setInPlace(key, value string) *Document {
 	read = read.Named(old.Name)
 	read.Head, read.Start, read.End = old.Head, old.Start, old.Start+len(literal)
 
-	edited := &Document{format: d.format, spare: spare}
+	edited := &Document{format: d.format, spare: spare, newSyntax: d.newSyntax, tagged: d.tagged}
 	edited.text = d.spliced(syntax.Put(start, end, literal))
 	edited.body = syntax.Text(edited.text[len(d.text)-len(d.body):])
 	edited.parts = []part{{root: tree.Swap(d.parts[0].root, old, read)}}

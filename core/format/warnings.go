@@ -2,6 +2,8 @@ package format
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -30,15 +32,41 @@ func (d *Document) warnOfRepeat(key string, first, second *tree.Node) {
 	})
 }
 
+// cipherPrefix marks a value that Spring Cloud Config Server would decrypt.
+const cipherPrefix = "{cipher}"
+
+func (d *Document) warnOfCiphers(roots []*tree.Node) {
+	if !strings.Contains(string(d.body), cipherPrefix) {
+		return
+	}
+	for _, root := range roots {
+		for _, leaf := range tree.Flatten(root) {
+			if strings.HasPrefix(leaf.Node.Text, cipherPrefix) {
+				d.warnAt(leaf.Node.Head, fmt.Sprintf("Keelson does not decrypt the %s value of %q, so only a client with the key can read it", cipherPrefix, leaf.Key))
+			}
+		}
+	}
+}
+
+// WarningsSince lists the warnings that an earlier version did not have, on whichever line.
+func (d *Document) WarningsSince(earlier *Document) []string {
+	return slices.DeleteFunc(d.Warnings(), func(warning string) bool {
+		return slices.ContainsFunc(earlier.warnings, func(old string) bool {
+			return lineNumber.ReplaceAllString(old, "") == lineNumber.ReplaceAllString(warning, "")
+		})
+	})
+}
+
+var lineNumber = regexp.MustCompile(`line \d+`)
+
 // checkSpaces points out spaces that change what a text means, and that its author cannot see.
 func (d *Document) checkSpaces(roots []*tree.Node) error {
 	switch {
 	case d.format == Properties:
-		for _, n := range roots[0].Children {
-			if raw := string(d.body[n.Start:n.End]); d.body.BlanksBefore(n.End) < n.End && raw != "" && !strings.HasSuffix(raw, `\ `) {
-				d.warnAt(n.End, `the value ends in a space, which is part of it; remove the space, or put \ before it`)
+		for _, root := range roots {
+			for _, n := range root.Children {
+				d.checkProperty(n)
 			}
-			d.checkProperty(n)
 		}
 	case d.format == YAML && (strings.Contains(string(d.body), "\u00a0") || strings.Contains(string(d.body), "\u3000")):
 		for _, root := range roots {
@@ -50,10 +78,13 @@ func (d *Document) checkSpaces(roots []*tree.Node) error {
 	return nil
 }
 
-// checkProperty points out a line that was written for a shell or for Windows, and means something else in properties.
+// checkProperty points out a space at the end of a line, and a line that was written for a shell or for Windows.
 func (d *Document) checkProperty(n *tree.Node) {
+	if raw := string(d.body[n.Start:n.End]); d.body.BlanksBefore(n.End) < n.End && raw != "" && !strings.HasSuffix(raw, `\ `) {
+		d.warnAt(n.End, `the value ends in a space, which is part of it; remove the space, or put \ before it`)
+	}
 	if n.Name == "export" && !n.Isolated {
-		d.warnAt(n.Head, `the key is "export", and the rest of the line is its value; remove the word export`)
+		d.warnAt(n.Head, `the key is "export", and the rest of the line is its value; remove the word export, or use the format dotenv`)
 	}
 	if !startsAsWindowsPath(string(d.body[n.Start:n.End])) {
 		return

@@ -61,7 +61,6 @@ func TestYAMLFaults(t *testing.T) {
 		{"lone value", "a=1\nb=2", 1, "key: value"},
 		{"inner byte-order mark", "a: 1\n\ufeffb: 2", 2, "byte-order mark"},
 		{"list among parts", "a: 1\n---\n- b", 3, "under a key"},
-		{"bad profile expression", onProfile + ": a & b | c", 1, "parentheses"},
 		{"no-break space after a colon", "a:\n  port:\u00a01", 2, "no-break"},
 		{"no-break space before more keys", "db:\n  host:\u00a0 \"x\"\n  pool: 10\n", 2, "no-break"},
 		{"full-width indentation before more keys", "db:\n  a: 1\n\u3000\u3000b: 2\n  c: 3\n", 3, "no-break"},
@@ -142,7 +141,6 @@ var yamlEdits = []editCase{
 	{"add in the part that has the parent", "m:\n  a: 1\n---\nb: 2\n", "m.c", "3", "m:\n  a: 1\n  c: 3\n---\nb: 2\n"},
 	{"add in the part that has the value beside it", "a: 1\n---\nb: 2\n", "a.c", "3", "a: 1\na.c: 3\n---\nb: 2\n"},
 	{"add after a flow key without a value", "m: {a: }\n", "m.b", "1", "m: {a: , b: 1 }\n"},
-	{"add a part", onProfile + ": p\n", "a", "1", onProfile + ": p\n---\na: 1\n"},
 	{"add with a gap", "l: [a]\n", "l[2]", "x", refused + "next index is 1"},
 	{"add a condition", "a: 1\n", onProfile, "p", refused + "would change"},
 

@@ -81,19 +81,19 @@ func vet(schema *value) (err error) {
 	return err
 }
 
-// CheckDocument returns a core.ErrSchema with its violations, or nil. Plain text is checked as one string,
-// and a YAML part that waits for a profile together with the parts that do not.
+// CheckDocument returns a core.ErrSchema with its violations, or nil. A document without keys is checked as one string.
+// A part that has a condition, or that a later one hides, is checked laid over those that always count.
 func (s *Schema) CheckDocument(input format.Input) error {
 	var work fitter
-	if input.Document.Format() == format.Text {
+	if !input.Document.Format().HasKeys() {
 		return s.check(&work, input.Name, &value{kind: format.String, text: input.Document.Text()}, []format.Input{input})
 	}
 	parts := 0
 	for variant := range input.Document.Variants() {
 		if parts++; parts > 1+maxWaitingParts {
-			return core.Errorf(core.ErrSchema, "%s has a schema, so at most %d of its parts can wait for a profile", input.Name, maxWaitingParts)
+			return core.Errorf(core.ErrSchema, "%s has a schema, so at most %d of its parts can wait for a profile or be hidden by a later one", input.Name, maxWaitingParts)
 		}
-		root := newValue(variant.TreeFor(nil), "", "", func(string) bool { return untyped(variant) })
+		root := newValue(variant.Tree(), "", "", func(string) bool { return untyped(variant) })
 		if err := s.check(&work, input.Name, root, []format.Input{{Name: input.Name, Document: variant}}); err != nil {
 			return err
 		}
@@ -119,7 +119,7 @@ func (s *Schema) CheckView(name string, view *format.View, inputs []format.Input
 
 // untyped formats leave the type of a value to whoever reads it.
 func untyped(doc *format.Document) bool {
-	return doc.Format() == format.Properties || doc.Format() == format.HOCON
+	return doc.Format().IsFlat() || doc.Format() == format.HOCON
 }
 
 func (s *Schema) check(f *fitter, subject string, root *value, inputs []format.Input) error {

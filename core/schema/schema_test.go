@@ -107,7 +107,7 @@ func TestDocuments(t *testing.T) {
 		{nested, "a.yaml", "db.port: 1000\n" + forProd + "db.port: 80", "db.port:1:maximum"},
 		{dotted, "a.yaml", "db.port: 80\n" + forProd + "db.port: 81", ""},
 		{dotted, "a.yaml", forProd + "db.port: 81", "db.port:0:required"},
-		{anything, "a.yaml", strings.Repeat(forProd, 101), "a.yaml has a schema, so at most 100 of its parts can wait for a profile"},
+		{anything, "a.yaml", strings.Repeat(forProd, 101), "a.yaml has a schema, so at most 100 of its parts can wait for a profile or be hidden by a later one"},
 
 		{nested, "a.json", `{"db":{"port":1e999999999}}`, "db.port:1:type"},
 		{nested, "a.json", `{"db":{"port":` + strings.Repeat("9", 401) + `}}`, "db.port:1:type"},

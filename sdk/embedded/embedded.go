@@ -3,7 +3,9 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"iter"
 	"log/slog"
 
@@ -24,21 +26,43 @@ type source struct{ owner center.Owner }
 func (s source) Follow(ctx context.Context, names []string, _ uint64) iter.Seq2[feed.Batch, error] {
 	return func(yield func(feed.Batch, error) bool) {
 		var specs []center.ViewSpec
+		var ids []core.DocID
 		var changed []feed.ViewState
 		for _, name := range names {
-			if spec, err := center.ParseView(name); err != nil {
-				changed = append(changed, feed.ViewState{Name: name, Err: translate(err)})
+			var err error
+			if doc, isRaw := feed.RawDocument(name); isRaw {
+				var id core.DocID
+				if id, err = core.ParseDocID(doc); err == nil {
+					ids = append(ids, id)
+				}
 			} else {
-				specs = append(specs, spec)
+				var spec center.ViewSpec
+				if spec, err = center.ParseView(name); err == nil {
+					specs = append(specs, spec)
+				}
+			}
+			if err != nil {
+				changed = append(changed, feed.ViewState{Name: name, Err: translate(err)})
 			}
 		}
-		subscription := s.owner.Subscribe(specs)
+		subscription := s.owner.Subscribe(specs, ids)
 		defer subscription.Close()
-		for sent := map[string]uint64{}; ; changed = nil {
-			views, revision := s.owner.Views(specs)
+		sent := map[string]uint64{}
+		isNews := func(name string, version uint64) bool {
+			last, found := sent[name]
+			sent[name] = version
+			return !found || last != version
+		}
+		for ; ; changed = nil {
+			views, docs, revision := s.owner.Read(specs, ids)
 			for _, view := range views {
-				if version, found := sent[view.Name]; !found || version != view.Version {
-					changed, sent[view.Name] = append(changed, stateOf(view)), view.Version
+				if isNews(view.Name, view.Version) {
+					changed = append(changed, stateOf(view))
+				}
+			}
+			for _, doc := range docs {
+				if isNews(feed.RawName(doc.ID.String()), doc.Version) {
+					changed = append(changed, rawStateOf(doc))
 				}
 			}
 			if !yield(feed.Batch{Revision: revision, Views: changed}, nil) {
@@ -59,8 +83,19 @@ func stateOf(view *center.View) feed.ViewState {
 	if err == nil {
 		state.Values, err = tree.MarshalJSON()
 	}
+	if err == nil && tree.Annotations() != nil {
+		state.Annotations, err = json.Marshal(tree.Annotations())
+	}
 	state.Err = translate(err)
 	return state
+}
+
+func rawStateOf(doc *core.Document) feed.ViewState {
+	content, err := doc.Format.Content(doc.Text)
+	return feed.ViewState{
+		Name: feed.RawName(doc.ID.String()), Version: doc.Version,
+		Values: feed.RawValues([]byte(content)), Err: translate(cmp.Or(doc.MustExist(), err)),
+	}
 }
 
 // translate gives a failure the sentinel that it would have had over HTTP.

@@ -96,6 +96,7 @@ func withView(handle func(*web.Request, *center.View) error) web.Handler {
 		if err != nil {
 			return err
 		}
+		spec.BlanksDelete = true
 		view, err := r.Center.View(r.Caller, r.Client, spec)
 		if err == nil {
 			err = view.Complete()

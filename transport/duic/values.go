@@ -66,17 +66,23 @@ func sources(r *web.Request, view *center.View) error {
 			if doc == nil {
 				continue
 			}
-			source, err := r.PropertySource(view.Profiles[i].Namespace+"_"+view.Profiles[i].DataID, doc, view.AskedProfiles(), func(leaf format.Node) []byte {
-				if kind := leaf.Kind(); kind == format.Null || kind == format.List || kind == format.Map {
-					return nil
-				}
-				return scalar(leaf)
-			})
+			parsed, err := r.Center.Keys(doc)
 			if err != nil {
 				return nil, err
 			}
-			listed = append(listed, source)
+			parts, err := format.MergeBlanksAsNulls([]format.Input{{Name: doc.ID.String(), Document: parsed}}, view.AskedProfiles())
+			if err != nil {
+				return nil, core.Errorf(core.ErrBadContent, "%v", err)
+			}
+			listed = append(listed, web.NewPropertySource(view.Profiles[i].Namespace+"_"+view.Profiles[i].DataID, parts.Tree().Leaves(), sourceValue))
 		}
 		return web.Marshal(map[string]any{"name": r.Segment("name"), "profiles": view.AskedProfiles(), "state": state(view), "propertySources": listed}), nil
 	})
+}
+
+func sourceValue(leaf format.Node) []byte {
+	if kind := leaf.Kind(); kind == format.Null || kind == format.List || kind == format.Map {
+		return nil
+	}
+	return scalar(leaf)
 }

@@ -37,10 +37,12 @@ type viewChange struct {
 	View    string `json:"view"`
 	Version uint64 `json:"version"`
 	// Deleted means that a profile does not exist. Error says why there are no Values, for that or any other reason.
-	Deleted    bool         `json:"deleted"`
-	Values     *format.Node `json:"values,omitempty"`
-	Error      string       `json:"error,omitempty"`
-	Candidates []uint64     `json:"candidates,omitempty"`
+	Deleted bool         `json:"deleted"`
+	Values  *format.Node `json:"values,omitempty"`
+	// Annotations let a client render Values as the server would.
+	Annotations *format.Annotations `json:"annotations,omitempty"`
+	Error       string              `json:"error,omitempty"`
+	Candidates  []uint64            `json:"candidates,omitempty"`
 }
 
 func newChangeCache() changeCache {
@@ -66,7 +68,7 @@ func (c changeCache) view(view *center.View) []byte {
 		if values, err := view.Lookup(""); err != nil {
 			change.Deleted, change.Error = errors.Is(err, core.ErrNotFound), err.Error()
 		} else {
-			change.Values = &values
+			change.Values, change.Annotations = &values, values.Annotations()
 		}
 		return web.Marshal(change), nil
 	})

@@ -26,6 +26,13 @@ func getConfig(r *web.Request) error {
 		return core.Errorf(core.ErrInvalid, "%v", err)
 	}
 	form := string(output)
+	naming, err := namingOf(r, output)
+	if err != nil {
+		return err
+	}
+	if naming != format.UpperCase {
+		form += " " + string(naming)
+	}
 	switch explained, err := r.Flag(explanation); {
 	case err != nil:
 		return err
@@ -43,7 +50,7 @@ func getConfig(r *web.Request) error {
 		return err
 	}
 	wanted := view.Key(form, r.Query.Get("key"))
-	ready, err := r.Renderings.Get(wanted, view.Version, func() (*web.Rendering, error) { return render(view, wanted) })
+	ready, err := r.Renderings.Get(wanted, view.Version, func() (*web.Rendering, error) { return render(view, wanted, output, naming) })
 	if err != nil {
 		return err
 	}
@@ -62,7 +69,21 @@ func getConfig(r *web.Request) error {
 
 const explanation = "explain"
 
-func render(view *center.View, wanted center.CacheKey) (*web.Rendering, error) {
+func namingOf(r *web.Request, output format.Output) (format.Naming, error) {
+	if !r.Query.Has("names") {
+		return format.UpperCase, nil
+	}
+	naming, err := format.NamingNamed(r.Query.Get("names"))
+	if err != nil {
+		return "", core.Errorf(core.ErrInvalid, "%v", err)
+	}
+	if !output.HasVariables() {
+		return "", core.Errorf(core.ErrInvalid, "names is for the formats env, dotenv and docker")
+	}
+	return naming, nil
+}
+
+func render(view *center.View, wanted center.CacheKey, output format.Output, naming format.Naming) (*web.Rendering, error) {
 	if wanted.Form == explanation {
 		return explain(view, wanted.Part)
 	}
@@ -70,8 +91,7 @@ func render(view *center.View, wanted center.CacheKey) (*web.Rendering, error) {
 	if err != nil {
 		return nil, err
 	}
-	output := format.Output(wanted.Form)
-	text, err := node.Render(output)
+	text, err := node.WithNaming(naming).Render(output)
 	return web.NewRendering(output.MediaType(), []byte(text)), core.ContentError(view.Name, err)
 }
 

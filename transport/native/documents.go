@@ -89,7 +89,13 @@ func withDocument(r *web.Request, reply func(*core.Document) error) error {
 }
 
 func getDocument(r *web.Request) error {
-	return withDocument(r, func(doc *core.Document) error { return r.ReplyText(doc.Format.MediaType(), doc.Text) })
+	return withDocument(r, func(doc *core.Document) error {
+		content, err := doc.Format.Content(doc.Text)
+		if err != nil {
+			return err
+		}
+		return r.ReplyText(doc.Format.MediaType(), content)
+	})
 }
 
 // replyParsed answers with what render makes of the document that the request names.
@@ -106,6 +112,16 @@ func replyParsed(r *web.Request, form, part string, render func(*core.Document, 
 }
 
 func getKeys(r *web.Request) error {
+	byPart, err := r.Flag("parts")
+	if err != nil {
+		return err
+	}
+	if byPart {
+		return replyParsed(r, "parts", "", func(_ *core.Document, parsed *format.Document) (*web.Rendering, error) {
+			keys := append([]format.PartEntry{}, parsed.PartEntries()...)
+			return web.NewRendering(web.JSONType, append(web.Marshal(map[string]any{"keys": keys}), '\n')), nil
+		})
+	}
 	return replyParsed(r, "keys", "", func(_ *core.Document, parsed *format.Document) (*web.Rendering, error) {
 		return web.NewRendering(web.JSONType, entriesObject(parsed.Entries())), nil
 	})
@@ -121,8 +137,12 @@ func entriesObject(entries []format.Entry) (out []byte) {
 
 func getKey(r *web.Request) error {
 	key := flatKey(r)
-	return replyParsed(r, "key", key, func(doc *core.Document, parsed *format.Document) (*web.Rendering, error) {
-		value, err := core.Value(doc, parsed, key)
+	part, err := r.Positive("part")
+	if err != nil {
+		return err
+	}
+	return replyParsed(r, "key"+r.Query.Get("part"), key, func(doc *core.Document, parsed *format.Document) (*web.Rendering, error) {
+		value, err := core.PartValue(doc, parsed, int(part), key)
 		return web.NewRendering(web.TextType, []byte(value)), err
 	})
 }
@@ -149,8 +169,16 @@ func write(r *web.Request, kind core.OpKind) (err error) {
 	if op.If, err = r.Condition(); err != nil {
 		return err
 	}
+	part, err := r.Positive("part")
+	if err != nil {
+		return err
+	}
+	op.Part = int(part)
+	if op.AsString, err = r.Flag("string"); err != nil {
+		return err
+	}
 	if kind == core.PutText || kind == core.SetKey {
-		if op.Text, err = r.Text(op.ID.String(), r.Center.Limits().DocumentSize); err != nil {
+		if err := readBody(r, &op); err != nil {
 			return err
 		}
 	}
@@ -161,6 +189,24 @@ func write(r *web.Request, kind core.OpKind) (err error) {
 	outcome, err := r.Center.Publish(r.Ctx(), r.Caller, change)
 	outcome.Warnings = append(outcome.Warnings, warnOfForms(r, op)...)
 	return published(r)(outcome, err)
+}
+
+// readBody takes a binary document's bytes as they are, and decodes any other text.
+func readBody(r *web.Request, op *core.Op) (err error) {
+	limit := r.Center.Limits().DocumentSize
+	binary := false
+	if op.Kind == core.PutText {
+		if binary, err = r.Center.IsBinary(r.Ctx(), r.Caller, op.ID, op.Format); err != nil {
+			return err
+		}
+	}
+	if !binary {
+		op.Text, err = r.Text(op.ID.String(), limit)
+		return err
+	}
+	raw, err := r.Bytes(op.ID.String(), limit)
+	op.Format, op.Text = format.Binary, format.EncodeBinary(raw)
+	return err
 }
 
 // warnOfForms recognises what curl makes of a file when it is given the options for a form.

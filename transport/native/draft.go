@@ -9,6 +9,12 @@ import (
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
+// keyOptions are ?part= and ?string, for a key's edit in a JSON body.
+type keyOptions struct {
+	Part     int  `json:"part"`
+	AsString bool `json:"string"`
+}
+
 type draftFault struct {
 	Detail string `json:"detail"`
 	Line   int    `json:"line,omitempty"`
@@ -16,10 +22,12 @@ type draftFault struct {
 }
 
 type draftResult struct {
-	Content  string        `json:"content"`
-	Format   format.Format `json:"format"`
-	Keys     [][2]string   `json:"keys"`
-	Warnings []string      `json:"warnings,omitempty"`
+	Content string        `json:"content"`
+	Format  format.Format `json:"format"`
+	Keys    [][2]string   `json:"keys"`
+	// Parts has the keys of every part, if the text has several or a condition.
+	Parts    []format.PartEntry `json:"parts,omitempty"`
+	Warnings []string           `json:"warnings,omitempty"`
 }
 
 // tryDraft answers 200 also for a text with a fault: finding one is what it was asked to do.
@@ -34,6 +42,7 @@ func tryDraft(r *web.Request) error {
 			Op    string  `json:"op"`
 			Key   string  `json:"key"`
 			Value *string `json:"value"`
+			keyOptions
 		} `json:"edits"`
 	}
 	// There is room for a text and a value of full size, with JSON's escapes.
@@ -45,7 +54,7 @@ func tryDraft(r *web.Request) error {
 		if sets := edit.Value != nil; sets && edit.Op != "set" || !sets && edit.Op != "delete" {
 			return core.Errorf(core.ErrInvalid, `edits[%d] must have the op "set" and a value, or the op "delete" and none`, i)
 		}
-		draft.Edits = append(draft.Edits, center.KeyEdit{Key: edit.Key, Value: edit.Value})
+		draft.Edits = append(draft.Edits, center.KeyEdit{Target: format.Target{Key: edit.Key, Part: edit.Part, AsString: edit.AsString}, Value: edit.Value})
 	}
 	parsed, err := r.Center.Try(r.Ctx(), r.Caller, draft)
 	if errors.Is(err, core.ErrBadContent) {
@@ -58,6 +67,9 @@ func tryDraft(r *web.Request) error {
 	result := draftResult{Content: parsed.Text(), Format: parsed.Format(), Keys: [][2]string{}, Warnings: parsed.Warnings()}
 	for _, entry := range parsed.Entries() {
 		result.Keys = append(result.Keys, [2]string{entry.Key, entry.Value})
+	}
+	if entries := parsed.PartEntries(); len(entries) > 0 && entries[0].Number > 0 {
+		result.Parts = entries
 	}
 	return r.ReplyJSON(result)
 }

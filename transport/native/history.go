@@ -41,6 +41,7 @@ type keyChange struct {
 	Kind format.ChangeKind `json:"change"`
 	Old  *string           `json:"old,omitempty"`
 	New  *string           `json:"new,omitempty"`
+	format.Part
 }
 
 // diff compares ?from= with ?to=. With ?with=, the second version is of that other document.
@@ -69,7 +70,7 @@ func diff(r *web.Request) (err error) {
 func keyChanges(diff center.Diff) []keyChange {
 	keys := make([]keyChange, len(diff.Keys))
 	for i, change := range diff.Keys {
-		keys[i] = keyChange{Key: change.Key, Kind: change.Kind}
+		keys[i] = keyChange{Key: change.Key, Kind: change.Kind, Part: change.Part}
 		if change.Kind != format.Added {
 			keys[i].Old = &change.Old
 		}

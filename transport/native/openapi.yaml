@@ -7,7 +7,8 @@ info:
     After 503 a write was not applied; after 504 its outcome is unknown, and it can be repeated safely under its `Idempotency-Key`.
     Every reply under /v1 names its cluster in `Keelson-Cluster`. A cluster that was recovered or restored also sends `Keelson-Predecessors`
     and `Keelson-Generation`. Any request may name the cluster that it is for in `Keelson-Cluster`, and a write also in `?cluster=`;
-    a node of another cluster then answers 503 `wrong_cluster`.
+    a node of another cluster then answers 503 `wrong_cluster`. A parameter that a route does not list is refused with 400.
+    Wherever JSON holds the `content` of a document whose format is `binary`, that is base64.
   license: {name: Apache-2.0}
 security:
   - bearer: []
@@ -129,7 +130,8 @@ paths:
       parameters:
         - &ns {$ref: "#/components/parameters/ns"}
         - &profiles {name: profiles, in: path, required: true, schema: {type: string}, description: "With commas between; the later wins. `other~base` is from the namespace `other`"}
-        - {name: format, in: query, schema: {type: string, enum: [json, yaml, properties, env], default: json}}
+        - {name: format, in: query, schema: {type: string, enum: [json, yaml, properties, env, dotenv, docker], default: json}}
+        - {name: names, in: query, schema: {type: string, enum: [upper, dotnet], default: upper}, description: "How keys name variables: DB_HOST or Db__Host"}
         - {name: key, in: query, schema: {type: string}, description: Only the value or subtree at this flat key}
         - {name: explain, in: query, schema: {type: boolean}, description: "Answer with an Explanation: where each key came from"}
         - &consistency {$ref: "#/components/parameters/consistency"}
@@ -225,10 +227,10 @@ paths:
       operationId: getDocument
       summary: The text
       security: *open
-      parameters: &reading [&atVersion {$ref: "#/components/parameters/version"}, *consistency, *ifNoneMatch]
+      parameters: [&atVersion {$ref: "#/components/parameters/version"}, *consistency, *ifNoneMatch]
       responses:
         "200":
-          description: The text, in UTF-8
+          description: "The text in UTF-8, or a binary document's bytes"
           headers: {ETag: {$ref: "#/components/headers/ETag"}, Keelson-Format: {required: true, schema: {$ref: "#/components/schemas/Format"}}}
           content: {"*/*": {}}
         "304": *unchanged
@@ -236,9 +238,9 @@ paths:
     put:
       operationId: putDocument
       summary: Publish the text, whatever its content type
-      parameters: &writingText
-        - {name: format, in: query, schema: {$ref: "#/components/schemas/Format"}, description: "By default a document keeps its format, and a new one takes it from its name"}
-        - {name: charset, in: query, schema: {type: string}, description: "If the body is not UTF-8, has no byte-order mark, and its content type does not say"}
+      parameters:
+        - &format {name: format, in: query, schema: {$ref: "#/components/schemas/Format"}, description: "By default a document keeps its format, and a new one takes it from its name"}
+        - &charset {name: charset, in: query, schema: {type: string}, description: "If the body is not UTF-8, has no byte-order mark, and its content type does not say"}
         - &message {$ref: "#/components/parameters/message"}
         - &ifMatch {$ref: "#/components/parameters/ifMatch"}
         - *ifNoneMatch
@@ -260,12 +262,21 @@ paths:
       operationId: getKeys
       summary: Every flat key with its value
       security: *open
-      parameters: *reading
+      parameters:
+        - {name: parts, in: query, schema: {type: boolean}, description: "List the keys of every part, instead of merging the parts that have no condition"}
+        - *atVersion
+        - *consistency
+        - *ifNoneMatch
       responses:
         "200":
           description: In the document's order
           headers: &versioned {ETag: {$ref: "#/components/headers/ETag"}, Keelson-Stale: {$ref: "#/components/headers/Stale"}}
-          content: {application/json: {schema: {type: object, additionalProperties: {type: string}}}}
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - {type: object, additionalProperties: {type: string}}
+                  - {type: object, additionalProperties: false, required: [keys], properties: {keys: {$ref: "#/components/schemas/PartKeys"}}}
         "304": *unchanged
         default: *problem
   /v1/docs/{ns}/{id}/keys/{key}:
@@ -274,7 +285,11 @@ paths:
       operationId: getKey
       summary: One value
       security: *open
-      parameters: *reading
+      parameters:
+        - &inPart {name: part, in: query, schema: {type: integer, minimum: 1}, description: "The number of the part that has the key; by default, those without a condition"}
+        - *atVersion
+        - *consistency
+        - *ifNoneMatch
       responses:
         "200": {description: The value, headers: *versioned, content: {text/plain: {}}}
         "304": *unchanged
@@ -282,13 +297,23 @@ paths:
     put:
       operationId: putKey
       summary: Set one value and leave the rest of the text alone; creates the document if need be
-      parameters: *writingText
+      parameters:
+        - {name: string, in: query, schema: {type: boolean}, description: "Store a string, even if the value looks like a number or a boolean"}
+        - *inPart
+        - *format
+        - *charset
+        - *message
+        - *ifMatch
+        - *ifNoneMatch
+        - *once
+        - *dryRun
+        - *propose
       requestBody: *text
       responses: *published
     delete:
       operationId: deleteKey
       summary: Remove one key
-      parameters: *writing
+      parameters: [*inPart, *message, *ifMatch, *once, *dryRun, *propose]
       responses: *published
   /v1/docs/{ns}/{id}/history:
     parameters: *document
@@ -337,7 +362,11 @@ paths:
                         - *version
                         - type: object
                           required: [key, orEarlier]
-                          properties: {key: {type: string}, orEarlier: {type: boolean, description: Older versions may have been dropped}}
+                          properties:
+                            key: {type: string}
+                            part: &part {$ref: "#/components/schemas/Part"}
+                            condition: &condition {$ref: "#/components/schemas/Condition"}
+                            orEarlier: {type: boolean, description: Older versions may have been dropped}
         default: *problem
   /v1/docs/{ns}/{id}/rollback:
     parameters: *document
@@ -370,7 +399,7 @@ paths:
                 edits:
                   type: array
                   maxItems: 100
-                  items: {type: object, required: [op, key], properties: {op: {type: string, enum: [set, delete]}, key: {type: string}, value: {type: string}}}
+                  items: {type: object, required: [op, key], properties: {op: {type: string, enum: [set, delete]}, key: {type: string}, value: {type: string}, part: *part, string: {type: boolean}}}
       responses:
         "200":
           description: The edited text, or the first fault of the text or of an edit
@@ -385,6 +414,7 @@ paths:
                       content: {type: string}
                       format: {$ref: "#/components/schemas/Format"}
                       keys: {type: array, description: Pairs of a flat key and its value, items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}}
+                      parts: {$ref: "#/components/schemas/PartKeys"}
                       warnings: {type: array, items: {type: string}}
                   - type: object
                     additionalProperties: false
@@ -784,6 +814,8 @@ paths:
                     format: {$ref: "#/components/schemas/Format"}
                     key: {type: string, description: "Instead of content: the one key to set"}
                     value: {type: string}
+                    part: *part
+                    string: {type: boolean}
       responses: *published
   /v1/docs/{ns}/{id}/rollout/widen:
     parameters: *document
@@ -950,7 +982,12 @@ components:
     Revision: {type: integer, format: int64, minimum: 0}
     Time: {type: string, format: date-time}
     Next: {type: string, description: "Present if there is another page; send it as `after`"}
-    Format: {type: string, enum: [properties, yaml, hocon, json, toml, text]}
+    Format: {type: string, enum: [properties, yaml, hocon, json, toml, dotenv, text, binary]}
+    Part: {type: integer, minimum: 1, description: The number of a part. It is left out for a document that is one part without a condition}
+    Condition: {type: string, description: The profiles that a part is for. It is left out if the part always counts}
+    PartKeys:
+      type: array
+      items: {type: object, additionalProperties: false, required: [key, value], properties: {key: {type: string}, value: {type: string}, part: *part, condition: *condition}}
     Role: {type: string, enum: [reader, editor, admin]}
     Scopes: {type: array, items: {type: string, description: "NAMESPACE/DATAID, NAMESPACE/*, or * for everything"}}
     Grant: {type: object, additionalProperties: false, required: [role, scopes], properties: {role: *role, scopes: *scopes}}
@@ -989,7 +1026,7 @@ components:
             type: object
             additionalProperties: false
             required: [key, change]
-            properties: {key: {type: string}, change: {type: string, enum: [added, changed, removed]}, old: {type: string}, new: {type: string}}
+            properties: {key: {type: string}, change: {type: string, enum: [added, changed, removed]}, old: {type: string}, new: {type: string}, part: *part, condition: *condition}
     Source: {allOf: [*documentVersion, {type: object, required: [value], properties: {value: {type: string}}}]}
     Explanation:
       type: object
@@ -1016,7 +1053,7 @@ components:
         omitted: {type: integer, description: Matches past the first hundred}
         matches:
           type: array
-          items: {type: object, additionalProperties: false, required: [value], properties: {key: {type: string}, line: {type: integer}, value: {type: string}}}
+          items: {type: object, additionalProperties: false, required: [value], properties: {key: {type: string}, line: {type: integer}, value: {type: string}, part: *part, condition: *condition}}
     Update:
       type: object
       additionalProperties: false
@@ -1048,6 +1085,13 @@ components:
                   version: *revision
                   deleted: {type: boolean, description: A profile does not exist}
                   values: {description: The merged tree}
+                  annotations:
+                    type: object
+                    description: What JSON cannot say of the values, by flat key
+                    additionalProperties: false
+                    properties:
+                      tags: {type: object, additionalProperties: {type: string}, description: "YAML's tags, such as !Ref"}
+                      variables: {type: object, additionalProperties: {type: boolean}, description: "The keys from dotenv documents, which name their variables as written"}
                   error: {type: string, description: Why there are no values}
                   candidates: *candidates
     Candidates: {type: array, items: *revision, description: The ids of the rollouts whose candidates this version holds. A rejection counts only if it repeats them}
@@ -1065,12 +1109,13 @@ components:
           items:
             type: object
             additionalProperties: false
-            required: [namespace, dataId, version, deleted, content, diff, keys]
+            required: [namespace, dataId, version, deleted, format, content, diff, keys]
             properties:
               namespace: {type: string}
               dataId: {type: string}
               version: {type: integer, format: int64, description: "The current one, or 0 for a new document"}
               deleted: {type: boolean}
+              format: {$ref: "#/components/schemas/Format"}
               content: {type: string}
               diff: {type: string}
               keys: *keyChanges
@@ -1157,6 +1202,8 @@ components:
               dataId: {type: string}
               op: {type: string, enum: [put, delete, set-key, delete-key]}
               key: {type: string}
+              part: *part
+              string: {type: boolean}
               format: {$ref: "#/components/schemas/Format"}
               base: {type: integer, format: int64, description: "The version that it changes, or 0 for a new document"}
         rollout: {$ref: "#/components/schemas/RolloutPlan"}

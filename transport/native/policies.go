@@ -28,16 +28,36 @@ func unconditional(handle web.Handler) web.Handler {
 // It refuses a parameter that it does not know: ?dryRun or ?ifVersion=3, ignored, would do harm.
 func conditional(handle web.Handler, known ...string) web.Handler {
 	return func(r *web.Request) error {
-		if err := checkCluster(r.Center.ClusterID(), r.Query["cluster"]); err != nil {
+		if err := checkParameters(r, known, ", so nothing was changed"); err != nil {
 			return err
-		}
-		for name := range r.Query {
-			if name != "cluster" && !slices.Contains(known, name) {
-				return core.Errorf(core.ErrInvalid, "this route has no parameter %.50q, so nothing was changed; it takes %q", name, known)
-			}
 		}
 		return handle(r)
 	}
+}
+
+// parameterless is for a route that takes no parameter and has no consistency to choose.
+func parameterless(handle web.Handler) web.Handler {
+	return func(r *web.Request) error {
+		if err := checkParameters(r, nil, ""); err != nil {
+			return err
+		}
+		return handle(r)
+	}
+}
+
+func checkParameters(r *web.Request, known []string, outcome string) error {
+	if len(r.Query) == 0 {
+		return nil
+	}
+	if err := checkCluster(r.Center.ClusterID(), r.Query["cluster"]); err != nil {
+		return err
+	}
+	for name := range r.Query {
+		if name != "cluster" && !slices.Contains(known, name) {
+			return core.Errorf(core.ErrInvalid, "this route has no parameter %.50q%s; it takes %q", name, outcome, known)
+		}
+	}
+	return nil
 }
 
 // The values of ?consistency=.
@@ -47,13 +67,22 @@ const (
 )
 
 // editing routes read linearizably unless asked not to.
-func editing(handle web.Handler) web.Handler { return reading(linearizable, handle) }
+func editing(handle web.Handler, known ...string) web.Handler {
+	return reading(linearizable, handle, known)
+}
 
 // applications' routes read this node's memory unless asked not to, so they survive a lost quorum.
-func applications(handle web.Handler) web.Handler { return reading(local, handle) }
+func applications(handle web.Handler, known ...string) web.Handler {
+	return reading(local, handle, known)
+}
 
-func reading(byDefault string, handle web.Handler) web.Handler {
+// reading refuses a parameter that it does not know, since the caller would take the answer for that of another question.
+func reading(byDefault string, handle web.Handler, known []string) web.Handler {
+	known = append(known, "consistency")
 	return func(r *web.Request) error {
+		if err := checkParameters(r, known, ""); err != nil {
+			return err
+		}
 		switch consistency := cmp.Or(r.Query.Get("consistency"), byDefault); consistency {
 		case linearizable:
 			if err := r.Linearize(); err != nil {

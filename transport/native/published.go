@@ -6,6 +6,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -24,11 +25,12 @@ type previewedChange struct {
 	Namespace string `json:"namespace"`
 	DataID    string `json:"dataId"`
 	// Version is the current one, or 0 if there is none.
-	Version uint64      `json:"version"`
-	Deleted bool        `json:"deleted"`
-	Content string      `json:"content"`
-	Text    string      `json:"diff"`
-	Keys    []keyChange `json:"keys"`
+	Version uint64        `json:"version"`
+	Deleted bool          `json:"deleted"`
+	Format  format.Format `json:"format"`
+	Content string        `json:"content"`
+	Text    string        `json:"diff"`
+	Keys    []keyChange   `json:"keys"`
 }
 
 type preview struct {
@@ -44,7 +46,10 @@ func previewOf(r *web.Request, p *center.Preview) preview {
 		shown.Problem = new(r.Problem(p.Refusal))
 	}
 	for _, diff := range p.Diffs {
-		change := previewedChange{diff.To.ID.Namespace, diff.To.ID.DataID, diff.From.Version, diff.To.Deleted, diff.To.Text, diff.Text, keyChanges(diff)}
+		change := previewedChange{
+			Namespace: diff.To.ID.Namespace, DataID: diff.To.ID.DataID, Version: diff.From.Version, Deleted: diff.To.Deleted,
+			Format: diff.To.Format, Content: diff.To.Text, Text: diff.Text, Keys: keyChanges(diff),
+		}
 		if diff.From.Deleted {
 			change.Version = 0
 		}

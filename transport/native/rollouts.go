@@ -33,16 +33,18 @@ func startRollout(r *web.Request) error {
 		Format  format.Format `json:"format"`
 		Key     string        `json:"key"`
 		Value   *string       `json:"value"`
+		keyOptions
 	}
 	// JSON's escapes take up to six times a text's bytes.
 	err := r.DecodeJSON(6*r.Center.Limits().DocumentSize+maxAccessRequestSize, &body)
 	switch {
 	case err != nil:
 		return err
-	case body.Content != nil && body.Key == "" && body.Value == nil:
+	case body.Content != nil && body.Key == "" && body.Value == nil && body.keyOptions == keyOptions{}:
 		op.Kind, op.Text, op.Format = core.PutText, *body.Content, body.Format
 	case body.Content == nil && body.Value != nil && body.Format == "":
 		op.Kind, op.Key, op.Text = core.SetKey, body.Key, *body.Value
+		op.Part, op.AsString = body.Part, body.AsString
 	default:
 		return core.Errorf(core.ErrInvalid, `a rollout takes the candidate's "content", or else a "key" and its "value"`)
 	}

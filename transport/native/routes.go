@@ -14,42 +14,46 @@ import (
 //go:embed openapi.yaml
 var description string
 
+func describe(r *web.Request) error {
+	return r.ReplyText("application/yaml; charset=utf-8", description)
+}
+
 // Mount adds the routes.
 func Mount(router gin.IRouter, site *web.Site) {
 	const get, put, post, del = http.MethodGet, http.MethodPut, http.MethodPost, http.MethodDelete
 	v1 := web.Routes{Site: site, Router: router.Group("/v1"), Fail: web.FailWithProblem}
 
 	v1.Public(post, "/login", login)
-	v1.Public(get, "/health", health)
-	v1.Public(get, "/health/live", replyOK)
-	v1.Private(get, "/cluster", cluster)
+	v1.Public(get, "/health", parameterless(health))
+	v1.Public(get, "/health/live", parameterless(replyOK))
+	v1.Private(get, "/cluster", parameterless(cluster))
 	v1.Private(del, "/cluster/nodes/:id", writing(web.Bodiless(removeNode)))
 	v1.Private(post, "/cluster/nodes/:id/promote", writing(web.Bodiless(promoteNode)))
 	v1.Private(post, "/cluster/transfer", writing(web.Bodiless(transferLeadership), "to"))
 	v1.Private(post, "/cluster/verify", verify)
 	v1.Private(get, "/backup", editing(newBackups().send))
-	v1.Private(get, "/openapi.yaml", func(r *web.Request) error { return r.ReplyText("application/yaml; charset=utf-8", description) })
+	v1.Private(get, "/openapi.yaml", parameterless(describe))
 
-	v1.Open(get, "/config/:ns/:profiles", applications(identified(getConfig)))
-	v1.Open(get, "/watch", applications(identified(newChangeCache().watch)))
+	v1.Open(get, "/config/:ns/:profiles", applications(identified(getConfig), "format", "names", "key", "explain", "preview", "stable"))
+	v1.Open(get, "/watch", applications(identified(newChangeCache().watch), "doc", "view", "after", "wait", "stable"))
 
-	v1.Private(get, "/docs", editing(listNamespaces))
-	v1.Private(get, "/docs/:ns", editing(withRevision(listDocuments)))
-	v1.Open(get, "/docs/:ns/:id", editing(getDocument))
+	v1.Private(get, "/docs", editing(listNamespaces, "after", "limit", "deleted"))
+	v1.Private(get, "/docs/:ns", editing(withRevision(listDocuments), "after", "limit", "deleted"))
+	v1.Open(get, "/docs/:ns/:id", editing(getDocument, "version"))
 	v1.Private(put, "/docs/:ns/:id", publishing(putDocument, "format", "charset"))
 	v1.Private(del, "/docs/:ns/:id", publishing(web.Bodiless(deleteDocument)))
-	v1.Open(get, "/docs/:ns/:id/keys", editing(getKeys))
-	v1.Open(get, "/docs/:ns/:id/keys/*key", editing(getKey))
-	v1.Private(put, "/docs/:ns/:id/keys/*key", publishing(putKey, "format", "charset"))
-	v1.Private(del, "/docs/:ns/:id/keys/*key", publishing(web.Bodiless(deleteKey)))
+	v1.Open(get, "/docs/:ns/:id/keys", editing(getKeys, "version", "parts"))
+	v1.Open(get, "/docs/:ns/:id/keys/*key", editing(getKey, "version", "part"))
+	v1.Private(put, "/docs/:ns/:id/keys/*key", publishing(putKey, "format", "charset", "part", "string"))
+	v1.Private(del, "/docs/:ns/:id/keys/*key", publishing(web.Bodiless(deleteKey), "part"))
 	v1.Private(get, "/docs/:ns/:id/history", editing(history))
-	v1.Private(get, "/docs/:ns/:id/diff", editing(diff))
-	v1.Private(get, "/docs/:ns/:id/blame", editing(blame))
+	v1.Private(get, "/docs/:ns/:id/diff", editing(diff, "from", "to", "with"))
+	v1.Private(get, "/docs/:ns/:id/blame", editing(blame, "key"))
 	v1.Private(post, "/docs/:ns/:id/rollback", publishing(web.Bodiless(rollback), "version"))
 	v1.Private(post, "/docs/:ns/:id/clone", publishing(web.Bodiless(clone), "version", "to"))
 	v1.Private(post, "/docs/:ns/:id/draft", writing(tryDraft))
 	v1.Private(post, "/txn", publishing(unconditional(transact)))
-	v1.Private(get, "/search", editing(search))
+	v1.Private(get, "/search", editing(search, "q", "namespace", "after", "limit"))
 
 	v1.Private(get, "/schemas", editing(listSchemas))
 	for _, path := range []string{"/docs/:ns/:id/schema", "/config/:ns/:profiles/schema"} {
@@ -77,7 +81,7 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Private(get, "/docs/:ns/:id/access", editing(getRule))
 	v1.Private(put, "/docs/:ns/:id/access", writing(putRule))
 	v1.Private(get, "/rules", editing(listRules))
-	v1.Private(get, "/me", me)
+	v1.Private(get, "/me", parameterless(me))
 	v1.Private(put, "/me/password", writing(changePassword))
 	v1.Private(get, "/users", editing(listUsers))
 	v1.Private(post, "/users", writing(putUser))
@@ -86,7 +90,7 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Private(get, "/tokens", editing(listTokens))
 	v1.Private(post, "/tokens", writing(createToken))
 	v1.Private(del, "/tokens/:id", writing(web.Bodiless(revokeToken)))
-	v1.Private(get, "/audit", editing(audit))
+	v1.Private(get, "/audit", editing(audit, "after", "limit"))
 
 	root := web.Routes{Site: site, Router: router, Fail: web.FailWithProblem}
 	root.Private(get, "/metrics", exposeMetrics)

@@ -2,9 +2,8 @@ package spring
 
 import (
 	"errors"
+	"slices"
 	"strings"
-
-	"github.com/keelson-config/keelson/core/format"
 )
 
 const (
@@ -14,7 +13,8 @@ const (
 	workFloor   = 1 << 20
 )
 
-// placeholders fills in ${key} and ${key:default} from one view, and from nothing else. What it cannot fill in stays as written.
+// placeholders fills in ${key} and ${key:default} from one view, and from nothing else. What it cannot fill in stays as written,
+// as does one with a backslash before it, which loses that backslash.
 type placeholders struct {
 	values map[string]string
 	// open holds the keys being resolved, so that a cycle is left alone.
@@ -23,11 +23,13 @@ type placeholders struct {
 	err  error
 }
 
-func newPlaceholders(entries []format.Entry) *placeholders {
-	p := &placeholders{values: make(map[string]string, len(entries)), open: map[string]bool{}, work: workFloor}
-	for _, entry := range entries {
-		p.values[entry.Key] = entry.Value
-		p.work += workPerByte * len(entry.Value)
+func newPlaceholders(sources []source) *placeholders {
+	p := &placeholders{values: map[string]string{}, open: map[string]bool{}, work: workFloor}
+	for _, source := range slices.Backward(sources) {
+		for key, value := range source.all {
+			p.values[key] = value.Value()
+			p.work += workPerByte * len(value.Value())
+		}
 	}
 	return p
 }
@@ -46,8 +48,17 @@ func (p *placeholders) expand(text string, depth int) string {
 		if end < 0 || p.err != nil {
 			return out.String() + text
 		}
+		if unescaped, escaped := strings.CutSuffix(before, `\`); escaped {
+			out.WriteString(strings.TrimSuffix(unescaped, `\`) + "${")
+			text = rest
+			continue
+		}
 		out.WriteString(before)
-		key := p.expand(rest[:min(colon, end)], depth+1)
+		// A key may itself have a colon.
+		if _, whole := p.values[rest[:end]]; whole {
+			colon = end
+		}
+		key := strings.TrimSpace(p.expand(rest[:min(colon, end)], depth+1))
 		switch value, known := p.values[key]; {
 		case known && !p.open[key]:
 			p.open[key] = true

@@ -11,23 +11,30 @@ import (
 
 const holdTime = 30 * time.Second
 
-// awaitNewer returns the view once its version is past that of ?after=, or nil if it is not in time.
-func awaitNewer(r *web.Request, view *center.View) (newer *center.View, err error) {
+// awaitNewer returns the documents once their version is past that of ?after=, or none if it is not in time.
+func (s server) awaitNewer(r *web.Request, q request) (documents, error) {
+	found, err := s.find(r, q)
+	if err != nil {
+		return found, err
+	}
 	held, err := strconv.ParseUint(r.Query.Get("after"), 10, 53)
 	if err != nil {
-		return nil, core.Errorf(core.ErrInvalid, "after takes the version of an earlier answer, not %.50q", r.Query.Get("after"))
+		return found, core.Errorf(core.ErrInvalid, "after takes the version of an earlier answer, not %.50q", r.Query.Get("after"))
 	}
-	watch, err := r.Center.Watch(r.Caller, r.Client, nil, []center.ViewSpec{view.ViewSpec}, nil)
+	watch, err := r.Center.Watch(r.Caller, r.Client, nil, []center.ViewSpec{found.ViewSpec}, nil)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	defer watch.Close()
+	newer := false
 	_, err = r.LongPoll(watch, holdTime, func(update *center.Update) bool {
-		if len(update.Views) > 0 && update.Views[0].Version > held {
-			newer = update.Views[0]
-			r.Center.Served(r.Client, newer.Documents...)
-		}
-		return newer != nil
+		newer = len(update.Views) > 0 && update.Views[0].Version > held
+		return newer
 	})
-	return newer, err
+	if err != nil || !newer {
+		return documents{}, err
+	}
+	// The change may have been to a group, and so to which documents there are.
+	r.Caller = watch.Caller()
+	return s.find(r, q)
 }

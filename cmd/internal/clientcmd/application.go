@@ -2,9 +2,11 @@ package clientcmd
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -61,9 +63,38 @@ func (s *session) follow(view string, options ...sdk.SubscribeOption) (sdk.Confi
 }
 
 func treeOf(values *sdk.Values) (format.Node, error) {
-	parsed, err := format.Parse(format.JSON, string(values.JSON()))
-	if err != nil {
-		return format.Node{}, err
+	return format.FromJSON(values.JSON(), values.Annotations())
+}
+
+// namesFlag adds the flag that session.naming reads.
+func namesFlag(command *cobra.Command) {
+	command.Flags().String("names", string(format.UpperCase), "how keys name variables: upper, as in DB_HOST, or dotnet, as in Db__Host")
+}
+
+func (s *session) naming() (format.Naming, error) {
+	name, _ := s.command.Flags().GetString("names")
+	return format.NamingNamed(name)
+}
+
+// reject reports that the program failed on some values. If they are a rollout's candidate, the view goes back to the stable ones.
+// It reports whether other values are then at hand, and the cluster has heard.
+func (s *session) reject(config sdk.Configuration, failed *sdk.Values, reason error) bool {
+	s.Confirm(failed, reason)
+	var stuck error
+	if rollouts := failed.Candidates(); len(rollouts) > 0 {
+		stuck = config.Validate(func(values *sdk.Values) error {
+			if slices.Equal(values.Candidates(), rollouts) {
+				return reason
+			}
+			return nil
+		})
 	}
-	return parsed.Tree(), nil
+	const patience = 5 * time.Second
+	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	defer cancel()
+	if err := s.SendReports(ctx); err != nil {
+		s.say("keelson: the rejection has not been delivered: %v", err)
+		return false
+	}
+	return stuck == nil
 }

@@ -46,7 +46,7 @@ func applyCommand() *cobra.Command {
 	var prune, split bool
 	var charset string
 	command := newCommand("apply DIR", "Show what a folder would change, and publish it as one transaction", 1, 1, func(s *session, args []string) error {
-		contents, err := folder.Read(args[0], charset)
+		contents, err := folder.Read(args[0])
 		if err != nil {
 			return fmt.Errorf("nothing was published:\n%w", err)
 		}
@@ -63,7 +63,10 @@ func applyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan := planChanges(contents.Documents, published, prune)
+		plan, err := planChanges(contents.Files, published, charset, prune)
+		if err != nil {
+			return fmt.Errorf("nothing was published:\n%w", err)
+		}
 		if err := s.showPlan(plan); err != nil {
 			return err
 		}
@@ -103,39 +106,55 @@ func applyCommand() *cobra.Command {
 	return command
 }
 
-// planChanges makes each change conditional on the version that its diff was made from.
-func planChanges(wanted []folder.Document, published []sdk.Change, prune bool) []plannedChange {
+// planChanges makes each change conditional on the version that its diff was made from. It reports the faults of all files.
+func planChanges(files []folder.File, published []sdk.Change, charset string, prune bool) ([]plannedChange, error) {
 	unmatched := map[string]sdk.Change{}
 	for _, doc := range published {
 		unmatched[doc.Namespace+"/"+doc.DataID] = doc
 	}
 	plan := []plannedChange{}
-	add := func(action string, before sdk.Change, op sdk.Op) {
-		// A side that is absent does not parse, and so has no keys.
-		old, _ := format.Parse(format.Format(before.Format), before.Content)
-		next, _ := format.Parse(format.Format(op.Format), op.Text)
-		op.IfVersion = &before.Version
-		plan = append(plan, plannedChange{
-			Doc: op.Doc, Action: action, Keys: keyChanges(old, next),
-			Diff: format.UnifiedDiff(op.Doc, op.Doc, before.Content, op.Text), before: before, op: op,
-		})
-	}
-	for _, doc := range wanted {
-		op := sdk.Op{Doc: doc.ID.String(), Text: doc.Text, Format: string(doc.Format)}
-		before, exists := unmatched[op.Doc]
-		delete(unmatched, op.Doc)
-		if !exists {
-			add("create", before, op)
-		} else if before.Content != op.Text || before.Format != op.Format {
-			add("update", before, op)
+	var faults []error
+	for _, file := range files {
+		name := file.ID.String()
+		before, exists := unmatched[name]
+		delete(unmatched, name)
+		wanted, err := file.Document(format.Format(before.Format), charset)
+		if err == nil && exists && before.Content == wanted.Text && before.Format == string(wanted.Format) {
+			continue
 		}
+		var parsed *format.Document
+		if err == nil {
+			parsed, err = file.Check(wanted)
+		}
+		if err != nil {
+			faults = append(faults, err)
+			continue
+		}
+		plan = append(plan, planChange(name, before, parsed))
 	}
 	if prune {
-		for _, doc := range slices.Sorted(maps.Keys(unmatched)) {
-			add("delete", unmatched[doc], sdk.Op{Doc: doc, Delete: true})
+		for _, name := range slices.Sorted(maps.Keys(unmatched)) {
+			plan = append(plan, planChange(name, unmatched[name], nil))
 		}
 	}
-	return plan
+	return plan, errors.Join(faults...)
+}
+
+// planChange deletes the document if next is nil.
+func planChange(name string, before sdk.Change, next *format.Document) plannedChange {
+	change := plannedChange{Doc: name, Action: "delete", before: before, op: sdk.Op{Doc: name, Delete: true, IfVersion: &before.Version}}
+	text := ""
+	if next != nil {
+		text, change.op.Delete, change.op.Format = next.Text(), false, string(next.Format())
+		change.op.Text, _ = next.Format().Content(text) // it has been parsed
+		if change.Action = "update"; before.Version == 0 {
+			change.Action = "create"
+		}
+	}
+	old, _ := format.Parse(format.Format(before.Format), before.Content) // one that is absent does not parse, and so has no keys
+	change.Keys = keyChanges(old, next)
+	change.Diff = format.ContentDiff(name, name, format.Format(before.Format), format.Format(change.op.Format), before.Content, text)
+	return change
 }
 
 // showPlan says whose versions the plan replaces, and prints it, or readies it for --json.
@@ -159,7 +178,7 @@ func (s *session) showPlan(plan []plannedChange) (err error) {
 				return err
 			}
 		} else if !s.showsText() {
-			change.Diff, change.Keys = "", withoutSecrets(change.Keys)
+			change.Diff, change.Keys = "", withoutValues(change.Keys)
 		}
 	}
 	return nil

@@ -1,10 +1,8 @@
 package clientcmd
 
 import (
-	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,7 +36,7 @@ func diffCommand() *cobra.Command {
 		}
 		var rows [][]any
 		for _, change := range diff.Keys {
-			rows = append(rows, []any{change.Change, change.Key, change.Old, change.New})
+			rows = append(rows, []any{change.Change, keyIn(change.Key, change.InPart), change.Old, change.New})
 		}
 		return s.printTable(diff, "CHANGE KEY OLD NEW", rows)
 	})
@@ -66,39 +64,46 @@ func comparison(args []string) (of sdk.Comparison, err error) {
 	return of, err
 }
 
-func (s *session) diffFile(doc, file, charset string) (diff sdk.Diff, err error) {
-	current, err := s.getOrEmpty(doc)
+func (s *session) diffFile(doc, name, charset string) (diff sdk.Diff, err error) {
+	file, err := s.readDocumentFile(doc, name, "", charset)
 	if err != nil {
 		return diff, err
 	}
-	before, err := format.Parse(format.Format(current.Format), current.Text)
+	before, err := format.Parse(format.Format(file.current.Format), storedText(file.current))
 	if err != nil {
 		return diff, err
 	}
-	raw, err := s.readInput(file)
+	text, err := file.text()
 	if err != nil {
 		return diff, err
 	}
-	byFile, _ := format.BySuffix(filepath.Base(file))
-	var after *format.Document
-	text, err := format.Decode(raw, charset)
-	if err == nil {
-		after, err = format.Parse(cmp.Or(byFile, before.Format()), text)
-	}
+	after, err := format.Parse(file.format, text)
 	if err != nil {
-		return diff, fmt.Errorf("%s: %w", file, err)
+		return diff, fmt.Errorf("%s: %w", name, err)
 	}
 	diff.From.Namespace, diff.From.DataID, _ = strings.Cut(doc, "/")
-	diff.From.Version, diff.Text = current.Version, format.UnifiedDiff(doc, file, current.Text, text)
-	diff.Keys = keyChanges(before, after)
+	diff.From.Version = file.current.Version
+	diff.Text, diff.Keys = format.ContentDiff(doc, name, before.Format(), file.format, before.Text(), text), keyChanges(before, after)
 	return diff, nil
 }
 
 func keyChanges(before, after *format.Document) (keys []sdk.KeyChange) {
-	for _, change := range format.Diff(before, after) {
-		keys = append(keys, sdk.KeyChange{Key: change.Key, Change: string(change.Kind), Old: change.Old, New: change.New})
+	for _, change := range format.DiffParts(before, after) {
+		in := sdk.InPart{Part: change.Number, Condition: change.Condition}
+		keys = append(keys, sdk.KeyChange{Key: change.Key, Change: string(change.Kind), Old: change.Old, New: change.New, InPart: in})
 	}
 	return keys
+}
+
+// keyIn names a key with its part, if the document has parts.
+func keyIn(key string, in sdk.InPart) string {
+	switch {
+	case in.Condition != "":
+		return fmt.Sprintf("%s (part %d, for %s)", key, in.Part, in.Condition)
+	case in.Part != 0:
+		return fmt.Sprintf("%s (part %d)", key, in.Part)
+	}
+	return key
 }
 
 // printDiff keeps a document from steering the terminal, and so from hiding lines from its reviewer.

@@ -26,6 +26,9 @@ func editCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if base.Format == string(format.Binary) {
+			return fmt.Errorf("%s is binary; save it with `keelson get`, and publish the changed file with `keelson put`", args[0])
+		}
 		// Whoever edits expects to see what is there, so ask first whether a new document would hide another.
 		if base.Version == 0 {
 			if _, err := s.Set(s.ctx, args[0], "key", "", sdk.DryRun()); errors.Is(err, sdk.ErrRefused) {

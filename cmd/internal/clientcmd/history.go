@@ -37,7 +37,7 @@ func blameCommand() *cobra.Command {
 			if origin.OrEarlier {
 				version += " or earlier"
 			}
-			rows = append(rows, []any{origin.Key, version, origin.Time, origin.Author, origin.Message})
+			rows = append(rows, []any{keyIn(origin.Key, origin.InPart), version, origin.Time, origin.Author, origin.Message})
 		}
 		return s.printTable(origins, "KEY VERSION TIME AUTHOR MESSAGE", rows)
 	})

@@ -1,8 +1,8 @@
 package clientcmd
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/keelson-config/keelson/cmd/internal/folder"
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/format"
 )
 
 // readInput reads a file or, for -, standard input.
@@ -30,17 +31,24 @@ func (s *session) readInput(name string) ([]byte, error) {
 	return raw, err
 }
 
-// readText reads a document's next text. A pipe that brings nothing is more likely a failed command than a wish to empty the document.
-func (s *session) readText(doc, file string) ([]byte, error) {
-	raw, err := s.readInput(file)
-	if err != nil || file != "-" || len(bytes.TrimSpace(raw)) > 0 {
-		return raw, err
+// readValue reads the value of a key from standard input. The line break that ends a single line is no part
+// of it, since echo and editors add one. Several lines, such as a certificate, stay as they are.
+func (s *session) readValue() (string, error) {
+	raw, err := s.readInput("-")
+	if err != nil {
+		return "", err
 	}
-	current, err := s.getOrEmpty(doc)
-	if strings.TrimSpace(current.Text) != "" {
-		err = fmt.Errorf("standard input is empty, so %s was left as it is; to empty it, give an empty file such as %s in the place of -", doc, os.DevNull)
+	value, err := format.Decode(raw, "")
+	if err != nil {
+		return "", errors.New("standard input is not UTF-8, so nothing was changed; convert it, or encode it as base64")
 	}
-	return raw, err
+	if line, rest, _ := strings.Cut(value, "\n"); rest == "" {
+		value = strings.TrimSuffix(line, "\r")
+	}
+	if value == "" {
+		return "", errors.New("standard input is empty, so nothing was changed; for an empty value, write '' in the place of -")
+	}
+	return value, nil
 }
 
 // interruptible gives up on a read that nothing can cancel; the process is about to end.

@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/sdk"
 )
 
 // namedAtMost keeps a dry run's lists to a line. --json has more.
 const namedAtMost = 10
 
-// showsText keeps a diff of the text, whose context may hold any secret, out of logs unless it is asked for.
+// showsText keeps all text and values out of logs unless they are asked for, since any of them may be a secret.
 func (s *session) showsText() bool {
 	if s.command.Flags().Changed("diff") {
 		return s.flag("diff")
@@ -30,7 +29,7 @@ func (s *session) discreet(result sdk.Result) sdk.Result {
 	result.Preview.Changes = slices.Clone(result.Preview.Changes)
 	for i := range result.Preview.Changes {
 		change := &result.Preview.Changes[i]
-		change.Content, change.Diff, change.Keys = "", "", withoutSecrets(change.Keys)
+		change.Content, change.Diff, change.Keys = "", "", withoutValues(change.Keys)
 	}
 	return result
 }
@@ -42,29 +41,22 @@ func hide(value string) string {
 	return "(hidden)"
 }
 
-func withoutSecrets(keys []sdk.KeyChange) []sdk.KeyChange {
+func withoutValues(keys []sdk.KeyChange) []sdk.KeyChange {
 	shown := append([]sdk.KeyChange{}, keys...)
 	for i, key := range shown {
-		if format.LooksSecret(key.Key, key.Old+"\n"+key.New) {
-			shown[i].Old, shown[i].New = hide(key.Old), hide(key.New)
-		}
+		shown[i].Old, shown[i].New = hide(key.Old), hide(key.New)
 	}
 	return shown
 }
 
-// describeChange gives a diff of the text if text is set, and else one of the keys that change.
+// describeChange gives a diff of the text if text is set, and else the names of the keys that change.
 func describeChange(diff string, keys []sdk.KeyChange, text bool) string {
 	if text || diff == "" && len(keys) == 0 {
 		return diff
 	}
 	var lines strings.Builder
-	for _, key := range withoutSecrets(keys) {
-		if key.Change != "added" {
-			fmt.Fprintf(&lines, "-%s: %s\n", oneLine(key.Key), oneLine(key.Old))
-		}
-		if key.Change != "removed" {
-			fmt.Fprintf(&lines, "+%s: %s\n", oneLine(key.Key), oneLine(key.New))
-		}
+	for _, key := range keys {
+		fmt.Fprintf(&lines, "  %s %s\n", key.Change, oneLine(keyIn(key.Key, key.InPart)))
 	}
 	return cmp.Or(lines.String(), "  only text outside keys changes; --diff shows it\n")
 }
@@ -92,7 +84,7 @@ func (s *session) sayVerdict(result sdk.Result, refusal error) {
 	for _, change := range preview.Changes {
 		var keys []string
 		for _, key := range change.Keys {
-			keys = append(keys, key.Change+" "+oneLine(key.Key))
+			keys = append(keys, key.Change+" "+oneLine(keyIn(key.Key, key.InPart)))
 		}
 		if keys != nil {
 			s.say("keys of %s/%s: %s", change.Namespace, change.DataID, someOf(keys, len(keys)))

@@ -3,34 +3,32 @@ package clientcmd
 import (
 	"fmt"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/keelson-config/keelson/sdk"
 )
 
-// failedProbation reports whether a command that has ended failed by itself, soon after it started on a candidate.
-func (r *runner) failedProbation(c *child) bool {
-	status := c.ProcessState.Sys().(syscall.WaitStatus)
-	forwarded := status.Signaled() && c.heard == status.Signal()
-	return !c.ProcessState.Success() && !forwarded && len(c.values.Candidates()) > 0 && time.Since(c.began) < r.probation
+// reportEnd tells the cluster of a command that has failed by itself. If that was soon after it started on a
+// rollout's candidate, it rejects the candidate, and reports whether the rollout is over and the stable values are at hand.
+func (r *runner) reportEnd(c *started) (rolloutEnded bool) {
+	forwarded := c.Status.Signaled() && c.heard == c.Status.Signal()
+	switch {
+	case c.Err() == nil || forwarded:
+	case len(c.values.Candidates()) > 0 && time.Since(c.began) < r.probation:
+		return r.rejectCandidate(c.values, c.Err())
+	case len(c.latest.Candidates())+len(r.config.Values().Candidates()) == 0: // a later failure is not held against a rollout
+		r.reject(r.config, c.latest, fmt.Errorf("%s ended after %v: %w", r.arguments[0], time.Since(c.began).Round(time.Second), c.Err()))
+	}
+	return false
 }
 
-// reject tells the cluster that the command failed on a candidate. It reports whether that rollout is over, and other values are at hand.
-func (r *runner) reject(failed *sdk.Values, how string) bool {
-	rollouts, reason := failed.Candidates(), fmt.Errorf("%s failed on starting: %s", r.arguments[0], how)
+// rejectCandidate reports whether that has ended the rollout, and other values are at hand.
+func (r *runner) rejectCandidate(failed *sdk.Values, how error) bool {
+	reason := fmt.Errorf("%s failed on starting: %w", r.arguments[0], how)
 	r.say("keelson: %v; rejecting the candidate", reason)
-	// A hook that refuses the current candidate is reported, and takes the view back to the stable values.
-	stuck := r.config.Validate(func(values *sdk.Values) error {
-		if slices.Equal(values.Candidates(), rollouts) {
-			return reason
-		}
-		return nil
-	})
-	if err := r.SendReports(r.ctx); err != nil {
-		r.say("keelson: the rejection was not delivered: %v", err)
+	if !r.reject(r.config, failed, reason) {
 		return false
 	}
 	now, err := r.Changes(r.ctx, sdk.Selection{Views: []string{r.view}}, sdk.Linearizable())
-	return stuck == nil && err == nil && len(now.Changes) == 1 && !slices.Equal(now.Changes[0].Candidates, rollouts)
+	return err == nil && len(now.Changes) == 1 && !slices.Equal(now.Changes[0].Candidates, failed.Candidates())
 }

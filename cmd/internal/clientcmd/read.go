@@ -1,7 +1,7 @@
 package clientcmd
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -71,12 +71,14 @@ func (s *session) printDeleted(namespace string, docs []sdk.Listed) error {
 
 func getCommand() *cobra.Command {
 	var version uint64
-	var keys bool
+	var keys, parts bool
 	command := newCommand("get DOC [KEY]", "Print a document, or the value of one key", 1, 2, func(s *session, args []string) error {
 		options := []sdk.Option{s.consistency(), sdk.AtVersion(version)}
 		switch {
+		case len(args) == 1 && s.part() != 0:
+			return errPartNeedsKey
 		case len(args) == 2:
-			value, err := s.GetKey(s.ctx, args[0], args[1], options...)
+			value, err := s.GetKey(s.ctx, args[0], args[1], append(options, sdk.Part(s.part()))...)
 			if err != nil {
 				return err
 			}
@@ -84,22 +86,21 @@ func getCommand() *cobra.Command {
 				return s.printJSON(map[string]string{"key": args[1], "value": value})
 			}
 			return s.print(value + "\n")
+		case parts || keys && !s.json:
+			return s.printPartKeys(args[0], options)
 		case keys:
 			values, err := s.Keys(s.ctx, args[0], options...)
 			if err != nil {
 				return err
 			}
-			var rows [][]any
-			for _, key := range slices.Sorted(maps.Keys(values)) {
-				rows = append(rows, []any{key, values[key]})
-			}
-			return s.printTable(values, "KEY VALUE", rows)
+			return s.printJSON(values)
 		}
 		doc, err := s.Get(s.ctx, args[0], options...)
 		if err != nil {
 			return err
 		}
 		if s.json {
+			doc.Text = storedText(doc)
 			return s.printJSON(doc)
 		}
 		return s.print(doc.Text)
@@ -107,5 +108,19 @@ func getCommand() *cobra.Command {
 	localFlag(command)
 	command.Flags().Uint64Var(&version, "version", 0, "read this kept `version`")
 	command.Flags().BoolVar(&keys, "keys", false, "list every flat key with its value")
-	return command
+	command.Flags().BoolVar(&parts, "parts", false, "as --keys, but --json too lists the keys of each part, and does not merge them")
+	return partFlag(command)
+}
+
+func (s *session) printPartKeys(doc string, options []sdk.Option) error {
+	keys, err := s.PartKeys(s.ctx, doc, options...)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(keys, func(a, b sdk.PartKey) int { return cmp.Or(a.Part-b.Part, strings.Compare(a.Key, b.Key)) })
+	var rows [][]any
+	for _, key := range keys {
+		rows = append(rows, []any{keyIn(key.Key, key.InPart), key.Value})
+	}
+	return s.printTable(keys, "KEY VALUE", rows)
 }

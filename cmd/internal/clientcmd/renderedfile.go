@@ -1,32 +1,44 @@
 package clientcmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/natefinch/atomic"
-
+	"github.com/keelson-config/keelson/cmd/internal/child"
+	"github.com/keelson-config/keelson/cmd/internal/hangup"
+	"github.com/keelson-config/keelson/cmd/internal/outfile"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/wake"
 	"github.com/keelson-config/keelson/sdk"
 )
 
 // rewriteAfter is the wait before another try at a file that could not be written.
 const rewriteAfter = 2 * time.Second
 
-// renderedFile is a file that follows a view.
+// renderedFile is a file that is made from a view, or from one document.
 type renderedFile struct {
-	path, key, reload string
-	output            format.Output
+	path, key string
+	raw       bool
+	output    format.Output
+	naming    format.Naming
+	// anyReader is set for a .env file whose format was not named, which a shell or a dotenv library may read.
+	anyReader     bool
+	reload        string
+	reloadTimeout time.Duration
 }
+
+func (f renderedFile) isDocument() bool { return f.raw && f.key == "" }
 
 // render works from the values that the stream brought, since a second request might reach a node that is behind.
 func (f renderedFile) render(values *sdk.Values) (string, error) {
+	if f.isDocument() {
+		return string(values.Bytes()), nil
+	}
 	node, err := treeOf(values)
 	if err != nil {
 		return "", err
@@ -37,7 +49,26 @@ func (f renderedFile) render(values *sdk.Values) (string, error) {
 			return "", fmt.Errorf("there is no key %q", f.key)
 		}
 	}
-	return node.Render(f.output)
+	if f.raw {
+		return f.rawValue(node)
+	}
+	text, err := node.WithNaming(f.naming).Render(f.output)
+	return text, cmp.Or(err, f.checkReaders(text))
+}
+
+// checkReaders refuses the quoting that only a shell reads, unless the file is known to be for one.
+func (f renderedFile) checkReaders(text string) error {
+	if f.anyReader && strings.Contains(text, `'\''`) {
+		return fmt.Errorf("a value has quotes that a shell and dotenv libraries read differently; say who reads %s, with --format env, dotenv or docker", f.path)
+	}
+	return nil
+}
+
+func (f renderedFile) rawValue(node format.Node) (string, error) {
+	if kind := node.Kind(); kind == format.Map || kind == format.List {
+		return "", fmt.Errorf("the key %q holds a %s, which has no bytes of its own; name a key in it, or leave out --raw", f.key, kind)
+	}
+	return node.Value(), nil
 }
 
 // outlastsOutage reports whether a failure to start is worth waiting out, because the file of an earlier run can serve meanwhile.
@@ -47,73 +78,118 @@ func (f renderedFile) outlastsOutage(err error) bool {
 	return absent == nil && fromSDK && (failure.Code == sdk.ErrUnavailable || failure.Status >= http.StatusBadGateway)
 }
 
+func (s *session) writeFile(path, text string) error {
+	notAtomic, err := outfile.Write(path, text)
+	if err != nil {
+		return fmt.Errorf("cannot write the file: %w", err)
+	}
+	if notAtomic != "" {
+		s.say("keelson: %s was rewritten in place, not replaced atomically: %s", path, notAtomic)
+	}
+	return nil
+}
+
+// fileKeeper keeps a file current, and tells the cluster what became of each version.
+type fileKeeper struct {
+	*session
+	renderedFile
+	config sdk.Configuration
+	// reloadDue is set from a write of the file until a reload succeeds.
+	reloadDue bool
+}
+
 // keepRendered fails only at the start. Later, the last good file stays.
-func (s *session) keepRendered(view string, file renderedFile) error {
-	renders := sdk.ValidatedBy(func(values *sdk.Values) error {
-		_, err := file.render(values)
-		return err
-	})
-	config, changed, err := s.follow(view, renders)
-	for said := false; file.outlastsOutage(err); said = true {
-		if s.ctx.Err() != nil {
-			return nil
-		}
-		if !said {
-			s.say("keelson: leaving %s as it is, and waiting for a node: %v", file.path, err)
-		}
-		config, changed, err = s.follow(view, renders)
+func (s *session) keepRendered(name string, file renderedFile) error {
+	child.Reap()
+	hungUp := make(chan struct{}, 1)
+	defer hangup.Catch(func() {
+		s.say("keelson: SIGHUP: checking %s again", file.path)
+		wake.Up(hungUp)
+	})()
+	k := fileKeeper{session: s, renderedFile: file}
+	changed, err := k.subscribe(name)
+	if s.ctx.Err() != nil {
+		return nil
 	}
 	if err == nil {
-		err = s.refresh(file, config.Values())
+		err = k.refresh()
 	}
 	if err != nil {
-		return err
+		return withRawCure(err)
 	}
-	for retry := (<-chan time.Time)(nil); ; {
+	var retry <-chan time.Time
+	for {
 		select {
 		case <-s.ctx.Done():
 			return nil
 		case <-changed:
+		case <-hungUp:
 		case <-retry:
 		}
 		retry = nil
-		if err := s.refresh(file, config.Values()); err != nil {
-			if s.say("keelson: leaving %s as it is: %v", file.path, err); errors.Is(err, errCannotWrite) {
-				retry = time.After(rewriteAfter)
-			}
+		if err := k.refresh(); err != nil {
+			s.say("keelson: leaving %s as it is: %v", file.path, err)
+			retry = time.After(rewriteAfter)
 		}
 	}
 }
 
-var errCannotWrite = errors.New("cannot write the file")
-
-func replaceFile(path, text string) error {
-	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%w: the folder %s does not exist; create it first", errCannotWrite, filepath.Dir(path))
+func (k *fileKeeper) subscribe(name string) (changed <-chan struct{}, err error) {
+	options := []sdk.SubscribeOption{sdk.Confirmed(), sdk.ValidatedBy(func(values *sdk.Values) error {
+		_, err := k.render(values)
+		return err
+	})}
+	if k.isDocument() {
+		options = append(options, sdk.Raw())
 	}
-	if err := atomic.WriteFile(path, strings.NewReader(text)); err != nil {
-		return fmt.Errorf("%w: %w", errCannotWrite, err)
+	k.config, changed, err = k.follow(name, options...)
+	if k.outlastsOutage(err) {
+		k.say("keelson: leaving %s as it is, and waiting for a node: %v", k.path, err)
 	}
-	return nil
+	for k.outlastsOutage(err) && k.ctx.Err() == nil {
+		k.config, changed, err = k.follow(name, options...)
+	}
+	return changed, err
 }
 
-func (s *session) refresh(file renderedFile, values *sdk.Values) error {
-	text, err := file.render(values)
+// refresh fails if the file cannot be written. That is this machine's fault, and no reason to abort a rollout.
+func (k *fileKeeper) refresh() error {
+	values := k.config.Values()
+	text, err := k.render(values)
 	if err != nil {
 		return err
 	}
-	if present, err := os.ReadFile(file.path); err == nil && string(present) == text {
-		return nil
-	}
-	if err := replaceFile(file.path, text); err != nil {
-		return err
-	}
-	if s.say("wrote %s, at version %d", file.path, values.Version()); file.reload != "" {
-		reload := exec.CommandContext(s.ctx, shell, shellFlag, file.reload)
-		reload.Env, reload.Stdout, reload.Stderr = environmentWithout(secretVariables), s.stdout, s.stderr
-		if err := reload.Run(); err != nil {
-			s.say("keelson: the reload command failed: %v", err)
+	if !outfile.Holds(k.path, text) {
+		if err := k.writeFile(k.path, text); err != nil {
+			if len(values.Candidates()) == 0 {
+				k.Confirm(values, err)
+			}
+			return err
 		}
+		k.say("wrote %s, at version %d", k.path, values.Version())
+		k.reloadDue = k.reload != ""
 	}
+	if k.reloadDue {
+		err := child.RunShell(k.ctx, k.reload, environmentWithout(secretVariables), k.reloadTimeout)
+		if k.ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			k.reportReload(values, err)
+			return nil
+		}
+		k.reloadDue = false
+	}
+	k.Confirm(values, nil)
 	return nil
+}
+
+func (k *fileKeeper) reportReload(values *sdk.Values, failure error) {
+	reason := fmt.Errorf("the reload command failed: %w", failure)
+	if errors.Is(failure, child.ErrTimeout) {
+		k.say("keelson: %v; --reload-timeout gives it longer", reason)
+	} else {
+		k.say("keelson: %v", reason)
+	}
+	k.reject(k.config, values, reason)
 }

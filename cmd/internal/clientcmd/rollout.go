@@ -98,6 +98,9 @@ func rolloutStartCommand() *cobra.Command {
 			if candidate.Key, candidate.Text, found = strings.Cut(assignments[0], "="); !found || candidate.Key == "" {
 				return errors.New("--set takes KEY=VALUE")
 			}
+			candidate.Part, candidate.AsString = s.part(), s.flag("string")
+		case s.part() != 0 || s.flag("string"):
+			return errors.New("--part and --string go with --set")
 		default:
 			if candidate, err = s.readCandidate(args[0], args[1], named, charset); err != nil {
 				return err
@@ -114,6 +117,7 @@ func rolloutStartCommand() *cobra.Command {
 	audienceFlags(command, &plan.Audience)
 	command.Flags().IntVar(&plan.Threshold, "threshold", 1, "abort when this `many` canaries have rejected the candidate")
 	command.Flags().StringArrayVar(&assignments, "set", nil, "the candidate is today's text with this `KEY=VALUE`")
+	stringFlag(partFlag(command))
 	formatFlag(command, &named)
 	charsetFlag(command, &charset)
 	command.MarkFlagsMutuallyExclusive("set", "format")
@@ -132,14 +136,13 @@ func (s *session) hasCanaries(doc string) bool {
 }
 
 func (s *session) readCandidate(doc, file, named, charset string) (candidate sdk.Candidate, err error) {
-	raw, err := s.readText(doc, file)
+	read, err := s.readDocumentFile(doc, file, named, charset)
 	if err != nil {
 		return candidate, err
 	}
-	if candidate.Text, err = format.Decode(raw, charset); err != nil {
-		return candidate, fmt.Errorf("%s: %w", file, err)
+	if candidate = (sdk.Candidate{Text: string(read.raw), Format: read.asked}); read.format != format.Binary {
+		candidate.Text, err = read.text()
 	}
-	candidate.Format, err = formatOfFile(doc, file, named)
 	return candidate, err
 }
 
@@ -169,7 +172,11 @@ func rolloutStatusCommand() *cobra.Command {
 		case text && rollout.Text == nil:
 			return fmt.Errorf("the candidate was promoted, so `keelson history %s` has it", args[0])
 		case text:
-			return s.print(*rollout.Text)
+			content, err := format.Format(rollout.Format).Content(*rollout.Text)
+			if err != nil {
+				return err
+			}
+			return s.print(content)
 		}
 		return s.printRollout(args[0], rollout)
 	})
@@ -202,7 +209,7 @@ func (s *session) printRollout(doc string, r sdk.Rollout) error {
 	if err != nil || r.Text == nil {
 		return err
 	}
-	return s.printDiff(format.UnifiedDiff("stable", "candidate", stable.Text, *r.Text))
+	return s.printDiff(format.ContentDiff("stable", "candidate", format.Format(stable.Format), format.Format(r.Format), storedText(stable), *r.Text))
 }
 
 func progressOf(rollout sdk.Rollout, holders sdk.Holders) string {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keelson-config/keelson/cmd/internal/hangup"
+	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/sdk"
 )
 
@@ -39,6 +41,8 @@ type runner struct {
 	restart         bool
 	grace           time.Duration
 	probation       time.Duration
+	spread          time.Duration
+	names           format.Naming
 	arguments       []string
 	view            string
 	config          sdk.Configuration
@@ -54,7 +58,8 @@ func runCommand() *cobra.Command {
 		return r.run(args[0])
 	})
 	command.DisableFlagsInUseLine = true // they cannot follow the command
-	command.Long = `Run a command with a merged view as environment variables: the key db.host is DB_HOST.
+	command.Long = `Run a command with a merged view as environment variables: the key db.host is DB_HOST,
+and a name in a .env document stays as it is written.
 They replace inherited variables of the same names. Signals and the exit status are the command's.
 
 With --restart, a change to the variables stops the command with SIGTERM and starts it again.
@@ -65,6 +70,8 @@ with the stable values if that aborts the rollout.`
 	command.Flags().StringVar(&r.prefix, "prefix", "", "put this `text`, such as APP_, before each variable's name")
 	command.Flags().BoolVar(&r.restart, "restart", false, "restart the command when its variables change")
 	command.Flags().DurationVar(&r.grace, "grace", 10*time.Second, "how long the command has to stop for a restart before it is killed")
+	command.Flags().DurationVar(&r.spread, "spread", 0, "wait a random part of this `time` before a restart, so that a fleet does not restart at once")
+	namesFlag(command)
 	command.Flags().DurationVar(&r.probation, "probation", 30*time.Second, "a command that fails within this `time` of starting on a rollout's candidate rejects it; 0: never")
 	command.Flags().BoolVar(&r.passCredentials, "pass-credentials", false, "let the command inherit KEELSON_TOKEN and Keelson's other secret variables")
 	command.Flags().String("cache", "", "keep the view in this `file`, and start from it when no node answers")
@@ -82,11 +89,19 @@ func missingDashes(command *cobra.Command) error {
 	return fmt.Errorf("put -- between the view and the command, so that the command's flags stay its own; %w", usageError(command))
 }
 
-func (r *runner) run(view string) error {
+func (r *runner) run(view string) (err error) {
 	if strings.Contains(r.prefix, "=") {
 		return errors.New("--prefix cannot hold =, which ends a variable's name")
 	}
-	config, changed, err := r.follow(view, sdk.ValidatedBy(func(values *sdk.Values) error {
+	if r.spread < 0 || r.spread > 0 && !r.restart {
+		return errors.New("--spread takes a positive time, and needs --restart")
+	}
+	if r.names, err = r.naming(); err != nil {
+		return err
+	}
+	stopCatching := hangup.Catch(func() { r.say("keelson: SIGHUP is for %s, and does not end keelson itself", r.arguments[0]) })
+	defer stopCatching()
+	config, changed, err := r.follow(view, sdk.Confirmed(), sdk.ValidatedBy(func(values *sdk.Values) error {
 		_, err := r.environment(values)
 		return err
 	}))
@@ -112,7 +127,7 @@ func (r *runner) environment(values *sdk.Values) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	variables, err := tree.Variables()
+	variables, err := tree.WithNaming(r.names).Variables()
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func searchCommand() *cobra.Command {
 				if match.Line > 0 {
 					match.Key = fmt.Sprintf("(line %d)", match.Line)
 				}
-				rows = append(rows, []any{doc, match.Key, match.Value})
+				rows = append(rows, []any{doc, keyIn(match.Key, match.InPart), match.Value})
 			}
 			if hit.Omitted > 0 {
 				rows = append(rows, []any{doc, fmt.Sprintf("(%d more)", hit.Omitted), ""})

@@ -16,16 +16,31 @@ import (
 func setCommand() *cobra.Command {
 	const count = 3
 	var args []string
-	command := newCommand("set DOC KEY VALUE", "Change one key, and leave the rest of the text alone", count, count, func(s *session, _ []string) error {
+	var fromInput bool
+	command := newCommand("set DOC KEY VALUE|-", "Change one key, and leave the rest of the text alone", count, count, func(s *session, _ []string) error {
+		value := args[2]
+		if fromInput {
+			var err error
+			if value, err = s.readValue(); err != nil {
+				return err
+			}
+		}
+		options := append(s.writeOptions(), sdk.Part(s.part()))
+		if s.flag("string") {
+			options = append(options, sdk.AsString())
+		}
 		what := s.describeSet(args[0], args[1])
-		result, err := s.Set(s.ctx, args[0], args[1], args[2], s.writeOptions()...)
+		result, err := s.Set(s.ctx, args[0], args[1], value, options...)
 		return s.reportWrite(what, result, err)
 	})
 	command.Long = command.Short + `.
-A value may start with a dash, as -1 and -Xmx2g do. One that is a flag of this command must follow --, which ends the flags.`
+A value may start with a dash, as -1 and -Xmx2g do. One that is a flag of this command must follow --, which ends the flags.
+A lone - reads the value from standard input, which keeps it out of the shell's history; -- - is a dash itself.`
+	stringFlag(partFlag(command))
 	command.DisableFlagParsing = true
 	command.Args = func(_ *cobra.Command, words []string) (err error) {
 		if args, err = commandline.ParseWithText(command, words, count); err != nil || len(args) == count {
+			fromInput = err == nil && args[2] == "-" && !slices.Equal(words[len(words)-2:], []string{"--", "-"})
 			return err
 		}
 		switch {
@@ -49,6 +64,10 @@ A value may start with a dash, as -1 and -Xmx2g do. One that is a flag of this c
 	return writeFlags(command)
 }
 
+func stringFlag(command *cobra.Command) {
+	command.Flags().Bool("string", false, "store the value as a string, even if it looks like a number or a boolean, as 1.10 does")
+}
+
 // describeSet looks first, so that a misspelt name does not read like an edit. A failure is left for the write to report.
 func (s *session) describeSet(doc, key string) string {
 	if s.tellsOfWrite() {
@@ -56,7 +75,7 @@ func (s *session) describeSet(doc, key string) string {
 		if errors.Is(err, sdk.ErrNotFound) {
 			return s.describeCreation(doc) + " with the key " + oneLine(key)
 		}
-		if _, found := keys[key]; err == nil && !found {
+		if _, found := keys[key]; err == nil && !found && s.part() == 0 {
 			return "added the key " + oneLine(key) + " to " + doc
 		}
 	}

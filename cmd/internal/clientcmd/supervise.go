@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -11,31 +12,29 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/keelson-config/keelson/cmd/internal/child"
 	"github.com/keelson-config/keelson/sdk"
 )
 
-// child is one start of the command.
-type child struct {
-	*exec.Cmd
-	values *sdk.Values
-	began  time.Time
-	ended  chan struct{}
+// started is one start of the command.
+type started struct {
+	*child.Process
+	// values are those that it started on, and latest the last that gave the same environment.
+	values, latest *sdk.Values
+	environment    []string
+	began          time.Time
 	// heard is the last signal that was forwarded to it.
 	heard os.Signal
 }
 
-func (r *runner) start(values *sdk.Values) (*child, error) {
-	c := &child{Cmd: exec.Command(r.arguments[0], r.arguments[1:]...), values: values, began: time.Now(), ended: make(chan struct{})}
-	c.Env, c.Stdin, c.Stdout, c.Stderr = r.environmentOf(values), os.Stdin, os.Stdout, os.Stderr
-	c.isolate()
-	if err := c.Start(); err != nil {
+func (r *runner) start(values *sdk.Values) (*started, error) {
+	command := exec.Command(r.arguments[0], r.arguments[1:]...)
+	command.Env, command.Stdin, command.Stdout, command.Stderr = r.environmentOf(values), os.Stdin, os.Stdout, os.Stderr
+	process, err := child.Start(command)
+	if err != nil {
 		return nil, r.cannotStart(err)
 	}
-	go func() {
-		defer close(c.ended)
-		_ = c.Wait() // ProcessState has the verdict
-	}()
-	return c, nil
+	return &started{Process: process, values: values, latest: values, environment: command.Env, began: time.Now()}, nil
 }
 
 // cannotStart has the statuses that a shell gives.
@@ -47,66 +46,115 @@ func (r *runner) cannotStart(err error) error {
 	return failure
 }
 
-func (c *child) result() error {
-	status := c.ProcessState.Sys().(syscall.WaitStatus)
-	switch {
-	case status.Signaled():
-		return &Exit{Status: 128 + int(status.Signal())}
-	case status.ExitStatus() != 0:
-		return &Exit{Status: status.ExitStatus()}
-	}
-	return nil
+// supervisor keeps the command running on the current variables.
+type supervisor struct {
+	*runner
+	running *started
+	// due fires when it is this client's turn to restart, and overdue when the command has had its grace.
+	due, overdue         <-chan time.Time
+	deadline             time.Time
+	restarting, quitting bool
 }
 
 // supervise returns when the command ends, unless it was stopped for a restart, or its failure has ended a rollout.
-func (r *runner) supervise(changed <-chan struct{}) error {
-	signals := make(chan os.Signal, len(forwardedSignals))
-	signal.Notify(signals, forwardedSignals...)
+func (r *runner) supervise(changed <-chan struct{}) (err error) {
+	signals := make(chan os.Signal, len(child.Forwarded))
+	signal.Notify(signals, child.Forwarded...)
 	defer signal.Stop(signals)
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
-	running, err := r.start(r.config.Values())
-	var restarting, quitting bool
-	var deadline time.Time
-	var overdue <-chan time.Time
-	for err == nil {
+	s, first := supervisor{runner: r}, r.config.Values()
+	if s.running, err = r.start(first); err != nil {
+		return err
+	}
+	r.Confirm(first, nil)
+	for {
 		select {
 		case received := <-signals:
-			quitting = quitting || received == os.Interrupt || received == syscall.SIGTERM || received == syscall.SIGQUIT
-			running.heard = received
-			running.send(received)
+			s.quitting = s.quitting || received == os.Interrupt || received == syscall.SIGTERM || received == syscall.SIGQUIT
+			s.running.heard = received
+			s.running.Signal(received)
 		case <-changed:
-			if !restarting && !quitting && !slices.Equal(r.environmentOf(r.config.Values()), running.Env) {
+			if s.needsRestart() && s.due == nil {
+				s.scheduleRestart()
+			}
+		case <-s.due:
+			if s.due = nil; s.needsRestart() {
 				r.say("keelson: the variables have changed; restarting %s", r.arguments[0])
-				restarting, deadline, overdue = true, time.Now().Add(r.grace), time.After(r.grace)
-				running.send(syscall.SIGTERM)
+				s.stopForRestart()
 			}
-		case <-overdue:
+		case <-s.overdue:
 			r.say("keelson: %s has not stopped in %s; killing it", r.arguments[0], r.grace)
-			running.send(os.Kill)
-		case <-running.ended:
-			if !restarting && !quitting && r.failedProbation(running) && r.reject(running.values, running.ProcessState.String()) {
-				r.say("keelson: the rollout has ended; starting %s with the stable values", r.arguments[0])
-				restarting, deadline = true, time.Now().Add(r.grace)
-				running.send(syscall.SIGTERM) // for any children that it left
-			}
-			if !restarting || quitting {
-				return running.result()
-			}
-			if running.awaitGroup(deadline); r.ctx.Err() != nil {
-				return running.result()
-			}
-			previous, next := running.values, r.config.Values()
-			restarting, overdue = false, nil
-			if running, err = r.start(next); err != nil {
-				r.say("keelson: %v; starting it with the earlier variables", err)
-				if len(next.Candidates()) > 0 {
-					r.reject(next, err.Error())
-				}
-				running, err = r.start(previous)
+			s.running.Signal(os.Kill)
+		case <-s.running.Ended:
+			if again, err := s.startAgain(); !again {
+				return err
 			}
 		}
 	}
-	return err
+}
+
+// needsRestart confirms values that change no variable.
+func (s *supervisor) needsRestart() bool {
+	if s.restarting || s.quitting {
+		return false
+	}
+	values := s.config.Values()
+	if !slices.Equal(s.environmentOf(values), s.running.environment) {
+		return true
+	}
+	s.running.latest = values
+	s.Confirm(values, nil)
+	return false
+}
+
+func (s *supervisor) scheduleRestart() {
+	var wait time.Duration
+	if s.spread > 0 {
+		wait = rand.N(s.spread)
+		s.say("keelson: the variables have changed; %s restarts in %v", s.arguments[0], wait.Round(time.Millisecond))
+	}
+	s.due = time.After(wait)
+}
+
+func (s *supervisor) stopForRestart() {
+	s.restarting, s.deadline, s.overdue = true, time.Now().Add(s.grace), time.After(s.grace)
+	s.running.Signal(syscall.SIGTERM)
+}
+
+// startAgain is for a command that has ended. If it is not to run again, the error is keelson's own result.
+func (s *supervisor) startAgain() (again bool, err error) {
+	ended := s.running
+	if !s.restarting && !s.quitting && s.reportEnd(ended) {
+		s.say("keelson: the rollout has ended; starting %s with the stable values", s.arguments[0])
+		s.stopForRestart() // for any children that it left
+	}
+	if s.restarting && !s.quitting {
+		// A child of the command may hold the port that the next start needs.
+		ended.AwaitGroup(s.deadline)
+	}
+	if !s.restarting || s.quitting || s.ctx.Err() != nil {
+		return false, s.exitOf(ended)
+	}
+	s.restarting, s.due, s.overdue = false, nil, nil
+	next := s.config.Values()
+	if s.running, err = s.start(next); err == nil {
+		s.Confirm(next, nil)
+		return true, nil
+	}
+	s.say("keelson: %v; starting it with the earlier variables", err)
+	s.reject(s.config, next, err)
+	s.running, err = s.start(ended.values)
+	return err == nil, err
+}
+
+func (s *supervisor) exitOf(ended *started) error {
+	switch {
+	case ended.Err() == nil:
+		return nil
+	case ended.Status.Signaled() && !s.quitting:
+		return &Exit{ended.ExitCode(), fmt.Errorf("%s was ended by the %w", s.arguments[0], ended.Err())}
+	}
+	return &Exit{Status: ended.ExitCode()}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/sdk"
 )
 
@@ -67,6 +68,9 @@ func (s *session) printUpdate(update sdk.Update) error {
 	var out strings.Builder
 	for _, change := range update.Changes {
 		name, text, state := change.Namespace+"/"+change.DataID, change.Content, ""
+		if change.Format == string(format.Binary) && !change.Deleted {
+			text = fmt.Sprintf("(%d bytes of binary content)", format.Binary.Size(text))
+		}
 		if change.View != "" {
 			name, text = change.View, string(change.Values)
 		}

@@ -39,6 +39,36 @@ func Root(root *cobra.Command) {
 	})
 }
 
+// CheckHelp refuses a request for help on a command that does not exist, which cobra answers with its group's help and success.
+func CheckHelp(root *cobra.Command, words []string) error {
+	if len(words) > 0 && words[0] == "help" {
+		words = words[1:]
+	} else if !slices.Contains(words, "--help") && !slices.Contains(words, "-h") {
+		return nil
+	}
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	command := root
+	for _, word := range words {
+		if !command.HasSubCommands() {
+			break
+		}
+		if word == "--help" || word == "-h" {
+			continue
+		}
+		// After any other flag, a word may be its value.
+		if strings.HasPrefix(word, "-") {
+			break
+		}
+		at := slices.IndexFunc(command.Commands(), func(sub *cobra.Command) bool { return sub.Name() == word || sub.HasAlias(word) })
+		if at < 0 {
+			return unknownCommand(command, word)
+		}
+		command = command.Commands()[at]
+	}
+	return nil
+}
+
 // Group adds commands to one that does nothing but hold them.
 func Group(group *cobra.Command, commands ...*cobra.Command) *cobra.Command {
 	group.AddCommand(commands...)

@@ -18,7 +18,7 @@ const manifestFile = ".keelson.json"
 // MaxFileSize is that of the largest document that any node takes, in UTF-16.
 const MaxFileSize = 2*core.MaxDocumentSize + 2
 
-// Document is one file's worth.
+// Document is one file's worth. The Text of a binary one is base64.
 type Document struct {
 	ID     core.DocID
 	Text   string

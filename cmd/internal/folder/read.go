@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,21 +17,21 @@ import (
 type Contents struct {
 	// Namespaces includes those whose folder is empty.
 	Namespaces []string
-	Documents  []Document
+	Files      []File
 	// Skipped are the files that stand beside the namespaces' folders, such as a README.
 	Skipped []string
 	// Backups are the files that editors and merges leave. Write gives no document such a file.
 	Backups []string
 }
 
-// Read decodes and checks every document, and reports the faults of all. It skips dot-files.
-func Read(dir, charset string) (Contents, error) {
+// Read loads every file, and reports the faults of all. It skips dot-files.
+func Read(dir string) (Contents, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return Contents{}, err
 	}
 	defer root.Close()
-	r := reader{root: root, charset: charset, paths: map[core.DocID]string{}}
+	r := reader{root: root, paths: map[core.DocID]string{}}
 	if r.manifest, err = readManifest(root); err != nil {
 		return Contents{}, err
 	}
@@ -44,7 +43,6 @@ type reader struct {
 	Contents
 	root     *os.Root
 	manifest manifest
-	charset  string
 	paths    map[core.DocID]string
 	faults   []error
 }
@@ -112,14 +110,12 @@ func (r *reader) readDocument(file string, id core.DocID, info fs.FileInfo) erro
 	if err != nil {
 		return err
 	}
-	doc := Document{ID: id}
-	if doc.Format, err = format.Named(string(cmp.Or(r.manifest.Formats[id.String()], format.ForName(id.DataID)))); err != nil {
-		return err
+	found := File{ID: id, path: filepath.Join(r.root.Name(), file), raw: raw}
+	if listed := r.manifest.Formats[id.String()]; listed != "" {
+		if found.listed, err = format.Named(string(listed)); err != nil {
+			return err
+		}
 	}
-	if doc.Text, err = format.Decode(raw, r.charset); err != nil {
-		return err
-	}
-	r.Documents = append(r.Documents, doc)
-	_, err = format.Check(doc.Format, doc.Text)
-	return cmp.Or(format.CheckMerged(doc.Text), err)
+	r.Files = append(r.Files, found)
+	return nil
 }

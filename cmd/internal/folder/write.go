@@ -32,16 +32,15 @@ func Write(dir string, docs []Document, overwrite bool) error {
 		return err
 	}
 	files := listed.layOut(docs)
-	order := slices.Sorted(maps.Keys(files))
 
 	var collisions []error
-	for _, file := range order {
+	for _, file := range slices.Sorted(maps.Keys(files)) {
 		existing, err := root.ReadFile(file)
 		switch {
 		case err != nil && !errors.Is(err, os.ErrNotExist):
 			collisions = append(collisions, err)
 		case err == nil && sameText(existing, files[file]):
-			files[file] = existing
+			delete(files, file)
 		case err == nil && !overwrite:
 			collisions = append(collisions, fmt.Errorf("%s has other content; --force overwrites it", filepath.Join(dir, file)))
 		}
@@ -50,11 +49,15 @@ func Write(dir string, docs []Document, overwrite bool) error {
 		return fmt.Errorf("nothing was written:\n%w", errors.Join(collisions...))
 	}
 
-	for _, file := range order {
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		content, err := files[file].content()
+		if err != nil {
+			return err
+		}
 		if err := root.MkdirAll(path.Dir(file), 0o700); err != nil {
 			return err
 		}
-		if err := root.WriteFile(file, files[file], 0o600); err != nil {
+		if err := root.WriteFile(file, []byte(content), 0o600); err != nil {
 			return err
 		}
 	}
@@ -62,14 +65,24 @@ func Write(dir string, docs []Document, overwrite bool) error {
 }
 
 // sameText compares files as Read takes them, so a byte-order mark makes no difference.
-func sameText(existing, wanted []byte) bool {
+func sameText(existing []byte, wanted Document) bool {
+	if wanted.Format == format.Binary {
+		return format.EncodeBinary(existing) == wanted.Text
+	}
 	present, err := format.Decode(existing, "")
-	text, _ := format.Decode(wanted, "") // a document is UTF-8
-	return err == nil && present == text
+	return err == nil && present == wanted.Text
 }
 
-// layOut returns each file's bytes by its path, and records what the paths cannot say.
-func (m *manifest) layOut(docs []Document) map[string][]byte {
+// content is the file that Read takes for the document.
+func (d Document) content() (string, error) {
+	if strings.HasPrefix(d.Text, byteOrderMark) {
+		return byteOrderMark + d.Text, nil // reading takes one off
+	}
+	return d.Format.Content(d.Text)
+}
+
+// layOut returns each document by its file's path, and records what the paths cannot say.
+func (m *manifest) layOut(docs []Document) map[string]Document {
 	dataIDs := map[string][]string{}
 	for _, doc := range docs {
 		dataIDs[doc.ID.Namespace] = append(dataIDs[doc.ID.Namespace], doc.ID.DataID)
@@ -80,13 +93,9 @@ func (m *manifest) layOut(docs []Document) map[string][]byte {
 		names[namespace] = fileNames(ids, m.Names)
 	}
 
-	files := make(map[string][]byte, len(docs))
+	files := make(map[string]Document, len(docs))
 	for _, doc := range docs {
-		text := doc.Text
-		if strings.HasPrefix(text, byteOrderMark) {
-			text = byteOrderMark + text // reading takes one off
-		}
-		files[path.Join(dirs[doc.ID.Namespace], names[doc.ID.Namespace][doc.ID.DataID])] = []byte(text)
+		files[path.Join(dirs[doc.ID.Namespace], names[doc.ID.Namespace][doc.ID.DataID])] = doc
 		delete(m.Formats, doc.ID.String())
 		if doc.Format != format.ForName(doc.ID.DataID) {
 			m.Formats[doc.ID.String()] = doc.Format

@@ -22,7 +22,7 @@ const (
 )
 
 // initialSuffixes are tried in order; the first four are Seata's order.
-var initialSuffixes = []string{"", ".conf", ".properties", ".yml", ".yaml", ".txt", ".text", ".json", ".toml"}
+var initialSuffixes = []string{"", ".conf", ".properties", ".yml", ".yaml", ".txt", ".text", ".json", ".toml", ".env"}
 
 // readInitialFile returns nil if none is set, and os.ErrNotExist if it is not there.
 func readInitialFile(s *settings.Settings) (*center.InitialFile, error) {

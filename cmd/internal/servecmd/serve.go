@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/keelson-config/keelson/cmd/internal/hangup"
 	"github.com/keelson-config/keelson/cmd/internal/node"
 	"github.com/keelson-config/keelson/cmd/internal/settings"
 )
@@ -32,6 +33,7 @@ needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 			loaded.ResetAdmin, loaded.Unfence = resetAdmin, unfence
 			paceCollector()
 			logger := newLogger(loaded)
+			defer hangup.Catch(func() { logger.Warn("ignoring SIGHUP; settings are read at the start, and SIGTERM stops the node") })()
 			if len(loaded.IgnoredVariables) > 0 {
 				logger.Warn("these variables are not settings, and have no effect", "names", loaded.IgnoredVariables)
 			}

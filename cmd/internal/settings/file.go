@@ -60,7 +60,7 @@ func (s *Settings) readFile(path string) (map[string]value, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings file: %w", err)
 	}
-	if parsed.Format() == format.Text || parsed.Tree().Kind() != format.Map {
+	if !parsed.Format().HasKeys() || parsed.Tree().Kind() != format.Map {
 		return nil, fmt.Errorf("%s is not a settings file: that is a map of keys, in a file whose name ends in .yml or .properties", path)
 	}
 	given := map[string]value{}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"strings"
 )
 
 // Source is where a subscriber gets its views.
@@ -31,6 +32,23 @@ type ViewState struct {
 	// Values is the merged tree. Err says why there is none, and is sdk.ErrNotFound if a profile does not exist.
 	Values json.RawMessage
 	Err    error
+	// Annotations are what the JSON of Values cannot say.
+	Annotations json.RawMessage
 	// Candidates are the ids of the rollouts whose candidates the view is made of.
 	Candidates []uint64
+}
+
+// rawMark starts the name under which one document's own bytes are followed, as if they were a view. No view's name has it.
+const rawMark = "="
+
+// RawName is the name to follow for the bytes of a document.
+func RawName(doc string) string { return rawMark + doc }
+
+// RawDocument undoes RawName, and reports whether the name came from it.
+func RawDocument(name string) (doc string, isRaw bool) { return strings.CutPrefix(name, rawMark) }
+
+// RawValues is the Values of a document that is followed for its bytes: a JSON string with their base64.
+func RawValues(content []byte) json.RawMessage {
+	encoded, _ := json.Marshal(append([]byte{}, content...)) // bytes always encode
+	return encoded
 }

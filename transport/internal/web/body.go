@@ -83,31 +83,47 @@ func (r *Request) reserve(limit int64) error {
 	return nil
 }
 
-// Text reads the body as UTF-8, or in the charset that it marks or declares.
-// limit is on the result, and UTF-16 takes up to twice as many bytes.
-func (r *Request) Text(what string, limit int) (string, error) {
-	tooLarge := func() error { return core.Errorf(core.ErrTooLarge, "%s is over the limit of %d bytes", what, limit) }
-	rawLimit := int64(2*limit + 2)
-	if r.Request.ContentLength > rawLimit {
-		return "", tooLarge()
+func errTooLarge(what string, limit int) error {
+	return core.Errorf(core.ErrTooLarge, "%s is over the limit of %d bytes", what, limit)
+}
+
+// Bytes reads the body as it is.
+func (r *Request) Bytes(what string, limit int) ([]byte, error) {
+	return r.read(int64(limit), func() error { return errTooLarge(what, limit) })
+}
+
+func (r *Request) read(limit int64, tooLarge func() error) ([]byte, error) {
+	if r.Request.ContentLength > limit {
+		return nil, tooLarge()
 	}
-	if err := r.reserve(rawLimit); err != nil {
-		return "", err
+	if err := r.reserve(limit); err != nil {
+		return nil, err
 	}
 	// Memory follows what arrives, not what the caller promises.
 	raw := bytes.NewBuffer(make([]byte, 0, min(max(r.Request.ContentLength, 0), 64<<10)+bytes.MinRead))
-	if _, err := raw.ReadFrom(http.MaxBytesReader(r.Writer, r.Request.Body, rawLimit)); err != nil {
+	if _, err := raw.ReadFrom(http.MaxBytesReader(r.Writer, r.Request.Body, limit)); err != nil {
 		if _, over := errors.AsType[*http.MaxBytesError](err); over {
-			return "", tooLarge()
+			return nil, tooLarge()
 		}
-		return "", core.Errorf(core.ErrInvalid, "the body did not arrive whole: %v", err)
+		return nil, core.Errorf(core.ErrInvalid, "the body did not arrive whole: %v", err)
+	}
+	return raw.Bytes(), nil
+}
+
+// Text reads the body as UTF-8, or in the charset that it marks or declares.
+// limit is on the result, and UTF-16 takes up to twice as many bytes.
+func (r *Request) Text(what string, limit int) (string, error) {
+	tooLarge := func() error { return errTooLarge(what, limit) }
+	raw, err := r.read(int64(2*limit+2), tooLarge)
+	if err != nil {
+		return "", err
 	}
 	charset := r.Query.Get("charset")
 	if contentType := r.GetHeader("Content-Type"); charset == "" && strings.Contains(contentType, ";") {
 		_, parameters, _ := mime.ParseMediaType(contentType)
 		charset = parameters["charset"]
 	}
-	text, err := format.Decode(raw.Bytes(), charset)
+	text, err := format.Decode(raw, charset)
 	if err == nil && len(text) > limit {
 		return "", tooLarge()
 	}

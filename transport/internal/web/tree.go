@@ -2,8 +2,8 @@ package web
 
 import (
 	"encoding/json"
+	"iter"
 
-	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/format"
 )
 
@@ -64,21 +64,14 @@ type PropertySource struct {
 	Source json.RawMessage `json:"source"`
 }
 
-// PropertySource flattens a document for some profiles. A leaf is a scalar, or an empty list or map; it is left out if it is written as nil.
-func (s *Site) PropertySource(name string, doc *core.Document, profiles []string, leaf Scalar) (PropertySource, error) {
-	parsed, err := s.Center.Keys(doc)
-	if err != nil {
-		return PropertySource{}, err
-	}
-	if parsed.Format() == format.Text {
-		return PropertySource{}, core.Errorf(core.ErrBadContent, "%s is plain text, which has no keys; store it in another format", doc.ID)
-	}
+// NewPropertySource writes each value as a protocol has it. One that is written as nil is left out.
+func NewPropertySource(name string, values iter.Seq2[string, format.Node], write Scalar) PropertySource {
 	var out []byte
 	var members Object
-	for key, node := range parsed.TreeFor(profiles).Leaves() {
-		if value := leaf(node); value != nil {
+	for key, node := range values {
+		if value := write(node); value != nil {
 			out = append(members.Next(out, key), value...)
 		}
 	}
-	return PropertySource{name, members.End(out)}, nil
+	return PropertySource{name, members.End(out)}
 }

@@ -41,17 +41,17 @@ type expr struct {
 	result *value
 }
 
-func parse(text string) ([]*tree.Node, syntax.Editor, error) {
+func parse(text string) (*syntax.Parsed, error) {
 	p := parser{scanner: scanner{Text: syntax.Text(text)}}
 	root, err := p.document()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	resolved, err := resolve(p.Text, root, p.substitutes)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return []*tree.Node{resolved}, editor{p.Text, root}, nil
+	return &syntax.Parsed{Roots: []*tree.Node{resolved}, Editor: editor{p.Text, root}}, nil
 }
 
 type parser struct {

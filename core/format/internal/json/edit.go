@@ -44,6 +44,10 @@ func (e editor) Insert(into *tree.Place, child *tree.Node) ([]syntax.Splice, err
 		w := newWriter(e.unit(n))
 		w.Entry(n.Kind, child, "")
 		return e.brackets(n).Append(w.String()), nil
+	case e.hasComments(n):
+		w := newWriter("")
+		w.Entry(n.Kind, child, "")
+		return e.brackets(n).Append(w.String()), nil
 	case into.Parent != nil:
 		return e.Replace(into, n.Plus(child))
 	}
@@ -56,14 +60,32 @@ func (e editor) Insert(into *tree.Place, child *tree.Node) ([]syntax.Splice, err
 
 func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 	parent := at.Parent.Node
-	if len(parent.Children) == 1 {
+	if len(parent.Children) == 1 && !e.hasComments(parent) {
 		return syntax.Put(parent.Start+1, parent.End-1, ""), nil
 	}
 	return e.brackets(parent).Remove(at.Node.Head), nil
 }
 
 func (e editor) brackets(n *tree.Node) syntax.Brackets {
-	return syntax.Brackets{Text: e.Text, Span: syntax.Span{Start: n.Start, End: n.End}, Entries: syntax.Spans(n), Skip: e.SkipSpace}
+	return syntax.Brackets{Text: e.Text, Span: syntax.Span{Start: n.Start, End: n.End}, Entries: syntax.Spans(n), Skip: e.skip}
+}
+
+func (e editor) skip(at int) int {
+	p := parser{Text: e.Text, at: at}
+	p.skip()
+	return p.at
+}
+
+// hasComments reports whether a comment stands between the brackets of n, outside its entries.
+func (e editor) hasComments(n *tree.Node) bool {
+	from := n.Start
+	for _, child := range n.Children {
+		if strings.Contains(string(e.Text[from:child.Head]), "/") {
+			return true
+		}
+		from = child.End
+	}
+	return strings.Contains(string(e.Text[from:n.End]), "/")
 }
 
 // unit is how far the entries of n are indented, or nothing if they share a line.

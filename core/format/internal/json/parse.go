@@ -1,8 +1,11 @@
 // Package json reads and edits JSON. Unlike encoding/json it keeps the order
-// of keys, the text of numbers and the bytes of every value.
+// of keys, the text of numbers and the bytes of every value. It also takes the
+// comments and last commas that .NET and editors write.
 package json
 
 import (
+	"strings"
+
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
 	"github.com/keelson-config/keelson/core/format/internal/tree"
 )
@@ -10,43 +13,70 @@ import (
 // Dialect reads a blank text as an empty map.
 var Dialect = syntax.Dialect{Parse: parse, Render: render}
 
-func parse(text string) ([]*tree.Node, syntax.Editor, error) {
+func parse(text string) (*syntax.Parsed, error) {
 	p := parser{Text: syntax.Text(text)}
 	if p.skip(); p.at == len(text) {
-		return []*tree.Node{{Kind: tree.Map}}, editor{p.Text}, nil
+		return p.parsed(&tree.Node{Kind: tree.Map}), nil
 	}
 	if c := p.At(p.at); c != '{' && c != '[' {
-		return nil, nil, p.expected("{ or [ to start the document")
+		return nil, p.expected("{ or [ to start the document")
 	}
 	root, err := p.value(0)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if p.skip(); p.at < len(text) {
-		return nil, nil, p.expected("the end of the document; remove what follows its last bracket")
+		return nil, p.expected("the end of the document; remove what follows its last bracket")
 	}
-	return []*tree.Node{root}, editor{p.Text}, nil
+	return p.parsed(root), nil
 }
 
 type parser struct {
 	syntax.Text
 	at    int
 	arena tree.Arena[tree.Node]
+	// relaxed is set once a comment or a last comma has been read.
+	relaxed bool
 }
 
-// skip passes space, and returns the byte after it.
+func (p *parser) parsed(root *tree.Node) *syntax.Parsed {
+	return &syntax.Parsed{Roots: []*tree.Node{root}, Editor: editor{p.Text}, NewSyntax: p.relaxed}
+}
+
+// skip passes space and comments, and returns the byte after them.
 func (p *parser) skip() byte {
 	for {
-		if c := p.At(p.at); c != ' ' && c != '\t' && !syntax.IsBreak(c) {
+		c := p.At(p.at)
+		switch {
+		case c == ' ' || c == '\t' || syntax.IsBreak(c):
+			p.at++
+		case c == '/' && commentEnd(p.Text, p.at) > p.at:
+			p.at, p.relaxed = commentEnd(p.Text, p.at), true
+		default:
 			return c
 		}
-		p.at++
 	}
 }
 
+// commentEnd is the end of the comment that starts at an offset. It is that offset if none does, or if it is never closed.
+func commentEnd(text syntax.Text, at int) int {
+	if text.Has(at, "//") {
+		return text.LineEnd(at)
+	}
+	if text.Has(at, "/*") {
+		if comment, _, closed := strings.Cut(string(text[at+len("/*"):]), "*/"); closed {
+			return at + len("/*") + len(comment) + len("*/")
+		}
+	}
+	return at
+}
+
 func (p *parser) expected(what string) error {
-	if p.IsComment(p.at) || p.Has(p.at, "/*") {
-		return p.Errorf(p.at, "JSON has no comments; remove this one, or store the document as HOCON or YAML")
+	switch {
+	case p.Has(p.at, "/*"):
+		return p.Errorf(p.at, "this comment is never closed; add */")
+	case p.Has(p.at, "#"):
+		return p.Errorf(p.at, "a comment in JSON starts with //, not #")
 	}
 	return p.Errorf(p.at, "expected %s", what)
 }
@@ -85,7 +115,7 @@ func (p *parser) word(n *tree.Node) error {
 	case p.Has(p.at, "null"):
 		n.Kind, length = tree.Null, len("null")
 	default:
-		return p.expected("a value; put text in double quotes, and no comma after the last item")
+		return p.expected("a value; put text in double quotes")
 	}
 	n.Text = string(p.Text[p.at : p.at+length])
 	p.at += length
@@ -106,6 +136,10 @@ func (p *parser) entries(n *tree.Node, closer byte, depth int) error {
 				return p.expected("a comma or " + string(closer))
 			}
 			p.at++
+			if p.skip() == closer {
+				p.relaxed = true
+				break
+			}
 		}
 		read := p.value
 		if n.Kind == tree.Map {
@@ -123,7 +157,7 @@ func (p *parser) entries(n *tree.Node, closer byte, depth int) error {
 
 func (p *parser) member(depth int) (*tree.Node, error) {
 	if p.skip() != '"' {
-		return nil, p.expected("a key in double quotes; put no comma after the last member")
+		return nil, p.expected("a key in double quotes")
 	}
 	head := p.at
 	name, end, err := p.Unquote(head)

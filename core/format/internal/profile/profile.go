@@ -1,4 +1,5 @@
-// Package profile reads Spring's profile expressions, such as "prod & !eu".
+// Package profile reads what a file tells Spring Boot about profiles: the keys
+// that do so, in any spelling, and expressions such as "prod & !eu".
 package profile
 
 import (

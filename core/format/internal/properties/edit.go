@@ -1,7 +1,10 @@
 package properties
 
 import (
+	"fmt"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
 	"github.com/keelson-config/keelson/core/format/internal/tree"
@@ -9,7 +12,7 @@ import (
 
 type editor struct {
 	syntax.Text
-	root *tree.Node
+	roots []*tree.Node
 }
 
 func (e editor) Replace(at *tree.Place, value *tree.Node) ([]syntax.Splice, error) {
@@ -21,10 +24,12 @@ func (e editor) Replace(at *tree.Place, value *tree.Node) ([]syntax.Splice, erro
 	return syntax.Put(old.Start, old.End, text), nil
 }
 
-func (e editor) Insert(_ *tree.Place, child *tree.Node) ([]syntax.Splice, error) {
-	separator := "="
-	if count := len(e.root.Children); count > 0 {
-		last := e.root.Children[count-1]
+func (e editor) Insert(into *tree.Place, child *tree.Node) ([]syntax.Splice, error) {
+	part, separator := into.Node, "="
+	end := part.Start
+	if count := len(part.Children); count > 0 {
+		last := part.Children[count-1]
+		end = e.NextLine(last.End)
 		for _, spaced := range []string{" = ", ": "} {
 			if strings.HasSuffix(string(e.Text[last.Head:last.Start]), spaced) {
 				separator = spaced
@@ -32,6 +37,9 @@ func (e editor) Insert(_ *tree.Place, child *tree.Node) ([]syntax.Splice, error)
 		}
 	}
 	text := line(child.Name, separator, child.Text)
+	if part.End < len(e.Text) || len(part.Children) == 0 && len(e.roots) > 1 {
+		return e.AddAt(end, text), nil
+	}
 	// A last line that ends in a backslash would swallow the new one.
 	if trimmed := strings.TrimRight(string(e.Text), " \t\f\r\n"); strings.HasSuffix(trimmed, `\`) {
 		text = "\n" + text
@@ -45,13 +53,27 @@ func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 
 func respell(_, next *tree.Node) string { return escape(next.Text, "") }
 
-func render(root *tree.Node) string {
+func render(root *tree.Node) string { return write(root, false) }
+
+// RenderASCII escapes all that is beyond ASCII, since one of Java's two readers takes a file for Latin-1.
+func RenderASCII(root *tree.Node) string { return write(root, true) }
+
+func write(root *tree.Node, asASCII bool) string {
 	var out strings.Builder
 	for _, leaf := range tree.Flatten(root) {
-		if leaf.Node.IsScalar() {
-			out.WriteString(line(leaf.Key, "=", leaf.Node.Value()))
-			out.WriteByte('\n')
+		if !leaf.Node.IsScalar() {
+			continue
 		}
+		for _, r := range line(leaf.Key, "=", leaf.Node.Value()) {
+			if r < utf8.RuneSelf || !asASCII {
+				out.WriteRune(r)
+				continue
+			}
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(&out, `\u%04x`, unit)
+			}
+		}
+		out.WriteByte('\n')
 	}
 	return out.String()
 }

@@ -8,27 +8,32 @@ import (
 	"github.com/keelson-config/keelson/core/format/internal/tree"
 )
 
-// Dialect reads a text as one map from flat keys to strings. A key that is
+// Dialect reads each part of a text as a map from flat keys to strings. A key that is
 // written twice is in it twice.
-var Dialect = syntax.Dialect{Parse: parse, Render: render, Probe: "k=", Respell: respell}
+var Dialect = syntax.Dialect{Parse: parse, Flat: true, Render: render, Probe: "k=", Respell: respell}
 
-func parse(text string) ([]*tree.Node, syntax.Editor, error) {
+func parse(text string) (*syntax.Parsed, error) {
 	s := scanner{Text: syntax.Text(text)}
-	root := &tree.Node{Kind: tree.Map, End: len(text)}
+	var entries []*tree.Node
+	var dividers []divider
 	var arena tree.Arena[tree.Node]
 	for {
 		s.skipBlanks()
 		switch c := s.At(s.at); {
 		case s.at == len(text):
-			return []*tree.Node{root}, editor{s.Text, root}, nil
-		case c == '#' || c == '!' || syntax.IsBreak(c):
+			roots, remarks := split(s.Text, entries, dividers)
+			return &syntax.Parsed{Roots: roots, Editor: editor{s.Text, roots}, Remarks: remarks}, nil
+		case isCommentMark(c) || syntax.IsBreak(c):
+			if isDivider(s.Text, s.at) {
+				dividers = append(dividers, divider{at: s.at, entriesBefore: len(entries)})
+			}
 			s.at = s.NextLine(s.at)
 		default:
 			entry, err := s.entry()
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
-			root.Children = append(root.Children, arena.New(entry))
+			entries = append(entries, arena.New(entry))
 		}
 	}
 }
@@ -41,6 +46,8 @@ type scanner struct {
 }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\f' }
+
+func isCommentMark(c byte) bool { return c == '#' || c == '!' }
 
 func isSeparator(c byte) bool { return c == '=' || c == ':' }
 
@@ -68,7 +75,7 @@ func (s *scanner) skipBlanks() {
 // between the two.
 func (s *scanner) entry() (n tree.Node, err error) {
 	n = tree.Node{Kind: tree.String, Head: s.at}
-	if n.Name, err = s.word(true); err != nil {
+	if n.Name, err = s.word(endsKey); err != nil {
 		return n, err
 	}
 	s.skipBlanks()
@@ -81,18 +88,20 @@ func (s *scanner) entry() (n tree.Node, err error) {
 	if s.dangling {
 		n.Start--
 	}
-	n.Text, err = s.word(false)
+	n.Text, err = s.word(nil)
 	n.End = s.at
 	return n, err
 }
 
-// word reads a key or a value.
-func (s *scanner) word(isKey bool) (string, error) {
+func endsKey(c byte) bool { return isBlank(c) || isSeparator(c) }
+
+// word reads to the end of the line or, if ends is given, to the first byte that it accepts.
+func (s *scanner) word(ends func(byte) bool) (string, error) {
 	var out strings.Builder
 	start := s.at
 	for s.at < len(s.Text) {
 		c := s.Text[s.at]
-		if syntax.IsBreak(c) || isKey && (isBlank(c) || isSeparator(c)) {
+		if syntax.IsBreak(c) || ends != nil && ends(c) {
 			break
 		}
 		if c != '\\' {

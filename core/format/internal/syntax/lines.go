@@ -77,9 +77,16 @@ func (t Text) StartsLine(at int) bool {
 	return at == 0 || IsBreak(t[at-1])
 }
 
-// EndsLine reports whether only blanks and a comment follow the given offset in its line.
+// EndsLine reports whether only blanks and comments follow the given offset in its line.
 func (t Text) EndsLine(at int) bool {
 	at = t.SkipBlanks(at)
+	for t.Has(at, "/*") {
+		comment, _, closed := strings.Cut(string(t[at+len("/*"):t.LineEnd(at)]), "*/")
+		if !closed {
+			return false
+		}
+		at = t.SkipBlanks(at + len("/*") + len(comment) + len("*/"))
+	}
 	return at == len(t) || IsBreak(t[at]) || t.IsComment(at)
 }
 

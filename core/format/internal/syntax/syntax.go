@@ -13,9 +13,11 @@ import (
 
 // Dialect is one format.
 type Dialect struct {
-	// Parse reads valid UTF-8. It returns one root for each part of the text,
-	// and at least one. Its errors are of type *Error.
-	Parse func(text string) ([]*tree.Node, Editor, error)
+	// Parse reads valid UTF-8. Its errors are of type *Error.
+	Parse func(text string) (*Parsed, error)
+
+	// Flat is set if a text is a table of flat keys with strings for values, and not a tree.
+	Flat bool
 
 	// Render writes a tree as a new text.
 	Render func(root *tree.Node) string
@@ -26,6 +28,30 @@ type Dialect struct {
 
 	// Respell returns the text that puts next in the place of the isolated scalar old.
 	Respell func(old, next *tree.Node) string
+}
+
+// Parsed is a text that a Dialect has read.
+type Parsed struct {
+	// Roots has one node for each part of the text, and at least one.
+	Roots   []*tree.Node
+	Editor  Editor
+	Remarks []Remark
+	// NewSyntax is set if the previous release could not have read the text.
+	NewSyntax bool
+}
+
+// Remark points at something that can be read, but may not mean what its author thinks.
+type Remark struct {
+	At      int
+	Problem string
+	// Refused keeps the text from being published. A text that is already stored can still be read.
+	Refused bool
+}
+
+// PartAdder is the Editor of a format whose texts can have several parts.
+type PartAdder interface {
+	// AddFirstPart puts a new part before all others.
+	AddFirstPart(root *tree.Node) []Splice
 }
 
 // Editor proposes changes to the text that was parsed. The caller verifies them.

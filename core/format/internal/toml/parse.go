@@ -48,7 +48,7 @@ type reader struct {
 	tables map[*tree.Node]*table
 }
 
-func parse(text string) ([]*tree.Node, syntax.Editor, error) {
+func parse(text string) (*syntax.Parsed, error) {
 	r := &reader{Text: syntax.Text(text), tables: make(map[*tree.Node]*table)}
 	r.parser.Reset([]byte(text))
 	root := r.newTable(headed, 0)
@@ -60,13 +60,13 @@ func parse(text string) ([]*tree.Node, syntax.Editor, error) {
 			section, err = r.header(root, expression)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	if err := r.parser.Error(); err != nil {
-		return nil, nil, r.explain(err)
+		return nil, r.explain(err)
 	}
-	return []*tree.Node{root.node}, editor{r.Text, r.tables}, nil
+	return &syntax.Parsed{Roots: []*tree.Node{root.node}, Editor: editor{r.Text, r.tables}}, nil
 }
 
 // quotedCharacter matches where a message of the library shows a character of the text.
@@ -234,8 +234,12 @@ func (r *reader) scalar(v *unstable.Node) (*tree.Node, error) {
 		n.Style = tree.DoubleQuoted
 		if r.Has(s.Start, `"""`) || r.Has(s.Start, "'''") {
 			// A file reads the same whichever line ends it was saved with.
-			if n.Style = tree.Block; !strings.Contains(string(r.Text[s.Start:s.End]), `\r`) {
-				n.Text = strings.ReplaceAll(n.Text, "\r\n", "\n")
+			n.Style = tree.Block
+			if literal := string(r.Text[s.Start:s.End]); strings.Contains(literal, "\r\n") {
+				var again struct{ Value string }
+				err := gotoml.Unmarshal([]byte("Value="+strings.ReplaceAll(literal, "\r\n", "\n")), &again)
+				n.Text = again.Value
+				return n, err
 			}
 		} else if r.At(s.Start) == '\'' {
 			n.Style = tree.SingleQuoted

@@ -42,6 +42,7 @@ const (
 type Node struct {
 	Name     string  // its key in the parent map
 	Text     string  // a scalar's text; a Number's is a JSON number
+	Tag      string  // a YAML tag that only the application knows, such as !Ref
 	Children []*Node // a map's members or a list's items, in order
 
 	// Head is the offset of the key or list marker. Start and End bound the value.
@@ -53,6 +54,9 @@ type Node struct {
 	// Alias marks a reference to a value written elsewhere, and Inherited a
 	// member that its map takes from another map.
 	Alias, Inherited bool
+
+	// Blank marks a null that is written as nothing at all, as in "password:".
+	Blank bool
 
 	// Isolated marks a one-line scalar that no other value depends on, and
 	// whose reading depends on nothing outside its own line.
@@ -90,7 +94,7 @@ func (n *Node) Plus(child *Node) *Node {
 
 // Equal reports whether a and b hold the same values, types and names, in the same order.
 func Equal(a, b *Node) bool {
-	if a.Kind != b.Kind || a.Value() != b.Value() || len(a.Children) != len(b.Children) {
+	if a.Kind != b.Kind || a.Tag != b.Tag || a.Value() != b.Value() || len(a.Children) != len(b.Children) {
 		return false
 	}
 	for i, child := range a.Children {

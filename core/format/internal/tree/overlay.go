@@ -9,6 +9,8 @@ import (
 type Layer struct {
 	Leaves []Place
 	Flat   bool // a table of flat keys, each of which replaces only itself
+	// BlankIsNull makes a blank delete, as a null does. Otherwise it is a heading: see [Fate.IsHeading].
+	BlankIsNull bool
 }
 
 // Fate is what became of one leaf of one layer.
@@ -18,6 +20,9 @@ type Fate struct {
 
 	// By is the layer that replaced or deleted the leaf, or -1 if it stands.
 	By int
+	// IsHeading marks a blank outside any list. It merges as an empty map does, so it removes
+	// no section, and it stands only if no other key lies under it.
+	IsHeading bool
 
 	heir *claim
 }
@@ -39,6 +44,9 @@ type Overlaid struct {
 	Winners []int
 	// Fates has every leaf of every layer, in order.
 	Fates []Fate
+	// Headings has the key of each heading among Leaves, with the empty value that it
+	// stands for: a list or a map if it replaced one, and else a string.
+	Headings map[string]Kind
 }
 
 // Overlay merges layers. Maps merge, anything else is replaced whole by a
@@ -66,6 +74,9 @@ func Overlay(layers []Layer) *Overlaid {
 			leaf, at := &layer.Leaves[j], total+j
 			fate := Fate{Place: leaf, Layer: i, By: -1, heir: o.heirOf(leaf, i)}
 			claims[at] = claim{first: at, last: at, kind: leaf.Node.Kind, flat: layer.Flat}
+			if leaf.Node.Blank && !layer.BlankIsNull && !leaf.InList() {
+				fate.IsHeading, claims[at].kind = true, Map
+			}
 			if o.leaves[leaf.Key] == nil {
 				o.leaves[leaf.Key] = &claims[at]
 			}
@@ -78,7 +89,9 @@ func Overlay(layers []Layer) *Overlaid {
 			o.claimShapes(claims[total : total+len(layer.Leaves)])
 		}
 	}
-	return o.collect()
+	out := o.collect()
+	out.settleHeadings()
+	return out
 }
 
 type overlay struct {

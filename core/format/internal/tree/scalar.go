@@ -76,6 +76,6 @@ func Successor(old *Node, text string) *Node {
 	if old.Kind == String || old.Kind == Number && IsNumber(text) {
 		next.Kind = old.Kind
 	}
-	next.Name = old.Name
+	next.Name, next.Tag = old.Name, old.Tag
 	return next
 }

@@ -1,7 +1,6 @@
 package yaml
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -12,53 +11,34 @@ import (
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
 )
 
-// The library refuses two things that YAML 1.2 has: its %YAML line, and the escape \/.
-// So it is shown stand-ins of the same length, which move no node.
-var (
-	// Directives stand at the start of the text, or after the ... that ends a part.
-	versionLine = regexp.MustCompile(`((?:\A|[\r\n]\.\.\.(?:[ \t][^\r\n]*)?[\r\n])(?:[ \t]*(?:#[^\r\n]*)?[\r\n]|%[^\r\n]*[\r\n])*%YAML[ \t]+1\.)2\b`)
+// Directives stand at the start of the text, or after the ... that ends a part.
+var versionLine = regexp.MustCompile(`((?:\A|[\r\n]\.\.\.(?:[ \t][^\r\n]*)?[\r\n])(?:[ \t]*(?:#[^\r\n]*)?[\r\n]|%[^\r\n]*[\r\n])*%YAML[ \t]+1\.)2\b`)
 
-	slashAsBackslash = strings.NewReplacer(`\\`, `\\`, `\/`, `\\`)
-	slashAsTab       = strings.NewReplacer(`\\`, `\\`, `\/`, `\t`)
-)
-
-// readParts returns the library's node for each part of a text.
-func readParts(text string) ([]*yamlv3.Node, error) {
+// readParts returns the library's node for each part of a text. The library follows YAML 1.1,
+// so if it refuses the text, it is tried again with stand-ins for what only 1.2 allows.
+// neededStandIns is set if they were for more than the escape \/.
+func readParts(text string) (parts []*yamlv3.Node, neededStandIns bool, err error) {
 	if strings.Contains(text, "%YAML") {
 		text = versionLine.ReplaceAllString(text, "${1}1")
 	}
 	source := strings.NewReader(text)
-	parts, err := decode(source)
-	if err != nil && strings.Contains(text, `\/`) {
-		twins, twinErr := decode(strings.NewReader(slashAsTab.Replace(text)))
-		text = slashAsBackslash.Replace(text)
+	if parts, err = decode(source); err == nil {
+		return parts, false, nil
+	}
+	if first, second := withStandIns(text); first != text {
+		neededStandIns = first != strings.ReplaceAll(text, `\/`, `\\`)
+		text = first
 		source.Reset(text)
-		parts, err = decode(source)
-		if err = cmp.Or(err, twinErr); err == nil {
-			restoreSlashes(parts, twins)
+		var twins []*yamlv3.Node
+		if parts, err = decode(source); err == nil {
+			twins, err = decode(strings.NewReader(second))
+		}
+		if err == nil {
+			restoreAll(parts, twins)
+			return parts, neededStandIns, nil
 		}
 	}
-	if err != nil {
-		return nil, explain(syntax.Text(text), len(text)-source.Len(), err)
-	}
-	return parts, nil
-}
-
-// restoreSlashes takes two readings of a text with different stand-ins. In double quotes or
-// out of them, their values differ in just the bytes that were slashes.
-func restoreSlashes(nodes, twins []*yamlv3.Node) {
-	for i, y := range nodes {
-		if twin := twins[i].Value; y.Value != twin {
-			value := []byte(y.Value)
-			for at := range value {
-				if value[at] != twin[at] {
-					value[at] = '/'
-				}
-			}
-			y.Value = string(value)
-		}
-		restoreSlashes(y.Content, twins[i].Content)
-	}
+	return nil, false, explain(syntax.Text(text), len(text)-source.Len(), err)
 }
 
 // decode stops at the library's nodes: its decoding to values takes quadratic

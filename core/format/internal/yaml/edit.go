@@ -27,6 +27,9 @@ func (e editor) Replace(at *tree.Place, value *tree.Node) ([]syntax.Splice, erro
 	}
 	w := writer{}
 	if value.IsScalar() {
+		if old.Alias {
+			w.tag(value, " ")
+		}
 		w.WriteString(spellLike(old, value, flow))
 	} else {
 		w.inline(value, true)
@@ -55,7 +58,7 @@ func (e editor) keptProperties(old, next *tree.Node) (kept string, content int) 
 	l := locator{Text: e.Text}
 	for content = old.Start; content < old.End && (e.At(content) == '&' || e.At(content) == '!'); {
 		end := min(l.wordEnd(content), old.End)
-		if word := string(e.Text[content:end]); word[0] == '&' || word == "!!str" || word == "!!binary" ||
+		if word := string(e.Text[content:end]); word[0] == '&' || old.Tag != "" || word == "!!str" || word == "!!binary" ||
 			word == "!!float" && next.Kind == tree.Number && plainKind(next.Text) == tree.Number {
 			kept += word + " "
 		}
@@ -223,6 +226,7 @@ func (e editor) override(shared, at *tree.Place, next *tree.Node) ([]syntax.Spli
 		return syntax.Put(old.Start, old.End, w.String()), nil
 	}
 	// The other members go on following the anchor.
+	w.tag(old, " ")
 	w.WriteString("{<<: " + string(e.Text[old.Start:old.End]))
 	for i, member := range next.Children {
 		if i >= len(old.Children) || member != old.Children[i] {
@@ -264,4 +268,16 @@ func (e editor) unit() string {
 		}
 	}
 	return "  "
+}
+
+// AddFirstPart goes below the comments that head the text if a --- or a directive follows them.
+func (e editor) AddFirstPart(root *tree.Node) []syntax.Splice {
+	lines, first := e.block(root, ""), e.SkipSpace(0)
+	switch {
+	case e.Has(first, "%"):
+		return e.AddAt(first, lines+"\n...")
+	case e.Has(first, "---") && (first+len("---") == len(e.Text) || isSpace(e.At(first+len("---")))):
+		return e.AddAt(first, lines)
+	}
+	return e.AddAt(0, lines+"\n---")
 }

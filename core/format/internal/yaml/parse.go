@@ -15,28 +15,29 @@ import (
 // Dialect reads each part of a text, as parted by ---, into a root of its own.
 var Dialect = syntax.Dialect{Parse: parse, Render: render, Probe: "k: ", Respell: respell}
 
-func parse(text string) ([]*tree.Node, syntax.Editor, error) {
+func parse(text string) (*syntax.Parsed, error) {
 	r := reader{locator: locator{Text: syntax.Text(text), line: 1, column: 1}, budget: tree.Budget(len(text))}
 	// The library drops characters near a byte-order mark that is not at the start.
 	if at := strings.Index(text, "\ufeff"); at >= 0 {
-		return nil, nil, r.Errorf(at, `a byte-order mark is inside the text; remove it, or write \uFEFF in double quotes`)
+		return nil, r.Errorf(at, `a byte-order mark is inside the text; remove it, or write \uFEFF in double quotes`)
 	}
-	parts, err := readParts(text)
+	parts, neededStandIns, err := readParts(text)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var roots []*tree.Node
 	for _, part := range parts {
 		root, err := r.root(part)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		roots = append(roots, root)
 	}
 	if len(roots) == 0 {
 		roots = append(roots, &tree.Node{Kind: tree.Map, Start: len(text), End: len(text)})
 	}
-	return roots, editor{r.Text, roots}, nil
+	r.checkLineBreaks()
+	return &syntax.Parsed{Roots: roots, Editor: editor{r.Text, roots}, Remarks: r.remarks, NewSyntax: neededStandIns || r.keptTags}, nil
 }
 
 // reader turns the library's nodes into ours. A node's Start is that of its
@@ -47,6 +48,9 @@ type reader struct {
 	arena    tree.Arena[tree.Node]
 	anchored map[*yamlv3.Node]*tree.Node
 	budget   int // bounds the members that merge keys copy
+	remarks  []syntax.Remark
+	// keptTags is set once a tag that is not standard has been read, and taggedScalars once one was a scalar's.
+	keptTags, taggedScalars bool
 }
 
 // scope is what surrounds a node.
@@ -78,10 +82,11 @@ func (r *reader) value(y *yamlv3.Node, from int, in scope) (n *tree.Node, err er
 	// The library drops the tag "!" without a trace, and with it a value that is only that.
 	at := r.offset(y)
 	if y.Anchor != "" && r.At(at) == '&' {
+		r.checkAnchorEnd(at + len("&") + len(y.Anchor))
 		at = r.skip(at + len("&") + len(y.Anchor))
 	}
 	if r.At(at) == '!' && r.wordEnd(at) == at+1 {
-		return nil, r.unknownTag(at)
+		return nil, r.loneTag(at)
 	}
 	in.shared = in.shared || y.Anchor != ""
 	switch y.Kind {
@@ -107,6 +112,9 @@ func (r *reader) alias(y *yamlv3.Node) (*tree.Node, error) {
 	if target == nil {
 		return nil, r.Errorf(start, "this alias is inside the value that it refers to; remove the cycle")
 	}
+	if y.Alias.Anchor != y.Value {
+		return nil, r.Errorf(start, "this alias has no anchor of the same name; define the anchor first")
+	}
 	n := r.arena.New(*target)
 	n.Name, n.Alias, n.Start, n.End = "", true, start, start+len("*")+len(y.Value)
 	return n, nil
@@ -116,7 +124,8 @@ func (r *reader) scalar(y *yamlv3.Node, from int, in scope) (*tree.Node, error) 
 	n := r.arena.New(tree.Node{Kind: tree.String, Text: y.Value, Style: styleOf(y), Start: from, End: from})
 	if n.Style == tree.Plain {
 		n.Kind = plainKind(y.Value)
-		if y.Value == "" && y.Anchor == "" && y.Style&yamlv3.TaggedStyle == 0 {
+		n.Blank = y.Value == "" && y.Style&yamlv3.TaggedStyle == 0
+		if n.Blank && y.Anchor == "" {
 			return n, nil
 		}
 	}
@@ -150,10 +159,12 @@ func (r *reader) isIsolated(n *tree.Node) bool {
 
 func (r *reader) collection(y *yamlv3.Node, from int, in scope) (*tree.Node, error) {
 	start := r.offset(y)
-	if y.Style&yamlv3.TaggedStyle != 0 && !slices.Contains([]string{"!!map", "!!seq", "!!set", "!!omap", "!!pairs"}, y.Tag) {
-		return nil, r.unknownTag(start)
-	}
 	n := r.arena.New(tree.Node{Kind: tree.List, Style: tree.Block, Start: from})
+	if y.Style&yamlv3.TaggedStyle != 0 {
+		if err := r.tagCollection(n, y.Tag, start); err != nil {
+			return nil, err
+		}
+	}
 	if n.End = r.skipProperties(start, y); n.End > start {
 		n.Start = n.End
 	}
@@ -242,6 +253,7 @@ func (r *reader) member(yKey, yValue *yamlv3.Node, head int, in scope) (*tree.No
 	}
 	if r.At(colon) != ':' {
 		member.Style = tree.Unwritten
+		r.remarkOnLoneKey(key, head)
 	}
 	member.Name, member.Head = key.Text, head
 	return member, nil

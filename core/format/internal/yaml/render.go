@@ -13,6 +13,7 @@ func render(root *tree.Node) string {
 	if len(root.Children) == 0 {
 		w.inline(root, false)
 	} else {
+		w.tag(root, "\n")
 		w.entries(root, "")
 	}
 	w.WriteByte('\n')
@@ -37,12 +38,16 @@ func (w *writer) entries(n *tree.Node, indent string) {
 		if n.Kind == tree.List {
 			w.WriteString("- ")
 			if len(child.Children) > 0 {
+				w.tag(child, "\n"+indent+"  ")
 				w.entries(child, indent+"  ")
 				continue
 			}
 		} else {
 			w.key(child.Name, false, "\n"+indent)
 			if len(child.Children) > 0 {
+				if child.Tag != "" {
+					w.WriteString(" " + spellTag(child.Tag))
+				}
 				w.WriteString("\n" + indent + w.unit)
 				w.entries(child, indent+w.unit)
 				continue
@@ -66,8 +71,24 @@ func (w *writer) key(name string, flow bool, gap string) {
 	w.WriteByte(':')
 }
 
+// tag writes the tag of n, if it has one, and then gap.
+func (w *writer) tag(n *tree.Node, gap string) {
+	if n.Tag != "" {
+		w.WriteString(spellTag(n.Tag) + gap)
+	}
+}
+
 // inline writes n within one line.
 func (w *writer) inline(n *tree.Node, flow bool) {
+	w.tag(n, " ")
+	if n.Kind == tree.Number && n.Tag != "" {
+		w.WriteString(n.Text) // a value has only one tag
+		return
+	}
+	if n.Kind == tree.Number && !w.copying && !isNumberToAll(n.Text) {
+		w.WriteString("!!float " + n.Text)
+		return
+	}
 	if n.IsScalar() {
 		w.WriteString(spell(n, flow, w.copying && n.Style == tree.Plain))
 		return
@@ -100,7 +121,7 @@ func spell(n *tree.Node, flow, mayLookTyped bool) string {
 	switch {
 	case n.Kind == tree.Null:
 		return "null"
-	case n.Kind == tree.Number && plainKind(n.Text) != tree.Number:
+	case n.Kind == tree.Number && n.Tag == "" && plainKind(n.Text) != tree.Number:
 		return "!!float " + n.Text
 	case n.Kind != tree.String:
 		return n.Value()
@@ -109,6 +130,12 @@ func spell(n *tree.Node, flow, mayLookTyped bool) string {
 	default:
 		return syntax.Quote(n.Text)
 	}
+}
+
+// isNumberToAll is false for 1e-05 and 1.5e3. YAML 1.1, and so PyYAML, reads an exponent only after a dot and with a sign.
+func isNumberToAll(number string) bool {
+	digits, exponent, found := strings.Cut(strings.ToLower(number), "e")
+	return !found || strings.Contains(digits, ".") && strings.ContainsAny(exponent, "+-")
 }
 
 // canBePlain reports whether text survives without quotes.
@@ -140,6 +167,6 @@ func spellLike(old, next *tree.Node, flow bool) string {
 			return "'" + strings.ReplaceAll(next.Text, "'", "''") + "'"
 		}
 	}
-	// To a YAML 1.1 reader "on" is a boolean, and the "off" that replaces it must be one too.
-	return spell(next, flow, old.Kind == tree.String && old.Style == tree.Plain && looksTyped(old.Text))
+	// To a YAML 1.1 reader "on" is a boolean, and the "off" that replaces it must be one too, unless a string was asked for.
+	return spell(next, flow, old.Kind == tree.String && old.Style == tree.Plain && looksTyped(old.Text) && next.Style != tree.DoubleQuoted)
 }

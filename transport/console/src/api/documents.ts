@@ -1,3 +1,4 @@
+import { toBase64 } from "../text/binary";
 import { call, get, getAll, read, textOf } from "./client";
 import {
   type Content,
@@ -10,6 +11,7 @@ import {
   type Snapshot,
   type Update,
   type Version,
+  hasKeys,
   nameOf,
   sameContent,
 } from "./types";
@@ -37,7 +39,8 @@ export async function current(doc: DocId, consistency: "local" | "linearizable" 
 
 export async function contentAt(doc: DocId, version?: number): Promise<Content> {
   const response = await read(docPath(doc), { version });
-  return { text: await textOf(response), format: response.headers.get("Keelson-Format") as Format };
+  const format = response.headers.get("Keelson-Format") as Format;
+  return { format, text: format === "binary" ? toBase64(new Uint8Array(await response.arrayBuffer())) : await textOf(response) };
 }
 
 /** Returns nothing for a version that history has let go. */
@@ -57,7 +60,14 @@ export interface Verdict {
 let recent: (Content & { verdict: Verdict })[] = [];
 const recall = (content: Content) => recent.find((known) => sameContent(known, content))?.verdict;
 
-export type KeyEdit = { op: "set"; key: string; value: string } | { op: "delete"; key: string };
+export type KeyEdit = { key: string; part?: number } & ({ op: "set"; value: string; string?: boolean } | { op: "delete" });
+
+interface DraftReply extends Partial<Omit<Verdict, "keys">> {
+  content?: string;
+  format?: Format;
+  keys?: [key: string, value: string][];
+  parts?: Entry[];
+}
 
 /** Has the server parse a text and make edits to it. Nothing is stored. */
 export async function tryDraft(
@@ -65,10 +75,11 @@ export async function tryDraft(
   content: { text: string; format?: Format },
   edits: KeyEdit[] = [],
 ): Promise<Content & { verdict: Verdict }> {
-  const reply = await call<Partial<Verdict> & { content?: string; format?: Format }>("POST", docPath(doc, "draft"), {
+  const reply = await call<DraftReply>("POST", docPath(doc, "draft"), {
     body: { content: content.text, format: content.format, edits },
   });
-  const { keys = [], warnings = [], fault } = reply;
+  const { warnings = [], fault } = reply;
+  const keys = reply.parts ?? reply.keys?.map(([key, value]) => ({ key, value })) ?? [];
   const result = {
     text: reply.content ?? content.text,
     format: reply.format ?? content.format ?? "text",
@@ -82,18 +93,6 @@ export const check = async (doc: DocId, content: Content) => recall(content) ?? 
 
 /** The keys of a stored version, which a reader may ask for too. */
 export async function keysOf(doc: DocId, snapshot: Snapshot): Promise<Entry[]> {
-  if (!snapshot.exists || snapshot.format === "text") return [];
-  return recall(snapshot)?.keys ?? entriesIn(await textOf(await read(docPath(doc, "keys"), { version: snapshot.version })));
-}
-
-/** Reads a JSON object of strings in its own order. JSON.parse would move keys that look like numbers to the front. */
-function entriesIn(json: string) {
-  const strings: string[] = [];
-  for (let start = json.indexOf('"'); start >= 0;) {
-    let end = start + 1;
-    while (end < json.length && json[end] !== '"') end += json[end] === "\\" ? 2 : 1;
-    strings.push(JSON.parse(json.slice(start, end + 1)) as string);
-    start = json.indexOf('"', end + 1);
-  }
-  return strings.flatMap((key, i): Entry[] => (i % 2 ? [] : [[key, strings[i + 1] ?? ""]]));
+  if (!snapshot.exists || !hasKeys(snapshot.format)) return [];
+  return recall(snapshot)?.keys ?? (await get<{ keys: Entry[] }>(docPath(doc, "keys"), { version: snapshot.version, parts: "true" })).keys;
 }

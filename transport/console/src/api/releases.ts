@@ -47,7 +47,7 @@ export interface Client {
 export interface Preview {
   problem?: Refusal;
   reviewRequired: boolean;
-  changes: (DocId & { version: number; deleted: boolean; content: string; keys: KeyChange[] })[];
+  changes: (DocId & { version: number; deleted: boolean; format: Format; content: string; keys: KeyChange[] })[];
 }
 
 export interface Proposal {

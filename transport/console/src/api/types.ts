@@ -1,7 +1,8 @@
 // The shapes of transport/native/openapi.yaml. Values of keys are always strings, so no number is ever rounded.
 
-export const formats = ["yaml", "properties", "json", "toml", "hocon", "text"] as const;
+export const formats = ["yaml", "properties", "json", "toml", "hocon", "dotenv", "text", "binary"] as const;
 export type Format = (typeof formats)[number];
+export const hasKeys = (format: Format) => format !== "text" && format !== "binary";
 export type Role = "reader" | "editor" | "admin";
 
 export interface DocId {
@@ -17,6 +18,7 @@ export function parseName(name: string): DocId | undefined {
 }
 
 export interface Content {
+  /** Base64 if the format is binary. */
   text: string;
   format: Format;
 }
@@ -47,10 +49,21 @@ export interface Version {
 }
 
 export type Listed = Version & { dataId: string };
-export type Entry = [key: string, value: string];
 
-export interface KeyChange {
+/** A flat key. In a document with several parts or a condition, it has its part's number and condition. */
+export interface PartKey {
   key: string;
+  part?: number;
+  condition?: string;
+}
+
+export const idOfKey = ({ part, condition, key }: PartKey) => JSON.stringify([part, condition, key]);
+
+export interface Entry extends PartKey {
+  value: string;
+}
+
+export interface KeyChange extends PartKey {
   change: "added" | "changed" | "removed";
   old?: string;
   new?: string;

@@ -53,5 +53,7 @@ export const languages: Record<Format, () => Extension | Promise<Extension>> = {
   toml: async () => StreamLanguage.define((await import("@codemirror/legacy-modes/mode/toml")).toml),
   properties: () => StreamLanguage.define(properties),
   hocon: () => StreamLanguage.define(hocon),
+  dotenv: () => StreamLanguage.define(properties),
   text: () => [],
+  binary: () => [],
 };

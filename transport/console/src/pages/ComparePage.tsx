@@ -1,5 +1,5 @@
 import { contentAt, keyChanges } from "../api/documents";
-import { type DocId, nameOf, parseName } from "../api/types";
+import { type DocId, hasKeys, nameOf, parseName } from "../api/types";
 import { t } from "../i18n";
 import { param, setParams } from "../state/route";
 import { Changes } from "../ui/Changes";
@@ -18,7 +18,8 @@ function Comparison({ left, right }: { left: DocId; right: DocId }) {
           before={before.text}
           after={after.text}
           labels={[nameOf(left), nameOf(right)]}
-          keys={before.format === "text" || after.format === "text" ? undefined : keys}
+          formats={[before.format, after.format]}
+          keys={hasKeys(before.format) && hasKeys(after.format) ? keys : undefined}
         />
       )}
     </Await>

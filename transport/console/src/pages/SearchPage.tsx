@@ -5,13 +5,14 @@ import { docHref, param, setParams } from "../state/route";
 import { isSecret, maskLine } from "../text/secrets";
 import { Select } from "../ui/controls";
 import { Icon } from "../ui/Icon";
+import { PartBadge } from "../ui/KeyName";
 import { Await, Empty, PageHead } from "../ui/notices";
 import { usePages } from "../ui/usePages";
 import { Value } from "../ui/Value";
 
 interface Hit extends DocId {
   omitted: number;
-  matches: { key?: string; line?: number; value: string }[];
+  matches: { key?: string; line?: number; value: string; part?: number; condition?: string }[];
 }
 
 const mostMatches = 8;
@@ -31,13 +32,13 @@ function Found({ hit, wanted }: { hit: Hit; wanted: string }) {
           <Marked text={nameOf(hit)} wanted={wanted} />
         </a>
       </h2>
-      {hit.matches.slice(0, mostMatches).map(({ key, line, value }) => (
-        <div key={key ?? line} class="match mono">
+      {hit.matches.slice(0, mostMatches).map(({ key, line, value, ...part }, i) => (
+        <div key={i} class="match mono">
           {line ? (
             <a href={docHref(hit, "text", { line })}>{t("Line {line}", { line })}</a>
           ) : (
             <a href={docHref(hit, "keys", { filter: key })}>
-              <Marked text={key ?? ""} wanted={wanted} />
+              <Marked text={key ?? ""} wanted={wanted} /> <PartBadge in={part} />
             </a>
           )}
           {key && isSecret(key, value) ? (

@@ -30,9 +30,9 @@ export function Conflict({ doc, base, mine, theirs, mergeable, onSettle }: Confl
     return text === undefined ? undefined : { text, format: mine.format };
   }, [base, mine, theirs]);
 
-  const original = { text: base.text, label: versionLabel(base) };
-  const their = { text: theirs.text, label: t("Theirs: {version}", { version: versionLabel(theirs) }) };
-  const own = { text: mine?.text ?? "", label: t("Yours") };
+  const original = { ...base, label: versionLabel(base) };
+  const their = { ...theirs, label: t("Theirs: {version}", { version: versionLabel(theirs) }) };
+  const own = { text: mine?.text ?? "", format: mine?.format, label: t("Yours") };
   const [left, right] = ({ both: [their, own], theirs: [original, their], mine: [original, own] } as const)[view];
   return (
     <>
@@ -57,7 +57,7 @@ export function Conflict({ doc, base, mine, theirs, mergeable, onSettle }: Confl
             : t("Nothing of yours has been published or lost.")}
         </p>
       </Notice>
-      <Changes before={left.text} after={right.text} labels={[left.label, right.label]}>
+      <Changes before={left.text} after={right.text} formats={[left.format, right.format]} labels={[left.label, right.label]}>
         <Segments
           label={t("Compare")}
           value={view}

@@ -2,7 +2,17 @@ import { useMemo, useState } from "preact/hooks";
 import { failedWith, retryableWriter } from "../api/client";
 import { check, current } from "../api/documents";
 import { type Proposal, requestFor } from "../api/releases";
-import { type Content, type DocId, type Snapshot, type Written, conditionOf, nameOf, onlyTouched, sameContent } from "../api/types";
+import {
+  type Content,
+  type DocId,
+  type Snapshot,
+  type Written,
+  conditionOf,
+  hasKeys,
+  nameOf,
+  onlyTouched,
+  sameContent,
+} from "../api/types";
 import { t } from "../i18n";
 import { namespaces } from "../state/namespaces";
 import { reloadReleases } from "../state/releases";
@@ -43,7 +53,7 @@ export const publish = (change: Change) => openDialog<Outcome>((close) => <Publi
 async function review(doc: DocId, base: Snapshot, next?: Content) {
   // A stored text that cannot be checked, as after a limit was lowered, must still be replaceable.
   const [before, after] = await Promise.all([base.exists ? check(doc, base).catch(() => null) : undefined, next && check(doc, next)]);
-  const keyed = before !== null && !after?.fault && (next ?? base).format !== "text";
+  const keyed = before !== null && !after?.fault && hasKeys((next ?? base).format);
   return {
     fault: after?.fault,
     warnings: after?.warnings ?? [],
@@ -139,6 +149,7 @@ function PublishDialog({ change, close }: { change: Change; close: (outcome?: Ou
               <Changes
                 before={base.text}
                 after={next?.text ?? ""}
+                formats={[base.format, next?.format]}
                 keys={keys}
                 labels={[versionLabel(base), next ? t("To be published") : t("Deleted")]}
               />

@@ -5,7 +5,7 @@ import { t } from "../i18n";
 import { type Draft, draftOf, dropDraft, markProposed, saveDraft } from "../state/drafts";
 import { namespaces } from "../state/namespaces";
 import { docHref, go } from "../state/route";
-import { formatOfFile } from "../text/suffixes";
+import { formatOfFile, formatOfUpload } from "../text/suffixes";
 import { Field, Input, Select } from "../ui/controls";
 import { Dialog, confirm, openDialog } from "../ui/dialogs";
 import { readFile } from "../ui/files";
@@ -112,13 +112,17 @@ export async function createDocument(namespace?: string) {
 /** Takes files one by one, and stops at the first that is cancelled. */
 export async function uploadDocuments(files: File[], namespace?: string) {
   for (const file of files) {
-    const text = await readFile(file);
-    if (text === undefined) return;
+    let read = await readFile(file, formatOfFile(file.name));
+    if (!read) return;
     const title = t("Upload {name}", { name: file.name });
-    const target = await askTarget({ title, namespace, dataId: file.name, suggestedFormat: formatOfFile(file.name), mayExist: true });
+    const suggestedFormat = formatOfFile(file.name);
+    const target = await askTarget({ title, namespace, dataId: file.name, format: read.format, suggestedFormat, mayExist: true });
     if (!target) return;
-    namespace = target.doc.namespace;
-    const outcome = await uploadOver(target.doc, target.base, { text, format: target.blank.format });
+    const { doc, base, blank } = target;
+    namespace = doc.namespace;
+    const format = base.exists && blank.format === suggestedFormat ? formatOfUpload(file.name, doc.dataId, base.format) : blank.format;
+    if (format === "binary") read = (await readFile(file, format)) ?? read;
+    const outcome = await uploadOver(doc, base, { format, ...read });
     if (!outcome) return go(docHref(target.doc, "text"));
     if (outcome.published && files.length === 1) go(docHref(target.doc));
   }

@@ -67,12 +67,27 @@ export function mergeTexts(base: string, mine: string, theirs: string) {
 }
 
 export function diffKeys(before: Entry[], after: Entry[]): KeyChange[] {
-  const remaining = new Map(before);
+  const [old, next] = [byIdentity(before), byIdentity(after)];
   const changes: KeyChange[] = [];
-  for (const [key, value] of after) {
-    const old = remaining.get(key);
-    if (old !== value) changes.push({ key, change: old === undefined ? "added" : "changed", old, new: value });
-    remaining.delete(key);
+  for (const [id, { value, ...key }] of next) {
+    const was = old.get(id)?.value;
+    if (was === undefined) changes.push({ ...key, change: "added", old: undefined, new: value });
+    else if (was !== value) changes.push({ ...key, change: "changed", old: was, new: value });
   }
-  return changes.concat(Array.from(remaining, ([key, old]) => ({ key, change: "removed", old })));
+  for (const [id, { value, ...key }] of old) if (!next.has(id)) changes.push({ ...key, change: "removed", old: value });
+  return changes;
+}
+
+/** Knows a part by its condition and its rank among those with that condition, which outlast a new part of another kind. */
+export function byIdentity(entries: Entry[]) {
+  const ranks = new Map<string, number>();
+  const found = new Map<string, Entry>();
+  let lastPart = NaN;
+  for (const entry of entries) {
+    const { part = 1, condition = "", key } = entry;
+    if (part !== lastPart) ranks.set(condition, (ranks.get(condition) ?? 0) + 1);
+    lastPart = part;
+    found.set(`${ranks.get(condition)}\0${condition}\0${key}`, entry);
+  }
+  return found;
 }

@@ -1,6 +1,6 @@
 // Hiding is against a glance over the shoulder or a shared screen. Who may read a document has all of it.
 
-import patterns from "../../../../core/format/secrets.json";
+import patterns from "./secrets.json";
 
 const secretName = new RegExp(patterns.name, "i");
 const secretValue = new RegExp(patterns.value, "i");

@@ -1,11 +1,13 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { KeyChange } from "../api/types";
-import { formatCount, t } from "../i18n";
+import { type Format, type KeyChange, idOfKey } from "../api/types";
+import { formatCount, formatSize, t } from "../i18n";
+import { sizeOfBase64 } from "../text/binary";
 import { Badge, Check, Segments } from "./controls";
+import { KeyName } from "./KeyName";
 import { LineDiff } from "./LineDiff";
 import { LongTable } from "./Table";
-import { Clipped, Value } from "./Value";
+import { Value } from "./Value";
 
 const kinds = {
   added: { tone: "good", name: "added", count: "{count} added" },
@@ -19,6 +21,8 @@ interface ChangesProps {
   before: string;
   after: string;
   labels: [string, string];
+  /** Those of the two texts. Binary content is compared by its size alone. */
+  formats?: [Format | undefined, Format | undefined];
   /** Absent for texts that have no keys, or do not parse. */
   keys?: KeyChange[];
   first?: "lines" | "keys";
@@ -27,7 +31,7 @@ interface ChangesProps {
 }
 
 /** The difference between two texts, by line and by key. */
-export function Changes({ before, after, labels, keys, first = "lines", children }: ChangesProps) {
+export function Changes({ before, after, labels, formats, keys, first = "lines", children }: ChangesProps) {
   const [view, setView] = useState(first);
   const [revealed, setRevealed] = useState(false);
   const side = (title: string, which: "old" | "new") => ({
@@ -36,6 +40,7 @@ export function Changes({ before, after, labels, keys, first = "lines", children
     cell: (change: KeyChange) =>
       change[which] === undefined ? <span class="muted">—</span> : <Value name={change.key} value={change[which]} revealed={revealed} />,
   });
+  const sizeOf = (text: string, format?: Format) => formatSize(format === "binary" ? sizeOfBase64(text) : new Blob([text]).size);
   return (
     <div class="changes">
       <div class="toolbar">
@@ -71,14 +76,18 @@ export function Changes({ before, after, labels, keys, first = "lines", children
       </div>
       {before === after ? (
         <p class="none card">{t("The texts are the same.")}</p>
+      ) : formats?.includes("binary") ? (
+        <p class="none card">
+          {t("The binary content differs: {old}, and then {new}.", { old: sizeOf(before, formats[0]), new: sizeOf(after, formats[1]) })}
+        </p>
       ) : keys && view === "keys" ? (
         <LongTable
           label={t("Keys")}
           items={keys}
-          keyOf={({ key }) => key}
+          keyOf={idOfKey}
           empty={t("No key differs")}
           columns={[
-            { title: t("Key"), class: "mono", cell: ({ key }) => <Clipped text={key} /> },
+            { title: t("Key"), class: "mono", cell: (change) => <KeyName of={change} /> },
             side(labels[0], "old"),
             side(labels[1], "new"),
             { title: t("Change"), class: "optional", width: "6.5rem", cell: ({ change }) => <ChangeBadge change={change} /> },

@@ -1,5 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Format } from "../api/types";
 import { t } from "../i18n";
+import { toBase64 } from "../text/binary";
 import { Button, Field, Select } from "./controls";
 import { Dialog, openDialog } from "./dialogs";
 
@@ -19,34 +21,44 @@ const charsets: [string, string][] = [
   ["windows-1252", "ISO-8859-1, Windows-1252"],
 ];
 
-function CharsetDialog({ name, bytes, close }: { name: string; bytes: Uint8Array; close: (text?: string) => void }) {
+/** The text of a file. It has a format only if that must be binary. */
+interface FileText {
+  text: string;
+  format?: "binary";
+}
+
+const asBinary = (bytes: Uint8Array): FileText => ({ text: toBase64(bytes), format: "binary" });
+
+function CharsetDialog({ name, bytes, close }: { name: string; bytes: Uint8Array; close: (read?: FileText) => void }) {
   const [charset, setCharset] = useState("gb18030");
-  const text = decode(bytes, charset);
+  const text = charset === "binary" ? "" : decode(bytes, charset);
   return (
     <Dialog
       title={t("{name} is not UTF-8", { name })}
       action={t("Continue")}
       disabled={text === undefined}
-      onSubmit={() => close(text)}
+      onSubmit={() => close(charset === "binary" ? asBinary(bytes) : { text: text ?? "" })}
       onCancel={close}
     >
       <Field label={t("Encoding")} hint={text === undefined ? t("The file is not in this encoding.") : /[^\0-\x7f].{0,60}/.exec(text)?.[0]}>
-        <Select value={charset} onValue={setCharset} options={charsets} />
+        <Select value={charset} onValue={setCharset} options={[...charsets, ["binary", t("Not text: keep its bytes")]]} />
       </Field>
     </Dialog>
   );
 }
 
 /** Honours a byte-order mark and guesses nothing, as the server does. It asks about a file that is not UTF-8. */
-export async function readFile(file: File) {
+export async function readFile(file: File, format?: Format): Promise<FileText | undefined> {
   const bytes = new Uint8Array(await file.arrayBuffer());
+  if (format === "binary") return asBinary(bytes);
   const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()];
-  return decode(bytes, marked ?? "utf-8") ?? openDialog<string>((close) => <CharsetDialog name={file.name} bytes={bytes} close={close} />);
+  const text = decode(bytes, marked ?? "utf-8");
+  return text !== undefined ? { text } : openDialog<FileText>((close) => <CharsetDialog name={file.name} bytes={bytes} close={close} />);
 }
 
-export function download(name: string, text: string) {
+export function download(name: string, content: BlobPart) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  link.href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

@@ -233,3 +233,54 @@ flow("deleting takes the typed name, and history undoes it", async (page) => {
   await publish(page);
   assert.equal(await admin.text("shop/doomed.yaml"), "a: 1\n");
 });
+
+flow("the table has every part, and edits the one that a key is in", async (page) => {
+  const prod = "---\nspring.config.activate.on-profile: prod\n";
+  await admin.put("shop/parts.yaml", `url: dev\n${prod}url: db1\n`);
+  await visit(page, "docs/shop/parts.yaml");
+  await seesRow(page, "url", "Part 2, for prod", "db1");
+  await audit(page);
+  await button(page, "Change url").last().click();
+  await dialog(page).locator("textarea").fill("db2");
+  await page.keyboard.press("Enter");
+  await seesRow(page, "db2", "changed");
+  await button(page, "Add a key").click();
+  await field(page, "Key").fill("ver");
+  await select(page, "Part").selectOption("2");
+  await dialog(page).locator("textarea").fill("1.10");
+  await page.getByLabel("Store it as a string").check();
+  await audit(page);
+  await button(page, "Save to draft").click();
+  await seesRow(page, "ver", "Part 2", "added");
+  await review(page);
+  for (const count of ["1 added", "1 changed"]) await sees(dialog(page), count);
+  await publish(page);
+  assert.equal(await admin.text("shop/parts.yaml"), `url: dev\n${prod}url: db2\nver: "1.10"\n`);
+  await visit(page, "docs/shop/parts.yaml/blame");
+  await seesRow(page, "ver", "Part 2, for prod");
+  await visit(page, "search?q=db2");
+  await sees(page, "Part 2, for prod");
+});
+
+flow("a binary file is uploaded, rolled back and downloaded byte for byte", async (page) => {
+  const [first, second] = [Buffer.from([0xff, 0xfe, 0, 13, 10, 0x80]), Buffer.from("text")];
+  await admin.put("keys/a.yaml", "a: 1");
+  await visit(page, "docs/keys");
+  await sees(page, "a.yaml");
+  await page.locator("input[type=file]").setInputFiles({ name: "store.p12", mimeType: "application/x-pkcs12", buffer: first });
+  await button(page, "Continue").click();
+  await sees(dialog(page), "The binary content differs");
+  await publish(page);
+  await sees(page, "Binary content, 6");
+  await audit(page);
+  await page.locator("input[type=file]").setInputFiles({ name: "next.txt", mimeType: "text/plain", buffer: second });
+  await publish(page);
+  await sees(page, "Binary content, 4");
+  await link(page, "History").click();
+  await page.getByRole("button", { name: /^Roll back to version/ }).click();
+  await publish(page);
+  await link(page, "Text").click();
+  await sees(page, "Binary content, 6");
+  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Download").click()]);
+  assert.deepEqual(await readFile(await saved.path()), first);
+});

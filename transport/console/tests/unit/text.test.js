@@ -56,20 +56,32 @@ test("edits merge unless they meet", () => {
 test("keys are compared as text", () => {
   const changes = diffKeys(
     [
-      ["id", "9007199254740992"],
-      ["gone", ""],
-      ["same", "1"],
+      { key: "id", value: "9007199254740992" },
+      { key: "gone", value: "" },
+      { key: "same", value: "1" },
     ],
     [
-      ["id", "9007199254740993"],
-      ["same", "1"],
-      ["__proto__", ""],
+      { key: "id", value: "9007199254740993" },
+      { key: "same", value: "1" },
+      { key: "__proto__", value: "" },
     ],
   );
   assert.deepEqual(
     changes.map(({ key, change }) => `${key} ${change}`),
     ["id changed", "__proto__ added", "gone removed"],
   );
+});
+
+test("a part is known by its condition, whatever its number", () => {
+  const live = { key: "port", condition: "live" };
+  const changes = diffKeys(
+    [{ ...live, part: 1, value: "443" }],
+    [
+      { key: "port", part: 1, value: "8080" },
+      { ...live, part: 2, value: "443" },
+    ],
+  );
+  assert.deepEqual(changes, [{ key: "port", part: 1, change: "added", old: undefined, new: "8080" }]);
 });
 
 test("what looks like a password is hidden, and what does not is not", () => {

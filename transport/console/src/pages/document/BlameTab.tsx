@@ -1,16 +1,17 @@
 import { get } from "../../api/client";
 import { docPath } from "../../api/documents";
-import type { Version } from "../../api/types";
+import { type PartKey, type Version, idOfKey } from "../../api/types";
 import { t } from "../../i18n";
 import { docHref, useFilter } from "../../state/route";
 import { Filter, Time, matcher } from "../../ui/controls";
 import { useLoad } from "../../ui/hooks";
+import { KeyName } from "../../ui/KeyName";
 import { Await } from "../../ui/notices";
 import { LongTable } from "../../ui/Table";
 import { Clipped } from "../../ui/Value";
 import type { OpenDocument } from "./useDocument";
 
-type Origin = Version & { key: string; orEarlier: boolean };
+type Origin = Version & PartKey & { orEarlier: boolean };
 
 export function BlameTab({ doc, live }: OpenDocument) {
   const loaded = useLoad(() => get<{ keys: Origin[] }>(docPath(doc, "blame")), [live]);
@@ -32,10 +33,10 @@ export function BlameTab({ doc, live }: OpenDocument) {
           <LongTable
             label={t("Who changed what")}
             items={keys.filter(({ key, author }) => matches(key, author))}
-            keyOf={({ key }) => key}
+            keyOf={idOfKey}
             empty={keys.length ? t("Nothing matches.") : t("This document has no keys yet.")}
             columns={[
-              { title: t("Key"), class: "mono", width: "minmax(0, 3fr)", cell: ({ key }) => <Clipped text={key} /> },
+              { title: t("Key"), class: "mono", width: "minmax(0, 3fr)", cell: (origin) => <KeyName of={origin} /> },
               { title: t("Author"), width: "minmax(0, 1.2fr)", cell: ({ author }) => <Clipped text={author} /> },
               { title: t("Message"), class: "optional muted", width: "minmax(0, 3fr)", cell: ({ message }) => <Clipped text={message} /> },
               { title: t("Time"), class: "optional muted", width: "10.5rem", cell: ({ time }) => <Time of={time} /> },

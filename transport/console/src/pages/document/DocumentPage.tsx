@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { docPath } from "../../api/documents";
-import { type DocId, conditionOf, nameOf, onlyTouched } from "../../api/types";
-import { type Phrase, t } from "../../i18n";
+import { type DocId, conditionOf, hasKeys, nameOf, onlyTouched } from "../../api/types";
+import { type Phrase, formatSize, t } from "../../i18n";
 import { cloneDocument, confirmDiscard, publishDraft, uploadOver } from "../../publish/actions";
 import { publish } from "../../publish/PublishDialog";
 import { draftOf, dropDraft } from "../../state/drafts";
 import { fateOf } from "../../state/releases";
 import { docHref, href } from "../../state/route";
 import { may, maySomewhere } from "../../state/session";
-import { fileNameOf, formatOfFile } from "../../text/suffixes";
+import { fromBase64, sizeOfBase64 } from "../../text/binary";
+import { fileNameOf, formatOfUpload } from "../../text/suffixes";
 import { Badge, Button, Tabs, Time } from "../../ui/controls";
 import { Upload, download, readFile } from "../../ui/files";
 import { Icon } from "../../ui/Icon";
@@ -33,22 +34,27 @@ interface Tab {
   render: (state: DocumentState) => VNode | undefined;
 }
 
-const hasKeys = (opened?: OpenDocument) => opened?.working.format !== "text";
+const isKeyed = (opened?: OpenDocument) => !opened || hasKeys(opened.working.format);
 const orAbsent = (opened: OpenDocument, content: VNode) => (opened.live.exists || opened.draft ? content : <Absent doc={opened.doc} />);
 
 const tabs: Tab[] = [
   {
     name: "keys",
     title: "Keys",
-    shown: ({ opened }) => hasKeys(opened),
+    shown: ({ opened }) => isKeyed(opened),
     render: ({ opened }) => opened && orAbsent(opened, <KeysTab {...opened} />),
   },
-  { name: "text", title: "Text", render: ({ opened }) => opened && orAbsent(opened, <TextTab {...opened} />) },
+  {
+    name: "text",
+    title: "Text",
+    render: ({ opened }) =>
+      opened && orAbsent(opened, opened.working.format === "binary" ? <BinaryContent {...opened} /> : <TextTab {...opened} />),
+  },
   { name: "history", title: "History", render: ({ opened }) => opened && <HistoryTab {...opened} /> },
   {
     name: "blame",
     title: "Who changed what",
-    shown: ({ opened }) => hasKeys(opened) && opened?.live.exists !== false,
+    shown: ({ opened }) => isKeyed(opened) && opened?.live.exists !== false,
     render: ({ opened }) => opened && <BlameTab {...opened} />,
   },
   {
@@ -83,11 +89,20 @@ function Absent({ doc }: { doc: DocId }) {
   );
 }
 
+function BinaryContent({ working }: OpenDocument) {
+  return (
+    <Empty title={t("Binary content, {size}", { size: formatSize(sizeOfBase64(working.text)) })}>
+      <p>{t("It is kept byte for byte. Download it, or upload a file in its place.")}</p>
+    </Empty>
+  );
+}
+
 function Actions({ doc, live, working, editable, accept }: OpenDocument) {
   const upload = async ([file]: File[]) => {
     if (!file) return;
-    const text = await readFile(file);
-    if (text !== undefined) await uploadOver(doc, live, { text, format: formatOfFile(file.name) ?? working.format }, accept);
+    const format = formatOfUpload(file.name, doc.dataId, working.format);
+    const read = await readFile(file, format);
+    if (read) await uploadOver(doc, live, { format, ...read }, accept);
   };
   const remove = async () => accept((await publish({ doc, base: live, title: t("Delete {name}", { name: nameOf(doc) }) }))?.published);
   return (
@@ -101,7 +116,11 @@ function Actions({ doc, live, working, editable, accept }: OpenDocument) {
           {t("Clone")}
         </Button>
       )}
-      <Button icon="download" label={t("Download")} onClick={() => download(fileNameOf(doc.dataId, live.format), live.text)} />
+      <Button
+        icon="download"
+        label={t("Download")}
+        onClick={() => download(fileNameOf(doc.dataId, live.format), live.format === "binary" ? fromBase64(live.text) : live.text)}
+      />
       {editable && <Upload compact onFiles={(files) => void upload(files)} />}
       {editable && <Button icon="trash" label={t("Delete document")} onClick={remove} />}
     </>

@@ -1,6 +1,6 @@
 import { failedWith } from "../../api/client";
 import { contentAt, historyOf, keyChanges } from "../../api/documents";
-import { type DocId, type Version, nameOf } from "../../api/types";
+import { type DocId, type Version, hasKeys, nameOf } from "../../api/types";
 import { t } from "../../i18n";
 import { publish } from "../../publish/PublishDialog";
 import { docHref, param, setParams } from "../../state/route";
@@ -18,7 +18,13 @@ function Between({ doc, from, to }: { doc: DocId; from?: Version; to: Version })
   return (
     <Await loaded={loaded}>
       {([before, after, keys]) => (
-        <Changes before={before} after={after} labels={[labelOf(from), labelOf(to)]} keys={to.format === "text" ? undefined : keys} />
+        <Changes
+          before={before}
+          after={after}
+          labels={[labelOf(from), labelOf(to)]}
+          formats={[from?.format, to.format]}
+          keys={hasKeys(to.format) ? keys : undefined}
+        />
       )}
     </Await>
   );

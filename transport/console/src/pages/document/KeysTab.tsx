@@ -1,55 +1,60 @@
 import { useMemo, useState } from "preact/hooks";
 import { type KeyEdit, check, keysOf, tryDraft } from "../../api/documents";
-import type { Entry, KeyChange } from "../../api/types";
+import { type Entry, type KeyChange, idOfKey } from "../../api/types";
 import { formatCount, t } from "../../i18n";
 import { draftOf } from "../../state/drafts";
 import { docHref, useFilter } from "../../state/route";
+import { byIdentity } from "../../text/diff";
 import { normalizeEndings, restoreEndings } from "../../text/endings";
 import { ChangeBadge } from "../../ui/Changes";
-import { Button, Check, Field, Filter, Input, matcher } from "../../ui/controls";
+import { Button, Check, Field, Filter, Input, Select, matcher } from "../../ui/controls";
 import { Dialog, openDialog } from "../../ui/dialogs";
 import { useLoad } from "../../ui/hooks";
+import { KeyName, partLabel } from "../../ui/KeyName";
 import { Await, Notice, Problem, describeFault } from "../../ui/notices";
 import { LongTable } from "../../ui/Table";
-import { Clipped, Value } from "../../ui/Value";
+import { Value } from "../../ui/Value";
 import type { OpenDocument } from "./useDocument";
 
-interface Row {
-  key: string;
-  value: string;
+interface Row extends Entry {
   change?: KeyChange["change"];
 }
 
 /** Lists a draft's keys, with each removed one where it stood. */
 function rowsOf(before: Entry[], after: Entry[]) {
-  const old = new Map(before.map(([key, value], index) => [key, { value, index }]));
-  const kept = new Set(after.map(([key]) => key));
+  const [earlier, kept] = [[...byIdentity(before)], byIdentity(after)];
+  const old = new Map(earlier.map(([id, { value }], index) => [id, { value, index }]));
   const rows: Row[] = [];
   let passed = 0;
   const passTo = (index: number) => {
-    for (const [key, value] of before.slice(passed, index)) {
-      if (!kept.has(key)) rows.push({ key, value, change: "removed" });
+    for (const [id, entry] of earlier.slice(passed, index)) {
+      if (!kept.has(id)) rows.push({ ...entry, change: "removed" });
     }
     passed = Math.max(passed, index);
   };
-  for (const [key, value] of after) {
-    const was = old.get(key);
+  for (const [id, entry] of kept) {
+    const was = old.get(id);
     if (was) passTo(was.index);
-    rows.push({ key, value, change: !was ? "added" : was.value === value ? undefined : "changed" });
+    rows.push({ ...entry, change: !was ? "added" : was.value === entry.value ? undefined : "changed" });
   }
-  passTo(before.length);
+  passTo(earlier.length);
   return rows;
 }
 
 function KeyDialog({ row, rows, apply, close }: { row?: Row; rows: Row[]; apply: (edit: KeyEdit) => Promise<void>; close: () => void }) {
   const [key, setKey] = useState(row?.key ?? "");
   const [value, setValue] = useState(normalizeEndings(row?.value ?? ""));
+  const [chosenPart, setChosenPart] = useState("");
+  const [asString, setAsString] = useState(false);
+  const present = rows.filter(({ change }) => change !== "removed");
+  const parts = new Map(present.filter(({ part }) => part).map((entry) => [String(entry.part), partLabel(entry)]));
   const submit = async () => {
     const name = row?.key ?? key.trim();
-    if (!row && rows.some((other) => other.key === name && other.change !== "removed"))
+    const part = row?.part ?? (Number(chosenPart) || undefined);
+    if (!row && present.some((other) => other.key === name && (part ? other.part === part : !other.condition)))
       throw new Error(t("{name} already exists. Choose another name.", { name }));
     const restored = restoreEndings(row?.value ?? "", value);
-    if (restored !== row?.value) await apply({ op: "set", key: name, value: restored });
+    if (restored !== row?.value || asString) await apply({ op: "set", key: name, part, value: restored, string: asString || undefined });
     close();
   };
   const submitOnEnter = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) => {
@@ -62,6 +67,11 @@ function KeyDialog({ row, rows, apply, close }: { row?: Row; rows: Row[]; apply:
       <Field label={t("Key")}>
         <Input value={key} onValue={setKey} required readOnly={!!row} autofocus={!row} placeholder="db.pool.size" />
       </Field>
+      {!row && parts.size > 0 && (
+        <Field label={t("Part")}>
+          <Select value={chosenPart} onValue={setChosenPart} options={[["", t("A default for all profiles")], ...parts]} />
+        </Field>
+      )}
       <Field label={t("Value")} hint={t("Enter saves, and Shift+Enter starts a new line.")}>
         <textarea
           class="mono"
@@ -74,6 +84,11 @@ function KeyDialog({ row, rows, apply, close }: { row?: Row; rows: Row[]; apply:
           onFocus={(event) => event.currentTarget.select()}
         />
       </Field>
+      {/^(-?\d[\d.eE+-]*|true|false)$/.test(value) && (
+        <Check value={asString} onValue={setAsString}>
+          {t("Store it as a string")}
+        </Check>
+      )}
       {value !== value.trim() && <Notice tone="warn">{t("The value starts or ends with white space, which will be kept.")}</Notice>}
     </Dialog>
   );
@@ -82,7 +97,7 @@ function KeyDialog({ row, rows, apply, close }: { row?: Row; rows: Row[]; apply:
 export function KeysTab(opened: OpenDocument) {
   const { doc, live, draft } = opened;
   const loaded = useLoad(async () => {
-    if (!draft) return { rows: (await keysOf(doc, live)).map(([key, value]): Row => ({ key, value })) };
+    if (!draft) return { rows: await keysOf(doc, live) };
     const [before, after] = await Promise.all([draft.base.exists ? check(doc, draft.base) : undefined, check(doc, draft)]);
     return { rows: rowsOf(before?.keys ?? [], after.keys), fault: after.fault };
   }, [draft ?? live]);
@@ -118,7 +133,7 @@ function KeyTable({ doc, live, draft, editable, edit, rows }: OpenDocument & { r
   const [failure, setFailure] = useState<unknown>();
   const items = useMemo(() => {
     const matches = matcher(filter);
-    return rows.filter(({ key, value, change }) => (change || !changedOnly || !draft) && matches(key, value));
+    return rows.filter(({ key, value, condition = "", change }) => (change || !changedOnly || !draft) && matches(key, value, condition));
   }, [rows, filter, changedOnly, !draft]);
 
   const apply = (change: KeyEdit) => {
@@ -140,7 +155,7 @@ function KeyTable({ doc, live, draft, editable, edit, rows }: OpenDocument & { r
           kind="quiet"
           icon="trash"
           label={t("Delete {name}", { name: row.key })}
-          onClick={() => apply({ op: "delete", key: row.key }).catch(setFailure)}
+          onClick={() => apply({ op: "delete", key: row.key, part: row.part }).catch(setFailure)}
         />
       </>
     );
@@ -170,11 +185,11 @@ function KeyTable({ doc, live, draft, editable, edit, rows }: OpenDocument & { r
       <LongTable
         label={t("Keys")}
         items={items}
-        keyOf={({ key }) => key}
+        keyOf={(row) => `${idOfKey(row)}${row.change === "removed"}`}
         classOf={({ change }) => change}
         empty={rows.length ? t("Nothing matches.") : t("This document has no keys yet.")}
         columns={[
-          { title: t("Key"), class: "mono", cell: ({ key }) => <Clipped text={key} /> },
+          { title: t("Key"), class: "mono", cell: (row) => <KeyName of={row} /> },
           {
             title: t("Value"),
             class: "mono",

@@ -1,5 +1,6 @@
 import { type Rollout, candidateOf } from "../../api/releases";
 import { check, keysOf } from "../../api/documents";
+import { hasKeys } from "../../api/types";
 import { t } from "../../i18n";
 import { AudienceBadges } from "../../publish/audience";
 import { versionLabel } from "../../publish/Conflict";
@@ -19,13 +20,21 @@ function Candidate({ doc, live, editable }: OpenDocument) {
   const loaded = useLoad(async () => {
     const candidate = await candidateOf(doc);
     // Only an editor may have a text parsed.
-    const keyed = editable && candidate && candidate.format !== "text";
+    const keyed = editable && candidate && hasKeys(candidate.format);
     return { candidate, keys: keyed ? diffKeys(await keysOf(doc, live), (await check(doc, candidate)).keys) : undefined };
   }, [live.text]);
   return (
     <Await loaded={loaded}>
       {({ candidate, keys }) =>
-        candidate && <Changes before={live.text} after={candidate.text} keys={keys} labels={[versionLabel(live), t("Candidate")]} />
+        candidate && (
+          <Changes
+            before={live.text}
+            after={candidate.text}
+            formats={[live.format, candidate.format]}
+            keys={keys}
+            labels={[versionLabel(live), t("Candidate")]}
+          />
+        )
       }
     </Await>
   );

@@ -82,7 +82,7 @@ export function TextTab(opened: OpenDocument) {
               label={t("Format")}
               value={working.format}
               onValue={(format) => edit({ text: working.text, format })}
-              options={formats.map((name): [Format, string] => [name, name])}
+              options={formats.filter((name) => name !== "binary").map((name): [Format, string] => [name, name])}
             />
           )}
         </div>

@@ -18,7 +18,7 @@ import { type Snippet, snippetsFor } from "./snippets";
 type Source = DocId & { value: string };
 type Explained = Source & { key: string; removed?: boolean; overrides: Source[] };
 
-const outputs = ["yaml", "json", "properties", "env"];
+const outputs = ["yaml", "json", "properties", "env", "dotenv", "docker"];
 
 function showOverridden({ key, overrides }: Explained) {
   return openDialog((close) => (

@@ -1,5 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
 import { listDocuments } from "../../api/documents";
+import { hasKeys } from "../../api/types";
 import { t } from "../../i18n";
 import { namespaces } from "../../state/namespaces";
 import { go, href, param, setParams } from "../../state/route";
@@ -76,7 +77,7 @@ export function PreviewPage({ namespace = "" }: { namespace?: string }) {
   const profiles = splitList(param("profiles"));
   const { data, error, reload } = useLoad(() => (namespace ? listDocuments(namespace) : undefined), []);
   const documents = useMemo(
-    () => data?.items.filter(({ format }) => format !== "text").map(({ dataId }) => ({ namespace, dataId })) ?? [],
+    () => data?.items.filter(({ format }) => hasKeys(format)).map(({ dataId }) => ({ namespace, dataId })) ?? [],
     [data],
   );
   const available = useMemo(() => [...new Set(documents.map(({ dataId }) => profileOf(dataId)))], [documents]);

@@ -1,7 +1,7 @@
 import type { DocId } from "../../api/types";
 
 /** The profile `prod` is the first document that exists of `prod` with one of these. */
-const suffixes = ["", ".yaml", ".yml", ".json", ".properties", ".conf", ".toml"];
+const suffixes = ["", ".yaml", ".yml", ".json", ".properties", ".conf", ".toml", ".env"];
 
 export function profileOf(dataId: string) {
   const suffix = suffixes.findLast((candidate) => dataId.endsWith(candidate)) ?? "";

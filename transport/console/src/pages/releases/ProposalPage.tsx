@@ -14,8 +14,8 @@ import { Decisions, isOwn } from "./decisions";
 import { ProposalState, proposalTitle } from "./ProposalsPage";
 
 function Difference(change: Preview["changes"][number]) {
-  const { version, deleted, content, keys } = change;
-  const loaded = useLoad(async () => (version ? (await contentAt(change, version)).text : ""), []);
+  const { version, deleted, format, content, keys } = change;
+  const loaded = useLoad(async () => (version ? await contentAt(change, version) : { text: "", format }), []);
   return (
     <section class="part stack">
       <h2 class="row">
@@ -25,7 +25,8 @@ function Difference(change: Preview["changes"][number]) {
       <Await loaded={loaded}>
         {(before) => (
           <Changes
-            before={before}
+            before={before.text}
+            formats={[before.format, format]}
             after={content}
             keys={keys.length ? keys : undefined}
             labels={[version ? t("Version {version}", { version }) : t("No document"), deleted ? t("Deleted") : t("Proposed")]}

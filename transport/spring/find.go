@@ -1,0 +1,136 @@
+package spring
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/transport/internal/web"
+)
+
+const (
+	sharedNamespace = "application"
+	defaultProfile  = "default"
+	maxNames        = 32
+	// maxActive bounds the profiles that groups may bring.
+	maxActive = 128
+)
+
+// request is what a client asks for.
+type request struct {
+	// name tells requests apart, in caches and in messages.
+	name                   string
+	applications, profiles []string
+	label                  string
+}
+
+func parseRequest(r *web.Request, applicationList, profileList, label string) (request, error) {
+	applications, err := names("application", applicationList)
+	profiles, badProfile := names("profile", profileList)
+	asked := request{"spring " + applicationList + "/" + profileList, applications, profiles, label}
+	return asked, cmp.Or(err, badProfile, r.Identify("spring"))
+}
+
+// names reads a list with commas. Of a repeated name, the first counts.
+func names(what, list string) ([]string, error) {
+	var found []string
+	for name := range strings.SplitSeq(list, ",") {
+		name = strings.TrimSpace(name)
+		if err := core.CheckName(what, name); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(found, name) {
+			found = append(found, name)
+		}
+		if len(found) > maxNames {
+			return nil, core.Errorf(core.ErrInvalid, "a request names at most %d of each of applications and profiles", maxNames)
+		}
+	}
+	return found, nil
+}
+
+// spec lists the profiles from the weakest to the strongest: a later one outranks an earlier
+// one and any outranks none, and at each level an application's own outranks the shared one.
+func (q request) spec(active []string) center.ViewSpec {
+	spec := center.ViewSpec{Name: q.name, Sparse: true, Namespaces: q.applications}
+	for _, profile := range behind(defaultProfile, active) {
+		for _, namespace := range behind(sharedNamespace, q.applications) {
+			spec.Profiles = append(spec.Profiles, core.DocID{Namespace: namespace, DataID: profile})
+		}
+	}
+	return spec
+}
+
+// behind puts one name first, wherever else it stood.
+func behind(first string, rest []string) []string {
+	return append([]string{first}, slices.DeleteFunc(slices.Clone(rest), func(name string) bool { return name == first })...)
+}
+
+// documents are those that answer a request.
+type documents struct {
+	*center.View
+	// active has the profiles that were asked for, and those that they bring.
+	active []string
+}
+
+// find serves the request's documents to the client.
+func (s server) find(r *web.Request, q request) (documents, error) {
+	found, err := s.look(r, q)
+	if err == nil {
+		r.MarkStale()
+		r.Center.Served(r.Client, found.Documents...)
+	}
+	return found, err
+}
+
+// look reads until the documents that it has found activate just the profiles that it found them by.
+// That takes a second round only if they declare groups, and a third only if they change meanwhile.
+func (s server) look(r *web.Request, q request) (documents, error) {
+	for active := q.profiles; ; {
+		view, err := r.Center.View(r.Caller, r.Client, q.spec(active))
+		if err != nil {
+			return documents{}, err
+		}
+		// A label picks a branch. Serving the only one for any other would pass it off as that branch.
+		if q.label != "" && q.label != "main" && q.label != "master" {
+			return documents{}, core.Errorf(core.ErrNotFound, "there is no label %.100q; leave it out, or use main or master", q.label)
+		}
+		declared, err := s.activeProfiles(r, view, q.profiles)
+		if err != nil || slices.Equal(declared, active) {
+			return documents{view, active}, err
+		}
+		active = declared
+	}
+}
+
+func (s server) activeProfiles(r *web.Request, view *center.View, asked []string) ([]string, error) {
+	// This is Spring Boot's first request, from which it learns the groups itself.
+	if strings.EqualFold(asked[0], defaultProfile) {
+		return asked, nil
+	}
+	var rules format.ProfileRules
+	for _, doc := range view.Documents {
+		if center.ProfileOf(doc.ID).DataID != defaultProfile {
+			break
+		}
+		own, err := s.rules.Get(center.DocumentKey(doc, "", ""), doc.Version, func() (format.ProfileRules, error) {
+			parsed, err := r.Center.Keys(doc)
+			if err != nil {
+				return format.ProfileRules{}, err
+			}
+			return parsed.ProfileRules(), nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		rules.Add(own)
+	}
+	active := rules.Active(asked)
+	if len(active) > maxActive {
+		return nil, core.Errorf(core.ErrBadContent, "%s: its groups activate over %d profiles; use fewer", view.Name, maxActive)
+	}
+	return active, nil
+}
