@@ -51,6 +51,9 @@ func (n *Node) followLeaders(consensus *hashiraft.Raft) {
 		if old := n.reign.Load(); old.leader != string(leader) {
 			n.reign.Store(n.newReign(string(leader)))
 			old.end()
+			if leader != "" {
+				n.fence.NoteQuorum()
+			}
 		}
 	}
 	// The filter runs at the moment of the change, which a channel would not.

@@ -1,5 +1,7 @@
 package sdk
 
+import "slices"
+
 // verdict is what a program made of some values.
 type verdict struct {
 	values  *Values
@@ -36,8 +38,13 @@ func (s *subscription) judge(state *record) {
 	if !s.confirms {
 		return
 	}
-	state.unconfirmed = !s.verdict.values.same(state.values)
+	last := s.verdict
+	state.unconfirmed = !last.values.same(state.values)
+	// A failure from before a rollout is not held against it.
+	if !state.unconfirmed && last.failure != nil && state.isCandidate() {
+		state.unconfirmed = !slices.Equal(last.values.candidates, state.candidates)
+	}
 	if !state.unconfirmed {
-		state.rejection = s.verdict.failure
+		state.rejection = last.failure
 	}
 }

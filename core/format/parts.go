@@ -1,6 +1,7 @@
 package format
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -74,6 +75,9 @@ func (d *Document) readParts(roots []*tree.Node) error {
 	return nil
 }
 
+// strayPunctuation finds what properties keep of "prod" or [prod], and a name that ends in a dot.
+var strayPunctuation = regexp.MustCompile(`["'\[\];]|\.\s*($|[,&|)])`)
+
 func (d *Document) readCondition(p *part) {
 	values := profile.Values(p.settings)
 	p.platform = values[profile.Key{Name: profile.OnPlatform}].Text
@@ -94,6 +98,8 @@ func (d *Document) readCondition(p *part) {
 		d.refuseAt(condition.At, profile.OnProfile+" takes profile names joined by commas, !, & or |; use parentheses to mix & with |, and quotes around a !")
 	case strings.Contains(condition.Text, "${"):
 		d.refuseAt(condition.At, "no placeholder is filled in within "+profile.OnProfile+"; name the profiles themselves")
+	case strayPunctuation.MatchString(condition.Text):
+		d.refuseAt(condition.At, "no profile has such a name; in "+profile.OnProfile+", remove the quotes, brackets or full stop")
 	}
 	p.when, p.expression = when, condition.Text
 }

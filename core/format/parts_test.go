@@ -147,6 +147,7 @@ func TestRefusalsLeaveATextReadable(t *testing.T) {
 		{"default.yml", onProfile + ": a & b | c", "use parentheses"},
 		{"default.yml", onProfile + ": ${stage}", "name the profiles"},
 		{"default.properties", "a=1\n#---\n# production\n" + onProfile + "=prod", "move the comments"},
+		{"default.properties", onProfile + `="prod"`, "remove the quotes"},
 		{"a.yml", "m: {host:db1}", "add the space"},
 		{"a.yml", "ids: !!set {a, b}", "write a list"},
 		{"a.yml", "a: &x:y 1", "anchor"},

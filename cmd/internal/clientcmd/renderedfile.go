@@ -94,8 +94,8 @@ type fileKeeper struct {
 	*session
 	renderedFile
 	config sdk.Configuration
-	// reloadDue is set from a write of the file until a reload succeeds.
-	reloadDue bool
+	// reloadFailure is set while the program has not taken the file as it is.
+	reloadFailure error
 }
 
 // keepRendered fails only at the start. Later, the last good file stays.
@@ -112,22 +112,24 @@ func (s *session) keepRendered(name string, file renderedFile) error {
 		return nil
 	}
 	if err == nil {
-		err = k.refresh()
+		err = k.refresh(false)
 	}
 	if err != nil {
 		return withRawCure(err)
 	}
 	var retry <-chan time.Time
 	for {
+		asked := false
 		select {
 		case <-s.ctx.Done():
 			return nil
 		case <-changed:
 		case <-hungUp:
+			asked = true
 		case <-retry:
 		}
 		retry = nil
-		if err := k.refresh(); err != nil {
+		if err := k.refresh(asked); err != nil {
 			s.say("keelson: leaving %s as it is: %v", file.path, err)
 			retry = time.After(rewriteAfter)
 		}
@@ -153,43 +155,53 @@ func (k *fileKeeper) subscribe(name string) (changed <-chan struct{}, err error)
 }
 
 // refresh fails if the file cannot be written. That is this machine's fault, and no reason to abort a rollout.
-func (k *fileKeeper) refresh() error {
+func (k *fileKeeper) refresh(retryReload bool) error {
 	values := k.config.Values()
 	text, err := k.render(values)
 	if err != nil {
 		return err
 	}
-	if !outfile.Holds(k.path, text) {
+	changed := !outfile.Holds(k.path, text)
+	if changed {
 		if err := k.writeFile(k.path, text); err != nil {
-			if len(values.Candidates()) == 0 {
-				k.Confirm(values, err)
-			}
+			k.confirmUnlessCandidate(values, err)
 			return err
 		}
 		k.say("wrote %s, at version %d", k.path, values.Version())
-		k.reloadDue = k.reload != ""
 	}
-	if k.reloadDue {
-		err := child.RunShell(k.ctx, k.reload, environmentWithout(secretVariables), k.reloadTimeout)
-		if k.ctx.Err() != nil {
-			return nil
-		}
-		if err != nil {
-			k.reportReload(values, err)
-			return nil
-		}
-		k.reloadDue = false
+	switch {
+	case k.reload != "" && (changed || retryReload && k.reloadFailure != nil):
+		k.runReload(values)
+	case k.reloadFailure != nil:
+		k.confirmUnlessCandidate(values, k.reloadFailure)
+	default:
+		k.Confirm(values, nil)
 	}
-	k.Confirm(values, nil)
 	return nil
 }
 
-func (k *fileKeeper) reportReload(values *sdk.Values, failure error) {
-	reason := fmt.Errorf("the reload command failed: %w", failure)
-	if errors.Is(failure, child.ErrTimeout) {
-		k.say("keelson: %v; --reload-timeout gives it longer", reason)
-	} else {
-		k.say("keelson: %v", reason)
+// confirmUnlessCandidate reports a failure that the values did not cause.
+func (k *fileKeeper) confirmUnlessCandidate(values *sdk.Values, failure error) {
+	if len(values.Candidates()) == 0 {
+		k.Confirm(values, failure)
 	}
-	k.reject(k.config, values, reason)
+}
+
+func (k *fileKeeper) runReload(values *sdk.Values) {
+	err := child.RunShell(k.ctx, k.reload, environmentWithout(secretVariables), k.reloadTimeout)
+	if k.ctx.Err() != nil {
+		return
+	}
+	if err == nil {
+		k.reloadFailure = nil
+		k.Confirm(values, nil)
+		return
+	}
+	k.reloadFailure = fmt.Errorf("the reload command failed: %w", err)
+	if errors.Is(err, child.ErrTimeout) {
+		k.say("keelson: %v; --reload-timeout gives it longer", k.reloadFailure)
+	} else {
+		k.say("keelson: %v", k.reloadFailure)
+	}
+	k.reject(k.config, values, k.reloadFailure)
 }

@@ -167,11 +167,17 @@ func (f *Fence) Run(ctx context.Context) {
 	rolling.Go(func() { f.keepRoll(ctx) })
 	for mesh.Pause(ctx, f.electionTimeout/4) {
 		if f.node.HasQuorum() {
-			now := time.Now()
-			f.quorum.add(now, now)
+			f.NoteQuorum()
 		}
 		f.judge(ctx)
 	}
+}
+
+// NoteQuorum records that the cluster has a quorum now. Call it as soon as a leader is known: if the
+// quorum were seen to begin only at Run's next look, a recovery in between would seem to have come first.
+func (f *Fence) NoteQuorum() {
+	now := time.Now()
+	f.quorum.add(now, now)
 }
 
 // Check looks for a recovered voter, if the quorum has only just come back. A new leader calls it before it commits anything.
