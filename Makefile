@@ -84,7 +84,7 @@ bench: build
 # The database engines beside LevelDB, on servers that it starts and removes. See docs/databases.md.
 bench-databases: build
 	$(GO) build -C benchmarks/load -o '$(CURDIR)/bin/bench/load' .
-	$(GO) run ./tests/dbserver/with benchmarks/databases.sh $(BENCHFLAGS)
+	$(GO) run ./internal/testkit/dbserver/with benchmarks/databases.sh $(BENCHFLAGS)
 
 cluster: build
 	deploy/local-cluster.sh

@@ -9,7 +9,7 @@ import (
 // embeddedOwner marks an engine that is the only copy of its data, and so is never rebuilt.
 const embeddedOwner = "embedded"
 
-func (m *manager) embedded() bool { return m.log.Owner() == embeddedOwner }
+func (m *manager) embedded() bool { return m.log.NodeID() == embeddedOwner }
 
 // embeddedLog is the Log of a store without replicas: a lock.
 type embeddedLog struct {
@@ -17,7 +17,7 @@ type embeddedLog struct {
 	store Replica
 }
 
-func (*embeddedLog) Owner() string { return embeddedOwner }
+func (*embeddedLog) NodeID() string { return embeddedOwner }
 
 func (*embeddedLog) Linearize(context.Context) error { return nil }
 

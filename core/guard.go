@@ -58,14 +58,14 @@ func (p *Pending) Record(id RecordID) *Record {
 // Parse is the manager's.
 func (p *Pending) Parse(doc *Document) (*format.Document, error) { return p.planner.manager.Parse(doc) }
 
-// Rehearsal is what a write would do.
-type Rehearsal struct {
+// DryRunResult is what a write would do.
+type DryRunResult struct {
 	// Before and After have a document for each operation. They are empty if the write is unsound by itself.
 	Before, After []*Document
 	Warnings      []string
 }
 
-func (m *manager) Rehearse(ctx context.Context, write Write) (rehearsal Rehearsal, err error) {
+func (m *manager) DryRun(ctx context.Context, write Write) (rehearsal DryRunResult, err error) {
 	if rehearsal.Warnings, err = m.check(ctx, &write); err != nil {
 		return rehearsal, err
 	}

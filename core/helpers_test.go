@@ -120,7 +120,7 @@ type handDriven struct {
 	owner string
 }
 
-func (l handDriven) Owner() string { return l.owner }
+func (l handDriven) NodeID() string { return l.owner }
 
 func newStore(t *testing.T, provider core.Provider, options core.Options) *store {
 	t.Helper()

@@ -67,9 +67,9 @@ type Documents interface {
 	// Commit applies all of the write at one revision, or none of it.
 	// It returns once this process's reads show the write.
 	Commit(ctx context.Context, write Write) (Result, error)
-	// Rehearse works a write out on this process's state, and commits nothing. If the
-	// Guard refuses it, the Rehearsal is still filled in.
-	Rehearse(ctx context.Context, write Write) (Rehearsal, error)
+	// DryRun works a write out on this process's state, and commits nothing. If the
+	// Guard refuses it, the DryRunResult is still filled in.
+	DryRun(ctx context.Context, write Write) (DryRunResult, error)
 	// Linearize returns once reads show every write acknowledged before the call.
 	Linearize(ctx context.Context) error
 	// Limits returns the limits in force.
@@ -156,8 +156,8 @@ type EngineData struct {
 
 // Log orders the writes of a replicated store, through the methods of Replica.
 type Log interface {
-	// Owner identifies this copy of the log. An engine filled by another is rebuilt.
-	Owner() string
+	// NodeID identifies this copy of the log. An engine filled by another is rebuilt.
+	NodeID() string
 	// Commit returns once this process has applied the write.
 	Commit(ctx context.Context, write Write) (Result, error)
 	// Linearize returns once this process has applied every write acknowledged before the call.

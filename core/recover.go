@@ -71,7 +71,7 @@ func (m *manager) replaceWorking(doing string, step func() (*state, error)) erro
 		return errClosed
 	}
 	// History cannot be read from an engine that is changing under it.
-	m.setWorking(newState(m.log.Owner()))
+	m.setWorking(newState(m.log.NodeID()))
 	next, err := step()
 	if err != nil {
 		return m.fail(doing, err)
@@ -111,7 +111,7 @@ func (m *manager) reopen(ctx context.Context) (*state, error) {
 		return nil, err
 	}
 	found, err := readHead(ctx, m.engine)
-	switch owner := m.log.Owner(); {
+	switch owner := m.log.NodeID(); {
 	case err != nil:
 		return nil, err
 	case found.Index == 0:
@@ -182,5 +182,5 @@ func (m *manager) erase(ctx context.Context) (*state, error) {
 			return nil, err
 		}
 	}
-	return newState(m.log.Owner()), m.startEngine(ctx)
+	return newState(m.log.NodeID()), m.startEngine(ctx)
 }

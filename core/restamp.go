@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// RestampEntry returns the log entry that begins a cluster's life after a restore or a recovery.
+// BumpRevisionEntry returns the log entry that begins a cluster's life after a restore or a recovery.
 // Clients may hold versions that this state never reached. So the revision jumps to the clock's
 // microseconds, every document gets a new version there, and every older watch gets the full state.
-func RestampEntry(now time.Time, message string) []byte {
+func BumpRevisionEntry(now time.Time, message string) []byte {
 	return encodeVersioned(FirstClusterVersion, &entry{UnixMilli: now.UnixMilli(), Restamp: message})
 }
 

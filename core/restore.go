@@ -128,7 +128,7 @@ func (m *manager) fill(ctx context.Context, source io.Reader, version byte) (*st
 	if err != nil {
 		return nil, err
 	}
-	restored.Owner, restored.Version = m.log.Owner(), version
+	restored.Owner, restored.Version = m.log.NodeID(), version
 	if err := m.engine.Write(ctx, append(batch, restored.row())); err != nil {
 		return nil, err
 	}

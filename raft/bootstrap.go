@@ -30,7 +30,7 @@ func (n *Node) findCluster() error {
 		if len(n.config.Secret) > 0 {
 			n.logger.Warn("founding a new, empty cluster; if this node was a member of one, stop it, empty its data folder and give it --peers or --join")
 		}
-		return n.adopt(&mesh.Card{Cluster: newID(), Founders: []string{n.Owner()}})
+		return n.adopt(&mesh.Card{Cluster: newID(), Founders: []string{n.NodeID()}})
 	}
 	for {
 		answers := n.mesh.Search(n.alive)
@@ -45,7 +45,7 @@ func (n *Node) findCluster() error {
 				return err
 			}
 		}
-		if waiting == nil && founders[0] == n.Owner() {
+		if waiting == nil && founders[0] == n.NodeID() {
 			return n.adopt(&mesh.Card{Cluster: newID(), Founders: founders})
 		}
 		if waiting != nil {
@@ -92,7 +92,7 @@ func (n *Node) agreeOnFounders(answers []mesh.Answer) (founders []string, waitin
 		return nil, fmt.Errorf("a new cluster forms once all of its peers answer: %s", strings.Join(silent, "; ")), nil
 	}
 	slices.Sort(founders)
-	if !slices.Contains(founders, n.Owner()) {
+	if !slices.Contains(founders, n.NodeID()) {
 		return nil, nil, fmt.Errorf("this node listens on %s, which is none of its peers (%s); correct --raft-addr or --peers",
 			n.config.Listener.Addr(), strings.Join(n.config.Peers, ", "))
 	}
@@ -102,7 +102,7 @@ func (n *Node) agreeOnFounders(answers []mesh.Answer) (founders []string, waitin
 	n.seen.Store(new(founders))
 	for _, answer := range answers {
 		switch {
-		case answer.Card.ID == n.Owner():
+		case answer.Card.ID == n.NodeID():
 		case answer.Card.Seen == nil:
 			return nil, fmt.Errorf("%s has not heard from all of its peers yet", answer.Address), nil
 		case !slices.Equal(answer.Card.Seen, founders):
@@ -115,13 +115,13 @@ func (n *Node) agreeOnFounders(answers []mesh.Answer) (founders []string, waitin
 // adopt makes this node part of a cluster: as a founder if it is named as one, and else as a newcomer.
 func (n *Node) adopt(from *mesh.Card) error {
 	cluster, founders := from.Cluster, from.Founders
-	founder := slices.Contains(founders, n.Owner())
+	founder := slices.Contains(founders, n.NodeID())
 	if founder {
 		if err := n.writeFirstEntry(founders); err != nil {
 			return fmt.Errorf("cannot start the Raft log in %s: %w", n.disk.Dir, err)
 		}
 	}
-	n.logger.Info("this node has a cluster", "cluster", cluster, "node", n.Owner(), "founder", founder)
+	n.logger.Info("this node has a cluster", "cluster", cluster, "node", n.NodeID(), "founder", founder)
 	return n.updateIdentity(func(id *identity) {
 		id.Cluster, id.Group, id.Founders, id.Joining = cluster, n.config.Group, founders, !founder
 		id.Predecessors = from.Predecessors

@@ -7,6 +7,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/ristretto"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
 func TestNoClusterFormsUntilAllPeersAgree(t *testing.T) {
@@ -61,14 +62,14 @@ func TestAnEmptiedNodeJoinsUnderANewID(t *testing.T) {
 	leader, followers := c.roles()
 	leader.put("a", "1")
 	emptied := followers[0]
-	oldID := emptied.Owner()
+	oldID := emptied.NodeID()
 	emptied.shutDown()
 	expect(t, os.RemoveAll(emptied.dataDir), nil)
 	emptied.restart()
 	c.wantVersions("1")
 	same(t, emptied.ClusterID(), leader.ClusterID())
 	voters := leader.voters()
-	same(t, []any{len(voters), slices.Contains(voters, oldID), slices.Contains(voters, emptied.Owner())}, []any{3, false, true})
+	same(t, []any{len(voters), slices.Contains(voters, oldID), slices.Contains(voters, emptied.NodeID())}, []any{3, false, true})
 }
 
 func TestANewcomerDoesNotReplaceAMemberThatAnswers(t *testing.T) {
@@ -79,8 +80,8 @@ func TestANewcomerDoesNotReplaceAMemberThatAnswers(t *testing.T) {
 	// Behind proxies, several nodes may all say that they listen on one address.
 	newcomer.claims = second.proxy.Addr()
 	newcomer.start()
-	until(t, "the newcomer is admitted", func() bool { return first.isMember(newcomer.Owner()) })
-	same(t, first.isMember(second.Owner()), true)
+	until(t, "the newcomer is admitted", func() bool { return first.isMember(newcomer.NodeID()) })
+	same(t, first.isMember(second.NodeID()), true)
 }
 
 func TestANewcomerOnAStoppedMembersAddressDoesNotEvictIt(t *testing.T) {
@@ -94,7 +95,7 @@ func TestANewcomerOnAStoppedMembersAddressDoesNotEvictIt(t *testing.T) {
 	newcomer.proxy, stopped.proxy = stopped.proxy, newcomer.proxy
 	newcomer.claims, stopped.claims = stopped.claims, newcomer.claims
 	newcomer.restart()
-	same(t, leader.isMember(stopped.Owner()), true)
+	same(t, leader.isMember(stopped.NodeID()), true)
 
 	stopped.restart()
 	stopped.put("a", "1")
@@ -106,7 +107,7 @@ func TestANewMachineInAPeersPlaceReplacesIt(t *testing.T) {
 	c := startCluster(t)
 	leader, followers := c.roles()
 	replaced := followers[0]
-	oldID := replaced.Owner()
+	oldID := replaced.NodeID()
 	replaced.shutDown()
 	replaced.dataDir, replaced.settings.Dir = t.TempDir(), t.TempDir()
 	replaced.restart()
@@ -154,9 +155,9 @@ func TestStatusAndCapacityOfMembers(t *testing.T) {
 		described = append(described, []any{node.ID, node.Role, node.Engine, node.Healthy})
 	}
 	same(t, described, [][]any{
-		{first.Owner(), core.RoleLeader, "leveldb", true}, {voter.Owner(), core.RoleFollower, "ristretto", true}, {observer.Owner(), core.RoleNonVoter, "leveldb", false},
+		{first.NodeID(), clusterinfo.RoleLeader, "leveldb", true}, {voter.NodeID(), clusterinfo.RoleFollower, "ristretto", true}, {observer.NodeID(), clusterinfo.RoleNonVoter, "leveldb", false},
 	})
 	first.store.Read(func(v core.View) {
-		same(t, string(v.Record(core.RecordID{Kind: core.CapacityRecords, Name: voter.Owner()}).Value), "268435456")
+		same(t, string(v.Record(core.RecordID{Kind: core.CapacityRecords, Name: voter.NodeID()}).Value), "268435456")
 	})
 }

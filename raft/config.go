@@ -116,7 +116,7 @@ const (
 
 func (n *Node) raftConfig() *hashiraft.Config {
 	config := hashiraft.DefaultConfig()
-	config.LocalID = hashiraft.ServerID(n.Owner())
+	config.LocalID = hashiraft.ServerID(n.NodeID())
 	config.Logger = n.consensusLog
 	config.NoLegacyTelemetry = true
 	// A follower notices silence after one to three heartbeat time-outs.

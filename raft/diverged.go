@@ -24,7 +24,7 @@ func (n *Node) compareWith(ctx context.Context, leader string) {
 		digest, _ := call[core.Digest](ctx, n.peer(id), "Digest", at) // no answer is the zero Digest
 		return digest
 	}
-	if leader == n.Owner() {
+	if leader == n.NodeID() {
 		// Winning an election does not make a state right. This node would spread it with its snapshots.
 		agrees := func(ctx context.Context, id string) bool { return digestOf(ctx, id) == own }
 		if n.diverged.Load() != nil && !n.majority(ctx, agrees) {

@@ -46,7 +46,7 @@ func (n *Node) isGone(id string) bool {
 // Misses reports whether this node, too, finds its leader gone.
 func (s service) Misses(leader string, gone *bool) error {
 	believed := s.node.reign.Load().leader
-	*gone = (believed == leader || believed == "") && leader != s.node.Owner() && s.node.isGone(leader)
+	*gone = (believed == leader || believed == "") && leader != s.node.NodeID() && s.node.isGone(leader)
 	return nil
 }
 
@@ -59,7 +59,7 @@ func (n *Node) replaceDeadLeaders() {
 		}
 		leader := n.reign.Load().leader
 		others := slices.DeleteFunc(n.voters(), func(id string) bool { return id == leader })
-		turn := slices.Index(others, n.Owner())
+		turn := slices.Index(others, n.NodeID())
 		if leader == "" || turn < 0 || n.fsm.paused() != nil || !n.isGone(leader) || !mesh.Pause(n.alive, time.Duration(turn)*standingTurn) {
 			continue
 		}
@@ -76,7 +76,7 @@ func (n *Node) replaceDeadLeaders() {
 }
 
 func (n *Node) standNow() {
-	if err := n.transport.askToStand(n.Owner()); err != nil {
+	if err := n.transport.askToStand(n.NodeID()); err != nil {
 		n.logger.Debug("could not stand at once; the election time-out will do", "error", err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	waltypes "github.com/hashicorp/raft-wal/types"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
 // faultyDisk holds real log files, whose writes can fail and whose syncs can be slow or stall.
@@ -78,7 +79,7 @@ func (m *member) lastIndex() uint64 { return must(m.disk.LastIndex()) }
 // heartbeat delivers to a node the heartbeat of a leader, past any cut in the network.
 func (m *member) heartbeat(leader string, term uint64) error {
 	header := hashiraft.RPCHeader{ProtocolVersion: hashiraft.ProtocolVersionMax, ID: []byte(leader), Addr: []byte(leader)}
-	return m.transport.NetworkTransport.AppendEntries(hashiraft.ServerID(m.Owner()), hashiraft.ServerAddress(m.Owner()),
+	return m.transport.NetworkTransport.AppendEntries(hashiraft.ServerID(m.NodeID()), hashiraft.ServerAddress(m.NodeID()),
 		&hashiraft.AppendEntriesRequest{RPCHeader: header, Term: term}, &hashiraft.AppendEntriesResponse{})
 }
 
@@ -122,7 +123,7 @@ func TestADeposedLeaderNeverWritesInItsSuccessorsTerm(t *testing.T) {
 	successor.standNow()
 	until(t, "the successor leads", successor.leads)
 	last := deposed.lastIndex()
-	expect(t, deposed.heartbeat(successor.Owner(), successor.term()), nil)
+	expect(t, deposed.heartbeat(successor.NodeID(), successor.term()), nil)
 	close(store.resuming)
 	until(t, "the write has been appended or forwarded", func() bool {
 		return successor.store.GetConfigVersion(doc("ghost")) > 0 || len(outcome) > 0 || deposed.lastIndex() > last
@@ -138,7 +139,7 @@ func TestADeposedLeaderNeverWritesInItsSuccessorsTerm(t *testing.T) {
 // takeLead makes a node the leader.
 func (m *member) takeLead(c cluster) {
 	m.t.Helper()
-	eventually(m.t, func() error { return m.Transfer(ctx, m.Owner()) })
+	eventually(m.t, func() error { return m.Transfer(ctx, m.NodeID()) })
 	c.settle()
 }
 
@@ -176,7 +177,7 @@ func TestTransfersToAStalledFollowerLeaveTheLeaderWorking(t *testing.T) {
 	first.put("a", "1")
 	for range 2 {
 		// The library's own transfer hung at the second attempt.
-		if first.obey(order{orderTransfer, stalled.Owner()}) == nil {
+		if first.obey(order{orderTransfer, stalled.NodeID()}) == nil {
 			t.Fatal("leadership went to a node that lacks the last entry")
 		}
 	}
@@ -202,7 +203,7 @@ func TestALeaderThatCannotCommitGivesWay(t *testing.T) {
 			release := stall(stuck)
 			stuck.try(ctx, text("b", "x"))
 			stuck.awaitUnhealthy("is stalled")
-			same(t, stuck.ownStatus().State, core.NodeStalled)
+			same(t, stuck.ownStatus().State, clusterinfo.NodeStalled)
 			until(t, "another node leads", func() bool { return followers[0].leads() || followers[1].leads() })
 			followers[0].put("a", "2")
 			release()

@@ -31,7 +31,7 @@ func (f fencedNode) IsVoterAt(id, address string) bool {
 }
 
 func (f fencedNode) OtherVoters() []string {
-	return slices.DeleteFunc(f.node.voters(), func(id string) bool { return id == f.node.Owner() })
+	return slices.DeleteFunc(f.node.voters(), func(id string) bool { return id == f.node.NodeID() })
 }
 
 func (f fencedNode) Answers(id string) bool { return f.node.answers(id) }

@@ -35,7 +35,7 @@ func (n *Node) readRemotely(group []*request) {
 // askRemoteLeader gives up when this node stops believing in that leader.
 func (n *Node) askRemoteLeader(method string, question any) (replies, error) {
 	current := n.reign.Load()
-	if current.leader == "" || current.leader == n.Owner() {
+	if current.leader == "" || current.leader == n.NodeID() {
 		return replies{}, &mesh.UnreachableError{ID: "that led", Cause: errNotLeader}
 	}
 	ctx, cancel := context.WithTimeout(current.afterword, writeTimeout)

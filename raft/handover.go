@@ -10,7 +10,7 @@ import (
 
 	hashiraft "github.com/hashicorp/raft"
 
-	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
@@ -34,18 +34,18 @@ func (n *Node) handOver() {
 func (n *Node) successors() []string {
 	ctx, cancel := context.WithTimeout(n.alive, n.config.ElectionTimeout)
 	defer cancel()
-	others := slices.DeleteFunc(n.voters(), func(id string) bool { return id == n.Owner() })
-	answers := make(chan core.NodeStatus, len(others))
+	others := slices.DeleteFunc(n.voters(), func(id string) bool { return id == n.NodeID() })
+	answers := make(chan clusterinfo.NodeStatus, len(others))
 	for _, id := range others {
 		go func() { answers <- n.statusOf(ctx, id) }()
 	}
 	var fallback string
 	for range others {
 		switch status := <-answers; status.State {
-		case core.NodeHealthy:
+		case clusterinfo.NodeHealthy:
 			rest := slices.DeleteFunc(others, func(id string) bool { return id == status.ID })
 			return append([]string{status.ID}, rest...)
-		case core.NodeCatchingUp, core.NodeNoLeader, core.NodeUnhealthy:
+		case clusterinfo.NodeCatchingUp, clusterinfo.NodeNoLeader, clusterinfo.NodeUnhealthy:
 			fallback = cmp.Or(fallback, status.ID)
 		}
 	}
@@ -59,7 +59,7 @@ func (n *Node) successors() []string {
 // The library's own transfer can hang on a follower that is stuck, and then refuses every write until a restart.
 func (n *Node) transferTo(id string) error {
 	consensus, current := n.consensus.Load(), n.reign.Load()
-	if current.leader != n.Owner() {
+	if current.leader != n.NodeID() {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(current.ctx, 2*n.config.ElectionTimeout)

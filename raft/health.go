@@ -1,6 +1,9 @@
 package raft
 
-import "github.com/keelson-config/keelson/core"
+import (
+	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
+)
 
 // Health returns nil when this node is caught up and in touch with a leader, and otherwise the reason.
 func (n *Node) Health() error {
@@ -8,7 +11,7 @@ func (n *Node) Health() error {
 	return reason
 }
 
-func (n *Node) health() (core.NodeState, error) {
+func (n *Node) health() (clusterinfo.NodeState, error) {
 	current := n.reign.Load()
 	if state, reason := n.obstacle(current); reason != nil {
 		return state, reason
@@ -17,24 +20,24 @@ func (n *Node) health() (core.NodeState, error) {
 		return state, reason
 	}
 	if reason := n.diverged.Load(); reason != nil {
-		return core.NodeDiverged, *reason
+		return clusterinfo.NodeDiverged, *reason
 	}
 	if n.synced.Load() != current || n.identity.Load().Joining || n.fsm.restoring.Load() {
-		return core.NodeCatchingUp, errCatchingUp
+		return clusterinfo.NodeCatchingUp, errCatchingUp
 	}
-	return core.NodeHealthy, nil
+	return clusterinfo.NodeHealthy, nil
 }
 
 // CanCatchUp reports whether this node knows of a leader, and its storage works.
 func (n *Node) CanCatchUp() bool { return n.reign.Load().leader != "" && n.fsm.paused() == nil }
 
 // obstacle says what keeps this node from putting a request to a leader. The error is nil if nothing does.
-func (n *Node) obstacle(current *reign) (core.NodeState, error) {
+func (n *Node) obstacle(current *reign) (clusterinfo.NodeState, error) {
 	if n.alive.Err() != nil {
-		return core.NodeStopping, errStopping
+		return clusterinfo.NodeStopping, errStopping
 	}
 	if err := n.storageFault(); err != nil {
-		return core.NodeStorageFailed, err
+		return clusterinfo.NodeStorageFailed, err
 	}
 	// A stalled node could not read a write back, so its clients are better off with another, if there is one.
 	if current.leader != "" && (n.stalls.stalledOnThisNode.Load() == nil || len(n.others()) == 0) {
@@ -44,20 +47,20 @@ func (n *Node) obstacle(current *reign) (core.NodeState, error) {
 		return state, reason
 	}
 	if waiting := n.forming.Load(); waiting != nil {
-		return core.NodeNoLeader, core.Errorf(core.ErrUnavailable, "%v", *waiting)
+		return clusterinfo.NodeNoLeader, core.Errorf(core.ErrUnavailable, "%v", *waiting)
 	}
 	if refusal := current.refusal.Load(); refusal != nil {
-		return core.NodeNoLeader, core.Errorf(core.ErrUnavailable, "this node is out of touch with a leader, and is refused by %v", *refusal)
+		return clusterinfo.NodeNoLeader, core.Errorf(core.ErrUnavailable, "this node is out of touch with a leader, and is refused by %v", *refusal)
 	}
-	return core.NodeNoLeader, errNoLeader
+	return clusterinfo.NodeNoLeader, errNoLeader
 }
 
-func (n *Node) diskFault() (core.NodeState, error) {
+func (n *Node) diskFault() (clusterinfo.NodeState, error) {
 	if failure := n.logFailure.Load(); failure != nil {
-		return core.NodeLogFailed, core.Errorf(core.ErrUnavailable, "this node cannot write its Raft log: %v", *failure)
+		return clusterinfo.NodeLogFailed, core.Errorf(core.ErrUnavailable, "this node cannot write its Raft log: %v", *failure)
 	}
 	if reason := n.stalls.stalledOnThisNode.Load(); reason != nil {
-		return core.NodeStalled, *reason
+		return clusterinfo.NodeStalled, *reason
 	}
 	return "", nil
 }

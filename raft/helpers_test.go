@@ -252,7 +252,7 @@ func (m *member) restart() {
 	eventually(m.t, m.Health)
 }
 
-func (m *member) leads() bool { return m.Err() == nil && m.reign.Load().leader == m.Owner() }
+func (m *member) leads() bool { return m.Err() == nil && m.reign.Load().leader == m.NodeID() }
 
 func doc(name any) core.DocID { return core.DocID{Namespace: "app", DataID: fmt.Sprint(name, ".bin")} }
 
@@ -355,7 +355,7 @@ func (c cluster) roles() (leader *member, followers cluster) {
 		}
 		return at >= 0
 	})
-	slices.SortFunc(followers, func(a, b *member) int { return strings.Compare(a.Owner(), b.Owner()) })
+	slices.SortFunc(followers, func(a, b *member) int { return strings.Compare(a.NodeID(), b.NodeID()) })
 	return leader, followers
 }
 

@@ -42,15 +42,15 @@ func (n *Node) joinOnce() error {
 	if leader == "" {
 		return errNoLeader
 	}
-	if leader != n.Owner() {
-		if _, err := call[bool](ctx, n.peer(leader), "Admit", n.Owner()); err != nil {
+	if leader != n.NodeID() {
+		if _, err := call[bool](ctx, n.peer(leader), "Admit", n.NodeID()); err != nil {
 			return err
 		}
 		if err := n.Linearize(ctx); err != nil {
 			return err
 		}
 		if !n.config.NonVoter {
-			if _, err := call[bool](ctx, n.peer(leader), "Promote", n.Owner()); err != nil {
+			if _, err := call[bool](ctx, n.peer(leader), "Promote", n.NodeID()); err != nil {
 				return err
 			}
 		}

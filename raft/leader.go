@@ -139,13 +139,13 @@ func (n *Node) majorityAgrees(term uint64) bool {
 func (n *Node) majority(ctx context.Context, agrees func(ctx context.Context, id string) bool) bool {
 	voters := n.voters()
 	if len(voters) == 1 {
-		return voters[0] == n.Owner()
+		return voters[0] == n.NodeID()
 	}
 	ctx, cancel := context.WithTimeout(ctx, n.config.ElectionTimeout)
 	defer cancel()
 	answers := make(chan bool, len(voters))
 	for _, id := range voters {
-		if id == n.Owner() {
+		if id == n.NodeID() {
 			answers <- true
 		} else {
 			go func() { answers <- agrees(ctx, id) }()

@@ -196,7 +196,7 @@ func TestALeaderCutOffFromTheVotersAnswersNoLinearizableRead(t *testing.T) {
 	for _, m := range voters {
 		m.proxy.route("")
 	}
-	same(t, leader.answers(observer.Owner()), true)
+	same(t, leader.answers(observer.NodeID()), true)
 	for _, m := range []*member{leader, observer} {
 		brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 		expect(t, m.Linearize(brief), core.ErrUnavailable)

@@ -31,7 +31,7 @@ func (n *Node) voters() (ids []string) {
 // others are the ids of all members but this node.
 func (n *Node) others() (ids []string) {
 	for _, member := range n.members() {
-		if id := string(member.ID); id != n.Owner() {
+		if id := string(member.ID); id != n.NodeID() {
 			ids = append(ids, id)
 		}
 	}
@@ -82,7 +82,7 @@ func (n *Node) promote(id string) error {
 
 // declareCapacity replicates how much this node's engine holds, so that whichever node leads keeps within it.
 func (n *Node) declareCapacity(ctx context.Context, capacity int64) error {
-	wanted := core.RecordOp{ID: core.RecordID{Kind: core.CapacityRecords, Name: n.Owner()}, Delete: capacity == 0}
+	wanted := core.RecordOp{ID: core.RecordID{Kind: core.CapacityRecords, Name: n.NodeID()}, Delete: capacity == 0}
 	if capacity > 0 {
 		wanted.Value = fmt.Append(nil, capacity)
 	}

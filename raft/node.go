@@ -24,6 +24,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 	"github.com/keelson-config/keelson/internal/wake"
 	"github.com/keelson-config/keelson/raft/internal/fence"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
@@ -100,9 +101,9 @@ type Node struct {
 }
 
 var (
-	_ core.Log          = (*Node)(nil)
-	_ core.Cluster      = (*Node)(nil)
-	_ core.EngineVetter = (*Node)(nil)
+	_ core.Log            = (*Node)(nil)
+	_ clusterinfo.Cluster = (*Node)(nil)
+	_ core.EngineVetter   = (*Node)(nil)
 )
 
 // Open locks and reads the node's folder. If it fails, the listener is closed.
@@ -217,8 +218,8 @@ func (n *Node) card() mesh.Card {
 	return card
 }
 
-// Owner is the node's id: random, and kept in its folder.
-func (n *Node) Owner() string { return n.identity.Load().Node }
+// NodeID is the node's id: random, and kept in its folder.
+func (n *Node) NodeID() string { return n.identity.Load().Node }
 
 // Copy is the name for this node's rows in a shared database. It starts with the node's id.
 func (n *Node) Copy() string { return n.identity.Load().copyName() }
@@ -245,7 +246,7 @@ func (n *Node) Start(store core.ConfigStoreManager) error {
 	if n.ClusterID() != "" {
 		// Two processes with one id could vote twice, and acknowledge entries that only one of them has.
 		if address := n.mesh.Twin(n.alive, n.config.ElectionTimeout/2); address != "" {
-			return fmt.Errorf("node %s is already running at %s, so %s is a copy of its folder; a new node starts from an empty one, with --join", n.Owner(), address, n.disk.Dir)
+			return fmt.Errorf("node %s is already running at %s, so %s is a copy of its folder; a new node starts from an empty one, with --join", n.NodeID(), address, n.disk.Dir)
 		}
 		return n.run()
 	}
@@ -315,7 +316,7 @@ func (n *Node) run() error {
 	if n.config.ReportInterval > 0 {
 		n.tasks.Go(n.report)
 	}
-	if slices.Equal(n.voters(), []string{n.Owner()}) {
+	if slices.Equal(n.voters(), []string{n.NodeID()}) {
 		return n.campaignNow()
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
@@ -36,7 +37,7 @@ func (n *Node) Transfer(ctx context.Context, id string) error {
 	if id == "" {
 		// The choice is made once, so that repeating the order cannot pass leadership on again.
 		for _, node := range n.settledNodes(ctx) {
-			if node.Healthy && node.Role == core.RoleFollower {
+			if node.Healthy && node.Role == clusterinfo.RoleFollower {
 				id = node.ID
 			}
 		}
@@ -51,10 +52,10 @@ func (n *Node) Transfer(ctx context.Context, id string) error {
 }
 
 // settledNodes gives the nodes that answer time to catch up with a new leader, so that none is taken for down meanwhile.
-func (n *Node) settledNodes(ctx context.Context) []core.NodeStatus {
+func (n *Node) settledNodes(ctx context.Context) []clusterinfo.NodeStatus {
 	for {
 		nodes := n.Status(ctx).Nodes
-		settling := slices.ContainsFunc(nodes, func(node core.NodeStatus) bool { return node.Answers() && !node.Healthy })
+		settling := slices.ContainsFunc(nodes, func(node clusterinfo.NodeStatus) bool { return node.Answers() && !node.Healthy })
 		if !settling || time.Since(n.reign.Load().began) > leaderWait || !mesh.Pause(ctx, retryPause) {
 			return nodes
 		}
@@ -65,7 +66,7 @@ func (n *Node) settledNodes(ctx context.Context) []core.NodeStatus {
 func (n *Node) giveOrder(ctx context.Context, given order) error {
 	for giveUp := time.Now().Add(3 * leaderWait); ; {
 		var err error
-		if n.reign.Load().leader == n.Owner() {
+		if n.reign.Load().leader == n.NodeID() {
 			err = n.obey(given)
 		} else if answer, unanswered := n.askRemoteLeader("Obey", given); unanswered != nil {
 			err = retryLater(errNoLeader)
@@ -96,7 +97,7 @@ func (n *Node) obey(given order) error {
 	ctx, cancel := context.WithTimeout(n.alive, 2*leaderWait)
 	defer cancel()
 	nodes := n.settledNodes(ctx)
-	at := slices.IndexFunc(nodes, func(node core.NodeStatus) bool { return node.ID == given.ID })
+	at := slices.IndexFunc(nodes, func(node clusterinfo.NodeStatus) bool { return node.ID == given.ID })
 	switch {
 	case at < 0 && given.Action == orderRemove && n.wasRemoved(given.ID):
 		return nil
@@ -104,25 +105,25 @@ func (n *Node) obey(given order) error {
 		return core.Errorf(core.ErrNotFound, "the cluster has no node %.100q", given.ID)
 	case given.Action == orderRemove:
 		return n.removeIfSafe(ctx, nodes, given.ID)
-	case given.Action == orderTransfer && given.ID == n.Owner(), given.Action == orderPromote && nodes[at].Role != core.RoleNonVoter:
+	case given.Action == orderTransfer && given.ID == n.NodeID(), given.Action == orderPromote && nodes[at].Role != clusterinfo.RoleNonVoter:
 		return nil
 	case !nodes[at].Healthy:
 		return core.Errorf(core.ErrRefused, "node %s is not healthy: %s", given.ID, nodes[at].Reason)
 	case given.Action == orderPromote:
 		return n.promote(given.ID)
-	case nodes[at].Role == core.RoleNonVoter:
+	case nodes[at].Role == clusterinfo.RoleNonVoter:
 		return core.Errorf(core.ErrRefused, "node %s has no vote, and so cannot lead", given.ID)
 	}
 	// Whether or not this works, the next leader has the last word.
 	return retryLater(cmp.Or(n.transferTo(given.ID), errNotLeader))
 }
 
-func (n *Node) removeIfSafe(ctx context.Context, nodes []core.NodeStatus, id string) error {
+func (n *Node) removeIfSafe(ctx context.Context, nodes []clusterinfo.NodeStatus, id string) error {
 	voters, healthy := 0, 0
 	for _, node := range nodes {
-		if node.ID != id && node.Role != core.RoleNonVoter {
+		if node.ID != id && node.Role != clusterinfo.RoleNonVoter {
 			// This node leads, though it may not have finished saying so.
-			if voters++; node.Healthy || node.ID == n.Owner() {
+			if voters++; node.Healthy || node.ID == n.NodeID() {
 				healthy++
 			}
 		}
@@ -130,7 +131,7 @@ func (n *Node) removeIfSafe(ctx context.Context, nodes []core.NodeStatus, id str
 	if healthy <= voters/2 {
 		return core.Errorf(core.ErrRefused, "without node %s, %d of %d voters would be healthy, which is no quorum; first remove or bring back those that are down", id, healthy, voters)
 	}
-	if id == n.Owner() {
+	if id == n.NodeID() {
 		n.handOver()
 		return errNotLeader
 	}

@@ -138,7 +138,7 @@ func startOver(d *logstore.Store, id *identity, message string) error {
 	}
 	err = d.StoreLogs(append(entries, []*hashiraft.Log{
 		{Index: last + 1, Term: term, Type: hashiraft.LogConfiguration, Data: hashiraft.EncodeConfiguration(configurationOf(id.Node))},
-		{Index: last + 2, Term: term, Type: hashiraft.LogCommand, Data: seal(core.RestampEntry(time.Now(), message), NoCompressor, last+2)},
+		{Index: last + 2, Term: term, Type: hashiraft.LogCommand, Data: seal(core.BumpRevisionEntry(time.Now(), message), NoCompressor, last+2)},
 	}...))
 	if err != nil {
 		return err

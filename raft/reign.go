@@ -82,7 +82,7 @@ func (n *Node) syncWithLeaders() {
 		}
 		n.leaderChanges.Add(1)
 		n.allowForDisk(0)
-		n.logger.Info("the cluster has a leader", "leader", current.leader, "isThisNode", current.leader == n.Owner())
+		n.logger.Info("the cluster has a leader", "leader", current.leader, "isThisNode", current.leader == n.NodeID())
 		for pause := time.Duration(0); mesh.Pause(current.ctx, pause); {
 			if n.sync(current.ctx) != nil {
 				n.synced.Store(nil)
@@ -103,7 +103,7 @@ func (n *Node) sync(ctx context.Context) error {
 	if err := n.Linearize(ctx); err != nil {
 		return err
 	}
-	if n.reign.Load().leader == n.Owner() {
+	if n.reign.Load().leader == n.NodeID() {
 		if err := n.raiseClusterVersion(ctx); err != nil {
 			return err
 		}

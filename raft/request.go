@@ -57,7 +57,7 @@ func (n *Node) askLeader(ctx context.Context, limit *deadline, write core.Write,
 		var answer reply
 		if _, err := n.obstacle(current); err != nil {
 			answer = failedReply(retryLater(err))
-		} else if current.leader == n.Owner() {
+		} else if current.leader == n.NodeID() {
 			answer = asLeader.submit(write).await(ctx, limit)
 		} else {
 			answer = asFollower.submit(write).await(ctx, limit)

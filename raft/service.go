@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
 // service is what other nodes may call, through net/rpc. A failure that a caller
@@ -53,7 +54,7 @@ func (s service) Committed(notice point, _ *bool) error {
 }
 
 // Status describes this node.
-func (s service) Status(_ bool, status *core.NodeStatus) error {
+func (s service) Status(_ bool, status *clusterinfo.NodeStatus) error {
 	*status = s.node.ownStatus()
 	return nil
 }

@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// Spread returns once every other member has applied what this one has, or has had a second to.
-func (n *Node) Spread(ctx context.Context) {
+// WaitReplicated returns once every other member has applied what this one has, or has had a second to.
+func (n *Node) WaitReplicated(ctx context.Context) {
 	last, known := n.lastApplied()
 	if !known {
 		return // it came in a snapshot, so this node is the one that was behind

@@ -25,7 +25,7 @@ func (n *Node) startFSM() error {
 		n.fsm.bytes.Store(snapshotNow)
 	}
 	if !reaches(n.disk, n.lastAtOpen, index) {
-		if err := n.VetEngine(core.EngineData{Owner: n.Owner(), Index: index}); err != nil {
+		if err := n.VetEngine(core.EngineData{Owner: n.NodeID(), Index: index}); err != nil {
 			return err
 		}
 		n.logger.Warn("rebuilding the engine, which is ahead of a Raft log that is not synced", "engineIndex", index, "logIndex", n.lastAtOpen)

@@ -10,6 +10,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
@@ -18,10 +19,10 @@ const statusTimeout = time.Second
 // noAnswer is what people are told of a node that could not be asked.
 const noAnswer = "it does not answer"
 
-func (n *Node) ownStatus() core.NodeStatus {
+func (n *Node) ownStatus() clusterinfo.NodeStatus {
 	engine, _ := n.fsm.store.Engine()
-	status := core.NodeStatus{
-		ID: n.Owner(), Address: n.config.HTTPAddress, RaftAddress: cmp.Or(n.config.RaftAddress, n.config.Listener.Addr().String()),
+	status := clusterinfo.NodeStatus{
+		ID: n.NodeID(), Address: n.config.HTTPAddress, RaftAddress: cmp.Or(n.config.RaftAddress, n.config.Listener.Addr().String()),
 		Engine: engine, Version: n.config.Version, Revision: n.fsm.store.Revision(),
 		MaxClusterVersion: n.config.maxClusterVersion, Alarm: n.fence.Alarm(),
 	}
@@ -39,10 +40,10 @@ func (n *Node) ownStatus() core.NodeStatus {
 // ReportWatchers gives the count of open watches that this node's status shows.
 func (n *Node) ReportWatchers(count *atomic.Int64) { n.watchers.Store(count) }
 
-// Figures are this node's own.
-func (n *Node) Figures() core.NodeFigures {
-	figures := core.NodeFigures{
-		Leads: n.reign.Load().leader == n.Owner(), AppliedIndex: n.fsm.progress.index.Load(), QueuedWrites: len(n.proposals.queue) + len(n.forwards.queue),
+// Stats are this node's own.
+func (n *Node) Stats() clusterinfo.NodeStats {
+	figures := clusterinfo.NodeStats{
+		Leads: n.reign.Load().leader == n.NodeID(), AppliedIndex: n.fsm.progress.index.Load(), QueuedWrites: len(n.proposals.queue) + len(n.forwards.queue),
 		LeaderChanges: n.leaderChanges.Load(), Snapshots: n.snapshots.Load(), Entries: n.fsm.entries.Load(),
 		EngineFailures: n.fsm.failures.Load(), EngineRestarts: n.fsm.restarts.Load(), Applying: time.Duration(n.fsm.applying.Load()),
 		ClusterVersion: n.fsm.store.ClusterVersion(), Alarm: n.fence.Alarm() != "",
@@ -54,11 +55,11 @@ func (n *Node) Figures() core.NodeFigures {
 }
 
 // Status asks every member for its state.
-func (n *Node) Status(ctx context.Context) core.ClusterStatus {
+func (n *Node) Status(ctx context.Context) clusterinfo.Status {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	members := n.members()
-	status := core.ClusterStatus{ID: n.identity.Load().Cluster, Self: n.Owner(), Leader: n.reign.Load().leader, Nodes: make([]core.NodeStatus, len(members))}
+	status := clusterinfo.Status{ID: n.identity.Load().Cluster, Self: n.NodeID(), Leader: n.reign.Load().leader, Nodes: make([]clusterinfo.NodeStatus, len(members))}
 	status.ClusterVersion = n.fsm.store.ClusterVersion()
 	if consensus := n.consensus.Load(); consensus != nil {
 		status.Term = consensus.CurrentTerm()
@@ -69,11 +70,11 @@ func (n *Node) Status(ctx context.Context) core.ClusterStatus {
 			node := n.statusOf(ctx, string(member.ID))
 			switch {
 			case node.ID == status.Leader:
-				node.Role = core.RoleLeader
+				node.Role = clusterinfo.RoleLeader
 			case member.Suffrage == hashiraft.Voter:
-				node.Role = core.RoleFollower
+				node.Role = clusterinfo.RoleFollower
 			default:
-				node.Role = core.RoleNonVoter
+				node.Role = clusterinfo.RoleNonVoter
 			}
 			status.Nodes[i] = node
 		})
@@ -83,7 +84,7 @@ func (n *Node) Status(ctx context.Context) core.ClusterStatus {
 	return status
 }
 
-func measureLag(nodes []core.NodeStatus) {
+func measureLag(nodes []clusterinfo.NodeStatus) {
 	var furthest uint64
 	for _, node := range nodes {
 		furthest = max(furthest, node.Revision)
@@ -95,20 +96,20 @@ func measureLag(nodes []core.NodeStatus) {
 	}
 }
 
-func (n *Node) statusOf(ctx context.Context, id string) core.NodeStatus {
-	if id == n.Owner() {
+func (n *Node) statusOf(ctx context.Context, id string) clusterinfo.NodeStatus {
+	if id == n.NodeID() {
 		return n.ownStatus()
 	}
-	status, err := call[core.NodeStatus](ctx, n.peer(id), "Status", true)
+	status, err := call[clusterinfo.NodeStatus](ctx, n.peer(id), "Status", true)
 	known := n.mesh.Book.Lookup(id)
 	switch {
 	case err != nil:
-		status = core.NodeStatus{ID: id, Address: known.HTTPAddress, Engine: known.Engine, State: core.NodeUnreachable, Reason: noAnswer}
+		status = clusterinfo.NodeStatus{ID: id, Address: known.HTTPAddress, Engine: known.Engine, State: clusterinfo.NodeUnreachable, Reason: noAnswer}
 	// A release that speaks only the first version sends neither that nor a state.
 	case status.MaxClusterVersion == 0:
-		status.MaxClusterVersion, status.State = core.FirstClusterVersion, core.NodeUnhealthy
+		status.MaxClusterVersion, status.State = core.FirstClusterVersion, clusterinfo.NodeUnhealthy
 		if status.Healthy {
-			status.State = core.NodeHealthy
+			status.State = clusterinfo.NodeHealthy
 		}
 	}
 	status.RaftAddress = known.Address

@@ -3,11 +3,11 @@ package raft
 import (
 	"testing"
 
-	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
 func TestLagIsMeasuredFromTheFurthestNodeThatAnswers(t *testing.T) {
-	nodes := []core.NodeStatus{{Revision: 7}, {Revision: 10}, {State: core.NodeUnreachable}}
+	nodes := []clusterinfo.NodeStatus{{Revision: 7}, {Revision: 10}, {State: clusterinfo.NodeUnreachable}}
 	measureLag(nodes)
 	for i, want := range []uint64{3, 0, 0} {
 		if nodes[i].Lag != want {

@@ -32,7 +32,7 @@ type idAddress string
 func (idAddress) Network() string  { return "keelson" }
 func (a idAddress) String() string { return string(a) }
 
-func (s *streams) Addr() net.Addr { return idAddress(s.node.Owner()) }
+func (s *streams) Addr() net.Addr { return idAddress(s.node.NodeID()) }
 
 // Close has nothing to do: the streams end with the node.
 func (s *streams) Close() error { return nil }
@@ -47,7 +47,7 @@ func (s *streams) Accept() (net.Conn, error) {
 }
 
 func (s *streams) Dial(id hashiraft.ServerAddress, _ time.Duration) (net.Conn, error) {
-	if string(id) == s.node.Owner() {
+	if string(id) == s.node.NodeID() {
 		near, far := net.Pipe()
 		context.AfterFunc(s.node.alive, func() { far.Close() })
 		go s.node.serve(mesh.ForRaft, far)
@@ -170,7 +170,7 @@ func (t *transport) hasAcknowledged(id string, entry point) bool {
 
 // askToStand has a voter, which may be this node, start an election at once.
 func (t *transport) askToStand(id string) error {
-	own := []byte(t.node.Owner())
+	own := []byte(t.node.NodeID())
 	header := hashiraft.RPCHeader{ProtocolVersion: hashiraft.ProtocolVersionMax, ID: own, Addr: own}
 	return t.TimeoutNow(hashiraft.ServerID(id), hashiraft.ServerAddress(id),
 		&hashiraft.TimeoutNowRequest{RPCHeader: header}, &hashiraft.TimeoutNowResponse{})

@@ -10,6 +10,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
 const verifyTimeout = 40 * time.Second
@@ -56,13 +57,13 @@ func (s service) Digest(at point, digest *core.Digest) error {
 }
 
 // Check is this node's part in Verify.
-func (s service) Check(at point, check *core.NodeCheck) error {
+func (s service) Check(at point, check *clusterinfo.NodeCheck) error {
 	*check = s.node.check(at)
 	return nil
 }
 
-func (n *Node) check(at point) core.NodeCheck {
-	found := core.NodeCheck{ID: n.Owner()}
+func (n *Node) check(at point) clusterinfo.NodeCheck {
+	found := clusterinfo.NodeCheck{ID: n.NodeID()}
 	err := n.reach(n.alive, at)
 	if digest := n.fsm.digests.at(at.Index); err == nil && digest != (core.Digest{}) {
 		found.Hash = fmt.Sprintf("%x-%016x", digest.Bytes, digest.Sum)
@@ -90,30 +91,30 @@ func (n *Node) check(at point) core.NodeCheck {
 }
 
 // Verify has every member check what it stores, and compares their states at one revision.
-func (n *Node) Verify(ctx context.Context) (core.Verification, error) {
+func (n *Node) Verify(ctx context.Context) (clusterinfo.Verification, error) {
 	if err := n.Linearize(ctx); err != nil {
-		return core.Verification{}, err
+		return clusterinfo.Verification{}, err
 	}
 	at, known := n.lastApplied()
 	if !known {
 		snapshot, err := n.disk.LatestSnapshot()
 		if err != nil {
-			return core.Verification{}, err
+			return clusterinfo.Verification{}, err
 		}
 		at = point{Index: snapshot.Index, Term: snapshot.Term}
 	}
 	ctx, cancel := context.WithTimeout(ctx, verifyTimeout)
 	defer cancel()
 	members := n.members()
-	result := core.Verification{OK: true, Revision: n.fsm.digests.at(at.Index).Revision, Nodes: make([]core.NodeCheck, len(members))}
+	result := clusterinfo.Verification{OK: true, Revision: n.fsm.digests.at(at.Index).Revision, Nodes: make([]clusterinfo.NodeCheck, len(members))}
 	var asking sync.WaitGroup
 	for i, member := range members {
 		asking.Go(func() {
 			var err error
-			if id := string(member.ID); id == n.Owner() {
+			if id := string(member.ID); id == n.NodeID() {
 				result.Nodes[i] = n.check(at)
-			} else if result.Nodes[i], err = call[core.NodeCheck](ctx, n.peer(id), "Check", at); err != nil {
-				result.Nodes[i] = core.NodeCheck{ID: id, Problem: noAnswer}
+			} else if result.Nodes[i], err = call[clusterinfo.NodeCheck](ctx, n.peer(id), "Check", at); err != nil {
+				result.Nodes[i] = clusterinfo.NodeCheck{ID: id, Problem: noAnswer}
 			}
 		})
 	}

@@ -27,7 +27,7 @@ func TestADivergedReplicaIsFoundOut(t *testing.T) {
 	result := must(leader.Verify(ctx))
 	same(t, result.OK, false)
 	for _, node := range result.Nodes {
-		same(t, node.Problem != "", node.ID == odd.Owner())
+		same(t, node.Problem != "", node.ID == odd.NodeID())
 	}
 	eventually(t, func() error { return saying(odd.Health(), "differs from the leader's") })
 	expect(t, leader.Health(), nil)

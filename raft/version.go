@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
 // raiseClusterVersion is the leader's. It appends the entry that raises the version once every member, asked now, speaks it.
@@ -20,7 +21,7 @@ func (n *Node) raiseClusterVersion(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	shared := slices.MinFunc(n.Status(ctx).Nodes, func(a, b core.NodeStatus) int {
+	shared := slices.MinFunc(n.Status(ctx).Nodes, func(a, b clusterinfo.NodeStatus) int {
 		return a.MaxClusterVersion - b.MaxClusterVersion
 	}).MaxClusterVersion
 	if shared <= n.fsm.store.ClusterVersion() || n.consensus.Load().CurrentTerm() != term {

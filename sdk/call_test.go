@@ -13,8 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 func TestNewChecksItsConfig(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
 	"github.com/keelson-config/keelson/sdk/embedded"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // world is a store, a way to write to it, and one implementation of Configuration over it.

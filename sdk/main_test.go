@@ -12,8 +12,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/keelson-config/keelson/cmd/keelsontest"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // TestMain holds every test's clients to leaving no goroutine behind after Close.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/cmd/keelsontest"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // follow runs a Watch until the test ends.

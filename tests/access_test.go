@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 func TestAccessChangesHoldOnEveryNodeAtOnce(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/plugins"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // noise is a text that does not compress.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 func writeFiles(t *testing.T, dir string, files map[string]string) {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 // filesUnder returns the content of each file below dir, by its relative path.

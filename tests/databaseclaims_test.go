@@ -15,9 +15,9 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/enginetest"
+	"github.com/keelson-config/keelson/internal/testkit/dbserver"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/plugins"
-	"github.com/keelson-config/keelson/tests/dbserver"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // dbFolder is an engine's folder, opened through the plugin without a node.

@@ -24,8 +24,8 @@ import (
 	"github.com/keelson-config/keelson/engines/sql/mysql"
 	"github.com/keelson-config/keelson/engines/sql/oracle"
 	"github.com/keelson-config/keelson/engines/sql/postgres"
-	"github.com/keelson-config/keelson/tests/dbserver"
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/dbserver"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 // These are linked in, so that no time-out of a plugin's host can end a call that the engine would not.

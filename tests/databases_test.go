@@ -18,9 +18,9 @@ import (
 
 	"github.com/keelson-config/keelson/core/enginetest"
 	"github.com/keelson-config/keelson/engines/sql/postgres"
+	"github.com/keelson-config/keelson/internal/testkit/dbserver"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/dbserver"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // The start of the password, which reads the same escaped or not.

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 type keptVersion struct {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 func dataDirOf(node *harness.Node) string { return filepath.Join(node.Dir, "data") }

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // Each folder testdata/format-N holds what a release stored. Never rewrite one: add the next, with

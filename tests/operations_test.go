@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // roles maps each member's HTTP address to its role, with a leader counted among the voters.

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/dbserver"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/dbserver"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 func copyFolder(t *testing.T, from string) (copied string) {

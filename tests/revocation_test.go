@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 func TestARevokedTokenDoesNotWriteThroughAPausedFollower(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 // background is a command that runs while its test goes on.

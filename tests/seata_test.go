@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
+	"github.com/keelson-config/keelson/internal/testkit/seata"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/clients/seata"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 const (

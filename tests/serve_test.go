@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 type reply struct {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 func TestWhatThePreviousReleaseTookStaysReadable(t *testing.T) {

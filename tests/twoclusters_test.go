@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 func awaitMention(t *testing.T, text func() string, wanted string) {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 	"github.com/keelson-config/keelson/transport"
 )
 
@@ -272,9 +273,9 @@ func TestSeataWatchesADocument(t *testing.T) {
 
 func TestSeataCluster(t *testing.T) {
 	s := start(t)
-	var status core.ClusterStatus
+	var status clusterinfo.Status
 	must(0, json.Unmarshal([]byte(s.get("/v1/cluster").Body), &status))
-	describe := func(status core.ClusterStatus, control string) string {
+	describe := func(status clusterinfo.Status, control string) string {
 		host, port, _ := net.SplitHostPort(control)
 		_, raftPort, _ := net.SplitHostPort(status.Nodes[0].RaftAddress)
 		return fmt.Sprintf(`{"configMode":"raft","nodes":[{"control":{"host":%q,"port":%s},"internal":{"host":"127.0.0.1","port":%s},`+

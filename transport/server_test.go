@@ -19,6 +19,7 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/getkin/kin-openapi/routers/gorillamux"
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/crypto/bcrypt"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
@@ -61,8 +62,8 @@ func start(t *testing.T, adjust ...func(*transport.Options, *core.Limits)) *serv
 	peers := listen()
 	node := must(raft.Open(raft.Config{Dir: t.TempDir(), Listener: peers, HTTPAddress: listener.Addr().String(), Logger: logger}))
 	store := must(core.OpenProvider(t.Context(), leveldb.Provider, core.Options{Dir: t.TempDir(), Log: node, Guard: center.Guard, Limits: limits, Logger: logger}))
-	options.Center = center.New(center.Options{Store: store, Cluster: node, Logger: logger})
-	s := &server{Server: transport.New(options), t: t, url: "http://" + listener.Addr().String(), store: store, node: node, nodeID: node.Owner(), raftAddress: peers.Addr().String()}
+	options.Center = center.New(center.Options{Store: store, Cluster: node, PasswordCost: bcrypt.MinCost, Logger: logger})
+	s := &server{Server: transport.New(options), t: t, url: "http://" + listener.Addr().String(), store: store, node: node, nodeID: node.NodeID(), raftAddress: peers.Addr().String()}
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(listener) }()
 	t.Cleanup(func() {

@@ -20,7 +20,7 @@ type managerStore struct {
 // drivenLog makes a manager a replica, which does not sync each write as an embedded one does.
 type drivenLog struct{}
 
-func (drivenLog) Owner() string { return "bench" }
+func (drivenLog) NodeID() string { return "bench" }
 
 func (drivenLog) Linearize(context.Context) error { return nil }
 

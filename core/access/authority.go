@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/crypto/bcrypt"
 
 	"github.com/keelson-config/keelson/core"
 )
@@ -43,8 +44,10 @@ const cachedEntries = 100_000
 // Options configure an Authority.
 type Options struct {
 	Store core.Documents
-	// Spread, if set, returns once the other nodes that answer have applied what this one has.
-	Spread func(context.Context)
+	// WaitReplicated, if set, returns once the other nodes that answer have applied what this one has.
+	WaitReplicated func(context.Context)
+	// PasswordCost is bcrypt's cost for new passwords. The default suits people; tests lower it.
+	PasswordCost int
 	// Logger gets the audit trail too. It defaults to slog.Default().
 	Logger *slog.Logger
 }
@@ -64,6 +67,7 @@ type Authority struct {
 // NewAuthority returns an Authority over a store's records.
 func NewAuthority(options Options) *Authority {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
+	options.PasswordCost = cmp.Or(options.PasswordCost, bcrypt.DefaultCost)
 	return &Authority{
 		Options:  options,
 		verified: otter.Must(&otter.Options[[sha256.Size]byte, *proof]{MaximumSize: cachedEntries}),

@@ -40,8 +40,8 @@ func (a *Authority) Change(ctx context.Context, request Request, parts []string,
 			}
 		}
 	})
-	if err == nil && a.Spread != nil {
-		a.Spread(ctx)
+	if err == nil && a.WaitReplicated != nil {
+		a.WaitReplicated(ctx)
 	}
 	return result, err
 }

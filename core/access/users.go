@@ -72,7 +72,7 @@ func (a *Authority) withPassword(ctx context.Context, name, password string) (us
 	}
 	var hash []byte
 	err := a.hashing.pass(ctx, func() (err error) {
-		hash, err = bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
+		hash, err = bcrypt.GenerateFromPassword([]byte(password), a.PasswordCost)
 		return err
 	})
 	return user{PasswordHash: string(hash), Stamp: rand.Text(), Created: now()}, err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
-	"github.com/keelson-config/keelson/core/presence"
+	"github.com/keelson-config/keelson/internal/presence"
 )
 
 // Audience picks canaries: the clients that any one of its parts selects.

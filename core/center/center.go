@@ -15,17 +15,20 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
 // Options configure a Center.
 type Options struct {
 	// Store must have been opened with Guard.
 	Store   core.ConfigStoreManager
-	Cluster core.Cluster
+	Cluster clusterinfo.Cluster
 	// TokenLifetime is how long a login lasts; the default is DefaultTokenLifetime.
 	TokenLifetime time.Duration
 	// MaxWatches is how many may be open on this node; the default is DefaultMaxWatches.
 	MaxWatches int
+	// PasswordCost is that of access.Options.
+	PasswordCost int
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 }
@@ -45,7 +48,7 @@ const (
 // Center serves nothing until Initialize has run, or has been unable to catch up for a while.
 type Center struct {
 	store     callerStore
-	cluster   core.Cluster
+	cluster   clusterinfo.Cluster
 	authority *access.Authority
 	logger    *slog.Logger
 	views     *Cache[merged]
@@ -70,7 +73,7 @@ func New(options Options) *Center {
 	c := &Center{
 		store:         callerStore{options.Store},
 		cluster:       options.Cluster,
-		authority:     access.NewAuthority(access.Options{Store: options.Store, Spread: options.Cluster.Spread, Logger: options.Logger}),
+		authority:     access.NewAuthority(access.Options{Store: options.Store, WaitReplicated: options.Cluster.WaitReplicated, PasswordCost: options.PasswordCost, Logger: options.Logger}),
 		tokenLifetime: cmp.Or(options.TokenLifetime, DefaultTokenLifetime),
 		logger:        cmp.Or(options.Logger, slog.Default()),
 		views:         newViewCache(),
@@ -99,7 +102,7 @@ func (c *Center) Health() error {
 }
 
 // Status describes the cluster.
-func (c *Center) Status(ctx context.Context) core.ClusterStatus { return c.cluster.Status(ctx) }
+func (c *Center) Status(ctx context.Context) clusterinfo.Status { return c.cluster.Status(ctx) }
 
 // Revision is that of the state that this node serves.
 func (c *Center) Revision() uint64 { return c.store.Revision() }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
-	"github.com/keelson-config/keelson/core/presence"
+	"github.com/keelson-config/keelson/internal/presence"
 )
 
 // The statuses that a client reports.
@@ -97,7 +97,7 @@ func (h Holders) markCanaries(id core.DocID, canaries *selector) {
 func (c *Center) holders(ctx context.Context, ids []core.DocID) Holders {
 	question, _ := json.Marshal(ids) // plain structs
 	answers := c.cluster.Ask(ctx, question)
-	answers[c.cluster.Owner()] = c.answerSightings(question)
+	answers[c.cluster.NodeID()] = c.answerSightings(question)
 
 	type key struct {
 		presence.Identity

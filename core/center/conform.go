@@ -8,7 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
-	"github.com/keelson-config/keelson/core/schema"
+	"github.com/keelson-config/keelson/internal/schema"
 )
 
 // maxRolloutsInView bounds the mixtures of stable and candidate texts that a view's schema is checked on.

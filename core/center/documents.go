@@ -8,7 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
-	"github.com/keelson-config/keelson/core/presence"
+	"github.com/keelson-config/keelson/internal/presence"
 )
 
 // Linearize returns once reads on this node show every write acknowledged before the call.

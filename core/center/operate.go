@@ -6,6 +6,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
 // confirmSuperuser checks the caller on the leader's state. It is for what is no write, and so carries no permit.
@@ -33,7 +34,7 @@ func (c *Center) operate(ctx context.Context, request access.Request, action, id
 
 // RemoveNode takes a member out for good, unless the rest would lack a quorum.
 func (c *Center) RemoveNode(ctx context.Context, request access.Request, id string) error {
-	if id != c.cluster.Owner() {
+	if id != c.cluster.NodeID() {
 		return c.operate(ctx, request, "cluster.remove", id, c.cluster.Remove)
 	}
 	// This node can write nothing once it is out.
@@ -61,7 +62,7 @@ func (c *Center) SetVoters(ctx context.Context, request access.Request, addresse
 	status := c.cluster.Status(ctx)
 	up := 0
 	for _, address := range addresses {
-		at := slices.IndexFunc(status.Nodes, func(node core.NodeStatus) bool { return node.RaftAddress == address })
+		at := slices.IndexFunc(status.Nodes, func(node clusterinfo.NodeStatus) bool { return node.RaftAddress == address })
 		if at < 0 {
 			return core.Errorf(core.ErrRefused, "no member has the Raft address %.300q; start that node with --join first", address)
 		}
@@ -73,13 +74,13 @@ func (c *Center) SetVoters(ctx context.Context, request access.Request, addresse
 		return core.Errorf(core.ErrRefused, "%d of those %d nodes answer, which is no quorum", up, len(addresses))
 	}
 	// Promotions come first, then the removal of nodes that are down, and this node's own last.
-	rank := func(node core.NodeStatus) int {
+	rank := func(node clusterinfo.NodeStatus) int {
 		return slices.Index([]bool{slices.Contains(addresses, node.RaftAddress), !node.Answers(), node.ID != status.Self, true}, true)
 	}
-	slices.SortFunc(status.Nodes, func(a, b core.NodeStatus) int { return rank(a) - rank(b) })
+	slices.SortFunc(status.Nodes, func(a, b clusterinfo.NodeStatus) int { return rank(a) - rank(b) })
 	for _, node := range status.Nodes {
 		var err error
-		switch wanted, votes := rank(node) == 0, node.Role != core.RoleNonVoter; {
+		switch wanted, votes := rank(node) == 0, node.Role != clusterinfo.RoleNonVoter; {
 		case wanted && !votes:
 			err = c.PromoteNode(ctx, request, node.ID)
 		case votes && !wanted:
@@ -93,9 +94,9 @@ func (c *Center) SetVoters(ctx context.Context, request access.Request, addresse
 }
 
 // Verify has every member check what it stores, and compares their states at one revision.
-func (c *Center) Verify(ctx context.Context, caller *access.Caller) (core.Verification, error) {
+func (c *Center) Verify(ctx context.Context, caller *access.Caller) (clusterinfo.Verification, error) {
 	if err := c.confirmSuperuser(ctx, caller); err != nil {
-		return core.Verification{}, err
+		return clusterinfo.Verification{}, err
 	}
 	return c.cluster.Verify(ctx)
 }
@@ -110,9 +111,9 @@ func (c *Center) Backup(ctx context.Context, caller *access.Caller) (core.Snapsh
 	return c.store.Snapshot(ctx)
 }
 
-// Figures are a node's, for metrics.
-type Figures struct {
-	core.NodeFigures
+// Stats are a node's, for metrics.
+type Stats struct {
+	clusterinfo.NodeStats
 	core.Digest
 	Engine    string
 	Capacity  int64
@@ -124,11 +125,11 @@ type Figures struct {
 // ClusterID tells apart clusters that share addresses, as after a restore.
 func (c *Center) ClusterID() string { return c.cluster.ClusterID() }
 
-// Figures names no document.
-func (c *Center) Figures() Figures {
+// Stats names no document.
+func (c *Center) Stats() Stats {
 	engine, traits := c.store.Engine()
-	figures := Figures{
-		NodeFigures: c.cluster.Figures(), Digest: c.store.Digest(), Engine: engine, Capacity: traits.Capacity,
+	figures := Stats{
+		NodeStats: c.cluster.Stats(), Digest: c.store.Digest(), Engine: engine, Capacity: traits.Capacity,
 		Watches: c.watches.Load(), Healthy: c.Health() == nil,
 	}
 	c.store.Read(func(v core.View) { figures.Documents = v.DocumentCount() })

@@ -49,7 +49,7 @@ func (c *Center) compare(ctx context.Context, caller *access.Caller, change Chan
 }
 
 // foresee gives the warnings that a rehearsed change would get.
-func (c *Center) foresee(caller *access.Caller, rehearsal core.Rehearsal) []string {
+func (c *Center) foresee(caller *access.Caller, rehearsal core.DryRunResult) []string {
 	warnings := rehearsal.Warnings
 	for i, after := range rehearsal.After {
 		if rehearsal.Before[i].Deleted && !after.Deleted {

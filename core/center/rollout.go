@@ -10,7 +10,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
-	"github.com/keelson-config/keelson/core/presence"
+	"github.com/keelson-config/keelson/internal/presence"
 )
 
 // The kinds of record that hold rollouts, each by NAMESPACE/DATAID.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
-	"github.com/keelson-config/keelson/core/presence"
+	"github.com/keelson-config/keelson/internal/presence"
 )
 
 const (
@@ -37,8 +37,8 @@ func (plan RolloutPlan) checked(ops []core.Op) (RolloutPlan, error) {
 }
 
 // rehearse works out a change as if it were approved and, for a rollout, promoted.
-func (c *Center) rehearse(ctx context.Context, ops []core.Op, message string, rollout bool) (core.Rehearsal, error) {
-	rehearsal, err := c.store.Rehearse(ctx, core.Write{Ops: ops, Message: message, Reviewed: true})
+func (c *Center) rehearse(ctx context.Context, ops []core.Op, message string, rollout bool) (core.DryRunResult, error) {
+	rehearsal, err := c.store.DryRun(ctx, core.Write{Ops: ops, Message: message, Reviewed: true})
 	if err == nil && rollout && rehearsal.Before[0].Deleted {
 		err = core.Errorf(core.ErrNotFound, "there is no document %s, so other clients would have no stable version; publish a first one", ops[0].ID)
 	}
@@ -61,7 +61,7 @@ func (c *Center) startRollout(ctx context.Context, caller *access.Caller, write 
 	}
 }
 
-func starting(write core.Write, rollout Rollout, rehearsal core.Rehearsal) core.Write {
+func starting(write core.Write, rollout Rollout, rehearsal core.DryRunResult) core.Write {
 	stable, next := rehearsal.Before[0], rehearsal.After[0]
 	rollout.Namespace, rollout.DataID, rollout.State, rollout.Base = stable.ID.Namespace, stable.ID.DataID, Active, stable.Version
 	rollout.Format, rollout.Message, rollout.Started, rollout.Rejections = next.Format, write.Message, now(), []Rejection{}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/presence"
+	"github.com/keelson-config/keelson/internal/presence"
 )
 
 const (

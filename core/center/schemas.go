@@ -9,7 +9,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
-	"github.com/keelson-config/keelson/core/schema"
+	"github.com/keelson-config/keelson/internal/schema"
 )
 
 // The kinds of record that hold schemas.

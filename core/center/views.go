@@ -9,7 +9,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
-	"github.com/keelson-config/keelson/core/presence"
+	"github.com/keelson-config/keelson/internal/presence"
 )
 
 const (
@@ -205,7 +205,7 @@ func (c *Center) View(caller *access.Caller, client *presence.Client, spec ViewS
 }
 
 type merged struct {
-	*format.View
+	*format.Merged
 	textSize int
 }
 
@@ -215,7 +215,7 @@ func newViewCache() *Cache[merged] {
 
 // Merged returns the view's values. A profile must have a document, or pick a part of
 // another profile's; if it does neither it is probably misspelt, and the view is core.ErrNotFound.
-func (view *View) Merged() (*format.View, error) {
+func (view *View) Merged() (*format.Merged, error) {
 	// Most views are merged once, for a reply that is itself kept. So a tree is kept only from the view's second use.
 	first := false
 	result, err := view.center.views.Get(view.Key("used", ""), 0, func() (merged, error) {
@@ -227,7 +227,7 @@ func (view *View) Merged() (*format.View, error) {
 	} else if err == nil {
 		result, err = view.center.views.Get(view.Key("tree", ""), view.Version, view.merge)
 	}
-	return result.View, err
+	return result.Merged, err
 }
 
 // Complete returns the error that Merged would for a missing profile, and merges only if one has no document.
@@ -240,7 +240,7 @@ func (view *View) Complete() (err error) {
 
 func (view *View) merge() (result merged, err error) {
 	var inputs []format.Input
-	result.View, inputs, err = merge(view.ViewSpec, view.Documents, view.center.Keys)
+	result.Merged, inputs, err = merge(view.ViewSpec, view.Documents, view.center.Keys)
 	for _, input := range inputs {
 		result.textSize += len(input.Document.Text())
 	}
@@ -248,7 +248,7 @@ func (view *View) merge() (result merged, err error) {
 }
 
 // merge takes a document, or nil, for each profile.
-func merge(spec ViewSpec, docs []*core.Document, parse func(*core.Document) (*format.Document, error)) (*format.View, []format.Input, error) {
+func merge(spec ViewSpec, docs []*core.Document, parse func(*core.Document) (*format.Document, error)) (*format.Merged, []format.Input, error) {
 	var inputs []format.Input
 	asked := spec.AskedProfiles()
 	for _, doc := range docs {

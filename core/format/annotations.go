@@ -15,7 +15,7 @@ type Annotations struct {
 }
 
 // annotate takes in the view's next layer.
-func (v *View) annotate(d *Document, layer tree.Layer) {
+func (v *Merged) annotate(d *Document, layer tree.Layer) {
 	if v.notes == nil && (d.tagged || d.format == Dotenv) {
 		v.notes = &Annotations{Tags: map[string]string{}, Variables: map[string]bool{}}
 	}

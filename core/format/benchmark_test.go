@@ -113,7 +113,7 @@ func replacing(_ *testing.B, d *format.Document) func() error {
 	}
 }
 
-func merged(d *format.Document) (*format.View, error) {
+func merged(d *format.Document) (*format.Merged, error) {
 	return format.Merge([]format.Input{{Document: d}, {Document: d}}, nil)
 }
 

@@ -11,8 +11,8 @@ type Input struct {
 	Document *Document
 }
 
-// View is the result of a merge. It is immutable, and safe for concurrent use.
-type View struct {
+// Merged is the result of a merge. It is immutable, and safe for concurrent use.
+type Merged struct {
 	root   *tree.Node
 	layers []tree.Layer
 	names  []string // of the input of each layer
@@ -26,15 +26,15 @@ type View struct {
 // counts only if it matches profiles, or those that their groups bring.
 //
 // A document without keys cannot be merged, and one that is a list only alone.
-func Merge(inputs []Input, profiles []string) (*View, error) { return merge(inputs, profiles, false) }
+func Merge(inputs []Input, profiles []string) (*Merged, error) { return merge(inputs, profiles, false) }
 
 // MergeBlanksAsNulls is Merge, except that a key with nothing after it deletes, as null does.
-func MergeBlanksAsNulls(inputs []Input, profiles []string) (*View, error) {
+func MergeBlanksAsNulls(inputs []Input, profiles []string) (*Merged, error) {
 	return merge(inputs, profiles, true)
 }
 
-func merge(inputs []Input, profiles []string, blankIsNull bool) (*View, error) {
-	v := &View{}
+func merge(inputs []Input, profiles []string, blankIsNull bool) (*Merged, error) {
+	v := &Merged{}
 	counts := asking(ActiveProfiles(inputs, profiles))
 	for _, input := range inputs {
 		d := input.Document
@@ -71,7 +71,7 @@ func merge(inputs []Input, profiles []string, blankIsNull bool) (*View, error) {
 func deletes(fate tree.Fate) bool { return fate.Node.Kind == Null && !fate.IsHeading && !fate.InList() }
 
 // Tree returns the merged values.
-func (v *View) Tree() Node { return Node{node: v.root, notes: v.notes} }
+func (v *Merged) Tree() Node { return Node{node: v.root, notes: v.notes} }
 
 // Origin says where a flat key of a view came from.
 type Origin struct {
@@ -91,7 +91,7 @@ type Origin struct {
 type Override struct{ Input, Value string }
 
 // Explain accounts for every flat key that any input gave a value, in the order of their first appearance.
-func (v *View) Explain() []Origin {
+func (v *Merged) Explain() []Origin {
 	var origins []Origin
 	index := make(map[string]int)
 	merged := tree.Overlay(v.layers)

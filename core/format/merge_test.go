@@ -10,7 +10,7 @@ import (
 )
 
 // merge takes texts that are YAML, or start with a format and a bar. The inputs are named by their index.
-func merge(t *testing.T, profiles []string, texts ...string) *format.View {
+func merge(t *testing.T, profiles []string, texts ...string) *format.Merged {
 	t.Helper()
 	var inputs []format.Input
 	for i, text := range texts {

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/keelson-config/keelson/cmd/keelsontest"
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 const useModule = `

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/keelson-config/keelson/tests/robustness/history"
+	"github.com/keelson-config/keelson/tests/robustness/internal/history"
 )
 
 // client speaks plain HTTP. net/http repeats no write that it has begun to send, so the record is exact.

@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
-	"github.com/keelson-config/keelson/tests/robustness/history"
+	"github.com/keelson-config/keelson/tests/robustness/internal/history"
 )
 
 // settings keep every version, for the checker, and so little log that snapshots are always in play.

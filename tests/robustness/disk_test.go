@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 // Folders of a node. Those of the engine and the snapshots can be disks of their own.

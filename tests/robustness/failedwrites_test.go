@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/diskfault"
+	"github.com/keelson-config/keelson/internal/testkit/diskfault"
 )
 
 // Each of these faults fails one disk call. The node must recover by itself.

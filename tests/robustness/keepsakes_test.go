@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 // keepsakes are one of everything that a cluster stores, for an upgrade to carry along. Add each new kind of record.

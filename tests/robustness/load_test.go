@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/robustness/history"
+	"github.com/keelson-config/keelson/tests/robustness/internal/history"
 )
 
 const (

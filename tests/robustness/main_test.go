@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 var seed = flag.Uint64("seed", rand.Uint64(), "repeats the engines, faults and operations of an earlier run")

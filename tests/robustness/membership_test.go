@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 func (r *round) transfer() bool {

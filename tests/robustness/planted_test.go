@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/harness"
-	"github.com/keelson-config/keelson/tests/robustness/history"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
+	"github.com/keelson-config/keelson/tests/robustness/internal/history"
 )
 
 // plant is a bug that sleeps until a file of its name stands in the node's working folder.

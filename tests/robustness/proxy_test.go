@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 // link is the proxy through which one node dials another. A held direction

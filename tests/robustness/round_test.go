@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/harness"
-	"github.com/keelson-config/keelson/tests/robustness/history"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
+	"github.com/keelson-config/keelson/tests/robustness/internal/history"
 )
 
 // round is one fault on a cluster under load, with documents of its own.

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/keelson-config/keelson/tests/robustness/history"
+	"github.com/keelson-config/keelson/tests/robustness/internal/history"
 )
 
 func report(t *testing.T, violations []history.Violation) {

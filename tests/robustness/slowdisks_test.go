@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/diskfault"
-	"github.com/keelson-config/keelson/tests/harness"
-	"github.com/keelson-config/keelson/tests/robustness/history"
+	"github.com/keelson-config/keelson/internal/testkit/diskfault"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
+	"github.com/keelson-config/keelson/tests/robustness/internal/history"
 )
 
 func (r *round) syncDelay() time.Duration {

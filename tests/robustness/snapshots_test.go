@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/diskfault"
-	"github.com/keelson-config/keelson/tests/harness"
-	"github.com/keelson-config/keelson/tests/robustness/history"
+	"github.com/keelson-config/keelson/internal/testkit/diskfault"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
+	"github.com/keelson-config/keelson/tests/robustness/internal/history"
 )
 
 const installLine = "catching up from the leader's snapshot"

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 const askPatience = harness.Patience / 3

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/diskfault"
+	"github.com/keelson-config/keelson/internal/testkit/diskfault"
 )
 
 // canTrap reports whether this system lets a test decide a child's disk calls.

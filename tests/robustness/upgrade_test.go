@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 // The cluster versions of the previous release and of this source.

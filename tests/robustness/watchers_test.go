@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/keelson-config/keelson/tests/robustness/history"
+	"github.com/keelson-config/keelson/tests/robustness/internal/history"
 )
 
 // watcher follows groups on its nodes in turn, resuming from the last revision that it was told.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // machines stands in for hosts, containers or pods: each is a pair of loopback ports and a folder.

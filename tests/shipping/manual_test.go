@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/sdk"
-	"github.com/keelson-config/keelson/tests/harness"
 )
 
 // desk is a reader's terminals, in a fresh clone. The node has a port of its own, since the developer may be running one.

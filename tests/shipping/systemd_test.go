@@ -7,7 +7,7 @@ import (
 
 	"github.com/coreos/go-systemd/v22/unit"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 func startUnit(m *machines, machine int, environmentFile string) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 // java compiles one class, and returns the command that runs it.

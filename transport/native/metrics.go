@@ -18,7 +18,7 @@ func exposeMetrics(r *web.Request) error {
 	gauge := func(name string, value uint64) { metrics.WriteGaugeUint64(&out, "keelson_"+name, value) }
 	counter := func(name string, value uint64) { metrics.WriteCounterUint64(&out, "keelson_"+name+"_total", value) }
 	one := map[bool]uint64{true: 1}
-	f := r.Center.Figures()
+	f := r.Center.Stats()
 
 	gauge("healthy", one[f.Healthy])
 	gauge("cluster_version", uint64(f.ClusterVersion))

@@ -3,7 +3,7 @@ package native
 import (
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
-	"github.com/keelson-config/keelson/core/schema"
+	"github.com/keelson-config/keelson/internal/schema"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -31,13 +31,13 @@ type roster struct {
 	addressIsGuessed bool
 
 	mu     sync.Mutex
-	status core.ClusterStatus
+	status clusterinfo.Status
 	made   time.Time
 	// usableAt is when each listed node was last found usable.
 	usableAt map[string]time.Time
 }
 
-func (n *roster) current() core.ClusterStatus {
+func (n *roster) current() clusterinfo.Status {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if time.Since(n.made) >= rosterAge {
@@ -50,15 +50,15 @@ func (n *roster) current() core.ClusterStatus {
 }
 
 // update keeps the usable nodes of a status. A node that did not answer has no revision in it.
-func (n *roster) update(status core.ClusterStatus, timedOut bool, now time.Time) {
-	var self core.NodeStatus
+func (n *roster) update(status clusterinfo.Status, timedOut bool, now time.Time) {
+	var self clusterinfo.NodeStatus
 	for _, member := range status.Nodes {
 		if member.ID == status.Self {
 			self = member
 		}
 	}
 	usableAt := map[string]time.Time{}
-	status.Nodes = slices.DeleteFunc(status.Nodes, func(member core.NodeStatus) bool {
+	status.Nodes = slices.DeleteFunc(status.Nodes, func(member clusterinfo.NodeStatus) bool {
 		switch answered := member.Revision > 0; {
 		// During an election no node is healthy, and one that has all that this one has serves as well as it.
 		case member.Healthy, member.ID == self.ID, answered && !self.Healthy && member.Revision >= self.Revision:
@@ -73,8 +73,8 @@ func (n *roster) update(status core.ClusterStatus, timedOut bool, now time.Time)
 	n.status, n.made, n.usableAt = status, now, usableAt
 }
 
-func sameToClients(a, b core.ClusterStatus) bool {
-	return a.Term == b.Term && slices.EqualFunc(a.Nodes, b.Nodes, func(a, b core.NodeStatus) bool {
+func sameToClients(a, b clusterinfo.Status) bool {
+	return a.Term == b.Term && slices.EqualFunc(a.Nodes, b.Nodes, func(a, b clusterinfo.NodeStatus) bool {
 		return a.Address == b.Address && a.Role == b.Role
 	})
 }
@@ -134,7 +134,7 @@ type node struct {
 	Metadata map[string]string `json:"metadata"`
 }
 
-var roles = map[string]string{core.RoleLeader: "LEADER", core.RoleFollower: "FOLLOWER", core.RoleNonVoter: "LEARNER"}
+var roles = map[string]string{clusterinfo.RoleLeader: "LEADER", clusterinfo.RoleFollower: "FOLLOWER", clusterinfo.RoleNonVoter: "LEARNER"}
 
 func (n *roster) cluster(r *web.Request) error {
 	status := n.current()

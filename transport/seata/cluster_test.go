@@ -4,17 +4,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
 func TestRosterListsTheNodesThatCanServe(t *testing.T) {
-	healthy, silent := core.NodeStatus{Healthy: true, Revision: 7}, core.NodeStatus{}
-	leaderless, behind := core.NodeStatus{Revision: 7}, core.NodeStatus{Revision: 6}
+	healthy, silent := clusterinfo.NodeStatus{Healthy: true, Revision: 7}, clusterinfo.NodeStatus{}
+	leaderless, behind := clusterinfo.NodeStatus{Revision: 7}, clusterinfo.NodeStatus{Revision: 6}
 	var nodes roster
 	now := time.Now()
 	for _, step := range []struct {
 		name     string
-		a, b, c  core.NodeStatus
+		a, b, c  clusterinfo.NodeStatus
 		timedOut bool
 		later    time.Duration
 		want     string
@@ -31,7 +31,7 @@ func TestRosterListsTheNodesThatCanServe(t *testing.T) {
 	} {
 		step.a.ID, step.b.ID, step.c.ID = "a", "b", "c"
 		now = now.Add(step.later)
-		nodes.update(core.ClusterStatus{Self: "a", Nodes: []core.NodeStatus{step.a, step.b, step.c}}, step.timedOut, now)
+		nodes.update(clusterinfo.Status{Self: "a", Nodes: []clusterinfo.NodeStatus{step.a, step.b, step.c}}, step.timedOut, now)
 		got := ""
 		for _, member := range nodes.status.Nodes {
 			got += member.ID

@@ -101,7 +101,7 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	}
 
 	logger.Info("listening", "http", httpListener.Addr().String(), "raft", raftListener.Addr().String(),
-		"node", member.Owner(), "engine", s.Engine, "dataDir", s.DataDir, "version", release.Current().Version)
+		"node", member.NodeID(), "engine", s.Engine, "dataDir", s.DataDir, "version", release.Current().Version)
 	if s.Tuning.NoSync {
 		logger.Warn("server.raft.sync is false: a power cut can lose acknowledged writes")
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/sql/postgres"
-	"github.com/keelson-config/keelson/tests/dbserver"
+	"github.com/keelson-config/keelson/internal/testkit/dbserver"
 )
 
 // The server has no TLS, which the driver tries first and reports first.

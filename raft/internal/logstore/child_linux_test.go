@@ -13,7 +13,7 @@ import (
 
 	hashiraft "github.com/hashicorp/raft"
 
-	"github.com/keelson-config/keelson/tests/diskfault"
+	"github.com/keelson-config/keelson/internal/testkit/diskfault"
 )
 
 // The store under test runs in a child process, whose disk calls the test decides. The child does as it is asked.

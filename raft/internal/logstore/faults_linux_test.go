@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/keelson-config/keelson/tests/diskfault"
+	"github.com/keelson-config/keelson/internal/testkit/diskfault"
 )
 
 const smallSegment = 8 << 10

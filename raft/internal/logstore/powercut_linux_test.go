@@ -10,7 +10,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/keelson-config/keelson/tests/diskfault"
+	"github.com/keelson-config/keelson/internal/testkit/diskfault"
 )
 
 const (

@@ -3,7 +3,7 @@ package web
 import (
 	"strings"
 
-	"github.com/keelson-config/keelson/core/presence"
+	"github.com/keelson-config/keelson/internal/presence"
 )
 
 // Identify sets the request's Client, from the headers in which an application may describe itself.

@@ -11,7 +11,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center"
-	"github.com/keelson-config/keelson/core/presence"
+	"github.com/keelson-config/keelson/internal/presence"
 )
 
 // Request is a Gin context with what every handler reads from it. Like the context, it is reused once its handler returns.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/keelson-config/keelson/tests/dbserver"
+	"github.com/keelson-config/keelson/internal/testkit/dbserver"
 )
 
 func main() {

@@ -102,7 +102,7 @@ func (s *Schema) CheckDocument(input format.Input) error {
 }
 
 // CheckView is CheckDocument for the result of merging some documents.
-func (s *Schema) CheckView(name string, view *format.View, inputs []format.Input) error {
+func (s *Schema) CheckView(name string, view *format.Merged, inputs []format.Input) error {
 	loose, looseKeys := map[string]bool{}, map[string]bool{}
 	for _, input := range inputs {
 		if untyped(input.Document) {

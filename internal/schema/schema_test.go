@@ -10,7 +10,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/format"
-	"github.com/keelson-config/keelson/core/schema"
+	"github.com/keelson-config/keelson/internal/schema"
 )
 
 func input(t *testing.T, name, text string) format.Input {

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/diskfault"
+	"github.com/keelson-config/keelson/internal/testkit/diskfault"
 )
 
 const (

@@ -1,4 +1,6 @@
-package core
+// Package clusterinfo describes a cluster and its nodes. The package raft fills these types in, and the others read them
+// without importing it. Start with [Cluster].
+package clusterinfo
 
 import (
 	"context"
@@ -8,8 +10,8 @@ import (
 
 // Cluster is what a node knows of the nodes that replicate its store.
 type Cluster interface {
-	// Owner is this node's id.
-	Owner() string
+	// NodeID is this node's id.
+	NodeID() string
 	// ClusterID is empty until the node has founded or joined a cluster.
 	ClusterID() string
 	// Predecessors are the ids of the clusters from which this one was recovered, the oldest first.
@@ -19,12 +21,12 @@ type Cluster interface {
 	Health() error
 	// CanCatchUp reports whether this node knows of a leader, caught up with it or not, and its storage works.
 	CanCatchUp() bool
-	// Spread returns once every other member has applied what this one has, or has had a second to.
-	Spread(ctx context.Context)
+	// WaitReplicated returns once every other member has applied what this one has, or has had a second to.
+	WaitReplicated(ctx context.Context)
 	// Status asks every member for its state.
-	Status(ctx context.Context) ClusterStatus
-	// Figures are this node's own.
-	Figures() NodeFigures
+	Status(ctx context.Context) Status
+	// Stats are this node's own.
+	Stats() NodeStats
 	// ReportWatchers gives the count of open watches that this node's status shows.
 	ReportWatchers(count *atomic.Int64)
 	// Ask puts a question to every other member, and returns their answers by id; nil for one that gives none.
@@ -42,8 +44,8 @@ type Cluster interface {
 	Verify(ctx context.Context) (Verification, error)
 }
 
-// NodeFigures are for metrics. The counts are since the node started.
-type NodeFigures struct {
+// NodeStats are for metrics. The counts are since the node started.
+type NodeStats struct {
 	Leads                         bool
 	Term, LastIndex, AppliedIndex uint64
 	QueuedWrites, ClusterVersion  int
@@ -70,8 +72,8 @@ type NodeCheck struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// ClusterStatus is one node's view of its cluster.
-type ClusterStatus struct {
+// Status is one node's view of its cluster.
+type Status struct {
 	ID string `json:"id"`
 	// Self is the id of the node whose view this is.
 	Self string `json:"self"`

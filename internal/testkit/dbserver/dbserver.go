@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keelson-config/keelson/tests/harness"
+	"github.com/keelson-config/keelson/internal/testkit/harness"
 )
 
 // Password is that of the user keelson, who has rights in the database shop only. A URL must escape it.
