@@ -74,6 +74,8 @@ type Documents interface {
 	Linearize(ctx context.Context) error
 	// Limits returns the limits in force.
 	Limits() Limits
+	// Guarded reports whether the store was opened with an Options.Guard.
+	Guarded() bool
 }
 
 // Notifier tells of changes. Nobody who is slow to hear delays a write.

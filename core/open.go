@@ -143,6 +143,8 @@ func EngineDir(dir, engine string) string { return filepath.Join(dir, "keelson-"
 
 func (m *manager) Limits() Limits { return m.limits }
 
+func (m *manager) Guarded() bool { return m.guard != nil }
+
 func (m *manager) Engine() (string, Traits) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
