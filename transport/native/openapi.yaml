@@ -33,11 +33,7 @@ paths:
           description: A login
           content:
             application/json:
-              schema:
-                type: object
-                additionalProperties: false
-                required: [token, expires]
-                properties: {token: {type: string}, expires: {$ref: "#/components/schemas/Time"}}
+              schema: {$ref: "#/components/schemas/Session"}
         default: &problem {$ref: "#/components/responses/Problem"}
   /v1/health:
     get:
@@ -86,16 +82,7 @@ paths:
           description: What was found
           content:
             application/json:
-              schema:
-                type: object
-                additionalProperties: false
-                required: [ok, revision, nodes]
-                properties:
-                  ok: {type: boolean}
-                  revision: {$ref: "#/components/schemas/Revision"}
-                  nodes:
-                    type: array
-                    items: {type: object, additionalProperties: false, required: [id, hash], properties: {id: {type: string}, hash: {type: string}, problem: {type: string}}}
+              schema: {$ref: "#/components/schemas/Verification"}
         default: *problem
   /v1/backup:
     get:
@@ -218,7 +205,7 @@ paths:
                 properties:
                   documents:
                     type: array
-                    items: {allOf: [&version {$ref: "#/components/schemas/Version"}, {type: object, required: [dataId], properties: {dataId: {type: string}}}]}
+                    items: {$ref: "#/components/schemas/ListedDocument"}
                   next: *next
         default: *problem
   /v1/docs/{ns}/{id}:
@@ -325,7 +312,7 @@ paths:
           description: The versions
           content:
             application/json:
-              schema: {type: object, additionalProperties: false, required: [versions], properties: {versions: {type: array, items: *version}}}
+              schema: {type: object, additionalProperties: false, required: [versions], properties: {versions: {type: array, items: &version {$ref: "#/components/schemas/Version"}}}}
         default: *problem
   /v1/docs/{ns}/{id}/diff:
     parameters: *document
@@ -357,16 +344,7 @@ paths:
                 properties:
                   keys:
                     type: array
-                    items:
-                      allOf:
-                        - *version
-                        - type: object
-                          required: [key, orEarlier]
-                          properties:
-                            key: {type: string}
-                            part: &part {$ref: "#/components/schemas/Part"}
-                            condition: &condition {$ref: "#/components/schemas/Condition"}
-                            orEarlier: {type: boolean, description: Older versions may have been dropped}
+                    items: {$ref: "#/components/schemas/KeyOrigin"}
         default: *problem
   /v1/docs/{ns}/{id}/rollback:
     parameters: *document
@@ -399,7 +377,7 @@ paths:
                 edits:
                   type: array
                   maxItems: 100
-                  items: {type: object, required: [op, key], properties: {op: {type: string, enum: [set, delete]}, key: {type: string}, value: {type: string}, part: *part, string: {type: boolean}}}
+                  items: {$ref: "#/components/schemas/KeyEdit"}
       responses:
         "200":
           description: The edited text, or the first fault of the text or of an edit
@@ -407,20 +385,12 @@ paths:
             application/json:
               schema:
                 oneOf:
-                  - type: object
-                    additionalProperties: false
-                    required: [content, format, keys]
-                    properties:
-                      content: {type: string}
-                      format: {$ref: "#/components/schemas/Format"}
-                      keys: {type: array, description: Pairs of a flat key and its value, items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}}
-                      parts: {$ref: "#/components/schemas/PartKeys"}
-                      warnings: {type: array, items: {type: string}}
+                  - $ref: "#/components/schemas/CheckedDraft"
                   - type: object
                     additionalProperties: false
                     required: [fault]
                     properties:
-                      fault: {type: object, additionalProperties: false, required: [detail], properties: {detail: {type: string}, line: {type: integer}, column: {type: integer}}}
+                      fault: {$ref: "#/components/schemas/Fault"}
         default: *problem
   /v1/rules:
     get:
@@ -438,11 +408,7 @@ paths:
                 properties:
                   rules:
                     type: array
-                    items:
-                      type: object
-                      additionalProperties: false
-                      required: [namespace, dataId, public, allow]
-                      properties: {namespace: {type: string}, dataId: {type: string}, public: {type: boolean}, allow: {type: array, items: {type: string}}}
+                    items: {$ref: "#/components/schemas/DocumentRule"}
         default: *problem
   /v1/docs/{ns}/{id}/access:
     parameters: *document
@@ -450,13 +416,13 @@ paths:
       operationId: getRule
       summary: Whether the document is public, and which addresses may read it
       responses:
-        "200": {description: The rule, content: &rule {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}
+        "200": {description: The rule, content: {application/json: {schema: {$ref: "#/components/schemas/StoredRule"}}}}
         default: *problem
     put:
       operationId: putRule
       summary: Replace the rule
       parameters: [*once]
-      requestBody: {required: true, content: *rule}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}
       responses: &written
         "200": {$ref: "#/components/responses/Written"}
         default: *problem
@@ -476,16 +442,7 @@ paths:
                 message: {type: string}
                 ops:
                   type: array
-                  items:
-                    type: object
-                    required: [op, namespace, dataId]
-                    properties:
-                      op: {type: string, enum: [put, delete]}
-                      namespace: {type: string}
-                      dataId: {type: string}
-                      content: {type: string}
-                      format: {$ref: "#/components/schemas/Format"}
-                      ifVersion: {type: integer, format: int64, description: "0: the document must not exist"}
+                  items: {$ref: "#/components/schemas/Operation"}
       responses: *published
   /v1/search:
     get:
@@ -516,11 +473,7 @@ paths:
           description: The caller
           content:
             application/json:
-              schema:
-                type: object
-                additionalProperties: false
-                required: [name, grants, address]
-                properties: {name: {type: string}, grants: &grants {type: array, items: {$ref: "#/components/schemas/Grant"}}, address: {type: string}}
+              schema: {$ref: "#/components/schemas/Caller"}
         default: *problem
   /v1/me/password:
     put:
@@ -546,11 +499,7 @@ paths:
                 properties:
                   users:
                     type: array
-                    items:
-                      type: object
-                      additionalProperties: false
-                      required: [name, grants, created]
-                      properties: {name: {type: string}, grants: *grants, created: &time {$ref: "#/components/schemas/Time"}}
+                    items: {$ref: "#/components/schemas/User"}
         default: *problem
     post:
       operationId: createUser
@@ -565,7 +514,7 @@ paths:
               properties:
                 name: {type: string}
                 password: {type: string}
-                grants: *grants
+                grants: &grants {type: array, items: {$ref: "#/components/schemas/Grant"}}
                 role: &role {$ref: "#/components/schemas/Role"}
                 scopes: &scopes {$ref: "#/components/schemas/Scopes"}
       responses: *written
@@ -598,11 +547,7 @@ paths:
                 properties:
                   tokens:
                     type: array
-                    items:
-                      type: object
-                      additionalProperties: false
-                      required: [id, name, role, scopes, created, createdBy]
-                      properties: {id: {type: string}, name: {type: string}, role: *role, scopes: *scopes, expires: *time, created: *time, createdBy: {type: string}}
+                    items: {$ref: "#/components/schemas/Token"}
         default: *problem
     post:
       operationId: createToken
@@ -620,18 +565,14 @@ paths:
                 role: *role
                 scopes: *scopes
                 secret: {type: string, description: Adopts a token that existing clients already hold}
-                expires: *time
+                expires: &time {$ref: "#/components/schemas/Time"}
                 lifetime: {type: string, description: "Instead of expires, such as 720h"}
       responses:
         "200":
           description: The token. Its secret is shown once, so the answer to a retry has none
           content:
             application/json:
-              schema:
-                type: object
-                additionalProperties: false
-                required: [id]
-                properties: {id: {type: string}, token: {type: string}, warnings: &warnings {type: array, items: {type: string}}}
+              schema: {$ref: "#/components/schemas/IssuedToken"}
         default: *problem
   /v1/tokens/{id}:
     delete:
@@ -657,18 +598,7 @@ paths:
                   next: *next
                   events:
                     type: array
-                    items:
-                      type: object
-                      additionalProperties: false
-                      required: [revision, time, actor, action, target]
-                      properties:
-                        revision: *revision
-                        time: *time
-                        actor: {type: string}
-                        address: {type: string}
-                        action: {type: string}
-                        target: {type: string}
-                        detail: {type: string}
+                    items: {$ref: "#/components/schemas/AuditEvent"}
         default: *problem
   /v1/schemas:
     get:
@@ -686,7 +616,7 @@ paths:
                 properties:
                   schemas:
                     type: array
-                    items: {type: object, additionalProperties: false, required: [version], properties: {document: {type: string}, view: {type: string}, version: *revision}}
+                    items: {$ref: "#/components/schemas/SchemaEntry"}
         default: *problem
   /v1/docs/{ns}/{id}/schema:
     parameters: *document
@@ -737,13 +667,7 @@ paths:
           description: By name and address
           content:
             application/json:
-              schema:
-                type: object
-                additionalProperties: false
-                required: [clients, incomplete]
-                properties:
-                  clients: &clients {type: array, items: {$ref: "#/components/schemas/Client"}}
-                  incomplete: &incomplete {type: array, items: {type: string}, description: "Nodes that did not answer, or have too many clients to list"}
+              schema: {$ref: "#/components/schemas/ClientList"}
         default: *problem
   /v1/config/{ns}/{profiles}/clients:
     parameters: [*ns, *profiles]
@@ -767,16 +691,7 @@ paths:
                 reports:
                   type: array
                   maxItems: 1000
-                  items:
-                    type: object
-                    required: [version, status]
-                    properties:
-                      doc: {type: string, description: NAMESPACE/DATAID}
-                      view: {type: string, description: "Instead of doc: NAMESPACE/PROFILE,PROFILE"}
-                      version: *revision
-                      candidates: &candidates {$ref: "#/components/schemas/Candidates"}
-                      status: &status {type: string, enum: [applied, rejected]}
-                      reason: {type: string, description: The first 500 bytes are kept}
+                  items: {$ref: "#/components/schemas/Report"}
       responses: *ok
   /v1/rollouts:
     get:
@@ -814,7 +729,7 @@ paths:
                     format: {$ref: "#/components/schemas/Format"}
                     key: {type: string, description: "Instead of content: the one key to set"}
                     value: {type: string}
-                    part: *part
+                    part: &part {$ref: "#/components/schemas/Part"}
                     string: {type: boolean}
       responses: *published
   /v1/docs/{ns}/{id}/rollout/widen:
@@ -936,7 +851,7 @@ components:
       headers: {ETag: {$ref: "#/components/headers/ETag"}}
       content:
         application/json:
-          schema: &applied {type: object, additionalProperties: false, required: [version], properties: {version: *revision, warnings: *warnings}}
+          schema: &applied {$ref: "#/components/schemas/Applied"}
     Published:
       description: The new version, which this node's reads show; or with `propose` a proposal, and with `dry-run` a preview
       headers: {ETag: {schema: {type: string, pattern: '^"\d+"$'}, description: "The version, if there is one"}}
@@ -945,8 +860,8 @@ components:
           schema:
             oneOf:
               - *applied
-              - {type: object, additionalProperties: false, required: [proposal], properties: {proposal: *proposal, warnings: *warnings}}
-              - allOf: [{$ref: "#/components/schemas/Preview"}, {type: object, required: [affected, clients, incomplete]}]
+              - {$ref: "#/components/schemas/Proposed"}
+              - $ref: "#/components/schemas/DryRun"
     Problem:
       description: An RFC 9457 problem
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
@@ -969,16 +884,7 @@ components:
         violations:
           type: array
           description: Up to 20 keys that break a schema
-          items:
-            type: object
-            additionalProperties: false
-            required: [document, key, rule, problem]
-            properties:
-              document: {type: string}
-              line: {type: integer, description: "Of the key or, for a missing one, of its parent"}
-              key: {type: string}
-              rule: {type: string, description: The schema's keyword}
-              problem: {type: string}
+          items: {$ref: "#/components/schemas/Violation"}
     Revision: {type: integer, format: int64, minimum: 0}
     Time: {type: string, format: date-time}
     Next: {type: string, description: "Present if there is another page; send it as `after`"}
@@ -987,7 +893,7 @@ components:
     Condition: {type: string, description: The profiles that a part is for. It is left out if the part always counts}
     PartKeys:
       type: array
-      items: {type: object, additionalProperties: false, required: [key, value], properties: {key: {type: string}, value: {type: string}, part: *part, condition: *condition}}
+      items: {$ref: "#/components/schemas/PartKey"}
     Role: {type: string, enum: [reader, editor, admin]}
     Scopes: {type: array, items: {type: string, description: "NAMESPACE/DATAID, NAMESPACE/*, or * for everything"}}
     Grant: {type: object, additionalProperties: false, required: [role, scopes], properties: {role: *role, scopes: *scopes}}
@@ -997,6 +903,11 @@ components:
       properties:
         public: {type: boolean}
         allow: {type: array, items: {type: string, description: "An address, FIRST-LAST, a CIDR block, or localhost"}}
+    StoredRule:
+      description: A Rule as a reply has it, with every property
+      allOf:
+        - $ref: "#/components/schemas/Rule"
+        - {type: object, required: [public, allow], properties: {public: {type: boolean}, allow: {type: array, items: {type: string}}}}
     Version:
       type: object
       required: [version, author, time, message, deleted, format, size]
@@ -1022,11 +933,7 @@ components:
         text: {type: string, description: A unified diff}
         keys: &keyChanges
           type: array
-          items:
-            type: object
-            additionalProperties: false
-            required: [key, change]
-            properties: {key: {type: string}, change: {type: string, enum: [added, changed, removed]}, old: {type: string}, new: {type: string}, part: *part, condition: *condition}
+          items: {$ref: "#/components/schemas/KeyChange"}
     Source: {allOf: [*documentVersion, {type: object, required: [value], properties: {value: {type: string}}}]}
     Explanation:
       type: object
@@ -1035,12 +942,7 @@ components:
         version: *revision
         keys:
           type: array
-          items:
-            allOf:
-              - $ref: "#/components/schemas/Source"
-              - type: object
-                required: [key, overrides]
-                properties: {key: {type: string}, removed: {type: boolean}, overrides: {type: array, items: {$ref: "#/components/schemas/Source"}}}
+          items: {$ref: "#/components/schemas/ExplainedKey"}
     Hit:
       type: object
       additionalProperties: false
@@ -1053,7 +955,7 @@ components:
         omitted: {type: integer, description: Matches past the first hundred}
         matches:
           type: array
-          items: {type: object, additionalProperties: false, required: [value], properties: {key: {type: string}, line: {type: integer}, value: {type: string}, part: *part, condition: *condition}}
+          items: {$ref: "#/components/schemas/Match"}
     Update:
       type: object
       additionalProperties: false
@@ -1066,34 +968,8 @@ components:
           type: array
           items:
             oneOf:
-              - type: object
-                additionalProperties: false
-                required: [namespace, dataId, version, deleted, format, content]
-                properties:
-                  namespace: {type: string}
-                  dataId: {type: string}
-                  version: *revision
-                  deleted: {type: boolean}
-                  format: {$ref: "#/components/schemas/Format"}
-                  content: {type: string}
-                  candidates: *candidates
-              - type: object
-                additionalProperties: false
-                required: [view, version, deleted]
-                properties:
-                  view: {type: string}
-                  version: *revision
-                  deleted: {type: boolean, description: A profile does not exist}
-                  values: {description: The merged tree}
-                  annotations:
-                    type: object
-                    description: What JSON cannot say of the values, by flat key
-                    additionalProperties: false
-                    properties:
-                      tags: {type: object, additionalProperties: {type: string}, description: "YAML's tags, such as !Ref"}
-                      variables: {type: object, additionalProperties: {type: boolean}, description: "The keys from dotenv documents, which name their variables as written"}
-                  error: {type: string, description: Why there are no values}
-                  candidates: *candidates
+              - $ref: "#/components/schemas/DocumentChange"
+              - $ref: "#/components/schemas/ViewChange"
     Candidates: {type: array, items: *revision, description: The ids of the rollouts whose candidates this version holds. A rejection counts only if it repeats them}
     Preview:
       type: object
@@ -1106,23 +982,11 @@ components:
         changes:
           type: array
           description: Empty if the change is too faulty to compare
-          items:
-            type: object
-            additionalProperties: false
-            required: [namespace, dataId, version, deleted, format, content, diff, keys]
-            properties:
-              namespace: {type: string}
-              dataId: {type: string}
-              version: {type: integer, format: int64, description: "The current one, or 0 for a new document"}
-              deleted: {type: boolean}
-              format: {$ref: "#/components/schemas/Format"}
-              content: {type: string}
-              diff: {type: string}
-              keys: *keyChanges
-        warnings: *warnings
+          items: {$ref: "#/components/schemas/PreviewedChange"}
+        warnings: &warnings {type: array, items: {type: string}}
         affected: {type: integer, description: "In a dry run, how many clients would get the change; `clients` has the first 100"}
-        clients: *clients
-        incomplete: *incomplete
+        clients: &clients {type: array, items: {$ref: "#/components/schemas/Client"}}
+        incomplete: &incomplete {type: array, items: {type: string}, description: "Nodes that did not answer, or have too many clients to list"}
     Client:
       type: object
       additionalProperties: false
@@ -1140,7 +1004,7 @@ components:
         seen: *time
         version: {type: integer, format: int64, description: "The last that it was sent, or 0 if that is no longer kept"}
         canary: {type: boolean}
-        status: *status
+        status: &status {type: string, enum: [applied, rejected]}
         reason: {type: string}
         reportedVersion: *revision
     Audience:
@@ -1154,6 +1018,12 @@ components:
       allOf:
         - $ref: "#/components/schemas/Audience"
         - {type: object, properties: {threshold: {type: integer, minimum: 1, maximum: 100, default: 1, description: So many canaries' rejections abort it}}}
+    StoredPlan:
+      description: A RolloutPlan as a reply has it, with every property
+      type: object
+      additionalProperties: false
+      required: [percent, labels, addresses, threshold]
+      properties: {percent: *percent, labels: *labelList, addresses: *addressList, threshold: {type: integer}}
     Rollout:
       type: object
       additionalProperties: false
@@ -1206,7 +1076,7 @@ components:
               string: {type: boolean}
               format: {$ref: "#/components/schemas/Format"}
               base: {type: integer, format: int64, description: "The version that it changes, or 0 for a new document"}
-        rollout: {$ref: "#/components/schemas/RolloutPlan"}
+        rollout: {$ref: "#/components/schemas/StoredPlan"}
         stale: {type: boolean, description: "A base has moved, so it must be renewed"}
         decidedBy: {type: string}
         decided: *time
@@ -1225,25 +1095,201 @@ components:
         clusterVersion: {type: integer, description: The version that the whole cluster speaks. It rises once every member has been upgraded}
         nodes:
           type: array
-          items:
-            type: object
-            additionalProperties: false
-            required: [id, address, raftAddress, role, engine, revision, lag, watchers, healthy, state]
-            properties:
-              id: {type: string}
-              address: {type: string, description: "The HTTP host:port"}
-              raftAddress: {type: string}
-              role: {type: string, enum: [leader, follower, non-voter]}
-              engine: {type: string}
-              version: {type: string, description: Its release of Keelson; absent for one that does not answer}
-              maxClusterVersion: {type: integer, description: The latest cluster version that it speaks; absent for one that does not answer}
-              revision: *revision
-              lag: {type: integer, format: int64, description: Revisions behind the node that is furthest; 0 for one that does not answer}
-              watchers: {type: integer, description: Watches open on the node}
-              healthy: {type: boolean}
-              state:
-                type: string
-                description: Its health as a code. A node of an earlier release is only healthy or unhealthy
-                enum: [healthy, catching_up, no_leader, storage_failed, log_failed, stalled, diverged, stopping, unreachable, unhealthy]
-              reason: {type: string, description: Why it is not healthy}
-              alarm: {type: string, description: "Another cluster that claims this one's place. It does not make the node unhealthy"}
+          items: {$ref: "#/components/schemas/Member"}
+    Member:
+      type: object
+      additionalProperties: false
+      required: [id, address, raftAddress, role, engine, revision, lag, watchers, healthy, state]
+      properties:
+        id: {type: string}
+        address: {type: string, description: "The HTTP host:port"}
+        raftAddress: {type: string}
+        role: {type: string, enum: [leader, follower, non-voter]}
+        engine: {type: string}
+        version: {type: string, description: Its release of Keelson; absent for one that does not answer}
+        maxClusterVersion: {type: integer, description: The latest cluster version that it speaks; absent for one that does not answer}
+        revision: *revision
+        lag: {type: integer, format: int64, description: Revisions behind the node that is furthest; 0 for one that does not answer}
+        watchers: {type: integer, description: Watches open on the node}
+        healthy: {type: boolean}
+        state:
+          type: string
+          description: Its health as a code. A node of an earlier release is only healthy or unhealthy
+          enum: [healthy, catching_up, no_leader, storage_failed, log_failed, stalled, diverged, stopping, unreachable, unhealthy]
+        reason: {type: string, description: Why it is not healthy}
+        alarm: {type: string, description: "Another cluster that claims this one's place. It does not make the node unhealthy"}
+    Verification:
+      type: object
+      additionalProperties: false
+      required: [ok, revision, nodes]
+      properties:
+        ok: {type: boolean}
+        revision: {$ref: "#/components/schemas/Revision"}
+        nodes:
+          type: array
+          items: {type: object, additionalProperties: false, required: [id, hash], properties: {id: {type: string}, hash: {type: string}, problem: {type: string}}}
+    Session:
+      type: object
+      additionalProperties: false
+      required: [token, expires]
+      properties: {token: {type: string}, expires: {$ref: "#/components/schemas/Time"}}
+    Caller:
+      type: object
+      additionalProperties: false
+      required: [name, grants, address]
+      properties: {name: {type: string}, grants: *grants, address: {type: string}}
+    User:
+      type: object
+      additionalProperties: false
+      required: [name, grants, created]
+      properties: {name: {type: string}, grants: *grants, created: *time}
+    Token:
+      type: object
+      additionalProperties: false
+      required: [id, name, role, scopes, created, createdBy]
+      properties: {id: {type: string}, name: {type: string}, role: *role, scopes: *scopes, expires: *time, created: *time, createdBy: {type: string}}
+    IssuedToken:
+      type: object
+      additionalProperties: false
+      required: [id]
+      properties: {id: {type: string}, token: {type: string}, warnings: *warnings}
+    AuditEvent:
+      type: object
+      additionalProperties: false
+      required: [revision, time, actor, action, target]
+      properties:
+        revision: *revision
+        time: *time
+        actor: {type: string}
+        address: {type: string}
+        action: {type: string}
+        target: {type: string}
+        detail: {type: string}
+    DocumentRule:
+      type: object
+      additionalProperties: false
+      required: [namespace, dataId, public, allow]
+      properties: {namespace: {type: string}, dataId: {type: string}, public: {type: boolean}, allow: {type: array, items: {type: string}}}
+    ListedDocument: {allOf: [*version, {type: object, required: [dataId], properties: {dataId: {type: string}}}]}
+    KeyOrigin:
+      allOf:
+        - *version
+        - type: object
+          required: [key, orEarlier]
+          properties:
+            key: {type: string}
+            part: *part
+            condition: &condition {$ref: "#/components/schemas/Condition"}
+            orEarlier: {type: boolean, description: Older versions may have been dropped}
+    PartKey: {type: object, additionalProperties: false, required: [key, value], properties: {key: {type: string}, value: {type: string}, part: *part, condition: *condition}}
+    KeyChange:
+      type: object
+      additionalProperties: false
+      required: [key, change]
+      properties: {key: {type: string}, change: {type: string, enum: [added, changed, removed]}, old: {type: string}, new: {type: string}, part: *part, condition: *condition}
+    KeyEdit: {type: object, required: [op, key], properties: {op: {type: string, enum: [set, delete]}, key: {type: string}, value: {type: string}, part: *part, string: {type: boolean}}}
+    CheckedDraft:
+      type: object
+      additionalProperties: false
+      required: [content, format, keys]
+      properties:
+        content: {type: string}
+        format: {$ref: "#/components/schemas/Format"}
+        keys: {type: array, description: Pairs of a flat key and its value, items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}}
+        parts: {$ref: "#/components/schemas/PartKeys"}
+        warnings: {type: array, items: {type: string}}
+    Fault: {type: object, additionalProperties: false, required: [detail], properties: {detail: {type: string}, line: {type: integer}, column: {type: integer}}}
+    Operation:
+      type: object
+      required: [op, namespace, dataId]
+      properties:
+        op: {type: string, enum: [put, delete]}
+        namespace: {type: string}
+        dataId: {type: string}
+        content: {type: string}
+        format: {$ref: "#/components/schemas/Format"}
+        ifVersion: {type: integer, format: int64, description: "0: the document must not exist"}
+    Applied: {type: object, additionalProperties: false, required: [version], properties: {version: *revision, warnings: *warnings}}
+    Proposed: {type: object, additionalProperties: false, required: [proposal], properties: {proposal: *proposal, warnings: *warnings}}
+    DryRun:
+      allOf:
+        - $ref: "#/components/schemas/Preview"
+        - {type: object, required: [affected, clients, incomplete], properties: {affected: {type: integer}, clients: *clients, incomplete: *incomplete}}
+    PreviewedChange:
+      type: object
+      additionalProperties: false
+      required: [namespace, dataId, version, deleted, format, content, diff, keys]
+      properties:
+        namespace: {type: string}
+        dataId: {type: string}
+        version: {type: integer, format: int64, description: "The current one, or 0 for a new document"}
+        deleted: {type: boolean}
+        format: {$ref: "#/components/schemas/Format"}
+        content: {type: string}
+        diff: {type: string}
+        keys: *keyChanges
+    Violation:
+      type: object
+      additionalProperties: false
+      required: [document, key, rule, problem]
+      properties:
+        document: {type: string}
+        line: {type: integer, description: "Of the key or, for a missing one, of its parent"}
+        key: {type: string}
+        rule: {type: string, description: The schema's keyword}
+        problem: {type: string}
+    SchemaEntry: {type: object, additionalProperties: false, required: [version], properties: {document: {type: string}, view: {type: string}, version: *revision}}
+    DocumentChange:
+      type: object
+      additionalProperties: false
+      required: [namespace, dataId, version, deleted, format, content]
+      properties:
+        namespace: {type: string}
+        dataId: {type: string}
+        version: *revision
+        deleted: {type: boolean}
+        format: {$ref: "#/components/schemas/Format"}
+        content: {type: string}
+        candidates: &candidates {$ref: "#/components/schemas/Candidates"}
+    ViewChange:
+      type: object
+      additionalProperties: false
+      required: [view, version, deleted]
+      properties:
+        view: {type: string}
+        version: *revision
+        deleted: {type: boolean, description: A profile does not exist}
+        values: {description: The merged tree}
+        annotations:
+          type: object
+          description: What JSON cannot say of the values, by flat key
+          additionalProperties: false
+          properties:
+            tags: {type: object, additionalProperties: {type: string}, description: "YAML's tags, such as !Ref"}
+            variables: {type: object, additionalProperties: {type: boolean}, description: "The keys from dotenv documents, which name their variables as written"}
+        error: {type: string, description: Why there are no values}
+        candidates: *candidates
+    ExplainedKey:
+      allOf:
+        - $ref: "#/components/schemas/Source"
+        - type: object
+          required: [key, overrides]
+          properties: {key: {type: string}, removed: {type: boolean}, overrides: {type: array, items: {$ref: "#/components/schemas/Source"}}}
+    Match: {type: object, additionalProperties: false, required: [value], properties: {key: {type: string}, line: {type: integer}, value: {type: string}, part: *part, condition: *condition}}
+    ClientList:
+      type: object
+      additionalProperties: false
+      required: [clients, incomplete]
+      properties:
+        clients: *clients
+        incomplete: *incomplete
+    Report:
+      type: object
+      required: [version, status]
+      properties:
+        doc: {type: string, description: NAMESPACE/DATAID}
+        view: {type: string, description: "Instead of doc: NAMESPACE/PROFILE,PROFILE"}
+        version: *revision
+        candidates: *candidates
+        status: *status
+        reason: {type: string, description: The first 500 bytes are kept}
