@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["dist"] },
+  { ignores: ["dist", "src/api/openapi.ts"] },
   js.configs.recommended,
   {
     files: ["src/**/*.{ts,tsx}"],

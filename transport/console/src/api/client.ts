@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { login } from "../state/session";
 import { until } from "../state/until";
-import type { Refusal } from "./types";
+import type { ErrorCode, Refusal } from "./types";
 import { type Query, pathOf, queryOf } from "./url";
 
 /** A problem object or, with the code `unreachable`, the lack of an answer. */
@@ -11,7 +11,7 @@ export class ApiError extends Error {
   }
 }
 
-export const failedWith = (error: unknown, ...codes: string[]) => error instanceof ApiError && codes.includes(error.refusal.code);
+export const failedWith = (error: unknown, ...codes: ErrorCode[]) => error instanceof ApiError && codes.includes(error.refusal.code);
 
 /** What the last exchange showed of the node: in touch with a leader, out of touch, or silent. */
 export const contact = signal<"ok" | "stale" | "lost">("ok");

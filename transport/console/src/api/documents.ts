@@ -1,34 +1,22 @@
 import { toBase64 } from "../text/binary";
 import { call, get, getAll, read, textOf } from "./client";
-import {
-  type Content,
-  type DocId,
-  type Entry,
-  type Fault,
-  type Format,
-  type KeyChange,
-  type Listed,
-  type Snapshot,
-  type Update,
-  type Version,
-  hasKeys,
-  nameOf,
-  sameContent,
-} from "./types";
+import type { Diff, Fault, Format, KeyEdit, ListedDocument, PartKey, Update } from "./openapi";
+import { type Body, type Content, type DocId, type Reply, type Snapshot, hasKeys, nameOf, sameContent } from "./types";
 import type { Query } from "./url";
 
 export const docPath = (doc: DocId, ...rest: string[]) => ["docs", doc.namespace, doc.dataId, ...rest];
 
 export const listNamespaces = async () => (await getAll<string>(["docs"], "namespaces")).items;
-export const listDocuments = (namespace: string) => getAll<Listed>(["docs", namespace], "documents");
+export const listDocuments = (namespace: string) => getAll<ListedDocument>(["docs", namespace], "documents");
 export const listDeletedNamespaces = async () => (await getAll<string>(["docs"], "namespaces", { deleted: "true" })).items;
-export const listDeleted = async (namespace: string) => (await getAll<Listed>(["docs", namespace], "documents", { deleted: "true" })).items;
-export const historyOf = async (doc: DocId) => (await get<{ versions: Version[] }>(docPath(doc, "history"))).versions;
-export const keyChanges = async (doc: DocId, query: Query) => (await get<{ keys: KeyChange[] }>(docPath(doc, "diff"), query)).keys;
+export const listDeleted = async (namespace: string) =>
+  (await getAll<ListedDocument>(["docs", namespace], "documents", { deleted: "true" })).items;
+export const historyOf = async (doc: DocId) => (await get<Reply<"history">>(docPath(doc, "history"))).versions;
+export const keyChanges = async (doc: DocId, query: Query) => (await get<Diff>(docPath(doc, "diff"), query)).keys;
 
 /** Reads what an update says of the one document that is watched. */
 export function snapshotIn({ changes: [change], revision }: Update): Snapshot {
-  if (!change || change.deleted) return { exists: false, version: revision, text: "", format: "text" };
+  if (!change || change.deleted || "view" in change) return { exists: false, version: revision, text: "", format: "text" };
   return { exists: true, version: change.version, text: change.content, format: change.format };
 }
 
@@ -51,7 +39,7 @@ export async function keptContent(doc: DocId, version: number): Promise<Snapshot
 
 /** The server's verdict on a text: its keys, or its first fault. */
 export interface Verdict {
-  keys: Entry[];
+  keys: PartKey[];
   warnings: string[];
   fault?: Fault;
 }
@@ -60,39 +48,30 @@ export interface Verdict {
 let recent: (Content & { verdict: Verdict })[] = [];
 const recall = (content: Content) => recent.find((known) => sameContent(known, content))?.verdict;
 
-export type KeyEdit = { key: string; part?: number } & ({ op: "set"; value: string; string?: boolean } | { op: "delete" });
-
-interface DraftReply extends Partial<Omit<Verdict, "keys">> {
-  content?: string;
-  format?: Format;
-  keys?: [key: string, value: string][];
-  parts?: Entry[];
-}
-
 /** Has the server parse a text and make edits to it. Nothing is stored. */
 export async function tryDraft(
   doc: DocId,
   content: { text: string; format?: Format },
   edits: KeyEdit[] = [],
 ): Promise<Content & { verdict: Verdict }> {
-  const reply = await call<DraftReply>("POST", docPath(doc, "draft"), {
-    body: { content: content.text, format: content.format, edits },
-  });
-  const { warnings = [], fault } = reply;
-  const keys = reply.parts ?? reply.keys?.map(([key, value]) => ({ key, value })) ?? [];
-  const result = {
-    text: reply.content ?? content.text,
-    format: reply.format ?? content.format ?? "text",
-    verdict: { keys, warnings, fault },
-  };
-  if (!fault) recent = [result, ...recent.slice(0, 3)];
+  const body = { content: content.text, format: content.format, edits } satisfies Body<"tryDraft">;
+  const reply = await call<Reply<"tryDraft">>("POST", docPath(doc, "draft"), { body });
+  if ("fault" in reply) {
+    return { text: content.text, format: content.format ?? "text", verdict: { keys: [], warnings: [], fault: reply.fault } };
+  }
+  const keys = reply.parts ?? reply.keys.map(([key, value]) => ({ key, value }));
+  const result = { text: reply.content, format: reply.format, verdict: { keys, warnings: reply.warnings ?? [] } };
+  recent = [result, ...recent.slice(0, 3)];
   return result;
 }
 
 export const check = async (doc: DocId, content: Content) => recall(content) ?? (await tryDraft(doc, content)).verdict;
 
 /** The keys of a stored version, which a reader may ask for too. */
-export async function keysOf(doc: DocId, snapshot: Snapshot): Promise<Entry[]> {
+export async function keysOf(doc: DocId, snapshot: Snapshot): Promise<PartKey[]> {
   if (!snapshot.exists || !hasKeys(snapshot.format)) return [];
-  return recall(snapshot)?.keys ?? (await get<{ keys: Entry[] }>(docPath(doc, "keys"), { version: snapshot.version, parts: "true" })).keys;
+  const known = recall(snapshot);
+  if (known) return known.keys;
+  type KeysByPart = Extract<Reply<"getKeys">, { keys: unknown[] }>;
+  return (await get<KeysByPart>(docPath(doc, "keys"), { version: snapshot.version, parts: "true" })).keys;
 }

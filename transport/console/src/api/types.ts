@@ -1,10 +1,37 @@
-// The shapes of transport/native/openapi.yaml. Values of keys are always strings, so no number is ever rounded.
+// The console's own types, and helpers for those of the API. The API's types are in openapi.ts, which `npm run generate`
+// writes from transport/native/openapi.yaml. The value of a key is always a string, so no number is ever rounded.
 
-export const formats = ["yaml", "properties", "json", "toml", "hocon", "dotenv", "text", "binary"] as const;
-export type Format = (typeof formats)[number];
+import type { Format, PartKey, Problem, operations } from "./openapi";
+
+type JsonIn<Message> = Message extends { content: { "application/json": infer Json } } ? Json : never;
+
+/** The JSON that an operation answers with when it succeeds. `Id` is its operationId in the description. */
+export type Reply<Id extends keyof operations> = JsonIn<operations[Id]["responses"][200]>;
+
+/** The JSON that an operation takes as its request body. */
+export type Body<Id extends keyof operations> = JsonIn<NonNullable<operations[Id]["requestBody"]>>;
+
+/** The server's error codes, and `unreachable`, which the console uses when no answer came from a node. */
+export type ErrorCode = Problem["code"] | "unreachable";
+
+/** The parts of an error reply that the console shows. */
+export type Refusal = Omit<Problem, "title" | "status" | "code"> & { code: ErrorCode };
+
+// It is a record so that the console does not compile while it lacks one of the API's formats.
+const everyFormat: Record<Format, null> = {
+  yaml: null,
+  properties: null,
+  json: null,
+  toml: null,
+  hocon: null,
+  dotenv: null,
+  text: null,
+  binary: null,
+};
+
+/** Every format, in the order in which menus list them. */
+export const formats = Object.keys(everyFormat) as Format[];
 export const hasKeys = (format: Format) => format !== "text" && format !== "binary";
-export type Role = "reader" | "editor" | "admin";
-
 export interface DocId {
   namespace: string;
   dataId: string;
@@ -38,81 +65,7 @@ export const conditionOf = (snapshot: Snapshot) => (snapshot.exists ? snapshot.v
 export const onlyTouched = (base: Snapshot, later: Snapshot) =>
   base.exists && later.exists && later.version > base.version && sameContent(base, later);
 
-export interface Version {
-  version: number;
-  author: string;
-  time: string;
-  message: string;
-  deleted: boolean;
-  format: Format;
-  size: number;
-}
+/** A flat key. In a document that has several parts or a condition, it also has its part's number and condition. */
+export type KeyLocation = Omit<PartKey, "value">;
 
-export type Listed = Version & { dataId: string };
-
-/** A flat key. In a document with several parts or a condition, it has its part's number and condition. */
-export interface PartKey {
-  key: string;
-  part?: number;
-  condition?: string;
-}
-
-export const idOfKey = ({ part, condition, key }: PartKey) => JSON.stringify([part, condition, key]);
-
-export interface Entry extends PartKey {
-  value: string;
-}
-
-export interface KeyChange extends PartKey {
-  change: "added" | "changed" | "removed";
-  old?: string;
-  new?: string;
-}
-
-export interface Fault {
-  detail: string;
-  line?: number;
-  column?: number;
-}
-
-/** A key that breaks a rule of a schema. */
-export interface Violation {
-  document: string;
-  line?: number;
-  key: string;
-  rule: string;
-  problem: string;
-}
-
-/** A problem object. */
-export interface Refusal extends Fault {
-  code: string;
-  violations?: Violation[];
-}
-
-export interface Written {
-  version: number;
-  warnings?: string[];
-}
-
-export interface Update {
-  revision: number;
-  reset?: boolean;
-  changes: { version: number; deleted: boolean; format: Format; content: string }[];
-}
-
-export interface Grant {
-  role: Role;
-  scopes: string[];
-}
-
-export interface Me {
-  name: string;
-  grants: Grant[];
-  address: string;
-}
-
-export interface Rule {
-  public: boolean;
-  allow: string[];
-}
+export const idOfKey = ({ part, condition, key }: KeyLocation) => JSON.stringify([part, condition, key]);

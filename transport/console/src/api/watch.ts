@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { login } from "../state/session";
 import { until } from "../state/until";
 import { ApiError, contact, failedWith, send } from "./client";
-import type { Update } from "./types";
+import type { Update } from "./openapi";
 import type { Query } from "./url";
 
 const visible = signal(!document.hidden);

@@ -1,6 +1,6 @@
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { call, contact } from "../api/client";
-import type { Me } from "../api/types";
+import type { Caller } from "../api/openapi";
 import { t } from "../i18n";
 import { draftsAtRisk } from "../state/drafts";
 import { namespaces } from "../state/namespaces";
@@ -43,7 +43,7 @@ function Session() {
   const loaded = useLoad(async () => {
     namespaces.reload();
     reloadReleases();
-    const latest = await call<Me>("GET", ["me"]);
+    const latest = await call<Caller>("GET", ["me"]);
     if (JSON.stringify(latest) !== JSON.stringify(me.peek())) me.value = latest;
     return latest;
   }, [place, contact.value === "lost"]);

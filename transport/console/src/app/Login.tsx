@@ -1,5 +1,7 @@
 import { useState } from "preact/hooks";
 import { sendAnonymously } from "../api/client";
+import type { Session } from "../api/openapi";
+import type { Body } from "../api/types";
 import { language, t, toggleLanguage } from "../i18n";
 import { login } from "../state/session";
 import { theme, toggleTheme } from "../state/theme";
@@ -10,8 +12,8 @@ import { Problem } from "../ui/notices";
 import logo from "./logo.svg";
 
 export async function logIn(name: string, password: string) {
-  const response = await sendAnonymously(["login"], { method: "POST", body: { username: name, password } });
-  login.set({ name, token: ((await response.json()) as { token: string }).token });
+  const response = await sendAnonymously(["login"], { method: "POST", body: { username: name, password } satisfies Body<"login"> });
+  login.set({ name, token: ((await response.json()) as Session).token });
 }
 
 export const Logo = () => <img src={logo} alt="" width={26} height={26} />;

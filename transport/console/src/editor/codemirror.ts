@@ -4,7 +4,7 @@ import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
 import { Annotation, Compartment, EditorState, Transaction } from "@codemirror/state";
 import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
-import type { Fault, Format } from "../api/types";
+import type { Fault, Format } from "../api/openapi";
 import { sharedEnds } from "../text/diff";
 import { languages } from "./languages";
 import { look } from "./look";

@@ -1,6 +1,6 @@
 import { StreamLanguage, type StreamParser } from "@codemirror/language";
 import type { Extension } from "@codemirror/state";
-import type { Format } from "../api/types";
+import type { Format } from "../api/openapi";
 
 // These only colour. Whether a text is valid is for the server to say.
 

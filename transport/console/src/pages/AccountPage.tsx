@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { call } from "../api/client";
+import type { Body } from "../api/types";
 import { logIn } from "../app/Login";
 import { t } from "../i18n";
 import { me } from "../state/session";
@@ -23,7 +24,7 @@ function PasswordForm({ name }: { name: string }) {
     event.preventDefault();
     run(async () => {
       if (typed.next !== typed.again) throw new Error(t("The two new passwords differ."));
-      await call("PUT", ["me", "password"], { body: { old: typed.old, new: typed.next } });
+      await call("PUT", ["me", "password"], { body: { old: typed.old, new: typed.next } satisfies Body<"changePassword"> });
       await logIn(name, typed.next);
       setTyped(blank);
       toast(t("Your password is changed, and your other logins have ended."));

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { call } from "../api/client";
+import type { Cluster, Member, Verification } from "../api/openapi";
 import { formatCount, t } from "../i18n";
 import { isSuperuser } from "../state/session";
 import { Badge, Button } from "../ui/controls";
@@ -7,37 +8,6 @@ import { confirm } from "../ui/dialogs";
 import { useAction, useLoad, usePolling } from "../ui/hooks";
 import { Await, Notice, PageHead, Problem } from "../ui/notices";
 import { Table } from "../ui/Table";
-
-interface Member {
-  id: string;
-  address: string;
-  role: "leader" | "follower" | "non-voter";
-  engine: string;
-  revision: number;
-  lag: number;
-  watchers: number;
-  healthy: boolean;
-  state: string;
-  reason?: string;
-  alarm?: string;
-  version?: string;
-  maxClusterVersion?: number;
-}
-
-interface Cluster {
-  id: string;
-  self: string;
-  leader: string;
-  term: number;
-  clusterVersion: number;
-  nodes: Member[];
-}
-
-interface Verification {
-  ok: boolean;
-  revision: number;
-  nodes: { id: string; hash: string; problem?: string }[];
-}
 
 const answers = (node: Member) => node.state !== "unreachable";
 
@@ -160,7 +130,7 @@ export function ClusterPage() {
     <>
       <PageHead title={t("Cluster")} about={t("Updated every two seconds. Lag is counted in revisions.")}>
         {isSuperuser() && (
-          <Button disabled={busy} onClick={() => run(async () => setVerified(await call("POST", ["cluster", "verify"])))}>
+          <Button disabled={busy} onClick={() => run(async () => setVerified(await call<Verification>("POST", ["cluster", "verify"])))}>
             {t("Verify replicas")}
           </Button>
         )}

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { contentAt, historyOf } from "../api/documents";
-import { type DocId, type Listed, nameOf } from "../api/types";
+import type { ListedDocument } from "../api/openapi";
+import { type DocId, nameOf } from "../api/types";
 import { t } from "../i18n";
 import { publish } from "../publish/PublishDialog";
 import { docHref, go, useFilter } from "../state/route";
@@ -12,7 +13,7 @@ import { LongTable } from "../ui/Table";
 import { Clipped } from "../ui/Value";
 
 /** Publishes the last text again. Its base is the deletion, so it asks before replacing a document that has been created since. */
-async function restore(doc: DocId, deletion: Listed) {
+async function restore(doc: DocId, deletion: ListedDocument) {
   const last = (await historyOf(doc)).find(({ version, deleted }) => !deleted && version < deletion.version);
   if (!last) throw new Error(t("History no longer keeps a text of {name}.", { name: nameOf(doc) }));
   const outcome = await publish({
@@ -26,19 +27,19 @@ async function restore(doc: DocId, deletion: Listed) {
 }
 
 /** A namespace's deleted documents, the last deleted first. */
-export function DeletedList({ namespace, documents }: { namespace: string; documents: Listed[] }) {
+export function DeletedList({ namespace, documents }: { namespace: string; documents: ListedDocument[] }) {
   const [filter, setFilter] = useFilter();
   const items = useMemo(() => {
     const matches = matcher(filter);
     return documents.filter(({ dataId }) => matches(dataId)).sort((a, b) => b.version - a.version);
   }, [documents, filter]);
   const { error, run } = useAction();
-  const link = ({ dataId }: Listed) => (
+  const link = ({ dataId }: ListedDocument) => (
     <a class="clipped strong" href={docHref({ namespace, dataId }, "history")}>
       {dataId}
     </a>
   );
-  const action = (deletion: Listed) => {
+  const action = (deletion: ListedDocument) => {
     const doc = { namespace, dataId: deletion.dataId };
     return (
       may("editor", doc) && (

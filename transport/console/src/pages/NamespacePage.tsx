@@ -1,6 +1,7 @@
 import { useEffect, useMemo } from "preact/hooks";
 import { listDeleted, listDocuments } from "../api/documents";
-import { type Listed, nameOf } from "../api/types";
+import type { ListedDocument } from "../api/openapi";
+import { nameOf } from "../api/types";
 import { watch } from "../api/watch";
 import { formatCount, formatSize, t } from "../i18n";
 import { draftOf } from "../state/drafts";
@@ -60,7 +61,7 @@ export function NamespacePage({ namespace }: { namespace: string }) {
   );
 }
 
-function DocumentList({ namespace, documents }: { namespace: string; documents: Listed[] }) {
+function DocumentList({ namespace, documents }: { namespace: string; documents: ListedDocument[] }) {
   const [filter, setFilter] = useFilter();
   const order = param("order");
   const items = useMemo(() => {
@@ -69,7 +70,7 @@ function DocumentList({ namespace, documents }: { namespace: string; documents: 
     return order ? found.sort((a, b) => b.version - a.version) : found;
   }, [documents, filter, order]);
   const rollingOut = new Set(activeRollouts().map(nameOf));
-  const link = ({ dataId }: Listed) => (
+  const link = ({ dataId }: ListedDocument) => (
     <>
       <a class="clipped strong" href={docHref({ namespace, dataId })}>
         {dataId}

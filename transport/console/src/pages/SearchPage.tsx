@@ -1,4 +1,5 @@
-import { type DocId, nameOf } from "../api/types";
+import type { Hit } from "../api/openapi";
+import { nameOf } from "../api/types";
 import { t } from "../i18n";
 import { namespaces } from "../state/namespaces";
 import { docHref, param, setParams } from "../state/route";
@@ -9,11 +10,6 @@ import { PartBadge } from "../ui/KeyName";
 import { Await, Empty, PageHead } from "../ui/notices";
 import { usePages } from "../ui/usePages";
 import { Value } from "../ui/Value";
-
-interface Hit extends DocId {
-  omitted: number;
-  matches: { key?: string; line?: number; value: string; part?: number; condition?: string }[];
-}
 
 const mostMatches = 8;
 

@@ -1,18 +1,9 @@
 import { useMemo, useState } from "preact/hooks";
 import { failedWith, retryableWriter } from "../api/client";
 import { check, current } from "../api/documents";
-import { type Proposal, requestFor } from "../api/releases";
-import {
-  type Content,
-  type DocId,
-  type Snapshot,
-  type Written,
-  conditionOf,
-  hasKeys,
-  nameOf,
-  onlyTouched,
-  sameContent,
-} from "../api/types";
+import type { Applied, Proposed } from "../api/openapi";
+import { requestFor } from "../api/releases";
+import { type Content, type DocId, type Snapshot, conditionOf, hasKeys, nameOf, onlyTouched, sameContent } from "../api/types";
 import { t } from "../i18n";
 import { namespaces } from "../state/namespaces";
 import { reloadReleases } from "../state/releases";
@@ -83,13 +74,16 @@ function PublishDialog({ change, close }: { change: Change; close: (outcome?: Ou
     const { path, body, query, headers } = requestFor({ doc, next, plan, message, ifVersion: conditionOf(base) });
     try {
       const options = { headers, query: { ...query, propose: propose ? "true" : "" } };
-      const { version, warnings, proposal } = await write<Written & { proposal?: Proposal }>("POST", path, body, options);
-      if (proposal || plan) {
+      const answer = await write<Applied | Proposed>("POST", path, body, options);
+      const { warnings } = answer;
+      if ("proposal" in answer || plan) {
+        const proposal = "proposal" in answer ? answer.proposal : undefined;
         toast(t(proposal ? "Proposed a change to {name}" : "Started a rollout of {name}", { name: nameOf(doc) }), warnings);
         reloadReleases();
         close({ proposal: proposal?.id });
         return go(proposal ? href(["proposals", proposal.id]) : docHref(doc, "rollout"));
       }
+      const { version } = answer;
       toast(t(next ? "Published {name} as version {version}" : "Deleted {name}", { name: nameOf(doc), version }), warnings);
       namespaces.reload();
       close({ published: { text: next?.text ?? "", format: (next ?? base).format, version, exists: !!next } });

@@ -1,4 +1,4 @@
-import type { DryRun } from "../api/releases";
+import type { DryRun } from "../api/openapi";
 import { type DocId, type Refusal, nameOf } from "../api/types";
 import { formatCount, t } from "../i18n";
 import { docHref } from "../state/route";

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { current, tryDraft } from "../api/documents";
-import { type Content, type DocId, type Format, type Snapshot, formats, nameOf } from "../api/types";
+import type { Format } from "../api/openapi";
+import { type Content, type DocId, type Snapshot, formats, nameOf } from "../api/types";
 import { t } from "../i18n";
 import { type Draft, draftOf, dropDraft, markProposed, saveDraft } from "../state/drafts";
 import { namespaces } from "../state/namespaces";

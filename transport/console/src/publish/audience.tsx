@@ -1,4 +1,5 @@
-import type { Audience, Plan } from "../api/releases";
+import type { Audience } from "../api/openapi";
+import type { Plan } from "../api/releases";
 import { t } from "../i18n";
 import { splitList } from "../pages/access/grants";
 import { Badge, Field, Input } from "../ui/controls";
@@ -19,7 +20,7 @@ export const textOfPlan = ({ percent, labels, addresses, threshold }: Plan): Pla
 });
 
 /** A label's value may hold spaces, so only commas part labels. */
-export const parseAudience = (text: PlanText): Audience => ({
+export const parseAudience = (text: PlanText): Required<Audience> => ({
   percent: Number(text.percent),
   labels: text.labels.split(/[,，]/).flatMap((label) => label.trim() || []),
   addresses: splitList(text.addresses),
@@ -27,7 +28,7 @@ export const parseAudience = (text: PlanText): Audience => ({
 
 export const parsePlan = (text: PlanText): Plan => ({ ...parseAudience(text), threshold: Number(text.threshold) });
 
-export const selectsNobody = ({ percent, labels, addresses }: Audience) => !percent && !labels.length && !addresses.length;
+export const selectsNobody = ({ percent, labels, addresses }: Required<Audience>) => !percent && !labels.length && !addresses.length;
 
 export function PlanFields({ text, onText, least = 0 }: { text: PlanText; onText: (text: PlanText) => void; least?: number }) {
   const number = (name: "percent" | "threshold", min: number, step: number | "any") => (
@@ -54,7 +55,7 @@ export function PlanFields({ text, onText, least = 0 }: { text: PlanText; onText
   );
 }
 
-export function AudienceBadges({ percent, labels, addresses }: Audience) {
+export function AudienceBadges({ percent, labels, addresses }: Required<Audience>) {
   return (
     <span class="row audience">
       {[...(percent ? [`${percent}%`] : []), ...labels, ...addresses].map((part) => (

@@ -1,6 +1,6 @@
 import { effect, untracked } from "@preact/signals";
 import { get } from "../api/client";
-import type { Proposal, Rollout } from "../api/releases";
+import type { Proposal, Rollout, SchemaEntry } from "../api/openapi";
 import { type DocId, nameOf } from "../api/types";
 import { drafts, dropDraft } from "./drafts";
 import { shared } from "./shared";
@@ -10,7 +10,7 @@ const list = <T>(route: string, field = route) => shared(async () => (await get<
 // No watch tells of these. They also spare a page from asking for what is absent, which browsers log as an error.
 export const rollouts = list<Rollout>("rollouts");
 export const proposals = list<Proposal>("proposals");
-export const schemas = list<{ document?: string; view?: string; version: number }>("schemas");
+export const schemas = list<SchemaEntry>("schemas");
 /** The namespaces that require review. */
 export const reviewed = list<string>("review", "namespaces");
 

@@ -1,10 +1,11 @@
 import { signal } from "@preact/signals";
-import type { DocId, Me, Role } from "../api/types";
+import type { Caller, Role } from "../api/openapi";
+import type { DocId } from "../api/types";
 import { persistent } from "./storage";
 
 /** A login that has ended keeps its name, so that the page and its drafts stay while the user logs in again. */
 export const login = persistent<{ name: string; token?: string }>("login");
-export const me = signal<Me>();
+export const me = signal<Caller>();
 
 export const roles: Role[] = ["reader", "editor", "admin"];
 

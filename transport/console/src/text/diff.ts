@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import type { Entry, KeyChange } from "../api/types";
+import type { KeyChange, PartKey } from "../api/openapi";
 
 /** Each line keeps its ending, so joining them gives the text back. */
 export const splitLines = (text: string): string[] => text.match(/[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g) ?? [];
@@ -66,7 +66,7 @@ export function mergeTexts(base: string, mine: string, theirs: string) {
   return patchLines(lines, merged).join("");
 }
 
-export function diffKeys(before: Entry[], after: Entry[]): KeyChange[] {
+export function diffKeys(before: PartKey[], after: PartKey[]): KeyChange[] {
   const [old, next] = [byIdentity(before), byIdentity(after)];
   const changes: KeyChange[] = [];
   for (const [id, { value, ...key }] of next) {
@@ -79,9 +79,9 @@ export function diffKeys(before: Entry[], after: Entry[]): KeyChange[] {
 }
 
 /** Knows a part by its condition and its rank among those with that condition, which outlast a new part of another kind. */
-export function byIdentity(entries: Entry[]) {
+export function byIdentity(entries: PartKey[]) {
   const ranks = new Map<string, number>();
-  const found = new Map<string, Entry>();
+  const found = new Map<string, PartKey>();
   let lastPart = NaN;
   for (const entry of entries) {
     const { part = 1, condition = "", key } = entry;

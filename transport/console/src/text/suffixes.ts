@@ -1,4 +1,5 @@
-import { type Format, formats, hasKeys } from "../api/types";
+import type { Format } from "../api/openapi";
+import { formats, hasKeys } from "../api/types";
 
 /** The server's table, for the names of files, which it never sees. */
 const suffixes: Record<Format, string[]> = {

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { type Format, type KeyChange, idOfKey } from "../api/types";
+import type { Format, KeyChange } from "../api/openapi";
+import { idOfKey } from "../api/types";
 import { formatCount, formatSize, t } from "../i18n";
 import { sizeOfBase64 } from "../text/binary";
 import { Badge, Check, Segments } from "./controls";

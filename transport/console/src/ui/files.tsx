@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Format } from "../api/types";
+import type { Format } from "../api/openapi";
 import { t } from "../i18n";
 import { toBase64 } from "../text/binary";
 import { Button, Field, Select } from "./controls";

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { ApiError } from "../api/client";
-import type { Fault, Refusal, Violation } from "../api/types";
+import type { Fault, Violation } from "../api/openapi";
+import type { ErrorCode, Refusal } from "../api/types";
 import { type Phrase, t } from "../i18n";
 import { Badge, Button } from "./controls";
 import { type Loaded, useTitle } from "./hooks";
@@ -52,7 +53,7 @@ function Violations({ violations }: { violations: Violation[] }) {
   );
 }
 
-type Headlines = Record<string, Phrase>;
+type Headlines = Partial<Record<ErrorCode, Phrase>>;
 
 /** The server's detail is in English, so a translated headline goes before it. `headlines` replaces some of the usual ones. */
 export function Refused({

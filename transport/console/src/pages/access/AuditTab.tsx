@@ -1,18 +1,9 @@
+import type { AuditEvent } from "../../api/openapi";
 import { t } from "../../i18n";
 import { Badge, Time } from "../../ui/controls";
 import { Await } from "../../ui/notices";
 import { Table } from "../../ui/Table";
 import { usePages } from "../../ui/usePages";
-
-interface AuditEvent {
-  revision: number;
-  time: string;
-  actor: string;
-  address?: string;
-  action: string;
-  target: string;
-  detail?: string;
-}
 
 export function AuditTab() {
   const { loaded, more } = usePages<AuditEvent>(["audit"], "events");

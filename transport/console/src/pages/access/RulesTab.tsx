@@ -1,5 +1,5 @@
 import { get } from "../../api/client";
-import { type DocId, type Rule, nameOf, parseName } from "../../api/types";
+import { type Reply, nameOf, parseName } from "../../api/types";
 import { t } from "../../i18n";
 import { docHref, go } from "../../state/route";
 import { Badge } from "../../ui/controls";
@@ -9,7 +9,7 @@ import { Await } from "../../ui/notices";
 import { Table } from "../../ui/Table";
 
 export function RulesTab() {
-  const loaded = useLoad(() => get<{ rules: (DocId & Rule)[] }>(["rules"]), []);
+  const loaded = useLoad(() => get<Reply<"listRules">>(["rules"]), []);
   const open = (name: string) => {
     const doc = parseName(name);
     if (doc) go(docHref(doc, "access"));

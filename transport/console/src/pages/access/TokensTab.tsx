@@ -1,6 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { call, get, retryableWriter } from "../../api/client";
-import type { Grant } from "../../api/types";
+import type { IssuedToken, Token } from "../../api/openapi";
+import type { Body, Reply } from "../../api/types";
 import { t } from "../../i18n";
 import { useFilter } from "../../state/route";
 import { Badge, Button, Code, Field, Filter, Input, Select, Time, matcher } from "../../ui/controls";
@@ -10,25 +11,12 @@ import { Await, Notice } from "../../ui/notices";
 import { Table } from "../../ui/Table";
 import { GrantFields, GrantHelp, Grants, blankGrant, parseGrant } from "./grants";
 
-interface Token extends Grant {
-  id: string;
-  name: string;
-  expires?: string;
-  created: string;
-  createdBy: string;
-}
-
-interface Issued {
-  token?: string;
-  warnings?: string[];
-}
-
 function TokenDialog({ close }: { close: () => void }) {
   const [name, setName] = useState("");
   const [grant, setGrant] = useState(blankGrant);
   const [lifetime, setLifetime] = useState("");
   const [secret, setSecret] = useState("");
-  const [issued, setIssued] = useState<Issued>();
+  const [issued, setIssued] = useState<IssuedToken>();
   const write = useMemo(retryableWriter, []);
   if (issued) {
     return (
@@ -50,7 +38,14 @@ function TokenDialog({ close }: { close: () => void }) {
     );
   }
   const submit = async () =>
-    setIssued(await write<Issued>("POST", ["tokens"], { name: name.trim(), ...parseGrant(grant), lifetime, secret }));
+    setIssued(
+      await write<IssuedToken>("POST", ["tokens"], {
+        name: name.trim(),
+        ...parseGrant(grant),
+        lifetime,
+        secret,
+      } satisfies Body<"createToken">),
+    );
   const lifetimes = [7, 30, 90, 365].map((count): [string, string] => [`${count * 24}h`, t("In {count} days", { count })]);
   return (
     <Dialog title={t("New token")} action={t("Create")} onSubmit={submit} onCancel={close}>
@@ -75,7 +70,7 @@ function Expiry({ expires }: Token) {
 }
 
 export function TokensTab() {
-  const loaded = useLoad(() => get<{ tokens: Token[] }>(["tokens"]), []);
+  const loaded = useLoad(() => get<Reply<"listTokens">>(["tokens"]), []);
   const [filter, setFilter] = useFilter();
   const matches = matcher(filter);
   const revoke = ({ id, name }: Token) =>

@@ -1,6 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { call, get, retryableWriter } from "../../api/client";
-import type { Grant, Written } from "../../api/types";
+import type { Applied, User } from "../../api/openapi";
+import type { Body, Reply } from "../../api/types";
 import { t } from "../../i18n";
 import { useFilter } from "../../state/route";
 import { me } from "../../state/session";
@@ -12,20 +13,14 @@ import { Table } from "../../ui/Table";
 import { toast } from "../../ui/toasts";
 import { GrantFields, GrantHelp, Grants, blankGrant, parseGrant } from "./grants";
 
-interface User {
-  name: string;
-  grants: Grant[];
-  created: string;
-}
-
 function UserDialog({ user, close }: { user?: User; close: () => void }) {
   const [name, setName] = useState(user?.name ?? "");
   const [password, setPassword] = useState("");
   const [grants, setGrants] = useState(user?.grants.map(({ role, scopes }) => ({ role, scopes: scopes.join(", ") })) ?? [blankGrant]);
   const write = useMemo(retryableWriter, []);
   const submit = async () => {
-    const body = { name: name.trim(), password, grants: grants.map(parseGrant) };
-    const { warnings } = await (user ? write<Written>("PATCH", ["users", user.name], body) : write<Written>("POST", ["users"], body));
+    const body = { name: name.trim(), password, grants: grants.map(parseGrant) } satisfies Body<"createUser">;
+    const { warnings } = await (user ? write<Applied>("PATCH", ["users", user.name], body) : write<Applied>("POST", ["users"], body));
     toast(t("Saved"), warnings);
     close();
   };
@@ -60,7 +55,7 @@ function UserDialog({ user, close }: { user?: User; close: () => void }) {
 }
 
 export function UsersTab() {
-  const loaded = useLoad(() => get<{ users: User[] }>(["users"]), []);
+  const loaded = useLoad(() => get<Reply<"listUsers">>(["users"]), []);
   const [filter, setFilter] = useFilter();
   const matches = matcher(filter);
   const edit = (user?: User) => openDialog((close) => <UserDialog user={user} close={close} />).then(loaded.reload);

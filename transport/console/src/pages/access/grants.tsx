@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Grant, Role } from "../../api/types";
+import type { Grant, Role } from "../../api/openapi";
 import { t } from "../../i18n";
 import { roles } from "../../state/session";
 import { Badge, Field, Input, Select } from "../../ui/controls";

@@ -1,6 +1,7 @@
 import { get } from "../../api/client";
 import { docPath } from "../../api/documents";
-import { type PartKey, type Version, idOfKey } from "../../api/types";
+import type { KeyOrigin } from "../../api/openapi";
+import { type Reply, idOfKey } from "../../api/types";
 import { t } from "../../i18n";
 import { docHref, useFilter } from "../../state/route";
 import { Filter, Time, matcher } from "../../ui/controls";
@@ -11,13 +12,11 @@ import { LongTable } from "../../ui/Table";
 import { Clipped } from "../../ui/Value";
 import type { OpenDocument } from "./useDocument";
 
-type Origin = Version & PartKey & { orEarlier: boolean };
-
 export function BlameTab({ doc, live }: OpenDocument) {
-  const loaded = useLoad(() => get<{ keys: Origin[] }>(docPath(doc, "blame")), [live]);
+  const loaded = useLoad(() => get<Reply<"blame">>(docPath(doc, "blame")), [live]);
   const [filter, setFilter] = useFilter();
   const matches = matcher(filter);
-  const link = ({ version, orEarlier }: Origin) => (
+  const link = ({ version, orEarlier }: KeyOrigin) => (
     <a href={docHref(doc, "history", { to: version })}>
       {orEarlier && "≤ "}
       {version}

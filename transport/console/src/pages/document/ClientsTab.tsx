@@ -1,6 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { failedWith } from "../../api/client";
-import { type Client, clientsOf } from "../../api/releases";
+import type { Client } from "../../api/openapi";
+import { clientsOf } from "../../api/releases";
 import type { DocId } from "../../api/types";
 import { formatCount, t } from "../../i18n";
 import { useFilter } from "../../state/route";

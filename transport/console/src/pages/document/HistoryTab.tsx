@@ -1,6 +1,7 @@
 import { failedWith } from "../../api/client";
 import { contentAt, historyOf, keyChanges } from "../../api/documents";
-import { type DocId, type Version, hasKeys, nameOf } from "../../api/types";
+import type { Version } from "../../api/openapi";
+import { type DocId, hasKeys, nameOf } from "../../api/types";
 import { t } from "../../i18n";
 import { publish } from "../../publish/PublishDialog";
 import { docHref, param, setParams } from "../../state/route";

@@ -1,6 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
-import { type KeyEdit, check, keysOf, tryDraft } from "../../api/documents";
-import { type Entry, type KeyChange, idOfKey } from "../../api/types";
+import { check, keysOf, tryDraft } from "../../api/documents";
+import type { KeyChange, KeyEdit, PartKey } from "../../api/openapi";
+import { idOfKey } from "../../api/types";
 import { formatCount, t } from "../../i18n";
 import { draftOf } from "../../state/drafts";
 import { docHref, useFilter } from "../../state/route";
@@ -16,12 +17,12 @@ import { LongTable } from "../../ui/Table";
 import { Value } from "../../ui/Value";
 import type { OpenDocument } from "./useDocument";
 
-interface Row extends Entry {
+interface Row extends PartKey {
   change?: KeyChange["change"];
 }
 
 /** Lists a draft's keys, with each removed one where it stood. */
-function rowsOf(before: Entry[], after: Entry[]) {
+function rowsOf(before: PartKey[], after: PartKey[]) {
   const [earlier, kept] = [[...byIdentity(before)], byIdentity(after)];
   const old = new Map(earlier.map(([id, { value }], index) => [id, { value, index }]));
   const rows: Row[] = [];

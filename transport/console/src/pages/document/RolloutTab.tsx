@@ -1,5 +1,6 @@
-import { type Rollout, candidateOf } from "../../api/releases";
 import { check, keysOf } from "../../api/documents";
+import type { Rollout } from "../../api/openapi";
+import { candidateOf } from "../../api/releases";
 import { hasKeys } from "../../api/types";
 import { t } from "../../i18n";
 import { AudienceBadges } from "../../publish/audience";

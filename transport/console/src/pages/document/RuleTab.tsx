@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import { call, get } from "../../api/client";
 import { docPath } from "../../api/documents";
-import { type DocId, type Rule, type Written, nameOf } from "../../api/types";
+import type { Applied, StoredRule } from "../../api/openapi";
+import { type Body, type DocId, nameOf } from "../../api/types";
 import { t } from "../../i18n";
 import { me } from "../../state/session";
 import { Button, Check, Field } from "../../ui/controls";
@@ -11,12 +12,12 @@ import { Await } from "../../ui/notices";
 import { toast } from "../../ui/toasts";
 import { splitList } from "../access/grants";
 
-function RuleForm({ doc, saved, onSaved }: { doc: DocId; saved: Rule; onSaved: () => void }) {
+function RuleForm({ doc, saved, onSaved }: { doc: DocId; saved: StoredRule; onSaved: () => void }) {
   const [isPublic, setPublic] = useState(saved.public);
   const [addresses, setAddresses] = useState(saved.allow.join("\n"));
-  const rule = { public: isPublic, allow: splitList(addresses) };
+  const rule = { public: isPublic, allow: splitList(addresses) } satisfies Body<"putRule">;
   const save = async () => {
-    const { warnings } = await call<Written>("PUT", docPath(doc, "access"), { body: rule });
+    const { warnings } = await call<Applied>("PUT", docPath(doc, "access"), { body: rule });
     toast(t("Saved"), warnings);
     onSaved();
   };
@@ -61,7 +62,7 @@ function RuleForm({ doc, saved, onSaved }: { doc: DocId; saved: Rule; onSaved: (
 }
 
 export function RuleTab({ doc, onSaved }: { doc: DocId; onSaved: () => void }) {
-  const loaded = useLoad(() => get<Rule>(docPath(doc, "access")), []);
+  const loaded = useLoad(() => get<StoredRule>(docPath(doc, "access")), []);
   const reload = () => {
     loaded.reload();
     onSaved();

@@ -1,7 +1,8 @@
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { check } from "../../api/documents";
+import type { Fault, Format } from "../../api/openapi";
 import { dryRun } from "../../api/releases";
-import { type Content, type DocId, type Fault, type Format, formats, nameOf } from "../../api/types";
+import { type Content, type DocId, formats, nameOf } from "../../api/types";
 import { t } from "../../i18n";
 import { draftOf } from "../../state/drafts";
 import { mayHaveSchema } from "../../state/releases";

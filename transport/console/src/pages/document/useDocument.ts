@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { current, historyOf, snapshotIn } from "../../api/documents";
-import { type Content, type DocId, type Snapshot, type Version, nameOf, onlyTouched, sameContent } from "../../api/types";
+import type { Version } from "../../api/openapi";
+import { type Content, type DocId, type Snapshot, nameOf, onlyTouched, sameContent } from "../../api/types";
 import { watch } from "../../api/watch";
 import { type Draft, draftOf, dropDraft, saveDraft } from "../../state/drafts";
 import { proposals, rollouts } from "../../state/releases";

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { get, read, textOf } from "../../api/client";
-import { type DocId, type Role, nameOf } from "../../api/types";
+import type { ExplainedKey, Explanation, Role } from "../../api/openapi";
+import { type DocId, nameOf } from "../../api/types";
 import { watch } from "../../api/watch";
 import { t } from "../../i18n";
 import { docHref, param, setParams, useFilter } from "../../state/route";
@@ -15,12 +16,9 @@ import { SchemaEditor } from "../releases/SchemaEditor";
 import { documentOf } from "./profiles";
 import { type Snippet, snippetsFor } from "./snippets";
 
-type Source = DocId & { value: string };
-type Explained = Source & { key: string; removed?: boolean; overrides: Source[] };
-
 const outputs = ["yaml", "json", "properties", "env", "dotenv", "docker"];
 
-function showOverridden({ key, overrides }: Explained) {
+function showOverridden({ key, overrides }: ExplainedKey) {
   return openDialog((close) => (
     <Dialog title={t("Values that {key} overrides", { key })} action={t("Close")} onSubmit={close} onDismiss={close}>
       <Table
@@ -37,9 +35,9 @@ function showOverridden({ key, overrides }: Explained) {
   ));
 }
 
-function Origins({ namespace, keys, filter, revealed }: { namespace: string; keys: Explained[]; filter: string; revealed: boolean }) {
+function Origins({ namespace, keys, filter, revealed }: { namespace: string; keys: ExplainedKey[]; filter: string; revealed: boolean }) {
   const matches = matcher(filter);
-  const origin = (item: Explained) => (
+  const origin = (item: ExplainedKey) => (
     <>
       <a class="clipped" href={docHref(item, "keys", { filter: item.key })}>
         {item.namespace === namespace ? item.dataId : nameOf(item)}
@@ -111,7 +109,7 @@ function Snippets({ snippets }: { snippets: Snippet[] }) {
 export function MergedView({ namespace, profiles, documents }: { namespace: string; profiles: string[]; documents: DocId[] }) {
   const path = ["config", namespace, profiles.join()];
   const [changes, noteChange] = usePulse();
-  const loaded = useLoad(() => get<{ version: number; keys: Explained[] }>(path, { explain: "true" }), [changes]);
+  const loaded = useLoad(() => get<Explanation>(path, { explain: "true" }), [changes]);
   const answered = !!(loaded.data ?? loaded.error);
   useEffect(
     () => (answered ? watch({ view: `${namespace}/${profiles.join()}` }, loaded.data?.version, noteChange) : undefined),

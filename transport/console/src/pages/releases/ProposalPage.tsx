@@ -1,6 +1,6 @@
 import { get } from "../../api/client";
 import { contentAt } from "../../api/documents";
-import type { Preview, Proposal } from "../../api/releases";
+import type { Preview, Proposal } from "../../api/openapi";
 import { nameOf } from "../../api/types";
 import { t } from "../../i18n";
 import { AudienceBadges } from "../../publish/audience";

@@ -1,4 +1,4 @@
-import type { Proposal } from "../../api/releases";
+import type { Proposal } from "../../api/openapi";
 import { nameOf } from "../../api/types";
 import { formatCount, t } from "../../i18n";
 import { openProposals, proposals } from "../../state/releases";

@@ -1,4 +1,5 @@
 import { call } from "../../api/client";
+import type { Body } from "../../api/types";
 import { t } from "../../i18n";
 import { reviewed } from "../../state/releases";
 import { mayThroughout } from "../../state/session";
@@ -12,7 +13,7 @@ export function ReviewSwitch({ namespace }: { namespace: string }) {
   const text = required
     ? t("Every change in {name}, by any user, token or program, will need a second person's approval.", { name: namespace })
     : t("Editors of {name} will publish without approval. The audit trail records this.", { name: namespace });
-  const run = () => call("PUT", ["review", namespace], { body: { required } }).finally(reviewed.reload);
+  const run = () => call("PUT", ["review", namespace], { body: { required } satisfies Body<"putReview"> }).finally(reviewed.reload);
   return (
     <Button icon="approve" onClick={() => confirm({ title: action, text, action, safe: required, run })}>
       {action}

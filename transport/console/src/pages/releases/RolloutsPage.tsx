@@ -1,4 +1,4 @@
-import type { Rollout } from "../../api/releases";
+import type { Rollout } from "../../api/openapi";
 import { nameOf } from "../../api/types";
 import { t } from "../../i18n";
 import { AudienceBadges } from "../../publish/audience";

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { ApiError, call, failedWith, read, textOf } from "../../api/client";
-import type { Written } from "../../api/types";
+import type { Applied } from "../../api/openapi";
 import { t } from "../../i18n";
 import { schemas } from "../../state/releases";
 import { login } from "../../state/session";
@@ -82,7 +82,7 @@ function SchemaForm({ name, path, editable, saved, unsaved, onUnsaved, onWritten
   );
   // After a refusal too, the schema is read again: it may have changed.
   const write = (method: string, text?: string) =>
-    call<Written>(method, path, { text, headers: { "If-Match": saved.etag } }).finally(schemas.reload);
+    call<Applied>(method, path, { text, headers: { "If-Match": saved.etag } }).finally(schemas.reload);
   const save = async () => {
     const { version } = await write("PUT", text);
     onWritten({ text, etag: `"${version}"` });

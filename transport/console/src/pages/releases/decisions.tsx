@@ -1,8 +1,8 @@
 import { useMemo, useState } from "preact/hooks";
 import { call, retryableWriter } from "../../api/client";
 import { keptContent } from "../../api/documents";
-import type { Proposal } from "../../api/releases";
-import { nameOf } from "../../api/types";
+import type { Applied, Proposal, Proposed } from "../../api/openapi";
+import { type Body, nameOf } from "../../api/types";
 import { type Phrase, t } from "../../i18n";
 import { publish } from "../../publish/PublishDialog";
 import { draftOf, dropDraft, markProposed } from "../../state/drafts";
@@ -27,11 +27,11 @@ function DecisionDialog({ proposal, route, action, text, close }: Decision & { p
   const write = useMemo(retryableWriter, []);
   const submit = async () => {
     const path = ["proposals", proposal.id, route];
-    const answer = await write<{ proposal?: Proposal; warnings?: string[] }>("POST", path, { comment }).finally(reloadReleases);
+    const answer = await write<Applied | Proposed>("POST", path, { comment } satisfies Body<"approveProposal">).finally(reloadReleases);
     if (answer.warnings?.length) toast(t("Done"), answer.warnings);
     namespaces.reload();
     close();
-    if (answer.proposal) go(href(["proposals", answer.proposal.id]));
+    if ("proposal" in answer) go(href(["proposals", answer.proposal.id]));
   };
   return (
     <Dialog title={t(action)} action={t(action)} danger={route === "decline"} onSubmit={submit} onCancel={close}>
@@ -58,7 +58,8 @@ async function mergeAndPropose({ id, changes: [change], preview, message, rollou
     if (outcome.proposal) markProposed(doc, outcome.proposal);
     else dropDraft(doc);
   }
-  await call("POST", ["proposals", id, "decline"], { body: { comment: t("Replaced by a merged change") } }).finally(reloadReleases);
+  const body = { comment: t("Replaced by a merged change") } satisfies Body<"declineProposal">;
+  await call("POST", ["proposals", id, "decline"], { body }).finally(reloadReleases);
 }
 
 export const isOwn = ({ author, person }: Proposal) => [author, person].includes(me.value?.name ?? "");

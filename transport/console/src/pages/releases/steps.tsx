@@ -2,8 +2,9 @@ import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { retryableWriter } from "../../api/client";
 import { docPath, keptContent } from "../../api/documents";
-import { type Rollout, candidateOf } from "../../api/releases";
-import { type Snapshot, nameOf } from "../../api/types";
+import type { Rollout } from "../../api/openapi";
+import { candidateOf } from "../../api/releases";
+import { type Body, type Snapshot, nameOf } from "../../api/types";
 import { t } from "../../i18n";
 import { confirmDiscard } from "../../publish/actions";
 import { AudienceBadges, PlanFields, type PlanText, parseAudience } from "../../publish/audience";
@@ -24,7 +25,7 @@ interface StepDialogProps extends StepProps {
   step: "widen" | "promote" | "abort";
   title: string;
   action: string;
-  body?: unknown;
+  body?: Body<"widenRollout" | "abortRollout">;
   disabled?: boolean;
   children: ComponentChildren;
 }
