@@ -8,7 +8,7 @@ export type Plan = Required<RolloutPlan>;
 
 export const clientsOf = (doc: DocId) => get<ClientList>(docPath(doc, "clients"));
 
-/** Returns nothing once the rollout has been promoted. */
+/** Returns the text that a rollout serves to its canaries, or undefined once the rollout has been promoted. */
 export async function candidateOf(doc: DocId): Promise<Content | undefined> {
   const { content, format } = await get<Rollout>(docPath(doc, "rollout"));
   return content === undefined ? undefined : { text: content, format };
@@ -18,7 +18,7 @@ export interface Write {
   doc: DocId;
   /** Absent for a deletion. */
   next?: Content;
-  /** Makes it a rollout. */
+  /** If this is set, the write starts a rollout instead of publishing to everyone. */
   plan?: Plan;
   ifVersion?: number;
   message?: string;
@@ -31,7 +31,12 @@ export function requestFor({ doc, next, plan, ifVersion, message }: Write) {
     return { path: ["txn"], body: { message, ops: [op] } satisfies Body<"transact"> };
   }
   const headers: Record<string, string> = ifVersion ? { "If-Match": `"${ifVersion}"` } : {};
-  return { path: docPath(doc, "rollout"), body: { ...plan, ...content } satisfies Body<"startRollout">, query: { message }, headers };
+  return {
+    path: docPath(doc, "rollout"),
+    body: { ...plan, ...content } satisfies Body<"startRollout">,
+    query: { message },
+    headers,
+  };
 }
 
 export function dryRun(write: Write) {

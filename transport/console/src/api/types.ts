@@ -1,5 +1,6 @@
-// The console's own types, and helpers for those of the API. The API's types are in openapi.ts, which `npm run generate`
-// writes from transport/native/openapi.yaml. The value of a key is always a string, so no number is ever rounded.
+// The console's own types, and helpers for those of the API. The API's types are in openapi.ts, which `npm run
+// generate` writes from transport/native/openapi.yaml. The value of a key is always a string, so no number is ever
+// rounded.
 
 import type { Format, PartKey, Problem, operations } from "./openapi";
 
@@ -61,8 +62,11 @@ export interface Snapshot extends Content {
 /** The `ifVersion` of a write that builds on a snapshot. */
 export const conditionOf = (snapshot: Snapshot) => (snapshot.exists ? snapshot.version : 0);
 
-/** Each step of a rollout gives a document a new version with the same text, which overtakes nobody's edit. */
-export const onlyTouched = (base: Snapshot, later: Snapshot) =>
+/**
+ * Reports whether a later version has the same content. Each step of a rollout makes such a version, and it does not
+ * conflict with anyone's edit.
+ */
+export const isSameContentLater = (base: Snapshot, later: Snapshot) =>
   base.exists && later.exists && later.version > base.version && sameContent(base, later);
 
 /** A flat key. In a document that has several parts or a condition, it also has its part's number and condition. */

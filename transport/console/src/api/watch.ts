@@ -8,7 +8,7 @@ import type { Query } from "./url";
 const visible = signal(!document.hidden);
 document.addEventListener("visibilitychange", () => (visible.value = !document.hidden));
 
-/** A stream says something every 25 seconds, so one that is silent for longer is dead. */
+/** The server sends a heartbeat every 25 seconds, so a stream that is silent for much longer is dead. */
 const silenceLimit = 60_000;
 const retryPause = 1500;
 
@@ -43,7 +43,7 @@ async function stream(query: Query, connection: AbortController, deliver: (updat
       signal: connection.signal,
     });
     for await (const line of body ? linesOf(body, heard) : []) {
-      // The next attempt is refused for the same reason, with a status.
+      // The event needs no parsing: the next request will fail for the same reason, with an HTTP status.
       if (line === "event: problem") return;
       if (line.startsWith(":")) contact.value = line === ": stale" ? "stale" : "ok";
       if (line.startsWith("data: ")) deliver(JSON.parse(line.slice(6)) as Update);
@@ -53,7 +53,10 @@ async function stream(query: Query, connection: AbortController, deliver: (updat
   }
 }
 
-/** Follows a `doc` or a `view` until the function that it returns is called. After a refusal it keeps trying, for access may come back. */
+/**
+ * Watches a `doc` or a `view` until the returned function is called. It keeps trying after a refusal, because access
+ * may be granted again.
+ */
 export function watch(
   subject: Query,
   after: number | undefined,
@@ -62,7 +65,7 @@ export function watch(
 ) {
   let stopped = false;
   let connection = new AbortController();
-  // A browser has six connections to a host for all of its tabs, so hidden ones hold none.
+  // A browser allows six connections to a host across all its tabs, so a hidden tab gives up its streams.
   const unsubscribe = visible.subscribe((shown) => shown || connection.abort());
   const deliver = (update: Update) => {
     after = update.revision;
@@ -74,9 +77,14 @@ export function watch(
       try {
         await stream({ ...subject, after: after?.toString() }, connection, deliver);
       } catch (error) {
-        // The revision is another cluster's. The page must show the state of the one that its edits would reach.
+        // The revision came from another cluster. Start over, so that the page shows the cluster that its edits would
+        // reach.
         if (failedWith(error, "wrong_cluster")) after = undefined;
-        if (error instanceof ApiError && failedWith(error, "forbidden", "address_refused", "invalid_request") && !stopped) {
+        if (
+          error instanceof ApiError &&
+          failedWith(error, "forbidden", "address_refused", "invalid_request") &&
+          !stopped
+        ) {
           onRefusal?.(error);
           if (failedWith(error, "invalid_request")) return;
           after = undefined;

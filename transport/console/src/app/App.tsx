@@ -20,7 +20,7 @@ import { TopBar } from "./TopBar";
 export function App() {
   const { name, token } = login.get() ?? {};
   const user = useRef(name);
-  // Nothing that one user has loaded may be left for the next.
+  // Data that was loaded for one user must never be shown to the next.
   if (user.current && user.current !== name) {
     location.reload();
     return null;
@@ -39,7 +39,7 @@ export function App() {
 
 function Session() {
   const place = route.value.path.slice(0, 3).join("/");
-  // Grants and namespaces may change at any time, and no watch tells of it.
+  // Grants and namespaces may change at any time, and no watch reports that.
   const loaded = useLoad(async () => {
     namespaces.reload();
     reloadReleases();
@@ -60,7 +60,8 @@ function Shell({ place }: { place: string }) {
   usePolling(proposals, countsPause);
   useEffect(() => {
     setMenuOpen(false);
-    if (!main.current?.contains(document.activeElement) && !document.activeElement?.closest("dialog, .search")) main.current?.focus();
+    if (!main.current?.contains(document.activeElement) && !document.activeElement?.closest("dialog, .search"))
+      main.current?.focus();
   }, [place]);
   return (
     <div class={`shell ${menuOpen ? "menu-open" : ""}`}>
@@ -70,14 +71,18 @@ function Shell({ place }: { place: string }) {
       <TopBar menuOpen={menuOpen} onMenu={() => setMenuOpen(!menuOpen)} />
       <Sidebar onNavigate={() => setMenuOpen(false)} />
       <main ref={main} tabIndex={-1}>
-        {contact.value === "lost" && <Notice tone="warn">{t("The server does not answer. What you see may be out of date.")}</Notice>}
+        {contact.value === "lost" && (
+          <Notice tone="warn">{t("The server does not answer. What you see may be out of date.")}</Notice>
+        )}
         {contact.value === "stale" && (
           <Notice tone="warn">
             {t("This node is out of touch with a leader. What you see may be out of date, and publishing may fail.")}
           </Notice>
         )}
         {draftsAtRisk.value && (
-          <Notice tone="warn">{t("The browser has no room for your draft. Publish it before you close this tab.")}</Notice>
+          <Notice tone="warn">
+            {t("The browser has no room for your draft. Publish it before you close this tab.")}
+          </Notice>
         )}
         <Page key={place} />
       </main>

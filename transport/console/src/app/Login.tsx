@@ -12,7 +12,10 @@ import { Problem } from "../ui/notices";
 import logo from "./logo.svg";
 
 export async function logIn(name: string, password: string) {
-  const response = await sendAnonymously(["login"], { method: "POST", body: { username: name, password } satisfies Body<"login"> });
+  const response = await sendAnonymously(["login"], {
+    method: "POST",
+    body: { username: name, password } satisfies Body<"login">,
+  });
   login.set({ name, token: ((await response.json()) as Session).token });
 }
 
@@ -59,7 +62,9 @@ export function LoginPage() {
         <Button submit kind="primary">
           {t("Log in")}
         </Button>
-        <small>{t("On a new server, log in as admin, with the password in the file admin-password of its data folder.")}</small>
+        <small>
+          {t("On a new server, log in as admin, with the password in the file admin-password of its data folder.")}
+        </small>
       </form>
       <div class="row">
         <Preferences />
@@ -68,7 +73,7 @@ export function LoginPage() {
   );
 }
 
-/** Stands over the page, so that whatever was being done goes on afterwards. */
+/** Shown on top of the page, so that the user's work continues after they log in again. */
 export function LoginAgain({ name }: { name: string }) {
   const [password, setPassword] = useState("");
   const other = (
@@ -77,7 +82,12 @@ export function LoginAgain({ name }: { name: string }) {
     </Button>
   );
   return (
-    <Dialog title={t("Your login has ended")} action={t("Log in")} onSubmit={() => logIn(name, password)} footer={other}>
+    <Dialog
+      title={t("Your login has ended")}
+      action={t("Log in")}
+      onSubmit={() => logIn(name, password)}
+      footer={other}
+    >
       <p>{t("Log in again to go on. Your drafts are kept.")}</p>
       <Field label={t("User name")}>
         <input value={name} readOnly autocomplete="username" />

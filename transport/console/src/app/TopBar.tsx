@@ -8,7 +8,7 @@ import { confirm } from "../ui/dialogs";
 import { Icon } from "../ui/Icon";
 import { Logo, Preferences } from "./Login";
 
-/** Drafts may hold secrets, so they leave the browser with the login. */
+/** Drafts may hold secrets, so logging out deletes them from the browser. */
 async function logOut() {
   const text = t("Logging out discards your unpublished drafts: {count}.", { count: drafts.value.length });
   if (drafts.value.length && !(await confirm({ title: t("Log out"), text, action: t("Discard and log out") }))) return;

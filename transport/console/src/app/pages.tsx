@@ -27,14 +27,26 @@ interface Page {
 
 function documents([namespace, dataId, tab]: string[]) {
   if (!namespace) return <HomePage />;
-  return dataId ? <DocumentPage namespace={namespace} dataId={dataId} tab={tab} /> : <NamespacePage namespace={namespace} />;
+  return dataId ? (
+    <DocumentPage namespace={namespace} dataId={dataId} tab={tab} />
+  ) : (
+    <NamespacePage namespace={namespace} />
+  );
 }
 
 const pages: Page[] = [
   { name: "docs", render: documents, menu: { title: "Documents", icon: "document" } },
-  { name: "preview", render: ([namespace]) => <PreviewPage namespace={namespace} />, menu: { title: "Merged preview", icon: "layers" } },
+  {
+    name: "preview",
+    render: ([namespace]) => <PreviewPage namespace={namespace} />,
+    menu: { title: "Merged preview", icon: "layers" },
+  },
   { name: "compare", render: () => <ComparePage />, menu: { title: "Compare", icon: "compare" } },
-  { name: "rollouts", render: () => <RolloutsPage />, menu: { title: "Rollouts", icon: "rollout", count: () => activeRollouts().length } },
+  {
+    name: "rollouts",
+    render: () => <RolloutsPage />,
+    menu: { title: "Rollouts", icon: "rollout", count: () => activeRollouts().length },
+  },
   {
     name: "proposals",
     render: ([id]) => (id ? <ProposalPage id={id} /> : <ProposalsPage />),
@@ -57,6 +69,8 @@ export function pageAt([name = "docs", ...rest]: string[]) {
   return (
     allowedPages()
       .find((page) => page.name === name)
-      ?.render(rest) ?? <PageHead title={t("No such page")} about={t("The address is wrong, or the page is not for your role.")} />
+      ?.render(rest) ?? (
+      <PageHead title={t("No such page")} about={t("The address is wrong, or the page is not for your role.")} />
+    )
   );
 }

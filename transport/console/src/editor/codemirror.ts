@@ -17,7 +17,10 @@ function replaceSelection(view: EditorView, text: string) {
   return true;
 }
 
-/** Left to type over coloured text itself, Chromium carries the colour on in an inline style, which the policy refuses. */
+/**
+ * Replaces the selection before the browser can. When Chromium types over highlighted text, it keeps the colour in an
+ * inline style, which the Content-Security-Policy refuses.
+ */
 const typeOverSelection = EditorView.domEventHandlers({
   beforeinput: ({ inputType, data }, view) =>
     inputType === "insertText" && !view.compositionStarted && !!data && replaceSelection(view, data),
@@ -31,7 +34,7 @@ export interface Settings {
   phrases: Record<string, string>;
 }
 
-/** Texts that go in and come out have only \n. */
+/** Creates an editor. Every text that it takes or gives has \n as its only line ending. */
 export function createEditor(host: HTMLElement, text: string, onEdit: (text: string) => void) {
   // In a shadow root CodeMirror adopts its style sheets, which needs no exception from the Content-Security-Policy.
   const root = host.attachShadow({ mode: "open" });
@@ -57,7 +60,8 @@ export function createEditor(host: HTMLElement, text: string, onEdit: (text: str
       settings.of([]),
       language.of([]),
       EditorView.updateListener.of((update) => {
-        if (update.transactions.some((change) => change.docChanged && !change.annotation(fromOutside))) onEdit(update.state.doc.toString());
+        if (update.transactions.some((change) => change.docChanged && !change.annotation(fromOutside)))
+          onEdit(update.state.doc.toString());
       }),
     ],
   });
@@ -67,13 +71,18 @@ export function createEditor(host: HTMLElement, text: string, onEdit: (text: str
 
     async configure({ format, label, readOnly, phrases }: Settings) {
       const attributes = EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" });
-      view.dispatch({ effects: settings.reconfigure([EditorState.readOnly.of(readOnly), EditorState.phrases.of(phrases), attributes]) });
+      view.dispatch({
+        effects: settings.reconfigure([EditorState.readOnly.of(readOnly), EditorState.phrases.of(phrases), attributes]),
+      });
       wanted = format;
       const loaded = await languages[format]();
       if (wanted === format) view.dispatch({ effects: language.reconfigure(loaded) });
     },
 
-    /** Replaces only what differs, so that the cursor and the scroll position stay. Undo never takes back another's change. */
+    /**
+     * Replaces only the part that differs, so that the cursor and the scroll position stay. The change is kept out of
+     * the undo history, because it is not this user's.
+     */
     setText(next: string) {
       const shown = view.state.doc.toString();
       if (shown === next) return;

@@ -2,7 +2,7 @@ import { StreamLanguage, type StreamParser } from "@codemirror/language";
 import type { Extension } from "@codemirror/state";
 import type { Format } from "../api/openapi";
 
-// These only colour. Whether a text is valid is for the server to say.
+// These languages only highlight syntax. The server decides whether a text is valid.
 
 const properties: StreamParser<{ inValue: boolean; continued: boolean }> = {
   languageData: { commentTokens: { line: "#" } },

@@ -2,7 +2,7 @@ import { effect } from "@preact/signals";
 import { persistent } from "../state/storage";
 import { zh } from "./zh";
 
-/** English is its own key, so a phrase without a translation does not compile. */
+/** The English text is the key of its translation, so a phrase without a translation does not compile. */
 export type Phrase = keyof typeof zh;
 
 const chosen = persistent<"en" | "zh-CN">("language");

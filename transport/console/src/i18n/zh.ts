@@ -4,12 +4,14 @@ export const zh = {
   "A client that any one of these selects is a canary. The others keep the current text until you promote it.":
     "满足任一条件的客户端即为灰度客户端。其余客户端在全量发布前保持当前文本。",
   "A default for all profiles": "所有 profile 的默认值",
-  "A document has changed since this was proposed, so {author} must renew it.": "提交申请后配置已被修改，需要 {author} 重新提交。",
+  "A document has changed since this was proposed, so {author} must renew it.":
+    "提交申请后配置已被修改，需要 {author} 重新提交。",
   "A JSON Schema here checks the merged result whenever one of these profiles changes.":
     "在此设置 JSON Schema 后，其中任一 profile 变更时都会校验合并结果。",
   "A JSON Schema. Any change that would break it is refused.": "JSON Schema。不符合它的修改都会被拒绝。",
   "A name cannot be empty or start with a dot.": "名称不能为空，也不能以点开头。",
-  "A new proposal takes its place, and makes the same edit to today's documents.": "将由一项新的申请取代它，对当前配置做同样的修改。",
+  "A new proposal takes its place, and makes the same edit to today's documents.":
+    "将由一项新的申请取代它，对当前配置做同样的修改。",
   "A reader reads, an editor also publishes, and an admin also manages access. A scope is a namespace, one document, or * for everything.":
     "只读可以读取，编辑还可以发布，管理员还可以管理权限。范围可以是命名空间、单份配置，或用 * 表示全部。",
   "A rollout of this document is in progress.": "这份配置正在灰度发布。",
@@ -169,11 +171,14 @@ export const zh = {
   "It is published to every client at once.": "修改将立即发布给所有客户端。",
   "It is too large.": "内容过大。",
   "It is watching now.": "正在监听。",
-  "It replaces a whole text, so it may undo what was published meanwhile.": "它会替换整份文本，因此可能撤销期间发布的修改。",
-  "It waits for someone else's approval. Send them this page's address.": "正在等待他人批准。可以把本页地址发给审批人。",
+  "It replaces a whole text, so it may undo what was published meanwhile.":
+    "它会替换整份文本，因此可能撤销期间发布的修改。",
+  "It waits for someone else's approval. Send them this page's address.":
+    "正在等待他人批准。可以把本页地址发给审批人。",
   "It would break a schema.": "修改不符合 Schema。",
   "Its rollout starts at once.": "灰度发布将立即开始。",
-  "Its secret was lost with an earlier answer. Revoke it, and create another.": "密钥随先前的响应丢失了。请吊销此令牌并重新创建。",
+  "Its secret was lost with an earlier answer. Revoke it, and create another.":
+    "密钥随先前的响应丢失了。请吊销此令牌并重新创建。",
   "Keep both changes": "保留双方的修改",
   Key: "键",
   Keys: "键值",
@@ -183,7 +188,8 @@ export const zh = {
   "Last change": "最近变更",
   "Last read": "最近读取",
   leader: "主节点",
-  "Leave it empty to keep the password. A new one ends the user's logins.": "留空则不修改密码。设置新密码会使该用户的登录失效。",
+  "Leave it empty to keep the password. A new one ends the user's logins.":
+    "留空则不修改密码。设置新密码会使该用户的登录失效。",
   "Letters, digits and . _ - :": "可以使用文字、数字和 . _ - :",
   "Light theme": "浅色主题",
   "Line {line}": "第 {line} 行",
@@ -218,7 +224,8 @@ export const zh = {
   "New user": "新建用户",
   "Newest first": "最近修改",
   "no answer": "无响应",
-  "No client watches this document, or has read it in the last hour.": "没有客户端在监听这份配置，最近一小时内也没有客户端读取过。",
+  "No client watches this document, or has read it in the last hour.":
+    "没有客户端在监听这份配置，最近一小时内也没有客户端读取过。",
   "No document": "配置不存在",
   "No document is public or has an address rule.": "没有公开的配置，也没有地址限制。",
   "No key differs": "键值没有差异",
@@ -279,7 +286,8 @@ export const zh = {
   "Publish your first document": "发布第一份配置",
   "Publish {name}": "发布 {name}",
   "Published {name} as version {version}": "已发布 {name}，版本 {version}",
-  "Raise the percent, or add labels or addresses. These canaries stay:": "提高百分比，或添加标签、地址。现有范围保持不变：",
+  "Raise the percent, or add labels or addresses. These canaries stay:":
+    "提高百分比，或添加标签、地址。现有范围保持不变：",
   "Read it from a program": "在程序中读取",
   "Read it.": "读取配置。",
   "read only": "只读",
@@ -347,8 +355,10 @@ export const zh = {
   "Some clients are missing. These nodes did not answer, or have too many to list: {nodes}":
     "列表不完整。以下节点没有响应，或客户端过多：{nodes}",
   "Someone else has changed the schema, so nothing was done.": "Schema 已被他人修改，因此未执行此操作。",
-  "Someone else has changed the schema. Your text is kept below, and is not saved.": "Schema 已被他人修改。你的文本保留在下方，尚未保存。",
-  "Someone else has removed the schema. Your text is kept below, and is not saved.": "Schema 已被他人移除。你的文本保留在下方，尚未保存。",
+  "Someone else has changed the schema. Your text is kept below, and is not saved.":
+    "Schema 已被他人修改。你的文本保留在下方，尚未保存。",
+  "Someone else has removed the schema. Your text is kept below, and is not saved.":
+    "Schema 已被他人移除。你的文本保留在下方，尚未保存。",
   "Spring also takes in the profile default and the namespace application, where they exist.":
     "如果存在名为 default 的 profile 或名为 application 的命名空间，Spring 也会一并读取。",
   "Start the rollout": "开始灰度",
@@ -364,14 +374,17 @@ export const zh = {
   Text: "文本",
   "The address is wrong, or the page is not for your role.": "地址有误，或者你的角色无权访问此页面。",
   "The binary content differs: {old}, and then {new}.": "二进制内容不同：原为 {old}，现为 {new}。",
-  "The browser has no room for your draft. Publish it before you close this tab.": "浏览器没有空间保存草稿，请在关闭此标签页之前发布。",
+  "The browser has no room for your draft. Publish it before you close this tab.":
+    "浏览器没有空间保存草稿，请在关闭此标签页之前发布。",
   "The browser would not copy. Select the text instead.": "浏览器拒绝了复制，请手动选中文本。",
   "The canaries go back to the stable text at once. The candidate is kept, so that it can be mended.":
     "灰度客户端将立即恢复为稳定版本。候选版本会保留，以便修正。",
-  "The changes overlap, so they cannot be joined. Your text is kept.": "双方的修改有重叠，无法自动合并。你的文本仍然保留。",
+  "The changes overlap, so they cannot be joined. Your text is kept.":
+    "双方的修改有重叠，无法自动合并。你的文本仍然保留。",
   "The check found a problem.": "校验发现了问题。",
   "The cluster is not available. Nothing was changed.": "集群不可用，未做任何修改。",
-  "The cluster version rises once these nodes run the new release too: {nodes}": "以下节点也运行新版本后，集群版本将自动提升：{nodes}",
+  "The cluster version rises once these nodes run the new release too: {nodes}":
+    "以下节点也运行新版本后，集群版本将自动提升：{nodes}",
   "The document changed while you were working.": "在你操作期间，这份配置已被修改。",
   "The file is not in this encoding.": "文件不是这种编码。",
   "The format changes from {old} to {new}.": "格式将从 {old} 变为 {new}。",
@@ -382,7 +395,8 @@ export const zh = {
   "The outcome is unknown. It is safe to try again.": "结果未知，可以放心重试。",
   "The proposal is closed, and nothing is published.": "申请将被关闭，不会发布任何内容。",
   "The request was refused.": "请求被拒绝。",
-  "The rollout aborted itself, and the canaries are back on the stable text.": "灰度发布已自动中止，灰度客户端已恢复为稳定版本。",
+  "The rollout aborted itself, and the canaries are back on the stable text.":
+    "灰度发布已自动中止，灰度客户端已恢复为稳定版本。",
   "The rollout selects no client yet.": "尚未选中任何客户端。",
   "The server did not answer.": "服务器没有响应。",
   "The server does not answer. What you see may be out of date.": "服务器没有响应，页面内容可能已过时。",
@@ -423,13 +437,15 @@ export const zh = {
   Time: "时间",
   "To be deleted": "将被删除",
   "To be published": "待发布",
-  "To try a change on some clients, choose “Canaries first” when you publish it.": "如需先在部分客户端上试用修改，请在发布时选择“先灰度”。",
+  "To try a change on some clients, choose “Canaries first” when you publish it.":
+    "如需先在部分客户端上试用修改，请在发布时选择“先灰度”。",
   "To version": "目标版本",
   "Today's content fails this schema, so it was not saved.": "当前内容不符合此 Schema，因此未保存。",
   Tokens: "令牌",
   "Too many requests. Try again in a moment.": "请求过多，请稍后重试。",
   "Try again": "重试",
-  "Two documents, such as staging and production. Their formats may differ.": "对比两份配置，例如预发与生产。两者的格式可以不同。",
+  "Two documents, such as staging and production. Their formats may differ.":
+    "对比两份配置，例如预发与生产。两者的格式可以不同。",
   "Type in the box above, and press Enter.": "在上方输入框中输入内容，然后按回车。",
   "Type {name} to confirm": "输入 {name} 以确认",
   "Unchanged lines: {count}": "{count} 行未变",
@@ -453,7 +469,8 @@ export const zh = {
   "Views of the namespace": "命名空间的视图",
   Waiting: "待审批",
   Watchers: "监听数",
-  "What a program gets when it asks for these profiles. The later one wins.": "程序请求这些 profile 时得到的结果，靠后的优先。",
+  "What a program gets when it asks for these profiles. The later one wins.":
+    "程序请求这些 profile 时得到的结果，靠后的优先。",
   Where: "位置",
   Who: "操作人",
   "Who changed what": "按键追溯",

@@ -24,7 +24,9 @@ function PasswordForm({ name }: { name: string }) {
     event.preventDefault();
     run(async () => {
       if (typed.next !== typed.again) throw new Error(t("The two new passwords differ."));
-      await call("PUT", ["me", "password"], { body: { old: typed.old, new: typed.next } satisfies Body<"changePassword"> });
+      await call("PUT", ["me", "password"], {
+        body: { old: typed.old, new: typed.next } satisfies Body<"changePassword">,
+      });
       await logIn(name, typed.next);
       setTyped(blank);
       toast(t("Your password is changed, and your other logins have ended."));

@@ -31,7 +31,9 @@ function Actions({ node, onDone }: { node: Member; onDone: () => void }) {
         )}
       {node.healthy &&
         node.role === "non-voter" &&
-        order(t("Give a vote"), t("The node will count towards the quorum."), () => call("POST", ["cluster", "nodes", node.id, "promote"]))}
+        order(t("Give a vote"), t("The node will count towards the quorum."), () =>
+          call("POST", ["cluster", "nodes", node.id, "promote"]),
+        )}
       {!answers(node) &&
         order(
           t("Remove"),
@@ -58,7 +60,8 @@ function Members({ cluster, onChange }: { cluster: Cluster; onChange: () => void
   const { nodes } = cluster;
   const voters = nodes.filter(({ role }) => role !== "non-voter");
   const spare = voters.filter(({ healthy }) => healthy).length - (Math.floor(voters.length / 2) + 1);
-  const figure = (field: "revision" | "lag" | "watchers") => (node: Member) => (answers(node) ? formatCount(node[field]) : "—");
+  const figure = (field: "revision" | "lag" | "watchers") => (node: Member) =>
+    answers(node) ? formatCount(node[field]) : "—";
   const figures: [string, string | number][] = [
     [t("Healthy nodes"), `${nodes.filter(({ healthy }) => healthy).length} / ${nodes.length}`],
     [t("Failures it can take"), Math.max(0, spare)],
@@ -71,7 +74,9 @@ function Members({ cluster, onChange }: { cluster: Cluster; onChange: () => void
   return (
     <>
       {!cluster.leader && (
-        <Notice tone="bad">{t("There is no leader. Programs still read their configuration, but nothing can be published.")}</Notice>
+        <Notice tone="bad">
+          {t("There is no leader. Programs still read their configuration, but nothing can be published.")}
+        </Notice>
       )}
       {nodes
         .filter(({ alarm }) => alarm)
@@ -81,7 +86,11 @@ function Members({ cluster, onChange }: { cluster: Cluster; onChange: () => void
           </Notice>
         ))}
       {latest > cluster.clusterVersion && behind.length > 0 && (
-        <Notice>{t("The cluster version rises once these nodes run the new release too: {nodes}", { nodes: behind.join(", ") })}</Notice>
+        <Notice>
+          {t("The cluster version rises once these nodes run the new release too: {nodes}", {
+            nodes: behind.join(", "),
+          })}
+        </Notice>
       )}
       <dl class="figures">
         {figures.map(([title, value]) => (
@@ -108,13 +117,20 @@ function Members({ cluster, onChange }: { cluster: Cluster; onChange: () => void
               </>
             ),
           },
-          { title: t("Role"), cell: ({ role }) => <Badge tone={role === "leader" ? "accent" : undefined}>{t(role)}</Badge> },
+          {
+            title: t("Role"),
+            cell: ({ role }) => <Badge tone={role === "leader" ? "accent" : undefined}>{t(role)}</Badge>,
+          },
           { title: t("Health"), cell: (node) => <Health node={node} /> },
           { title: t("Engine"), cell: ({ engine }) => engine },
           { title: t("Revision"), class: "number", cell: figure("revision") },
           { title: t("Lag"), class: "number", cell: figure("lag") },
           { title: t("Watchers"), class: "number", cell: figure("watchers") },
-          isSuperuser() && { title: t("Actions"), class: "actions", cell: (node) => <Actions node={node} onDone={onChange} /> },
+          isSuperuser() && {
+            title: t("Actions"),
+            class: "actions",
+            cell: (node) => <Actions node={node} onDone={onChange} />,
+          },
         ]}
       />
     </>
@@ -130,7 +146,10 @@ export function ClusterPage() {
     <>
       <PageHead title={t("Cluster")} about={t("Updated every two seconds. Lag is counted in revisions.")}>
         {isSuperuser() && (
-          <Button disabled={busy} onClick={() => run(async () => setVerified(await call<Verification>("POST", ["cluster", "verify"])))}>
+          <Button
+            disabled={busy}
+            onClick={() => run(async () => setVerified(await call<Verification>("POST", ["cluster", "verify"])))}
+          >
             {t("Verify replicas")}
           </Button>
         )}

@@ -9,7 +9,10 @@ import { useLoad } from "../ui/hooks";
 import { Await, Empty, PageHead } from "../ui/notices";
 
 function Comparison({ left, right }: { left: DocId; right: DocId }) {
-  const loaded = useLoad(() => Promise.all([contentAt(left), contentAt(right), keyChanges(left, { with: nameOf(right) })]), []);
+  const loaded = useLoad(
+    () => Promise.all([contentAt(left), contentAt(right), keyChanges(left, { with: nameOf(right) })]),
+    [],
+  );
   return (
     <Await loaded={loaded}>
       {([before, after, keys]) => (
@@ -31,13 +34,20 @@ export function ComparePage() {
   const [left, right] = [parseName(a), parseName(b)];
   return (
     <>
-      <PageHead title={t("Compare")} about={t("Two documents, such as staging and production. Their formats may differ.")} />
+      <PageHead
+        title={t("Compare")}
+        about={t("Two documents, such as staging and production. Their formats may differ.")}
+      />
       <div class="compare-pickers">
         <DocumentPicker label={t("First document")} value={a} onPick={(name) => setParams({ a: name })} />
         <Button icon="compare" label={t("Swap")} onClick={() => setParams({ a: b, b: a })} />
         <DocumentPicker label={t("Second document")} value={b} onPick={(name) => setParams({ b: name })} />
       </div>
-      {left && right ? <Comparison key={`${a} ${b}`} left={left} right={right} /> : <Empty title={t("Choose two documents")} />}
+      {left && right ? (
+        <Comparison key={`${a} ${b}`} left={left} right={right} />
+      ) : (
+        <Empty title={t("Choose two documents")} />
+      )}
     </>
   );
 }

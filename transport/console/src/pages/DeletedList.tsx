@@ -12,7 +12,10 @@ import { Problem } from "../ui/notices";
 import { LongTable } from "../ui/Table";
 import { Clipped } from "../ui/Value";
 
-/** Publishes the last text again. Its base is the deletion, so it asks before replacing a document that has been created since. */
+/**
+ * Publishes the last text again. The change is based on the deletion, so the user is asked before it replaces a
+ * document that has been created since.
+ */
 async function restore(doc: DocId, deletion: ListedDocument) {
   const last = (await historyOf(doc)).find(({ version, deleted }) => !deleted && version < deletion.version);
   if (!last) throw new Error(t("History no longer keeps a text of {name}.", { name: nameOf(doc) }));
@@ -64,11 +67,23 @@ export function DeletedList({ namespace, documents }: { namespace: string; docum
         label={t("Deleted documents")}
         items={items}
         keyOf={({ dataId }) => dataId}
-        empty={documents.length ? t("Nothing matches.") : t("This namespace has no deleted documents that you may read.")}
+        empty={
+          documents.length ? t("Nothing matches.") : t("This namespace has no deleted documents that you may read.")
+        }
         columns={[
           { title: t("Name"), width: "minmax(0, 3fr)", cell: link },
-          { title: t("Message"), class: "optional muted", width: "minmax(0, 4fr)", cell: ({ message }) => <Clipped text={message} /> },
-          { title: t("Deleted by"), class: "optional", width: "minmax(0, 1.5fr)", cell: ({ author }) => <Clipped text={author} /> },
+          {
+            title: t("Message"),
+            class: "optional muted",
+            width: "minmax(0, 4fr)",
+            cell: ({ message }) => <Clipped text={message} />,
+          },
+          {
+            title: t("Deleted by"),
+            class: "optional",
+            width: "minmax(0, 1.5fr)",
+            cell: ({ author }) => <Clipped text={author} />,
+          },
           { title: t("Time"), class: "optional muted", width: "10.5rem", cell: ({ time }) => <Time of={time} /> },
           { title: t("Restore"), class: "actions", width: "8rem", cell: action },
         ]}

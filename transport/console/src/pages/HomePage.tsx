@@ -50,7 +50,10 @@ function Welcome() {
         <li>
           <strong>{t("Read it.")}</strong>
           <p>{t("Merged preview has the lines to copy for Go, Spring, duic and Seata.")}</p>
-          <Code label="curl" text={`curl -H "Authorization: Bearer $KEELSON_TOKEN" \\\n  ${serverUrl}/v1/config/shop/prod`} />
+          <Code
+            label="curl"
+            text={`curl -H "Authorization: Bearer $KEELSON_TOKEN" \\\n  ${serverUrl}/v1/config/shop/prod`}
+          />
         </li>
       </ol>
     </section>
@@ -87,7 +90,10 @@ export function HomePage() {
   const [found, foundEmptied] = [matching(names), matching(emptied.data)];
   return (
     <>
-      <PageHead title={t("Documents")} about={!!names?.length && t("Namespaces: {count}", { count: formatCount(names.length) })}>
+      <PageHead
+        title={t("Documents")}
+        about={!!names?.length && t("Namespaces: {count}", { count: formatCount(names.length) })}
+      >
         <AddDocuments />
       </PageHead>
       <Problem error={error ?? emptied.error} retry={namespaces.reload} />

@@ -8,7 +8,7 @@ import { draftOf } from "../state/drafts";
 import { activeRollouts, reviewed } from "../state/releases";
 import { deletedHref, docHref, href, param, setParams, useFilter } from "../state/route";
 import { Badge, Filter, Segments, Tabs, Time, matcher } from "../ui/controls";
-import { useLoad, usePulse } from "../ui/hooks";
+import { useLoad, useThrottledCounter } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { Await, PageHead } from "../ui/notices";
 import { LongTable } from "../ui/Table";
@@ -18,12 +18,15 @@ import { AddDocuments } from "./HomePage";
 import { ReviewSwitch } from "./releases/ReviewSwitch";
 
 export function NamespacePage({ namespace }: { namespace: string }) {
-  const [changes, noteChange] = usePulse();
+  const [changes, noteChange] = useThrottledCounter();
   const loaded = useLoad(() => listDocuments(namespace), [changes]);
   const showsDeleted = !!param("deleted");
   const { items: documents, revision } = loaded.data ?? {};
-  // It is read after the revision that the watch starts from, so no deletion falls between.
-  const deleted = useLoad(() => (showsDeleted && documents ? listDeleted(namespace) : undefined), [showsDeleted, documents]);
+  // This list is read after the revision that the watch starts from, so no deletion is missed.
+  const deleted = useLoad(
+    () => (showsDeleted && documents ? listDeleted(namespace) : undefined),
+    [showsDeleted, documents],
+  );
   useEffect(() => documents && watch({ doc: `${namespace}/*` }, revision, noteChange), [!!documents]);
   const about = documents && (
     <>
@@ -101,8 +104,18 @@ function DocumentList({ namespace, documents }: { namespace: string; documents: 
         columns={[
           { title: t("Name"), width: "minmax(0, 3fr)", cell: link },
           { title: t("Format"), class: "optional", width: "6.5rem", cell: ({ format }) => <Badge>{format}</Badge> },
-          { title: t("Last change"), class: "optional muted", width: "minmax(0, 4fr)", cell: ({ message }) => <Clipped text={message} /> },
-          { title: t("Author"), class: "optional", width: "minmax(0, 1.5fr)", cell: ({ author }) => <Clipped text={author} /> },
+          {
+            title: t("Last change"),
+            class: "optional muted",
+            width: "minmax(0, 4fr)",
+            cell: ({ message }) => <Clipped text={message} />,
+          },
+          {
+            title: t("Author"),
+            class: "optional",
+            width: "minmax(0, 1.5fr)",
+            cell: ({ author }) => <Clipped text={author} />,
+          },
           { title: t("Time"), class: "muted", width: "10.5rem", cell: ({ time }) => <Time of={time} /> },
           { title: t("Size"), class: "optional muted number", width: "6rem", cell: ({ size }) => formatSize(size) },
         ]}

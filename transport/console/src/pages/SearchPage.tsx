@@ -59,7 +59,11 @@ function Results({ q, namespace }: { q: string; namespace: string }) {
     <>
       <Await loaded={loaded}>
         {(hits) =>
-          hits.length ? hits.map((hit) => <Found key={nameOf(hit)} hit={hit} wanted={q} />) : <Empty title={t("Nothing matches.")} />
+          hits.length ? (
+            hits.map((hit) => <Found key={nameOf(hit)} hit={hit} wanted={q} />)
+          ) : (
+            <Empty title={t("Nothing matches.")} />
+          )
         }
       </Await>
       {more}

@@ -8,7 +8,8 @@ import { Button, Segments } from "../ui/controls";
 import { useLoad } from "../ui/hooks";
 import { Notice } from "../ui/notices";
 
-export const versionLabel = ({ exists, version }: Snapshot) => (exists ? t("Version {version}", { version }) : t("No document"));
+export const versionLabel = ({ exists, version }: Snapshot) =>
+  exists ? t("Version {version}", { version }) : t("No document");
 
 interface ConflictProps {
   doc: DocId;
@@ -17,7 +18,7 @@ interface ConflictProps {
   mine?: Content;
   theirs: Snapshot;
   mergeable: boolean;
-  /** Takes what is to be published over their version. Nothing is published yet. */
+  /** Called with the content that the user has chosen to publish over the other version. Nothing is published yet. */
   onSettle: (chosen?: Content) => void;
 }
 
@@ -57,7 +58,12 @@ export function Conflict({ doc, base, mine, theirs, mergeable, onSettle }: Confl
             : t("Nothing of yours has been published or lost.")}
         </p>
       </Notice>
-      <Changes before={left.text} after={right.text} formats={[left.format, right.format]} labels={[left.label, right.label]}>
+      <Changes
+        before={left.text}
+        after={right.text}
+        formats={[left.format, right.format]}
+        labels={[left.label, right.label]}
+      >
         <Segments
           label={t("Compare")}
           value={view}

@@ -3,7 +3,16 @@ import { failedWith, retryableWriter } from "../api/client";
 import { check, current } from "../api/documents";
 import type { Applied, Proposed } from "../api/openapi";
 import { requestFor } from "../api/releases";
-import { type Content, type DocId, type Snapshot, conditionOf, hasKeys, nameOf, onlyTouched, sameContent } from "../api/types";
+import {
+  type Content,
+  type DocId,
+  type Snapshot,
+  conditionOf,
+  hasKeys,
+  nameOf,
+  isSameContentLater,
+  sameContent,
+} from "../api/types";
 import { t } from "../i18n";
 import { namespaces } from "../state/namespaces";
 import { reloadReleases } from "../state/releases";
@@ -23,12 +32,15 @@ import { Obstacle } from "./Verdict";
 export interface Change extends Delivery {
   doc: DocId;
   title: string;
-  /** What the user was looking at. If the document has moved on, they are asked. */
+  /** The version that the user was looking at. If the document has changed since, they are asked what to do. */
   base: Snapshot;
   /** Absent for a deletion. */
   next?: Content;
   message?: string;
-  /** Set for an edit of the base, which can be merged with another's. It hears how the user settled a conflict. */
+  /**
+   * Set if the change is an edit of `base`, and so can be merged with someone else's. It is called with the user's
+   * resolution of a conflict.
+   */
   onRebase?: (base: Snapshot, next: Content) => void;
 }
 
@@ -38,12 +50,20 @@ interface Outcome {
   proposal?: string;
 }
 
-/** Shows the change, and resolves with undefined if it was cancelled. A proposal or a rollout leads on to its page. */
-export const publish = (change: Change) => openDialog<Outcome>((close) => <PublishDialog change={change} close={close} />);
+/**
+ * Shows the change for confirmation, and resolves with undefined if it is cancelled. After a proposal or a rollout, it
+ * opens that one's page.
+ */
+export const publish = (change: Change) =>
+  openDialog<Outcome>((close) => <PublishDialog change={change} close={close} />);
 
 async function review(doc: DocId, base: Snapshot, next?: Content) {
-  // A stored text that cannot be checked, as after a limit was lowered, must still be replaceable.
-  const [before, after] = await Promise.all([base.exists ? check(doc, base).catch(() => null) : undefined, next && check(doc, next)]);
+  // The check of the stored text can fail, for example after a limit was lowered. It must still be possible to replace
+  // that text.
+  const [before, after] = await Promise.all([
+    base.exists ? check(doc, base).catch(() => null) : undefined,
+    next && check(doc, next),
+  ]);
   const keyed = before !== null && !after?.fault && hasKeys((next ?? base).format);
   return {
     fault: after?.fault,
@@ -61,10 +81,13 @@ function PublishDialog({ change, close }: { change: Change; close: (outcome?: Ou
   const write = useMemo(retryableWriter, []);
 
   const noteIfOvertaken = (latest: Snapshot) => {
-    if (onlyTouched(base, latest)) setChange({ base: latest, next });
+    if (isSameContentLater(base, latest)) setChange({ base: latest, next });
     else if (latest.version > base.version && conditionOf(latest) !== conditionOf(base)) setTheirs(latest);
   };
-  const reviewed = useLoad(async () => (await Promise.all([review(doc, base, next), current(doc).then(noteIfOvertaken)]))[0], [base, next]);
+  const reviewed = useLoad(
+    async () => (await Promise.all([review(doc, base, next), current(doc).then(noteIfOvertaken)]))[0],
+    [base, next],
+  );
   const pointless = next ? base.exists && sameContent(base, next) : !base.exists;
 
   const ready = !!reviewed.data && !reviewed.data.fault && !pointless;
@@ -78,13 +101,19 @@ function PublishDialog({ change, close }: { change: Change; close: (outcome?: Ou
       const { warnings } = answer;
       if ("proposal" in answer || plan) {
         const proposal = "proposal" in answer ? answer.proposal : undefined;
-        toast(t(proposal ? "Proposed a change to {name}" : "Started a rollout of {name}", { name: nameOf(doc) }), warnings);
+        toast(
+          t(proposal ? "Proposed a change to {name}" : "Started a rollout of {name}", { name: nameOf(doc) }),
+          warnings,
+        );
         reloadReleases();
         close({ proposal: proposal?.id });
         return go(proposal ? href(["proposals", proposal.id]) : docHref(doc, "rollout"));
       }
       const { version } = answer;
-      toast(t(next ? "Published {name} as version {version}" : "Deleted {name}", { name: nameOf(doc), version }), warnings);
+      toast(
+        t(next ? "Published {name} as version {version}" : "Deleted {name}", { name: nameOf(doc), version }),
+        warnings,
+      );
       namespaces.reload();
       close({ published: { text: next?.text ?? "", format: (next ?? base).format, version, exists: !!next } });
     } catch (error) {
@@ -112,20 +141,34 @@ function PublishDialog({ change, close }: { change: Change; close: (outcome?: Ou
         <>
           {confirmation}
           <Field label={t("Message")}>
-            <Input value={message} onValue={setMessage} placeholder={t("Why this change? It is kept in history.")} autofocus={!!next} />
+            <Input
+              value={message}
+              onValue={setMessage}
+              placeholder={t("Why this change? It is kept in history.")}
+              autofocus={!!next}
+            />
           </Field>
         </>
       }
     >
       {theirs ? (
-        <Conflict doc={doc} base={base} mine={next} theirs={theirs} mergeable={!!onRebase} onSettle={(chosen) => settle(theirs, chosen)} />
+        <Conflict
+          doc={doc}
+          base={base}
+          mine={next}
+          theirs={theirs}
+          mergeable={!!onRebase}
+          onSettle={(chosen) => settle(theirs, chosen)}
+        />
       ) : (
         <Await loaded={reviewed}>
           {({ fault, warnings, keys }) => (
             <>
               {!next && (
                 <Notice tone="warn">
-                  {t("Programs that read this document will lose it at once. Its history stays, and it can be restored from there.")}
+                  {t(
+                    "Programs that read this document will lose it at once. Its history stays, and it can be restored from there.",
+                  )}
                 </Notice>
               )}
               {problem && <Obstacle doc={doc} problem={problem} drafted={!!onRebase} onLeave={close} />}
@@ -138,7 +181,9 @@ function PublishDialog({ change, close }: { change: Change; close: (outcome?: Ou
                 </Notice>
               )}
               {next && base.exists && base.format !== next.format && (
-                <Notice tone="warn">{t("The format changes from {old} to {new}.", { old: base.format, new: next.format })}</Notice>
+                <Notice tone="warn">
+                  {t("The format changes from {old} to {new}.", { old: base.format, new: next.format })}
+                </Notice>
               )}
               <Changes
                 before={base.text}

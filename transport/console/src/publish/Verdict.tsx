@@ -5,8 +5,18 @@ import { docHref } from "../state/route";
 import type { Loaded } from "../ui/hooks";
 import { Notice, Refused } from "../ui/notices";
 
-/** Says why a change would be refused. `onLeave` closes the dialog that it stands in. */
-export function Obstacle({ doc, problem, drafted, onLeave }: { doc: DocId; problem: Refusal; drafted: boolean; onLeave: () => void }) {
+/** Says why a change would be refused. `onLeave` closes the dialog that shows it. */
+export function Obstacle({
+  doc,
+  problem,
+  drafted,
+  onLeave,
+}: {
+  doc: DocId;
+  problem: Refusal;
+  drafted: boolean;
+  onLeave: () => void;
+}) {
   const exit = (target: string, text: string) => (
     <a class="button" href={target} onClick={() => onLeave()}>
       {text}
@@ -17,14 +27,21 @@ export function Obstacle({ doc, problem, drafted, onLeave }: { doc: DocId; probl
       <Notice tone="bad" actions={exit(docHref(doc, "rollout"), t("Open the rollout"))}>
         <strong>{t("A rollout of this document is in progress.")}</strong>
         <p>
-          {t("This change would not reach its canaries, and promoting it would undo this change. Promote or abort it first.")}{" "}
+          {t(
+            "This change would not reach its canaries, and promoting it would undo this change. Promote or abort it first.",
+          )}{" "}
           {drafted && t("Your text is kept as a draft.")}
         </p>
       </Notice>
     );
   }
   const line = problem.violations?.find(({ document }) => document === nameOf(doc))?.line;
-  return <Refused {...problem} actions={drafted && problem.violations && exit(docHref(doc, "text", { line }), t("Fix it in the text"))} />;
+  return (
+    <Refused
+      {...problem}
+      actions={drafted && problem.violations && exit(docHref(doc, "text", { line }), t("Fix it in the text"))}
+    />
+  );
 }
 
 /** How many clients a change would reach. `canaries` is the dry run of its rollout. */

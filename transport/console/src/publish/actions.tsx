@@ -19,7 +19,7 @@ export async function publishDraft({ doc, base, text, format }: Draft, onPublish
   if (!outcome) return undefined;
   const { published, proposal } = outcome;
   if (published) onPublished?.(published);
-  // Another tab may have typed on while the dialog was open.
+  // The user may have edited the draft in another tab while the dialog was open.
   const kept = draftOf(doc);
   if (kept && kept.text !== last.text) saveDraft(doc, published ?? kept.base, kept);
   else if (proposal) markProposed(doc, proposal);
@@ -33,7 +33,12 @@ export async function confirmDiscard(doc: DocId) {
 }
 
 /** Makes a file's text the draft, and offers to publish it. */
-export async function uploadOver(doc: DocId, base: Snapshot, content: Content, onPublished?: (published: Snapshot) => void) {
+export async function uploadOver(
+  doc: DocId,
+  base: Snapshot,
+  content: Content,
+  onPublished?: (published: Snapshot) => void,
+) {
   if (!(await confirmDiscard(doc))) return undefined;
   saveDraft(doc, base, content);
   return publishDraft({ doc, base, ...content }, onPublished);
@@ -42,13 +47,13 @@ export async function uploadOver(doc: DocId, base: Snapshot, content: Content, o
 interface Target {
   doc: DocId;
   base: Snapshot;
-  /** An empty document's text, and the format chosen. */
+  /** Empty content in the chosen format. */
   blank: Content;
 }
 
 interface TargetQuestion extends Partial<DocId> {
   title: string;
-  /** Set where the format is not the user's to choose. */
+  /** If this is set, the user cannot choose the format. */
   format?: Format;
   suggestedFormat?: Format;
   mayExist?: boolean;
@@ -61,7 +66,8 @@ function TargetDialog({ question, close }: { question: TargetQuestion; close: (t
   const submit = async () => {
     const doc = { namespace: namespace.trim().normalize(), dataId: dataId.trim().normalize() };
     // A URL cannot hold these names, so the server could not say why it refuses them.
-    if (Object.values(doc).some((name) => /^\.*$/.test(name))) throw new Error(t("A name cannot be empty or start with a dot."));
+    if (Object.values(doc).some((name) => /^\.*$/.test(name)))
+      throw new Error(t("A name cannot be empty or start with a dot."));
     const empty = await tryDraft(doc, { text: "", format: format || undefined });
     const base = await current(doc);
     if (!question.mayExist && (base.exists || draftOf(doc)))
@@ -70,7 +76,10 @@ function TargetDialog({ question, close }: { question: TargetQuestion; close: (t
   };
   return (
     <Dialog title={question.title} action={t("Continue")} onSubmit={submit} onCancel={close}>
-      <Field label={t("Namespace")} hint={t("Usually an application or a team. A new one is created with its first document.")}>
+      <Field
+        label={t("Namespace")}
+        hint={t("Usually an application or a team. A new one is created with its first document.")}
+      >
         <Input
           value={namespace}
           onValue={setNamespace}
@@ -101,7 +110,8 @@ function TargetDialog({ question, close }: { question: TargetQuestion; close: (t
   );
 }
 
-const askTarget = (question: TargetQuestion) => openDialog<Target>((close) => <TargetDialog question={question} close={close} />);
+const askTarget = (question: TargetQuestion) =>
+  openDialog<Target>((close) => <TargetDialog question={question} close={close} />);
 
 export async function createDocument(namespace?: string) {
   const target = await askTarget({ title: t("New document"), namespace });
@@ -110,18 +120,28 @@ export async function createDocument(namespace?: string) {
   go(docHref(target.doc, "text"));
 }
 
-/** Takes files one by one, and stops at the first that is cancelled. */
+/** Publishes files one by one, and stops when the user cancels one. */
 export async function uploadDocuments(files: File[], namespace?: string) {
   for (const file of files) {
     let read = await readFile(file, formatOfFile(file.name));
     if (!read) return;
     const title = t("Upload {name}", { name: file.name });
     const suggestedFormat = formatOfFile(file.name);
-    const target = await askTarget({ title, namespace, dataId: file.name, format: read.format, suggestedFormat, mayExist: true });
+    const target = await askTarget({
+      title,
+      namespace,
+      dataId: file.name,
+      format: read.format,
+      suggestedFormat,
+      mayExist: true,
+    });
     if (!target) return;
     const { doc, base, blank } = target;
     namespace = doc.namespace;
-    const format = base.exists && blank.format === suggestedFormat ? formatOfUpload(file.name, doc.dataId, base.format) : blank.format;
+    const format =
+      base.exists && blank.format === suggestedFormat
+        ? formatOfUpload(file.name, doc.dataId, base.format)
+        : blank.format;
     if (format === "binary") read = (await readFile(file, format)) ?? read;
     const outcome = await uploadOver(doc, base, { format, ...read });
     if (!outcome) return go(docHref(target.doc, "text"));
@@ -133,6 +153,11 @@ export async function cloneDocument(source: DocId, next: Content) {
   const title = t("Clone {name}", { name: nameOf(source) });
   const target = await askTarget({ title, ...source, format: next.format });
   if (!target) return;
-  const outcome = await publish({ ...target, next, title: t("Publish {name}", { name: nameOf(target.doc) }), message: title });
+  const outcome = await publish({
+    ...target,
+    next,
+    title: t("Publish {name}", { name: nameOf(target.doc) }),
+    message: title,
+  });
   if (outcome?.published) go(docHref(target.doc));
 }

@@ -4,7 +4,7 @@ import { t } from "../i18n";
 import { splitList } from "../pages/access/grants";
 import { Badge, Field, Input } from "../ui/controls";
 
-/** A plan as it is typed. Widening has no threshold. */
+/** A rollout plan as the user types it. The form that widens a rollout has no threshold. */
 export interface PlanText {
   percent: string;
   labels: string;
@@ -19,7 +19,7 @@ export const textOfPlan = ({ percent, labels, addresses, threshold }: Plan): Pla
   threshold: String(threshold),
 });
 
-/** A label's value may hold spaces, so only commas part labels. */
+/** A label's value may hold spaces, so only commas separate labels. */
 export const parseAudience = (text: PlanText): Required<Audience> => ({
   percent: Number(text.percent),
   labels: text.labels.split(/[,，]/).flatMap((label) => label.trim() || []),
@@ -28,9 +28,18 @@ export const parseAudience = (text: PlanText): Required<Audience> => ({
 
 export const parsePlan = (text: PlanText): Plan => ({ ...parseAudience(text), threshold: Number(text.threshold) });
 
-export const selectsNobody = ({ percent, labels, addresses }: Required<Audience>) => !percent && !labels.length && !addresses.length;
+export const selectsNobody = ({ percent, labels, addresses }: Required<Audience>) =>
+  !percent && !labels.length && !addresses.length;
 
-export function PlanFields({ text, onText, least = 0 }: { text: PlanText; onText: (text: PlanText) => void; least?: number }) {
+export function PlanFields({
+  text,
+  onText,
+  least = 0,
+}: {
+  text: PlanText;
+  onText: (text: PlanText) => void;
+  least?: number;
+}) {
   const number = (name: "percent" | "threshold", min: number, step: number | "any") => (
     <input
       type="number"
@@ -45,10 +54,18 @@ export function PlanFields({ text, onText, least = 0 }: { text: PlanText; onText
     <div class="plan">
       <Field label={t("Percent of clients")}>{number("percent", least, "any")}</Field>
       <Field label={t("Labels")}>
-        <Input value={text.labels} onValue={(labels) => onText({ ...text, labels })} placeholder="zone=east, name=web-1" />
+        <Input
+          value={text.labels}
+          onValue={(labels) => onText({ ...text, labels })}
+          placeholder="zone=east, name=web-1"
+        />
       </Field>
       <Field label={t("Addresses")}>
-        <Input value={text.addresses} onValue={(addresses) => onText({ ...text, addresses })} placeholder="10.1.0.0/24" />
+        <Input
+          value={text.addresses}
+          onValue={(addresses) => onText({ ...text, addresses })}
+          placeholder="10.1.0.0/24"
+        />
       </Field>
       {text.threshold !== undefined && <Field label={t("Rejections that abort it")}>{number("threshold", 1, 1)}</Field>}
     </div>

@@ -3,7 +3,7 @@ import { type Plan, type Write, dryRun } from "../api/releases";
 import { t } from "../i18n";
 import { reviewed } from "../state/releases";
 import { Check, Segments } from "../ui/controls";
-import { useLoad, useSettled } from "../ui/hooks";
+import { useLoad, useDebounced } from "../ui/hooks";
 import { Problem } from "../ui/notices";
 import { PlanFields, parsePlan, selectsNobody, textOfPlan } from "./audience";
 import { Reach } from "./Verdict";
@@ -16,13 +16,19 @@ export interface Delivery {
 
 const usualPlan = { percent: 10, labels: [], addresses: [], threshold: 1 };
 
-/** Dry-runs a change, once it is `ready`, and asks whom it is for and whether it waits for approval. */
+/**
+ * Makes a dry run of a change once it is `ready`. Asks the user whether the change goes to everyone or to canaries, and
+ * whether it waits for approval.
+ */
 export function useDelivery({ doc, next }: Write, ready: boolean, mayRollOut: boolean, initial: Delivery) {
   const [audience, setAudience] = useState<"everyone" | "canaries">(initial.plan ? "canaries" : "everyone");
   const [text, setText] = useState(() => textOfPlan(initial.plan ?? usualPlan));
   const [asked, setAsked] = useState(!!initial.propose);
-  const plan = useMemo(() => (mayRollOut && audience === "canaries" ? parsePlan(text) : undefined), [mayRollOut, audience, text]);
-  const settled = useSettled(plan);
+  const plan = useMemo(
+    () => (mayRollOut && audience === "canaries" ? parsePlan(text) : undefined),
+    [mayRollOut, audience, text],
+  );
+  const settled = useDebounced(plan);
 
   const everyone = useLoad(() => (ready ? dryRun({ doc, next }) : undefined), [ready, next]);
   const canaries = useLoad(
@@ -54,10 +60,17 @@ export function useDelivery({ doc, next }: Write, ready: boolean, mayRollOut: bo
       {plan && (
         <>
           <PlanFields text={text} onText={setText} />
-          <small>{t("A client that any one of these selects is a canary. The others keep the current text until you promote it.")}</small>
+          <small>
+            {t(
+              "A client that any one of these selects is a canary. The others keep the current text until you promote it.",
+            )}
+          </small>
         </>
       )}
-      <Problem error={everyone.error ?? (plan && canaries.error)} retry={everyone.error ? everyone.reload : undefined} />
+      <Problem
+        error={everyone.error ?? (plan && canaries.error)}
+        retry={everyone.error ? everyone.reload : undefined}
+      />
     </div>
   );
   return { plan, propose, controls, problem: everyone.data?.problem, incomplete: !!plan && selectsNobody(plan) };

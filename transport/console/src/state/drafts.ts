@@ -7,7 +7,7 @@ import { onStored, readStored, storagePrefix, writeStored } from "./storage";
 export interface Draft extends Content {
   doc: DocId;
   base: Snapshot;
-  /** The proposal that was made of it. Another edit clears this. */
+  /** The id of the proposal that was made from this draft. Another edit clears it. */
   proposal?: string;
 }
 
@@ -25,11 +25,13 @@ function storedKeys() {
   }
 }
 
-const all = signal<Record<string, Draft | undefined>>(Object.fromEntries(storedKeys().map((key) => [key, readStored<Draft>(key)])));
+const all = signal<Record<string, Draft | undefined>>(
+  Object.fromEntries(storedKeys().map((key) => [key, readStored<Draft>(key)])),
+);
 const unwritten = new Set<string>();
 let writing: number | undefined;
 
-/** Set while some draft lives only in this tab. */
+/** Set while some draft could not be stored, and so exists only in this tab. */
 export const draftsAtRisk = signal(false);
 export const drafts = computed(() =>
   Object.entries(all.value).flatMap(([key, draft]) => (draft && key.startsWith(ownPrefix()) ? [draft] : [])),
@@ -51,7 +53,7 @@ function put(doc: DocId, draft?: Draft) {
   writing ??= setTimeout(flush, 300);
 }
 
-/** An edit that leads back to its base is no draft. */
+/** Saves an edit, or drops the draft if the edit has made it equal to its base again. */
 export function saveDraft(doc: DocId, base: Snapshot, { text, format }: Content) {
   put(doc, base.exists && sameContent(base, { text, format }) ? undefined : { doc, base, text, format });
 }
@@ -66,7 +68,7 @@ export function dropDraft(doc: DocId) {
   flush();
 }
 
-// Tabs share one draft of a document, so that none overwrites another's unseen.
+// All tabs share one draft of a document, so that none silently overwrites another's.
 onStored((key) => {
   if (key.startsWith(kind) && !unwritten.has(key)) all.value = { ...all.value, [key]: readStored<Draft>(key) };
 });

@@ -16,12 +16,13 @@ function read() {
   return { path: path.split("/").filter(Boolean).map(decode), query: new URLSearchParams(query) };
 }
 
-/** The view is in the URL's fragment, which no server or proxy sees. */
+/** The current page. It is kept in the URL's fragment, which no server or proxy sees. */
 export const route = signal(read());
 addEventListener("hashchange", () => (route.value = read()));
 
 export const href = (path: string[], query: Query = {}) => `#/${pathOf(path)}${queryOf(query)}`;
-export const docHref = (doc: DocId, tab?: string, query?: Query) => href(["docs", doc.namespace, doc.dataId, ...(tab ? [tab] : [])], query);
+export const docHref = (doc: DocId, tab?: string, query?: Query) =>
+  href(["docs", doc.namespace, doc.dataId, ...(tab ? [tab] : [])], query);
 export const deletedHref = (namespace: string) => href(["docs", namespace], { deleted: "true" });
 
 export function go(target: string) {
@@ -31,7 +32,7 @@ export function go(target: string) {
 
 export const param = (name: string) => route.value.query.get(name) ?? "";
 
-/** Changes parameters of this view, without a step in the browser's history. */
+/** Changes the current page's parameters, without adding an entry to the browser's history. */
 export function setParams(changes: Query) {
   const { path, query } = route.value;
   history.replaceState(null, "", href(path, { ...Object.fromEntries(query), ...changes }));

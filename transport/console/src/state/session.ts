@@ -10,10 +10,12 @@ export const me = signal<Caller>();
 export const roles: Role[] = ["reader", "editor", "admin"];
 
 function scopesOf(role: Role) {
-  return (me.value?.grants ?? []).filter((grant) => roles.indexOf(grant.role) >= roles.indexOf(role)).flatMap((grant) => grant.scopes);
+  return (me.value?.grants ?? [])
+    .filter((grant) => roles.indexOf(grant.role) >= roles.indexOf(role))
+    .flatMap((grant) => grant.scopes);
 }
 
-// These choose what to show. The server decides what is allowed.
+// These checks only choose what to show. The server decides what is allowed.
 export const may = (role: Role, { namespace, dataId }: DocId) =>
   scopesOf(role).some((scope) => ["*", `${namespace}/*`, `${namespace}/${dataId}`].includes(scope));
 export const mayThroughout = (role: Role, namespace: string) => may(role, { namespace, dataId: "*" });

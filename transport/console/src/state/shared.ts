@@ -1,7 +1,10 @@
 import { signal } from "@preact/signals";
 import type { Loaded } from "../ui/hooks";
 
-/** Something loaded once for all pages. It keeps its last data through a reload, and a late answer never replaces a newer one. */
+/**
+ * Data that is loaded once for all pages. It keeps its last value during a reload, and a late reply never replaces a
+ * newer one.
+ */
 export function shared<T>(load: () => Promise<T>): Loaded<T> {
   const state = signal<{ data?: T; error?: unknown; fresh: boolean }>({ fresh: false });
   let asked = 0;

@@ -11,7 +11,7 @@ export function readStored<T>(name: string): T | undefined {
   }
 }
 
-/** Returns false if the browser has no room, or keeps nothing. */
+/** Returns false if the browser's storage is full or turned off. */
 export function writeStored(name: string, value: unknown): boolean {
   try {
     if (value === undefined) localStorage.removeItem(storagePrefix + name);
@@ -22,7 +22,7 @@ export function writeStored(name: string, value: unknown): boolean {
   }
 }
 
-/** Tells of what other tabs store. */
+/** Calls the listener when another tab changes the storage. */
 export function onStored(listener: (name: string) => void) {
   addEventListener("storage", ({ key }) => {
     if (key?.startsWith(storagePrefix)) listener(key.slice(storagePrefix.length));

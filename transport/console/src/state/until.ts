@@ -1,6 +1,6 @@
 import { effect } from "@preact/signals";
 
-/** Resolves once a reading of signals gives a value. */
+/** Evaluates a function again whenever its signals change, and resolves once it gives a value. */
 export function until<T>(probe: () => T | undefined) {
   let stop: () => void;
   return new Promise<T>((resolve) => {

@@ -5,7 +5,7 @@ import type { KeyChange, PartKey } from "../api/openapi";
 export const splitLines = (text: string): string[] => text.match(/[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g) ?? [];
 export const withoutEnding = (line: string) => line.replace(/\r?\n$|\r$/, "");
 
-/** The items from `start` up to `end` of the old list give way to `insert`. */
+/** `insert` replaces the items of the old list from `start` up to, but not including, `end`. */
 interface Hunk {
   start: number;
   end: number;
@@ -22,7 +22,10 @@ export function sharedEnds(a: ArrayLike<string>, b: ArrayLike<string>): [head: n
   return [head, tail];
 }
 
-/** The search takes time with the square of this. Past it, all between the first and last change is one hunk. */
+/**
+ * The diff's time grows with the square of this limit. Beyond it, everything from the first change to the last is one
+ * hunk.
+ */
 const maxEditLength = 2000;
 
 export function hunksOf(before: string[], after: string[]): Hunk[] {
@@ -50,16 +53,21 @@ export function patchLines(lines: string[], hunks: Hunk[]) {
   return patched.concat(lines.slice(hunks.at(-1)?.end ?? 0));
 }
 
-/** Joins two edits of one text, or returns undefined if they touch the same lines. */
+/** Merges two edits of one text three ways, or returns undefined if they touch the same lines. */
 export function mergeTexts(base: string, mine: string, theirs: string) {
   const lines = splitLines(base);
-  const all = [mine, theirs].flatMap((text) => hunksOf(lines, splitLines(text))).sort((a, b) => a.start - b.start || a.end - b.end);
+  const all = [mine, theirs]
+    .flatMap((text) => hunksOf(lines, splitLines(text)))
+    .sort((a, b) => a.start - b.start || a.end - b.end);
   const merged: Hunk[] = [];
   for (const hunk of all) {
     const last = merged.at(-1);
     if (last && JSON.stringify(last) === JSON.stringify(hunk)) continue;
-    // Where lines are only inserted beside another change, their order or their parent is in doubt.
-    if (last && (hunk.start < last.end || (hunk.start === last.end && (hunk.start === hunk.end || last.start === last.end))))
+    // An insertion next to another change is a conflict too, because the lines' order or nesting would be a guess.
+    if (
+      last &&
+      (hunk.start < last.end || (hunk.start === last.end && (hunk.start === hunk.end || last.start === last.end)))
+    )
       return undefined;
     merged.push(hunk);
   }
@@ -78,7 +86,10 @@ export function diffKeys(before: PartKey[], after: PartKey[]): KeyChange[] {
   return changes;
 }
 
-/** Knows a part by its condition and its rank among those with that condition, which outlast a new part of another kind. */
+/**
+ * Indexes keys so that they can be matched between two versions. A part is identified by its condition and its position
+ * among the parts with that condition, since its number changes when another part is inserted.
+ */
 export function byIdentity(entries: PartKey[]) {
   const ranks = new Map<string, number>();
   const found = new Map<string, PartKey>();

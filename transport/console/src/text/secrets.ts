@@ -1,4 +1,4 @@
-// Hiding is against a glance over the shoulder or a shared screen. Who may read a document has all of it.
+// Hiding secrets only protects against onlookers and shared screens. Whoever may read a document receives all of it.
 
 import patterns from "./secrets.json";
 
@@ -12,7 +12,9 @@ export const isSecret = (key: string, value: string) =>
 
 /** Hides the rest of a line from its first password-like key or URL on, and a line of base64, as in a private key. */
 export function maskLine(line: string) {
-  for (const { 0: whole, 1: name = "", index } of line.matchAll(/(?<![\p{L}\p{N}._-])([\p{L}\p{N}._-]+)["']?\s*[:=]\s*/gu)) {
+  for (const { 0: whole, 1: name = "", index } of line.matchAll(
+    /(?<![\p{L}\p{N}._-])([\p{L}\p{N}._-]+)["']?\s*[:=]\s*/gu,
+  )) {
     const end = index + whole.length;
     if (secretName.test(name) && /^[^{[]/.test(line.slice(end))) return line.slice(0, end) + mask;
   }

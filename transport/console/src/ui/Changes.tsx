@@ -16,13 +16,15 @@ const kinds = {
   removed: { tone: "bad", name: "removed", count: "{count} removed" },
 } as const;
 
-export const ChangeBadge = ({ change }: Pick<KeyChange, "change">) => <Badge tone={kinds[change].tone}>{t(kinds[change].name)}</Badge>;
+export const ChangeBadge = ({ change }: Pick<KeyChange, "change">) => (
+  <Badge tone={kinds[change].tone}>{t(kinds[change].name)}</Badge>
+);
 
 interface ChangesProps {
   before: string;
   after: string;
   labels: [string, string];
-  /** Those of the two texts. Binary content is compared by its size alone. */
+  /** The formats of the two texts. Binary content is compared by its size alone. */
   formats?: [Format | undefined, Format | undefined];
   /** Absent for texts that have no keys, or do not parse. */
   keys?: KeyChange[];
@@ -39,9 +41,14 @@ export function Changes({ before, after, labels, formats, keys, first = "lines",
     title,
     class: "mono",
     cell: (change: KeyChange) =>
-      change[which] === undefined ? <span class="muted">—</span> : <Value name={change.key} value={change[which]} revealed={revealed} />,
+      change[which] === undefined ? (
+        <span class="muted">—</span>
+      ) : (
+        <Value name={change.key} value={change[which]} revealed={revealed} />
+      ),
   });
-  const sizeOf = (text: string, format?: Format) => formatSize(format === "binary" ? sizeOfBase64(text) : new Blob([text]).size);
+  const sizeOf = (text: string, format?: Format) =>
+    formatSize(format === "binary" ? sizeOfBase64(text) : new Blob([text]).size);
   return (
     <div class="changes">
       <div class="toolbar">
@@ -79,7 +86,10 @@ export function Changes({ before, after, labels, formats, keys, first = "lines",
         <p class="none card">{t("The texts are the same.")}</p>
       ) : formats?.includes("binary") ? (
         <p class="none card">
-          {t("The binary content differs: {old}, and then {new}.", { old: sizeOf(before, formats[0]), new: sizeOf(after, formats[1]) })}
+          {t("The binary content differs: {old}, and then {new}.", {
+            old: sizeOf(before, formats[0]),
+            new: sizeOf(after, formats[1]),
+          })}
         </p>
       ) : keys && view === "keys" ? (
         <LongTable
@@ -91,7 +101,12 @@ export function Changes({ before, after, labels, formats, keys, first = "lines",
             { title: t("Key"), class: "mono", cell: (change) => <KeyName of={change} /> },
             side(labels[0], "old"),
             side(labels[1], "new"),
-            { title: t("Change"), class: "optional", width: "6.5rem", cell: ({ change }) => <ChangeBadge change={change} /> },
+            {
+              title: t("Change"),
+              class: "optional",
+              width: "6.5rem",
+              cell: ({ change }) => <ChangeBadge change={change} />,
+            },
           ]}
         />
       ) : (

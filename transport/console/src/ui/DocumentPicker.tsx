@@ -10,12 +10,12 @@ export const mostSuggestions = 100;
 interface PickerProps {
   label: string;
   value: string;
-  /** Hears of a name when it is entered and, unless `onlyOnEnter` is set, as soon as it is a document's. */
+  /** Called when the user enters a name and, unless `onlyOnEnter` is set, as soon as the text names a document. */
   onPick: (name: string) => void;
   onlyOnEnter?: boolean;
 }
 
-/** Takes NAMESPACE/DATAID, and suggests each part. */
+/** An input for NAMESPACE/DATAID, which suggests first the namespace and then the document. */
 export function DocumentPicker({ label, value, onPick, onlyOnEnter }: PickerProps) {
   const [typed, setTyped] = useState(value);
   useEffect(() => setTyped(value), [value]);
@@ -23,11 +23,14 @@ export function DocumentPicker({ label, value, onPick, onlyOnEnter }: PickerProp
   const known = namespaces.data ?? [];
   const namespace = known.find((name) => typed.startsWith(`${name}/`));
   const names = useLoad(
-    async () => (namespace ? (await listDocuments(namespace)).items.map(({ dataId }) => `${namespace}/${dataId}`) : undefined),
+    async () =>
+      namespace ? (await listDocuments(namespace)).items.map(({ dataId }) => `${namespace}/${dataId}`) : undefined,
     [namespace],
   ).data;
   const matches = matcher(typed);
-  const suggestions = (names ?? known.map((name) => `${name}/`)).filter((name) => matches(name)).slice(0, mostSuggestions);
+  const suggestions = (names ?? known.map((name) => `${name}/`))
+    .filter((name) => matches(name))
+    .slice(0, mostSuggestions);
   useEffect(() => {
     if (!onlyOnEnter && typed !== value && names?.includes(typed)) onPick(typed);
   }, [typed, names]);

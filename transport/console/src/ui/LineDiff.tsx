@@ -29,7 +29,10 @@ function pairsOf(before: string, after: string) {
   let at = 0;
   let number = 0;
   const oldLine = () => ({ text: lines[at] ?? "", number: ++at });
-  for (const { start, end, insert } of [...hunksOf(lines, splitLines(after)), { start: lines.length, end: lines.length, insert: [] }]) {
+  for (const { start, end, insert } of [
+    ...hunksOf(lines, splitLines(after)),
+    { start: lines.length, end: lines.length, insert: [] },
+  ]) {
     while (at < start) {
       const old = oldLine();
       pairs.push({ old, new: { text: old.text, number: ++number }, changed: false });
@@ -56,7 +59,9 @@ function fold(pairs: Pair[], unfolded: Fold[]) {
     else rows.push({ from: i, count: 1 });
   });
   // A fold takes as much room as the line or two that it would hide.
-  return rows.flatMap<Pair | Fold>((row) => ("from" in row && row.count < context ? pairs.slice(row.from, row.from + row.count) : row));
+  return rows.flatMap<Pair | Fold>((row) =>
+    "from" in row && row.count < context ? pairs.slice(row.from, row.from + row.count) : row,
+  );
 }
 
 const endingNames: Record<string, string> = { "\r\n": "CRLF", "\n": "LF", "\r": "CR" };
@@ -79,7 +84,9 @@ function Side({ pair, side, revealed }: { pair: Pair; side: "old" | "new"; revea
         {part(0, head)}
         <mark>{part(head, words.length - tail)}</mark>
         {part(words.length - tail)}
-        {show(line) === show(other) && withoutEnding(line.text) !== withoutEnding(other.text) && <small>{t("hidden change")}</small>}
+        {show(line) === show(other) && withoutEnding(line.text) !== withoutEnding(other.text) && (
+          <small>{t("hidden change")}</small>
+        )}
         {endingOf(line) !== endingOf(other) && <small>{endingOf(line)}</small>}
       </>
     );

@@ -6,7 +6,7 @@ interface Column<T> {
   cell: (item: T) => ComponentChildren;
   /** `mono`, `muted`, `number`, `actions`, `unlabelled`, or `optional` for a column that a narrow screen leaves out. */
   class?: string;
-  /** In a LongTable, a track of its grid. */
+  /** The column's width in a LongTable, as a CSS grid track. */
   width?: string;
 }
 
@@ -54,9 +54,9 @@ export function Table<T>({ label, items, keyOf, empty, classOf, ...props }: Tabl
   );
 }
 
-/** As `.long-table .line` in tables.css. */
+/** This must match `.long-table .line` in tables.css. */
 const rowHeight = 38;
-/** Rows are drawn in steps of this many, and as many beyond each edge. */
+/** Rows are drawn in batches of this size, with one more batch beyond each edge of the viewport. */
 const step = 10;
 
 /** For a list of any length: it draws only the rows in sight, one line each. */
@@ -92,7 +92,10 @@ export function LongTable<T>({ label, items, keyOf, empty, classOf, ...props }: 
           </div>
         ))}
       </div>
-      <div role="rowgroup" style={{ height: items.length ? items.length * rowHeight : undefined, paddingTop: first * rowHeight }}>
+      <div
+        role="rowgroup"
+        style={{ height: items.length ? items.length * rowHeight : undefined, paddingTop: first * rowHeight }}
+      >
         {items.slice(first, first + count).map((item, i) => (
           <div key={keyOf(item)} class={`line ${classOf?.(item) ?? ""}`} role="row" aria-rowindex={first + i + 2}>
             {columns.map((column) => (

@@ -5,7 +5,7 @@ import { Button } from "./controls";
 
 const longest = 2000;
 
-/** Text that may be cut short on its line, and is whole under the pointer. */
+/** Text that is truncated to one line, and shown whole on hover. */
 export const Clipped = ({ text }: { text: string }) => (
   <span class="clipped" title={text}>
     {text}
@@ -16,12 +16,20 @@ export const Clipped = ({ text }: { text: string }) => (
 export function Value({ name, value, revealed }: { name: string; value: string; revealed?: boolean }) {
   const [asked, setAsked] = useState(false);
   if (value === "") return <span class="blank">{t("empty")}</span>;
-  const text = <Clipped text={(value.length > longest ? `${value.slice(0, longest)}…` : value).replace(/\r?\n/g, "↵")} />;
+  const text = (
+    <Clipped text={(value.length > longest ? `${value.slice(0, longest)}…` : value).replace(/\r?\n/g, "↵")} />
+  );
   if (revealed || !isSecret(name, value)) return text;
   return (
     <span class="secret">
       {asked ? text : mask}
-      <Button kind="quiet" icon="eye" label={t("Show {key}", { key: name })} pressed={asked} onClick={() => setAsked(!asked)} />
+      <Button
+        kind="quiet"
+        icon="eye"
+        label={t("Show {key}", { key: name })}
+        pressed={asked}
+        onClick={() => setAsked(!asked)}
+      />
     </span>
   );
 }

@@ -6,7 +6,7 @@ import { toast } from "./toasts";
 interface ButtonProps {
   children?: ComponentChildren;
   icon?: IconName;
-  /** Names a button that shows only its icon, or says more than its text. */
+  /** The accessible name, for a button that shows only an icon or whose text says too little. */
   label?: string;
   kind?: "primary" | "danger" | "quiet";
   submit?: boolean;
@@ -50,7 +50,10 @@ interface Bound<T = string> {
 }
 
 type InputProps = Bound &
-  Pick<InputHTMLAttributes, "required" | "autofocus" | "autocomplete" | "placeholder" | "list" | "readOnly" | "maxLength" | "aria-label">;
+  Pick<
+    InputHTMLAttributes,
+    "required" | "autofocus" | "autocomplete" | "placeholder" | "list" | "readOnly" | "maxLength" | "aria-label"
+  >;
 
 export function Input({ onValue, secret, ...rest }: InputProps & { secret?: boolean }) {
   const attributes = {
@@ -63,7 +66,12 @@ export function Input({ onValue, secret, ...rest }: InputProps & { secret?: bool
   return <input {...attributes} onInput={(event) => onValue(event.currentTarget.value)} />;
 }
 
-export function Select<T extends string>({ value, onValue, options, label }: Bound<T> & { options: [T, string][]; label?: string }) {
+export function Select<T extends string>({
+  value,
+  onValue,
+  options,
+  label,
+}: Bound<T> & { options: [T, string][]; label?: string }) {
   return (
     <select aria-label={label} value={value} onChange={(event) => onValue(event.currentTarget.value as T)}>
       {options.map(([option, text]) => (
@@ -75,10 +83,20 @@ export function Select<T extends string>({ value, onValue, options, label }: Bou
   );
 }
 
-export function Check({ value, onValue, disabled, children }: Bound<boolean> & { disabled?: boolean; children: ComponentChildren }) {
+export function Check({
+  value,
+  onValue,
+  disabled,
+  children,
+}: Bound<boolean> & { disabled?: boolean; children: ComponentChildren }) {
   return (
     <label class="check">
-      <input type="checkbox" checked={value} disabled={disabled} onChange={(event) => onValue(event.currentTarget.checked)} />
+      <input
+        type="checkbox"
+        checked={value}
+        disabled={disabled}
+        onChange={(event) => onValue(event.currentTarget.checked)}
+      />
       {children}
     </label>
   );
@@ -93,13 +111,18 @@ export function Filter({ value, onValue, label }: Bound & { label: string }) {
   );
 }
 
-/** Returns a test of whether any of some texts holds the filter's, in either case. */
+/** Returns a function that reports whether any of its texts contains the filter, ignoring case. */
 export function matcher(filter: string) {
   const wanted = filter.trim().toLowerCase();
   return (...texts: string[]) => !wanted || texts.some((text) => text.toLowerCase().includes(wanted));
 }
 
-export function Segments<T extends string>({ value, onValue, options, label }: Bound<T> & { options: [T, string][]; label: string }) {
+export function Segments<T extends string>({
+  value,
+  onValue,
+  options,
+  label,
+}: Bound<T> & { options: [T, string][]; label: string }) {
   return (
     <div class="segments" role="group" aria-label={label}>
       {options.map(([option, text]) => (
@@ -127,7 +150,7 @@ export function Badge({ tone, children }: { tone?: "good" | "warn" | "bad" | "ac
   return <span class={`badge ${tone ?? ""}`}>{children}</span>;
 }
 
-/** Leaves out the facts that have no value. */
+/** A list of labelled values. Those without a value are left out. */
 export function Facts({ facts }: { facts: [title: string, value: ComponentChildren][] }) {
   return (
     <dl class="facts">
@@ -145,7 +168,7 @@ export function Facts({ facts }: { facts: [title: string, value: ComponentChildr
 
 async function copy(text: string) {
   if (isSecureContext) return navigator.clipboard.writeText(text);
-  // Over plain HTTP, browsers offer only the old way.
+  // Browsers offer the Clipboard API only over HTTPS, so plain HTTP needs the older way to copy.
   const fill = (event: ClipboardEvent) => {
     event.clipboardData?.setData("text/plain", text);
     event.preventDefault();

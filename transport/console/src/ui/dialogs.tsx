@@ -45,17 +45,28 @@ interface DialogProps {
   onSubmit: () => unknown;
   /** Adds a Cancel button. */
   onCancel?: () => void;
-  /** Hears of Escape; by default, `onCancel`. Without either, the dialog stays. */
+  /** Called on Escape; the default is `onCancel`. Without either, the dialog stays open. */
   onDismiss?: () => void;
-  /** Stands beside the buttons, and so stays in sight while the rest scrolls. */
+  /** Shown beside the buttons, where it stays in sight while the rest scrolls. */
   footer?: ComponentChildren;
   disabled?: boolean;
   danger?: boolean;
   wide?: boolean;
 }
 
-/** A modal form. It shows what its submission throws, and stays open. */
-export function Dialog({ title, children, action, onSubmit, onCancel, onDismiss = onCancel, footer, disabled, danger, wide }: DialogProps) {
+/** A modal form. If `onSubmit` throws, the dialog shows the error and stays open. */
+export function Dialog({
+  title,
+  children,
+  action,
+  onSubmit,
+  onCancel,
+  onDismiss = onCancel,
+  footer,
+  disabled,
+  danger,
+  wide,
+}: DialogProps) {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const { busy, error, run } = useAction();
@@ -69,7 +80,7 @@ export function Dialog({ title, children, action, onSubmit, onCancel, onDismiss 
     if (!disabled) run(onSubmit);
   };
   const closed = () => {
-    // Leaving the page closes a dialog too, which is no answer of the user's.
+    // Leaving the page also closes a dialog, and that must not count as the user's answer.
     if (!element.current?.isConnected) return;
     if (onDismiss && !busy) onDismiss();
     else element.current.showModal();
@@ -98,7 +109,7 @@ export function Dialog({ title, children, action, onSubmit, onCancel, onDismiss 
   );
 }
 
-/** For what must not happen by a slip: returns a field, and whether the name has been typed into it. */
+/** Guards a dangerous action. Returns an input, and whether the user has typed the name into it. */
 export function useTypedConfirmation(name?: string): [field: ComponentChildren, confirmed: boolean] {
   const [typed, setTyped] = useState("");
   const field = name && (
@@ -115,7 +126,7 @@ interface Question {
   action: string;
   typed?: string;
   safe?: boolean;
-  /** Runs while the dialog is open, which shows its failure. */
+  /** The action itself. The dialog stays open while it runs, and shows its error. */
   run?: () => unknown;
 }
 
@@ -133,4 +144,5 @@ function Confirmation({ title, text, action, typed, safe, run, close }: Question
   );
 }
 
-export const confirm = (question: Question) => openDialog<true>((close) => <Confirmation {...question} close={close} />);
+export const confirm = (question: Question) =>
+  openDialog<true>((close) => <Confirmation {...question} close={close} />);

@@ -40,20 +40,32 @@ function CharsetDialog({ name, bytes, close }: { name: string; bytes: Uint8Array
       onSubmit={() => close(charset === "binary" ? asBinary(bytes) : { text: text ?? "" })}
       onCancel={close}
     >
-      <Field label={t("Encoding")} hint={text === undefined ? t("The file is not in this encoding.") : /[^\0-\x7f].{0,60}/.exec(text)?.[0]}>
-        <Select value={charset} onValue={setCharset} options={[...charsets, ["binary", t("Not text: keep its bytes")]]} />
+      <Field
+        label={t("Encoding")}
+        hint={text === undefined ? t("The file is not in this encoding.") : /[^\0-\x7f].{0,60}/.exec(text)?.[0]}
+      >
+        <Select
+          value={charset}
+          onValue={setCharset}
+          options={[...charsets, ["binary", t("Not text: keep its bytes")]]}
+        />
       </Field>
     </Dialog>
   );
 }
 
-/** Honours a byte-order mark and guesses nothing, as the server does. It asks about a file that is not UTF-8. */
+/**
+ * Decodes a file as the server would: it honours a byte-order mark and never guesses. If the file is not UTF-8, it asks
+ * the user.
+ */
 export async function readFile(file: File, format?: Format): Promise<FileText | undefined> {
   const bytes = new Uint8Array(await file.arrayBuffer());
   if (format === "binary") return asBinary(bytes);
   const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()];
   const text = decode(bytes, marked ?? "utf-8");
-  return text !== undefined ? { text } : openDialog<FileText>((close) => <CharsetDialog name={file.name} bytes={bytes} close={close} />);
+  return text !== undefined
+    ? { text }
+    : openDialog<FileText>((close) => <CharsetDialog name={file.name} bytes={bytes} close={close} />);
 }
 
 export function download(name: string, content: BlobPart) {
@@ -65,14 +77,22 @@ export function download(name: string, content: BlobPart) {
 }
 
 /** A button that takes files, and that also takes those dropped anywhere on the page. */
-export function Upload({ onFiles, multiple, compact }: { onFiles: (files: File[]) => void; multiple?: boolean; compact?: boolean }) {
+export function Upload({
+  onFiles,
+  multiple,
+  compact,
+}: {
+  onFiles: (files: File[]) => void;
+  multiple?: boolean;
+  compact?: boolean;
+}) {
   const input = useRef<HTMLInputElement>(null);
   const [hovering, setHovering] = useState(false);
   useLayoutEffect(() => {
     const listening = new AbortController();
     const handle = (event: DragEvent) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
-      // Or the editor would insert the file, and the browser would open it.
+      // Without this, the editor would insert the file and the browser would open it.
       event.preventDefault();
       event.stopPropagation();
       if (document.querySelector("dialog[open]")) return;
@@ -93,7 +113,9 @@ export function Upload({ onFiles, multiple, compact }: { onFiles: (files: File[]
         {!compact && t("Upload")}
       </Button>
       <input ref={input} type="file" hidden multiple={multiple} onChange={chosen} />
-      {hovering && <div class="drop-zone">{t("Drop to upload. You will see the changes before they are published.")}</div>}
+      {hovering && (
+        <div class="drop-zone">{t("Drop to upload. You will see the changes before they are published.")}</div>
+      )}
     </>
   );
 }

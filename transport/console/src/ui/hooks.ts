@@ -30,8 +30,8 @@ export function usePolling({ fresh, reload }: Pick<Loaded<unknown>, "fresh" | "r
 
 const typingPause = 300;
 
-/** Follows a value once typing pauses. */
-export function useSettled<T>(value: T) {
+/** Debounces a value: the result catches up once typing pauses. */
+export function useDebounced<T>(value: T) {
   const [settled, setSettled] = useState(value);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(value), typingPause);
@@ -40,7 +40,7 @@ export function useSettled<T>(value: T) {
   return settled;
 }
 
-/** Runs one action at a time, and keeps its failure. */
+/** Runs one action at a time, and keeps its error for the caller to show. */
 export function useAction() {
   const running = useRef(false);
   const [state, setState] = useState<{ busy?: boolean; error?: unknown }>({});
@@ -67,8 +67,8 @@ export function useTitle(title: string) {
   }, [title]);
 }
 
-/** Counts up at most once a second, for reloading something that may change far more often. */
-export function usePulse(): [count: number, nudge: () => void] {
+/** A counter that rises at most once a second, to throttle the reloading of something that changes more often. */
+export function useThrottledCounter(): [count: number, nudge: () => void] {
   const [count, setCount] = useState(0);
   const timer = useRef<number>();
   useEffect(() => () => clearTimeout(timer.current), []);

@@ -7,7 +7,15 @@ import { Badge, Button } from "./controls";
 import { type Loaded, useTitle } from "./hooks";
 import { Table } from "./Table";
 
-export function Notice({ tone, children, actions }: { tone?: "warn" | "bad"; children: ComponentChildren; actions?: ComponentChildren }) {
+export function Notice({
+  tone,
+  children,
+  actions,
+}: {
+  tone?: "warn" | "bad";
+  children: ComponentChildren;
+  actions?: ComponentChildren;
+}) {
   return (
     <div class={`notice ${tone ?? ""}`} role={tone === "bad" ? "alert" : "status"}>
       <div>{children}</div>
@@ -55,7 +63,10 @@ function Violations({ violations }: { violations: Violation[] }) {
 
 type Headlines = Partial<Record<ErrorCode, Phrase>>;
 
-/** The server's detail is in English, so a translated headline goes before it. `headlines` replaces some of the usual ones. */
+/**
+ * The server's detail is in English, so a translated headline goes before it. `headlines` replaces some of the usual
+ * ones.
+ */
 export function Refused({
   code,
   detail,
@@ -86,7 +97,8 @@ export function Problem({ error, retry, headlines }: { error: unknown; retry?: (
   );
 }
 
-export const describeFault = ({ line, detail }: Fault) => (line ? t("Line {line}: {detail}", { line, detail }) : detail);
+export const describeFault = ({ line, detail }: Fault) =>
+  line ? t("Line {line}: {detail}", { line, detail }) : detail;
 
 export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (data: T) => ComponentChildren }) {
   if (loaded.error) return <Problem error={loaded.error} retry={loaded.reload} />;

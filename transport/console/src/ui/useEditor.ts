@@ -6,8 +6,15 @@ import { useLoad } from "./hooks";
 
 export const loadEditor = () => import("../editor/codemirror");
 
-/** Fetches the editor, and puts it in the element that is given `host`. The first `text` and `onEdit` serve for its life. */
-export function useEditor({ format, label, readOnly }: Omit<Settings, "phrases">, text: () => string, onEdit: (text: string) => void) {
+/**
+ * Loads the editor's code, and mounts it in the element whose ref is `host`. The editor keeps the `text` and `onEdit`
+ * that it was created with.
+ */
+export function useEditor(
+  { format, label, readOnly }: Omit<Settings, "phrases">,
+  text: () => string,
+  onEdit: (text: string) => void,
+) {
   const host = useRef<HTMLDivElement>(null);
   const [editor, setEditor] = useState<Editor>();
   const library = useLoad(loadEditor, []);

@@ -6,7 +6,9 @@ import { Button } from "./controls";
 import { useAction, useLoad } from "./hooks";
 import { Problem } from "./notices";
 
-/** Loads a list's first page, and returns a button that adds the next. Give the caller a `key` if the query can change. */
+/**
+ * Loads a list's first page, and returns a button that adds the next. Give the caller a `key` if the query can change.
+ */
 export function usePages<T>(path: string[], field: string, query: Query = {}) {
   const fetchPage = async (after?: string) => {
     const page = await get<Record<string, unknown>>(path, { ...query, after });

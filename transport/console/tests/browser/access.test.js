@@ -51,7 +51,8 @@ flow(
     await sees(dialog(page), "The request was refused.");
     await button(page, "Cancel").click();
     await link(page, "Audit trail").click();
-    for (const action of ["user.create", "user.change", "user.delete"]) await seesRow(page, action, "deployer", "admin");
+    for (const action of ["user.create", "user.change", "user.delete"])
+      await seesRow(page, action, "deployer", "admin");
   },
   { expects: /status of 409/ },
 );
@@ -69,7 +70,10 @@ flow("a token's secret is shown once, works, and is revoked", async (page) => {
   await button(page, "Done").click();
   await seesRow(page, "checkout", "shop/*");
   assert.ok(!(await page.content()).includes(secret));
-  assert.deepEqual([await statusWith(secret, "shop/prod.yaml"), await statusWith(secret, "billing/prod.yaml")], [200, 403]);
+  assert.deepEqual(
+    [await statusWith(secret, "shop/prod.yaml"), await statusWith(secret, "billing/prod.yaml")],
+    [200, 403],
+  );
   assert.ok((await admin.call("GET", "tokens")).tokens[0].expires);
   await button(page, "Revoke checkout").click();
   await confirmTyping(page, "checkout", "Revoke");
@@ -148,7 +152,10 @@ flow(
   async (page) => {
     await visit(page, "access");
     await button(page, "New token").waitFor();
-    assert.deepEqual(await page.getByRole("navigation", { name: "Access" }).getByRole("link").allInnerTexts(), ["Tokens", "Rules"]);
+    assert.deepEqual(await page.getByRole("navigation", { name: "Access" }).getByRole("link").allInnerTexts(), [
+      "Tokens",
+      "Rules",
+    ]);
     await link(page, "owner").click();
     await field(page, "Current password").fill(password);
     await field(page, "New password").fill("another password");

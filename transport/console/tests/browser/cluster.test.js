@@ -13,13 +13,19 @@ flow("each node shows its role, engine, lag and watchers, live", async (page) =>
   await sees(page, "3 / 3");
   const watching = new AbortController();
   const headers = { Authorization: `Bearer ${admin.token}`, Accept: "text/event-stream" };
-  const streams = await Promise.all([1, 2].map(() => fetch(`http://${second}/v1/watch?doc=shop/*`, { headers, signal: watching.signal })));
+  const streams = await Promise.all(
+    [1, 2].map(() => fetch(`http://${second}/v1/watch?doc=shop/*`, { headers, signal: watching.signal })),
+  );
   const cells = page.getByRole("row").filter({ hasText: second }).getByRole("cell");
-  await eventually(async () => assert.deepEqual((await cells.allInnerTexts()).slice(5, 7), ["0", String(streams.length)]));
+  await eventually(async () =>
+    assert.deepEqual((await cells.allInnerTexts()).slice(5, 7), ["0", String(streams.length)]),
+  );
   watching.abort();
   await button(page, "Verify replicas").click();
   await sees(page, "Every node holds the same state");
-  const { address } = (await admin.call("GET", "cluster")).nodes.find((node) => node.role === "follower" && node.address !== own);
+  const { address } = (await admin.call("GET", "cluster")).nodes.find(
+    (node) => node.role === "follower" && node.address !== own,
+  );
   await button(page, `Make leader: ${address}`).click();
   await button(dialog(page), "Make leader").click();
   await seesRow(page, address, /leader(?=healthy)/);
@@ -42,7 +48,9 @@ flow("an unfinished upgrade and an alarm are shown", async (page) => {
 flow(
   "a page that holds another cluster's revision goes on following changes",
   async (page) => {
-    await page.route(/\/v1\/watch\?.*after=/, (route) => route.continue({ url: route.request().url().replace("after=", "after=99999") }));
+    await page.route(/\/v1\/watch\?.*after=/, (route) =>
+      route.continue({ url: route.request().url().replace("after=", "after=99999") }),
+    );
     await visit(page, "docs/shop");
     await sees(page, "prod.yaml");
     await admin.put("shop/later.yaml", "a: 1\n");

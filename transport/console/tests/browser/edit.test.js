@@ -267,7 +267,9 @@ flow("a binary file is uploaded, rolled back and downloaded byte for byte", asyn
   await admin.put("keys/a.yaml", "a: 1");
   await visit(page, "docs/keys");
   await sees(page, "a.yaml");
-  await page.locator("input[type=file]").setInputFiles({ name: "store.p12", mimeType: "application/x-pkcs12", buffer: first });
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "store.p12", mimeType: "application/x-pkcs12", buffer: first });
   await button(page, "Continue").click();
   await sees(dialog(page), "The binary content differs");
   await publish(page);

@@ -8,7 +8,8 @@ const second = await other.put("shop/prod.yaml", "host: a\npool: 2\nid: 90071992
 const third = await admin.put("shop/prod.yaml", "host: b\npool: 2\nid: 9007199254740993\nlegacy: null\n", "Third");
 await admin.put("shop/base.properties", "host=default\ntimeout=5\nlegacy=yes\n");
 
-const diffShows = (page, lines) => eventually(async () => assert.deepEqual(await page.locator("del, ins").allInnerTexts(), lines));
+const diffShows = (page, lines) =>
+  eventually(async () => assert.deepEqual(await page.locator("del, ins").allInnerTexts(), lines));
 
 flow("any two versions stand side by side, under a URL", async (page) => {
   await visit(page, "docs/shop/prod.yaml/history");
@@ -65,7 +66,9 @@ flow(
       await page.getByRole("region", { name: client, exact: true }).waitFor();
       await page.evaluate(() => navigator.clipboard.writeText(""));
       await button(page.locator(".snippets"), "Copy").click();
-      return eventually(async () => (await page.evaluate(() => navigator.clipboard.readText())) || assert.fail("nothing was copied"));
+      return eventually(
+        async () => (await page.evaluate(() => navigator.clipboard.readText())) || assert.fail("nothing was copied"),
+      );
     };
     for (const client of ["curl", "duic"]) {
       const [, name, value, target] = /-H "(.*): (.*)".*'(.*)'/s.exec(await copied(client));
@@ -73,7 +76,11 @@ flow(
       assert.match(await response.text(), /timeout\W+77/);
     }
     assert.match(await copied("Go"), /Subscribe\(ctx, "shop\/base,prod"\)/);
-    assert.ok((await copied("Spring")).includes(`spring.profiles.active=base,prod\nspring.config.import=configserver:${url}/spring`));
+    assert.ok(
+      (await copied("Spring")).includes(
+        `spring.profiles.active=base,prod\nspring.config.import=configserver:${url}/spring`,
+      ),
+    );
     assert.match(await copied("Seata"), /db.namespace=shop\n.*db.dataId=prod.yaml\n/);
   },
   { permissions: ["clipboard-read", "clipboard-write"] },

@@ -47,7 +47,9 @@ for (const [name, options, lang] of [
         await visit(page, view);
         await page.locator(loaded).first().waitFor({ state: "attached" });
         await audit(page);
-        const overflowing = await page.locator("html, main").evaluateAll((boxes) => boxes.some((box) => box.scrollWidth > box.clientWidth));
+        const overflowing = await page
+          .locator("html, main")
+          .evaluateAll((boxes) => boxes.some((box) => box.scrollWidth > box.clientWidth));
         assert.ok(!overflowing, `${view} scrolls sideways`);
       }
       assert.equal(await page.locator("html").getAttribute("lang"), lang);

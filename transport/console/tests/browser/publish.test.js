@@ -1,5 +1,18 @@
 import assert from "node:assert/strict";
-import { button, dialog, editor, field, link, publish, review, sees, seesRow, setKey, typeAtEndOfLine, visit } from "../support/steps.js";
+import {
+  button,
+  dialog,
+  editor,
+  field,
+  link,
+  publish,
+  review,
+  sees,
+  seesRow,
+  setKey,
+  typeAtEndOfLine,
+  visit,
+} from "../support/steps.js";
 import { admin, audit, flow, password } from "../support/suite.js";
 
 const original = "a: 1\nb: 2\nc: 3\n";
@@ -134,7 +147,10 @@ flow(
     await page.getByText("Your login has ended").waitFor({ state: "detached" });
     await publish(page);
     const [{ author, message }] = await admin.history("shop/expired.yaml");
-    assert.deepEqual([author, message, await admin.text("shop/expired.yaml")], ["writer", "Still here", "a: 100\nb: 2\nc: 3\n"]);
+    assert.deepEqual(
+      [author, message, await admin.text("shop/expired.yaml")],
+      ["writer", "Still here", "a: 100\nb: 2\nc: 3\n"],
+    );
   },
   { as: () => admin.user("writer", "editor", "shop"), expects: /status of 401/ },
 );

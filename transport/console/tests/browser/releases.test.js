@@ -1,11 +1,25 @@
 import assert from "node:assert/strict";
 import { after } from "node:test";
 import { startClient } from "../support/clients.js";
-import { button, dialog, editor, field, link, publish, replaceText, review, sees, seesRow, setKey, visit } from "../support/steps.js";
+import {
+  button,
+  dialog,
+  editor,
+  field,
+  link,
+  publish,
+  replaceText,
+  review,
+  sees,
+  seesRow,
+  setKey,
+  visit,
+} from "../support/steps.js";
 import { admin, audit, eventually, flow, url } from "../support/suite.js";
 
 const reader = await admin.user("reader", "reader", "shop");
-const poolSchema = (maximum) => JSON.stringify({ required: ["pool"], properties: { pool: { type: "integer", maximum } } });
+const poolSchema = (maximum) =>
+  JSON.stringify({ required: ["pool"], properties: { pool: { type: "integer", maximum } } });
 const tab = (page, name) => link(page.getByRole("navigation", { name: "Views of the document" }), name).click();
 
 const author = await admin.user("author", "editor", "bank");
@@ -193,7 +207,10 @@ flow("a rollout is started, holds off other writes, and is widened and promoted"
   assert.ok(await button(dialog(page), "Publish").isDisabled());
   await link(dialog(page), "Open the rollout").click();
   const [request] = await Promise.all([page.waitForRequest(/promote/), confirmStep(page, "Promote")]);
-  assert.equal(new URL(request.url()).searchParams.get("rollout"), String((await admin.call("GET", "docs/shop/good.yaml/rollout")).id));
+  assert.equal(
+    new URL(request.url()).searchParams.get("rollout"),
+    String((await admin.call("GET", "docs/shop/good.yaml/rollout")).id),
+  );
   await sees(page, "promoted");
   await clientsHold(candidate, candidate, candidate);
   await review(page);
@@ -223,7 +240,9 @@ flow("the console is no canary, and a draft outlasts a rollout that is aborted",
 flow("a client's report aborts a rollout, and the reason and the candidate are at hand", async (page) => {
   const reason = "<b>pool</b> must be positive";
   await admin.put("shop/bad.yaml", "pool: 1\n");
-  const clientsHold = await clientsOf("shop/bad.yaml", ["east", "west"], (text) => (text.includes("-1") ? reason : undefined));
+  const clientsHold = await clientsOf("shop/bad.yaml", ["east", "west"], (text) =>
+    text.includes("-1") ? reason : undefined,
+  );
   await visit(page, "docs/shop/bad.yaml");
   await seesRow(page, "pool");
   await admin.call("POST", "docs/shop/bad.yaml/rollout", { content: "pool: -1\n", labels: ["zone=west"] });

@@ -15,7 +15,9 @@ async function serve(handle) {
 
 const markup = '<img src=x id="made">';
 const blankPort = await serve((_, response) =>
-  response.setHeader("Content-Type", "text/html").end('<html lang="en"><title>Elsewhere</title><link rel="icon" href="data:,">'),
+  response
+    .setHeader("Content-Type", "text/html")
+    .end('<html lang="en"><title>Elsewhere</title><link rel="icon" href="data:,">'),
 );
 const proxyPort = await serve((incoming, response) => {
   if (!incoming.url.startsWith("/tools/config/")) return response.writeHead(404).end();
@@ -112,7 +114,10 @@ flow(
     }
     assert.equal(await admin.status("docs/shop/forged"), 404);
     const frame = (src) => void document.body.append(Object.assign(document.createElement("iframe"), { src }));
-    await Promise.all([page.waitForEvent("console", (message) => message.text().includes("frame-ancestors")), page.evaluate(frame, url)]);
+    await Promise.all([
+      page.waitForEvent("console", (message) => message.text().includes("frame-ancestors")),
+      page.evaluate(frame, url),
+    ]);
     await page.goto(`http://localhost:${blankPort}/`);
   },
   { expects: /status of 403|ERR_BLOCKED|frame-ancestors/ },

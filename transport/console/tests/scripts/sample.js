@@ -37,7 +37,11 @@ export async function fillWithSamples(admin) {
     "server:\n  port: 8080\nlog:\n  level: info\n  json: true\ndb:\n  pool:\n    size: 10\n",
     "Defaults for every environment",
   );
-  await release.put("shop/staging.yaml", environment("staging", 8, "5s", "  sandbox: true\n"), "Use the payment sandbox");
+  await release.put(
+    "shop/staging.yaml",
+    environment("staging", 8, "5s", "  sandbox: true\n"),
+    "Use the payment sandbox",
+  );
   await admin.put("shop/prod.yaml", environment("prod", 20, "5s"), "Import from the old server");
   await release.put("shop/prod.yaml", environment("prod", 20, "2500ms"), "Fail faster when the gateway is slow");
   await oncall.put("shop/prod.yaml", production, "Double the pool for the sale");
@@ -46,7 +50,11 @@ export async function fillWithSamples(admin) {
     '{\n  "newCart": true,\n  "rollout": 0.25,\n  "regions": ["cn-east", "eu-west"]\n}\n',
     "New cart for a quarter of visitors",
   );
-  await oncall.put("shop/limits.toml", '# Requests a second\n[checkout]\nrate = 400\nburst = 800\nscope = "account"\n', "Raise the burst");
+  await oncall.put(
+    "shop/limits.toml",
+    '# Requests a second\n[checkout]\nrate = 400\nburst = 800\nscope = "account"\n',
+    "Raise the burst",
+  );
   await admin.put(
     "shop/workers.conf",
     '# Background jobs\nworkers {\n  threads = 8\n  queue = "orders"\n  retry.queue = ${workers.queue}"-retry"\n}\n',
@@ -75,17 +83,30 @@ export async function fillWithSamples(admin) {
 export const gatewayRoutes = (timeout, connections = 200) =>
   `upstream:\n  host: checkout.shop.internal\n  timeoutMs: ${timeout}\n  connections: ${connections}\nretry:\n  attempts: 2\n`;
 
-/** Adds a schema, clients, rollouts and proposals. Returns the open proposal, one that is out of date, and a way to stop the clients. */
+/**
+ * Adds a schema, clients, rollouts and proposals. Returns the open proposal, one that is out of date, and a way to stop
+ * the clients.
+ */
 export async function addReleases(url, admin) {
   const author = await admin.user("payments-team", "editor", "billing", "gateway");
-  const limits = { timeoutMs: { type: "integer", minimum: 100, maximum: 30000 }, connections: { type: "integer", maximum: 1000 } };
-  const schema = { type: "object", required: ["upstream"], properties: { upstream: { required: ["host"], properties: limits } } };
-  for (const name of ["routes", "edge", "checked"]) await admin.put(`gateway/${name}.yaml`, gatewayRoutes(3000), "First routes");
+  const limits = {
+    timeoutMs: { type: "integer", minimum: 100, maximum: 30000 },
+    connections: { type: "integer", maximum: 1000 },
+  };
+  const schema = {
+    type: "object",
+    required: ["upstream"],
+    properties: { upstream: { required: ["host"], properties: limits } },
+  };
+  for (const name of ["routes", "edge", "checked"])
+    await admin.put(`gateway/${name}.yaml`, gatewayRoutes(3000), "First routes");
   await admin.call("PUT", "docs/gateway/checked.yaml/schema", JSON.stringify(schema, null, 2));
 
   const { token } = await admin.call("POST", "tokens", { name: "gateway", role: "reader", scopes: ["gateway"] });
   const validate = (text) =>
-    text.includes("connections: 900") ? "upstream.connections: 900 is over this host's limit of 512 open files" : undefined;
+    text.includes("connections: 900")
+      ? "upstream.connections: 900 is over this host's limit of 512 open files"
+      : undefined;
   const start = (name, i, check) =>
     startClient(url, token, `gateway/${name}.yaml`, `gateway-7d9f-${i}`, {
       labels: `zone=${i % 3 ? "east" : "west"},tier=edge`,
@@ -98,7 +119,10 @@ export async function addReleases(url, admin) {
   ]);
   const content = gatewayRoutes(1500, 900);
   const plan = { content, percent: 10, labels: ["zone=west"] };
-  await author.call("POST", "docs/gateway/routes.yaml/rollout?message=More connections for the sale", { ...plan, threshold: 3 });
+  await author.call("POST", "docs/gateway/routes.yaml/rollout?message=More connections for the sale", {
+    ...plan,
+    threshold: 3,
+  });
   await author.call("POST", "docs/gateway/edge.yaml/rollout?message=More connections at the edge", plan);
 
   await admin.put("billing/fees.yaml", "card: 0.029\ntransfer: 0.004\nminimum: 30\n");

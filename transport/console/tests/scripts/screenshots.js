@@ -104,7 +104,8 @@ await photograph(loggedIn(url, admin), async (page, shoot) => {
   await visit("docs/gateway/routes.yaml/rollout").then(() => shoot("rollout"));
   await page.locator(".part .long-table").scrollIntoViewIfNeeded();
   await shoot("canaries");
-  for (const [i, step] of ["abort", "widen", "promote"].entries()) await openAndShoot(`.summary button >> nth=${i}`, `${step}-dialog`);
+  for (const [i, step] of ["abort", "widen", "promote"].entries())
+    await openAndShoot(`.summary button >> nth=${i}`, `${step}-dialog`);
   await visit(`proposals/${open}`);
   await openAndShoot(".page-head .primary", "approve-dialog");
 
@@ -136,6 +137,8 @@ await photograph(loggedIn(url, admin), async (page, shoot) => {
   await page.locator(".reach.muted").waitFor();
   await shoot("publish-canaries");
 });
-await photograph(loggedIn(url, author), (page, shoot) => page.goto(`${url}/#/proposals/${stale}`).then(() => shoot("proposal-stale")));
+await photograph(loggedIn(url, author), (page, shoot) =>
+  page.goto(`${url}/#/proposals/${stale}`).then(() => shoot("proposal-stale")),
+);
 stop();
 await browser.close();

@@ -13,15 +13,26 @@ const cases = [
     scroller: ".long-table",
   },
   { name: "10,000 keys, text", view: "docs/large/keys.properties/text", row: ".cm-line", scroller: ".cm-scroller" },
-  { name: "10,000 documents", view: "docs/tenants", row: "[aria-rowcount='10001'] [role=cell]", scroller: ".long-table" },
-  { name: "10,000 clients", view: "docs/large/read.yaml/clients", row: "[aria-rowcount='10001'] [role=cell]", scroller: ".long-table" },
+  {
+    name: "10,000 documents",
+    view: "docs/tenants",
+    row: "[aria-rowcount='10001'] [role=cell]",
+    scroller: ".long-table",
+  },
+  {
+    name: "10,000 clients",
+    view: "docs/large/read.yaml/clients",
+    row: "[aria-rowcount='10001'] [role=cell]",
+    scroller: ".long-table",
+  },
 ];
 
 /** Runs in the page: notes when the frame after the first row has begun, counted from the start of navigation. */
 function noteFirstRow(selector) {
   window.opened = new Promise((resolve) => {
     const look = () => {
-      const found = document.querySelector(selector) ?? document.querySelector(".editor-host")?.shadowRoot?.querySelector(selector);
+      const found =
+        document.querySelector(selector) ?? document.querySelector(".editor-host")?.shadowRoot?.querySelector(selector);
       requestAnimationFrame(found ? () => resolve(performance.now()) : look);
     };
     look();
@@ -40,7 +51,8 @@ async function scroll(element) {
   return lengths;
 }
 
-const quantile = (numbers, share) => Math.round(numbers.toSorted((a, b) => a - b)[Math.ceil(share * numbers.length) - 1]);
+const quantile = (numbers, share) =>
+  Math.round(numbers.toSorted((a, b) => a - b)[Math.ceil(share * numbers.length) - 1]);
 
 const url = await startCluster(1);
 const admin = await connect(url, "admin", password);
@@ -48,7 +60,11 @@ await admin.put("large/keys.properties", manyKeys(10_000));
 await putManyDocuments(admin, "tenants", 10_000);
 await admin.put("large/read.yaml", "a: 1\n");
 for (let i = 0; i < 10_000; i++) {
-  const headers = { Authorization: `Bearer ${admin.token}`, "Keelson-Client": `web-${i}`, "Keelson-Labels": `zone=${i % 7}` };
+  const headers = {
+    Authorization: `Bearer ${admin.token}`,
+    "Keelson-Client": `web-${i}`,
+    "Keelson-Labels": `zone=${i % 7}`,
+  };
   await (await fetch(`${url}/v1/config/large/read`, { headers })).text();
 }
 const browser = await launch();
@@ -64,7 +80,9 @@ for (const { name, view, row, scroller } of cases) {
     opens.push(await page.evaluate(() => window.opened));
     frames.push(...(await page.locator(scroller).evaluate(scroll)));
     bytes = await page.evaluate(() =>
-      performance.getEntries().reduce((sum, entry) => sum + (entry.name.includes("/v1/") ? 0 : (entry.transferSize ?? 0)), 0),
+      performance
+        .getEntries()
+        .reduce((sum, entry) => sum + (entry.name.includes("/v1/") ? 0 : (entry.transferSize ?? 0)), 0),
     );
     await page.close();
   }

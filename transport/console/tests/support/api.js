@@ -4,7 +4,11 @@ import assert from "node:assert/strict";
 export async function connect(url, username, password) {
   const headers = {};
   const send = async (method, path, body, tries = 10) => {
-    const response = await fetch(`${url}/v1/${path}`, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
+    const response = await fetch(`${url}/v1/${path}`, {
+      method,
+      headers,
+      body: typeof body === "object" ? JSON.stringify(body) : body,
+    });
     // A busy machine can cost a cluster its leader for a while. After 503 nothing was applied.
     return response.status === 503 && tries > 1 ? send(method, path, body, tries - 1) : response;
   };
@@ -21,7 +25,8 @@ export async function connect(url, username, password) {
     token,
     call,
     status: async (path) => (await send("GET", path)).status,
-    put: async (doc, text, message = "") => (await call("PUT", `docs/${doc}?message=${encodeURIComponent(message)}`, text)).version,
+    put: async (doc, text, message = "") =>
+      (await call("PUT", `docs/${doc}?message=${encodeURIComponent(message)}`, text)).version,
     text: async (doc) => (await send("GET", `docs/${doc}`)).text(),
     history: async (doc) => (await call("GET", `docs/${doc}/history`)).versions,
     async user(name, role, ...scopes) {

@@ -1,6 +1,7 @@
 import { chromium } from "playwright-core";
 
-export const launch = (args = []) => chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
+export const launch = (args = []) =>
+  chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
 
 /** Options for a browser context in which a user has already logged in. */
 export function loggedIn(url, { name, token }) {
@@ -8,7 +9,9 @@ export function loggedIn(url, { name, token }) {
   return {
     storageState: {
       cookies: [],
-      origins: [{ origin, localStorage: [{ name: `keelson ${pathname} login`, value: JSON.stringify({ name, token }) }] }],
+      origins: [
+        { origin, localStorage: [{ name: `keelson ${pathname} login`, value: JSON.stringify({ name, token }) }] },
+      ],
     },
   };
 }

@@ -1,12 +1,18 @@
 import assert from "node:assert/strict";
 
-/** Plays an application: it holds a watch on one document, and reports on each version. `validate` returns a reason to reject a text. */
+/**
+ * Plays an application: it holds a watch on one document, and reports on each version. `validate` returns a reason to
+ * reject a text.
+ */
 export async function startClient(url, token, doc, name, { labels = "", validate = () => undefined } = {}) {
   const headers = { Authorization: `Bearer ${token}`, "Keelson-Client": name, "Keelson-Labels": labels };
   const ended = new AbortController();
   const { signal } = ended;
   const client = { text: undefined, stop: () => ended.abort() };
-  const { body, status } = await fetch(`${url}/v1/watch?doc=${doc}`, { headers: { ...headers, Accept: "text/event-stream" }, signal });
+  const { body, status } = await fetch(`${url}/v1/watch?doc=${doc}`, {
+    headers: { ...headers, Accept: "text/event-stream" },
+    signal,
+  });
   assert.equal(status, 200);
   const take = async ({ content, version, candidates }) => {
     const reason = validate(content);

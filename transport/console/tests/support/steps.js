@@ -3,7 +3,8 @@ import { url } from "./suite.js";
 export const visit = (page, view) => page.goto(`${url}/#/${view}`);
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
 export const link = (within, name) => within.getByRole("link", { name, exact: true });
-export const field = (within, label) => within.getByLabel(label, { exact: true }).and(within.locator("input, textarea"));
+export const field = (within, label) =>
+  within.getByLabel(label, { exact: true }).and(within.locator("input, textarea"));
 export const select = (within, name) => within.getByRole("combobox", { name, exact: true });
 export const dialog = (page) => page.getByRole("dialog").last();
 export const editor = (page) => page.locator(".cm-content");

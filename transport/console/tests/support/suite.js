@@ -22,7 +22,12 @@ const patience = 60_000;
 export function flow(name, run, { as = () => admin, expects, ...options } = {}) {
   test(name, async () => {
     const user = await as();
-    const context = await browser.newContext({ locale: "en", reducedMotion: "reduce", ...(user && loggedIn(url, user)), ...options });
+    const context = await browser.newContext({
+      locale: "en",
+      reducedMotion: "reduce",
+      ...(user && loggedIn(url, user)),
+      ...options,
+    });
     const errors = [];
     context.setDefaultTimeout(patience);
     context.on("weberror", (failure) => errors.push(failure.error().stack));

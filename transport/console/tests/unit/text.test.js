@@ -14,12 +14,17 @@ const textsOf = (pieces, length) =>
 test("hunks turn one text into the other", () => {
   const texts = textsOf(["a\n", "b\r\n", "c"], 4);
   for (const before of texts) {
-    for (const after of texts) assert.equal(patchLines(splitLines(before), hunksOf(splitLines(before), splitLines(after))).join(""), after);
+    for (const after of texts)
+      assert.equal(patchLines(splitLines(before), hunksOf(splitLines(before), splitLines(after))).join(""), after);
   }
 });
 
 test("texts too different to search are still told apart rightly", () => {
-  const [before, after] = ["a", "b"].map((name) => ["same\n", ...Array.from({ length: 3000 }, (_, i) => `${name}${i}\n`), "same\n"]);
+  const [before, after] = ["a", "b"].map((name) => [
+    "same\n",
+    ...Array.from({ length: 3000 }, (_, i) => `${name}${i}\n`),
+    "same\n",
+  ]);
   assert.deepEqual(hunksOf(before, after), [{ start: 1, end: 3001, insert: after.slice(1, -1) }]);
 });
 
@@ -98,5 +103,6 @@ test("what looks like a password is hidden, and what does not is not", () => {
   ]) {
     assert.doesNotMatch(maskLine(line), /hunter2/);
   }
-  for (const line of ["url: https://example.com:8443/a", "secrets:", "credentials = {"]) assert.equal(maskLine(line), line);
+  for (const line of ["url: https://example.com:8443/a", "secrets:", "credentials = {"])
+    assert.equal(maskLine(line), line);
 });

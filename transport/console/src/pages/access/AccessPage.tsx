@@ -24,7 +24,11 @@ export function AccessPage({ tab }: { tab?: string }) {
       <PageHead title={t("Access")} about={t("A change here holds on every node at once.")} />
       <Tabs
         label={t("Access")}
-        tabs={shown.map(({ name, title }) => ({ href: href(["access", name]), title: t(title), current: name === chosen?.name }))}
+        tabs={shown.map(({ name, title }) => ({
+          href: href(["access", name]),
+          title: t(title),
+          current: name === chosen?.name,
+        }))}
       />
       {chosen && <chosen.View />}
     </>

@@ -9,7 +9,9 @@ export function AuditTab() {
   const { loaded, more } = usePages<AuditEvent>(["audit"], "events");
   return (
     <>
-      <p class="muted">{t("Changes to users, tokens, rules and the cluster. Changes to a document are in its history.")}</p>
+      <p class="muted">
+        {t("Changes to users, tokens, rules and the cluster. Changes to a document are in its history.")}
+      </p>
       <Await loaded={loaded}>
         {(events) => (
           <Table

@@ -37,16 +37,14 @@ function TokenDialog({ close }: { close: () => void }) {
       </Dialog>
     );
   }
-  const submit = async () =>
-    setIssued(
-      await write<IssuedToken>("POST", ["tokens"], {
-        name: name.trim(),
-        ...parseGrant(grant),
-        lifetime,
-        secret,
-      } satisfies Body<"createToken">),
-    );
-  const lifetimes = [7, 30, 90, 365].map((count): [string, string] => [`${count * 24}h`, t("In {count} days", { count })]);
+  const submit = async () => {
+    const body = { name: name.trim(), ...parseGrant(grant), lifetime, secret } satisfies Body<"createToken">;
+    setIssued(await write<IssuedToken>("POST", ["tokens"], body));
+  };
+  const lifetimes = [7, 30, 90, 365].map((count): [string, string] => [
+    `${count * 24}h`,
+    t("In {count} days", { count }),
+  ]);
   return (
     <Dialog title={t("New token")} action={t("Create")} onSubmit={submit} onCancel={close}>
       <Field label={t("Name")}>
@@ -86,7 +84,11 @@ export function TokensTab() {
       <div class="toolbar">
         <Filter label={t("Filter by name or scope")} value={filter} onValue={setFilter} />
         <span class="spacer" />
-        <Button kind="primary" icon="plus" onClick={() => openDialog((close) => <TokenDialog close={close} />).then(loaded.reload)}>
+        <Button
+          kind="primary"
+          icon="plus"
+          onClick={() => openDialog((close) => <TokenDialog close={close} />).then(loaded.reload)}
+        >
           {t("New token")}
         </Button>
       </div>
@@ -96,7 +98,11 @@ export function TokensTab() {
             label={t("Tokens")}
             items={tokens.filter(({ name, scopes }) => matches(name, ...scopes))}
             keyOf={({ id }) => id}
-            empty={tokens.length ? t("Nothing matches.") : t("There are no tokens yet. Programs use them to read configuration.")}
+            empty={
+              tokens.length
+                ? t("Nothing matches.")
+                : t("There are no tokens yet. Programs use them to read configuration.")
+            }
             columns={[
               {
                 title: t("Name"),
@@ -122,7 +128,12 @@ export function TokensTab() {
                 title: t("Actions"),
                 class: "actions",
                 cell: (token) => (
-                  <Button kind="quiet" icon="trash" label={t("Revoke {name}", { name: token.name })} onClick={() => revoke(token)} />
+                  <Button
+                    kind="quiet"
+                    icon="trash"
+                    label={t("Revoke {name}", { name: token.name })}
+                    onClick={() => revoke(token)}
+                  />
                 ),
               },
             ]}

@@ -16,16 +16,25 @@ import { GrantFields, GrantHelp, Grants, blankGrant, parseGrant } from "./grants
 function UserDialog({ user, close }: { user?: User; close: () => void }) {
   const [name, setName] = useState(user?.name ?? "");
   const [password, setPassword] = useState("");
-  const [grants, setGrants] = useState(user?.grants.map(({ role, scopes }) => ({ role, scopes: scopes.join(", ") })) ?? [blankGrant]);
+  const [grants, setGrants] = useState(
+    user?.grants.map(({ role, scopes }) => ({ role, scopes: scopes.join(", ") })) ?? [blankGrant],
+  );
   const write = useMemo(retryableWriter, []);
   const submit = async () => {
     const body = { name: name.trim(), password, grants: grants.map(parseGrant) } satisfies Body<"createUser">;
-    const { warnings } = await (user ? write<Applied>("PATCH", ["users", user.name], body) : write<Applied>("POST", ["users"], body));
+    const { warnings } = await (user
+      ? write<Applied>("PATCH", ["users", user.name], body)
+      : write<Applied>("POST", ["users"], body));
     toast(t("Saved"), warnings);
     close();
   };
   return (
-    <Dialog title={user ? t("Change {key}", { key: user.name }) : t("New user")} action={t("Save")} onSubmit={submit} onCancel={close}>
+    <Dialog
+      title={user ? t("Change {key}", { key: user.name }) : t("New user")}
+      action={t("Save")}
+      onSubmit={submit}
+      onCancel={close}
+    >
       {!user && (
         <Field label={t("User name")}>
           <Input value={name} onValue={setName} required autofocus />
@@ -40,7 +49,12 @@ function UserDialog({ user, close }: { user?: User; close: () => void }) {
       {grants.map((grant, i) => (
         <GrantFields key={i} grant={grant} onChange={(changed) => setGrants(grants.with(i, changed))}>
           {grants.length > 1 && (
-            <Button kind="quiet" icon="close" label={t("Remove this role")} onClick={() => setGrants(grants.toSpliced(i, 1))} />
+            <Button
+              kind="quiet"
+              icon="close"
+              label={t("Remove this role")}
+              onClick={() => setGrants(grants.toSpliced(i, 1))}
+            />
           )}
         </GrantFields>
       ))}

@@ -19,7 +19,7 @@ export function Grants({ grants }: { grants: Grant[] }) {
   );
 }
 
-/** A grant as it is typed. */
+/** A grant as the user types it. */
 interface GrantText {
   role: Role;
   scopes: string;
@@ -40,10 +40,19 @@ export function GrantFields({
   return (
     <div class="grant-fields">
       <Field label={t("Role")}>
-        <Select value={grant.role} onValue={(role) => onChange({ ...grant, role })} options={roles.map((role) => [role, t(role)])} />
+        <Select
+          value={grant.role}
+          onValue={(role) => onChange({ ...grant, role })}
+          options={roles.map((role) => [role, t(role)])}
+        />
       </Field>
       <Field label={t("Scopes")}>
-        <Input value={grant.scopes} onValue={(scopes) => onChange({ ...grant, scopes })} required placeholder="shop, billing/prod.yaml" />
+        <Input
+          value={grant.scopes}
+          onValue={(scopes) => onChange({ ...grant, scopes })}
+          required
+          placeholder="shop, billing/prod.yaml"
+        />
       </Field>
       {children}
     </div>

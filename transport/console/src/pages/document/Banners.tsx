@@ -25,7 +25,7 @@ export function RolloutBanner({ doc, live, draft, latest, editable }: OpenDocume
       </Notice>
     );
   }
-  // It stays for as long as the server's own abort is the document's last change.
+  // This banner is shown while the document's last change is an automatic abort, caused by rejections.
   if (!rollout || rollout.rejections.length < rollout.threshold || latest?.author !== rollout.endedBy) return null;
   return (
     <Notice
@@ -46,7 +46,8 @@ export function RolloutBanner({ doc, live, draft, latest, editable }: OpenDocume
 export function ProposalBanner({ doc }: OpenDocument) {
   const waiting = openProposals().filter(({ changes }) => changes.some((change) => nameOf(change) === nameOf(doc)));
   if (!waiting[0]) return null;
-  const target = waiting.length === 1 ? href(["proposals", waiting[0].id]) : href(["proposals"], { filter: nameOf(doc) });
+  const target =
+    waiting.length === 1 ? href(["proposals", waiting[0].id]) : href(["proposals"], { filter: nameOf(doc) });
   return (
     <Notice>
       <a href={target}>{t("Proposals that wait for approval: {count}", { count: waiting.length })}</a>

@@ -37,7 +37,12 @@ export function BlameTab({ doc, live }: OpenDocument) {
             columns={[
               { title: t("Key"), class: "mono", width: "minmax(0, 3fr)", cell: (origin) => <KeyName of={origin} /> },
               { title: t("Author"), width: "minmax(0, 1.2fr)", cell: ({ author }) => <Clipped text={author} /> },
-              { title: t("Message"), class: "optional muted", width: "minmax(0, 3fr)", cell: ({ message }) => <Clipped text={message} /> },
+              {
+                title: t("Message"),
+                class: "optional muted",
+                width: "minmax(0, 3fr)",
+                cell: ({ message }) => <Clipped text={message} />,
+              },
               { title: t("Time"), class: "optional muted", width: "10.5rem", cell: ({ time }) => <Time of={time} /> },
               { title: t("Version"), class: "number", width: "5.5rem", cell: link },
             ]}

@@ -52,14 +52,24 @@ const mostVersions = 6;
 /** The groups that have any client, each with its name, title and members. */
 function summarize(clients: Client[], onlyCanaries?: boolean) {
   const versions = [...new Set(clients.map(({ version }) => version))].sort((a, b) => b - a);
-  const group = (name: string, title: string, holds: (client: Client) => boolean) => ({ name, title, members: clients.filter(holds) });
+  const group = (name: string, title: string, holds: (client: Client) => boolean) => ({
+    name,
+    title,
+    members: clients.filter(holds),
+  });
   return [
     group("", t("All"), () => true),
-    ...versions.slice(0, mostVersions).map((held) => group(String(held), versionName(held), ({ version }) => version === held)),
+    ...versions
+      .slice(0, mostVersions)
+      .map((held) => group(String(held), versionName(held), ({ version }) => version === held)),
     group("older", t("Older"), ({ version }) => version <= (versions[mostVersions] ?? -1)),
     group("unwatched", t("Not watching"), ({ connected }) => !connected),
     group("canaries", t("Canaries"), ({ canary }) => canary && !onlyCanaries),
-    group("applied", t("Applied"), ({ status, version, reportedVersion }) => status === "applied" && version === reportedVersion),
+    group(
+      "applied",
+      t("Applied"),
+      ({ status, version, reportedVersion }) => status === "applied" && version === reportedVersion,
+    ),
     group("rejected", t("Rejected"), ({ status }) => status === "rejected"),
   ].filter(({ name, members }) => !name || members.length);
 }
@@ -131,7 +141,8 @@ function ClientList({ clients, onlyCanaries }: { clients: Client[]; onlyCanaries
 
 export function ClientsTab({ doc, version, onlyCanaries }: { doc: DocId; version: number; onlyCanaries?: boolean }) {
   const loaded = useLoad(() => clientsOf(doc), [version]);
-  // A deleted document may still have clients. One that was never written is not found, until its version changes.
+  // A deleted document may still have clients. One that was never written gives a 404, so polling stops until its
+  // version changes.
   const unwritten = failedWith(loaded.error, "not_found");
   usePolling({ ...loaded, fresh: loaded.fresh && !unwritten });
   if (unwritten) return <Empty title={t("This document has no clients until it is published")} />;

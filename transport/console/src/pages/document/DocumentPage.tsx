@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { docPath } from "../../api/documents";
-import { type DocId, conditionOf, hasKeys, nameOf, onlyTouched } from "../../api/types";
+import { type DocId, conditionOf, hasKeys, nameOf, isSameContentLater } from "../../api/types";
 import { type Phrase, formatSize, t } from "../../i18n";
 import { cloneDocument, confirmDiscard, publishDraft, uploadOver } from "../../publish/actions";
 import { publish } from "../../publish/PublishDialog";
 import { draftOf, dropDraft } from "../../state/drafts";
-import { fateOf } from "../../state/releases";
+import { latestRenewalOf } from "../../state/releases";
 import { docHref, href } from "../../state/route";
 import { may, maySomewhere } from "../../state/session";
 import { fromBase64, sizeOfBase64 } from "../../text/binary";
@@ -30,12 +30,13 @@ interface Tab {
   name: string;
   title: Phrase;
   shown?: (state: DocumentState) => boolean;
-  /** Returns nothing while it lacks the document. */
+  /** Returns undefined if the tab needs the document and that has not loaded. */
   render: (state: DocumentState) => VNode | undefined;
 }
 
 const isKeyed = (opened?: OpenDocument) => !opened || hasKeys(opened.working.format);
-const orAbsent = (opened: OpenDocument, content: VNode) => (opened.live.exists || opened.draft ? content : <Absent doc={opened.doc} />);
+const orAbsent = (opened: OpenDocument, content: VNode) =>
+  opened.live.exists || opened.draft ? content : <Absent doc={opened.doc} />;
 
 const tabs: Tab[] = [
   {
@@ -48,7 +49,8 @@ const tabs: Tab[] = [
     name: "text",
     title: "Text",
     render: ({ opened }) =>
-      opened && orAbsent(opened, opened.working.format === "binary" ? <BinaryContent {...opened} /> : <TextTab {...opened} />),
+      opened &&
+      orAbsent(opened, opened.working.format === "binary" ? <BinaryContent {...opened} /> : <TextTab {...opened} />),
   },
   { name: "history", title: "History", render: ({ opened }) => opened && <HistoryTab {...opened} /> },
   {
@@ -67,9 +69,11 @@ const tabs: Tab[] = [
   {
     name: "schema",
     title: "Schema",
-    render: ({ doc }) => <SchemaEditor kind="document" name={nameOf(doc)} path={docPath(doc, "schema")} editable={may("admin", doc)} />,
+    render: ({ doc }) => (
+      <SchemaEditor kind="document" name={nameOf(doc)} path={docPath(doc, "schema")} editable={may("admin", doc)} />
+    ),
   },
-  // It needs no document: an admin whom a rule keeps out must be able to change the rule.
+  // This tab works without the document, so that an admin whom an address rule shuts out can still change the rule.
   {
     name: "access",
     title: "Access",
@@ -104,7 +108,8 @@ function Actions({ doc, live, working, editable, accept }: OpenDocument) {
     const read = await readFile(file, format);
     if (read) await uploadOver(doc, live, { format, ...read }, accept);
   };
-  const remove = async () => accept((await publish({ doc, base: live, title: t("Delete {name}", { name: nameOf(doc) }) }))?.published);
+  const remove = async () =>
+    accept((await publish({ doc, base: live, title: t("Delete {name}", { name: nameOf(doc) }) }))?.published);
   return (
     <>
       <a class="button" href={href(["compare"], { a: nameOf(doc) })}>
@@ -119,7 +124,9 @@ function Actions({ doc, live, working, editable, accept }: OpenDocument) {
       <Button
         icon="download"
         label={t("Download")}
-        onClick={() => download(fileNameOf(doc.dataId, live.format), live.format === "binary" ? fromBase64(live.text) : live.text)}
+        onClick={() =>
+          download(fileNameOf(doc.dataId, live.format), live.format === "binary" ? fromBase64(live.text) : live.text)
+        }
       />
       {editable && <Upload compact onFiles={(files) => void upload(files)} />}
       {editable && <Button icon="trash" label={t("Delete document")} onClick={remove} />}
@@ -142,8 +149,8 @@ function DraftBar({ doc, live, draft, editable, accept }: OpenDocument) {
     return () => removeEventListener("keydown", reviewOnSave);
   }, [editable]);
   if (!draft) return null;
-  const overtaken = conditionOf(live) !== conditionOf(draft.base) && !onlyTouched(draft.base, live);
-  const proposed = fateOf(draft.proposal)?.state === "open";
+  const overtaken = conditionOf(live) !== conditionOf(draft.base) && !isSameContentLater(draft.base, live);
+  const proposed = latestRenewalOf(draft.proposal)?.state === "open";
   return (
     <section class={`draft-bar ${overtaken ? "overtaken" : ""}`} aria-label={t("Your draft")}>
       <p role="status">
@@ -154,7 +161,9 @@ function DraftBar({ doc, live, draft, editable, accept }: OpenDocument) {
               ? t("You have proposed these changes.")
               : t("You have unpublished changes.")}
         </strong>{" "}
-        <span class="optional">{overtaken ? t("Review shows both versions.") : t("They are kept in this browser.")}</span>
+        <span class="optional">
+          {overtaken ? t("Review shows both versions.") : t("They are kept in this browser.")}
+        </span>
       </p>
       <div class="row">
         <Button onClick={async () => (await confirmDiscard(doc)) && dropDraft(doc)}>{t("Discard")}</Button>
@@ -207,7 +216,11 @@ export function DocumentPage({ namespace, dataId, tab }: DocId & { tab?: string 
       {opened && <ProposalBanner {...opened} />}
       <Tabs
         label={t("Views of the document")}
-        tabs={shown.map(({ name, title }) => ({ href: docHref(doc, name), title: t(title), current: name === chosen?.name }))}
+        tabs={shown.map(({ name, title }) => ({
+          href: docHref(doc, name),
+          title: t(title),
+          current: name === chosen?.name,
+        }))}
       />
       {chosen?.render(state) ?? (error ? <Problem error={error} retry={retry} /> : <Loading />)}
       {opened && <DraftBar {...opened} />}

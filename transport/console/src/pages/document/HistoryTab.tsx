@@ -11,11 +11,15 @@ import { useAction, useLoad } from "../../ui/hooks";
 import { Await, Empty, Notice, Problem } from "../../ui/notices";
 import type { OpenDocument } from "./useDocument";
 
-const labelOf = (version?: Version) => (version ? t("Version {version}", { version: version.version }) : t("Nothing earlier"));
+const labelOf = (version?: Version) =>
+  version ? t("Version {version}", { version: version.version }) : t("Nothing earlier");
 
 function Between({ doc, from, to }: { doc: DocId; from?: Version; to: Version }) {
   const textAt = async (at?: Version) => (!at || at.deleted ? "" : (await contentAt(doc, at.version)).text);
-  const loaded = useLoad(() => Promise.all([textAt(from), textAt(to), keyChanges(doc, { from: from?.version, to: to.version })]), []);
+  const loaded = useLoad(
+    () => Promise.all([textAt(from), textAt(to), keyChanges(doc, { from: from?.version, to: to.version })]),
+    [],
+  );
   return (
     <Await loaded={loaded}>
       {([before, after, keys]) => (
@@ -59,7 +63,11 @@ function Versions({ doc, live, editable, accept, versions }: OpenDocument & { ve
             <a href={docHref(doc, "history", { to: version.version })} aria-current={version === to}>
               <span class="row">
                 <strong>{labelOf(version)}</strong>
-                {version.deleted ? <Badge tone="bad">{t("Deleted")}</Badge> : i === 0 && <Badge tone="accent">{t("current")}</Badge>}
+                {version.deleted ? (
+                  <Badge tone="bad">{t("Deleted")}</Badge>
+                ) : (
+                  i === 0 && <Badge tone="accent">{t("current")}</Badge>
+                )}
               </span>
               {version.message && <span class="message">{version.message}</span>}
               <small>

@@ -21,7 +21,7 @@ interface Row extends PartKey {
   change?: KeyChange["change"];
 }
 
-/** Lists a draft's keys, with each removed one where it stood. */
+/** Lists a draft's keys, and keeps each removed key at its old position. */
 function rowsOf(before: PartKey[], after: PartKey[]) {
   const [earlier, kept] = [[...byIdentity(before)], byIdentity(after)];
   const old = new Map(earlier.map(([id, { value }], index) => [id, { value, index }]));
@@ -42,7 +42,17 @@ function rowsOf(before: PartKey[], after: PartKey[]) {
   return rows;
 }
 
-function KeyDialog({ row, rows, apply, close }: { row?: Row; rows: Row[]; apply: (edit: KeyEdit) => Promise<void>; close: () => void }) {
+function KeyDialog({
+  row,
+  rows,
+  apply,
+  close,
+}: {
+  row?: Row;
+  rows: Row[];
+  apply: (edit: KeyEdit) => Promise<void>;
+  close: () => void;
+}) {
   const [key, setKey] = useState(row?.key ?? "");
   const [value, setValue] = useState(normalizeEndings(row?.value ?? ""));
   const [chosenPart, setChosenPart] = useState("");
@@ -55,7 +65,8 @@ function KeyDialog({ row, rows, apply, close }: { row?: Row; rows: Row[]; apply:
     if (!row && present.some((other) => other.key === name && (part ? other.part === part : !other.condition)))
       throw new Error(t("{name} already exists. Choose another name.", { name }));
     const restored = restoreEndings(row?.value ?? "", value);
-    if (restored !== row?.value || asString) await apply({ op: "set", key: name, part, value: restored, string: asString || undefined });
+    if (restored !== row?.value || asString)
+      await apply({ op: "set", key: name, part, value: restored, string: asString || undefined });
     close();
   };
   const submitOnEnter = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) => {
@@ -64,13 +75,22 @@ function KeyDialog({ row, rows, apply, close }: { row?: Row; rows: Row[]; apply:
     event.currentTarget.form?.requestSubmit();
   };
   return (
-    <Dialog title={row ? t("Change a value") : t("Add a key")} action={t("Save to draft")} onSubmit={submit} onCancel={close}>
+    <Dialog
+      title={row ? t("Change a value") : t("Add a key")}
+      action={t("Save to draft")}
+      onSubmit={submit}
+      onCancel={close}
+    >
       <Field label={t("Key")}>
         <Input value={key} onValue={setKey} required readOnly={!!row} autofocus={!row} placeholder="db.pool.size" />
       </Field>
       {!row && parts.size > 0 && (
         <Field label={t("Part")}>
-          <Select value={chosenPart} onValue={setChosenPart} options={[["", t("A default for all profiles")], ...parts]} />
+          <Select
+            value={chosenPart}
+            onValue={setChosenPart}
+            options={[["", t("A default for all profiles")], ...parts]}
+          />
         </Field>
       )}
       <Field label={t("Value")} hint={t("Enter saves, and Shift+Enter starts a new line.")}>
@@ -90,7 +110,9 @@ function KeyDialog({ row, rows, apply, close }: { row?: Row; rows: Row[]; apply:
           {t("Store it as a string")}
         </Check>
       )}
-      {value !== value.trim() && <Notice tone="warn">{t("The value starts or ends with white space, which will be kept.")}</Notice>}
+      {value !== value.trim() && (
+        <Notice tone="warn">{t("The value starts or ends with white space, which will be kept.")}</Notice>
+      )}
     </Dialog>
   );
 }
@@ -99,7 +121,10 @@ export function KeysTab(opened: OpenDocument) {
   const { doc, live, draft } = opened;
   const loaded = useLoad(async () => {
     if (!draft) return { rows: await keysOf(doc, live) };
-    const [before, after] = await Promise.all([draft.base.exists ? check(doc, draft.base) : undefined, check(doc, draft)]);
+    const [before, after] = await Promise.all([
+      draft.base.exists ? check(doc, draft.base) : undefined,
+      check(doc, draft),
+    ]);
     return { rows: rowsOf(before?.keys ?? [], after.keys), fault: after.fault };
   }, [draft ?? live]);
   return (
@@ -134,7 +159,9 @@ function KeyTable({ doc, live, draft, editable, edit, rows }: OpenDocument & { r
   const [failure, setFailure] = useState<unknown>();
   const items = useMemo(() => {
     const matches = matcher(filter);
-    return rows.filter(({ key, value, condition = "", change }) => (change || !changedOnly || !draft) && matches(key, value, condition));
+    return rows.filter(
+      ({ key, value, condition = "", change }) => (change || !changedOnly || !draft) && matches(key, value, condition),
+    );
   }, [rows, filter, changedOnly, !draft]);
 
   const apply = (change: KeyEdit) => {

@@ -20,9 +20,12 @@ import type { OpenDocument } from "./useDocument";
 function Candidate({ doc, live, editable }: OpenDocument) {
   const loaded = useLoad(async () => {
     const candidate = await candidateOf(doc);
-    // Only an editor may have a text parsed.
+    // The server parses a text only for a user with the role editor.
     const keyed = editable && candidate && hasKeys(candidate.format);
-    return { candidate, keys: keyed ? diffKeys(await keysOf(doc, live), (await check(doc, candidate)).keys) : undefined };
+    return {
+      candidate,
+      keys: keyed ? diffKeys(await keysOf(doc, live), (await check(doc, candidate)).keys) : undefined,
+    };
   }, [live.text]);
   return (
     <Await loaded={loaded}>
@@ -63,7 +66,10 @@ function Summary({ rollout, live, editable }: OpenDocument & { rollout: Rollout 
           [t("Rejections"), t("{count} (it aborts itself at {threshold})", { count: rejections.length, threshold })],
           [
             t("Started"),
-            act(approvedBy ? t("{author}, approved by {approver}", { author, approver: approvedBy }) : author, rollout.started),
+            act(
+              approvedBy ? t("{author}, approved by {approver}", { author, approver: approvedBy }) : author,
+              rollout.started,
+            ),
           ],
           [t("Ended"), ended && act(endedBy, ended)],
         ]}
@@ -75,7 +81,7 @@ function Summary({ rollout, live, editable }: OpenDocument & { rollout: Rollout 
 export function RolloutTab(opened: OpenDocument) {
   const { doc, live, editable } = opened;
   const rollout = rolloutOf(doc);
-  // A rejection below the threshold changes no document, so no watch tells of it.
+  // A rejection below the threshold changes no document, so no watch reports it.
   usePolling(rollouts);
   if (!rollout) {
     return (

@@ -23,11 +23,18 @@ function RuleForm({ doc, saved, onSaved }: { doc: DocId; saved: StoredRule; onSa
   };
   const submit = (event: Event) => {
     event.preventDefault();
-    const who = rule.public ? t("Anyone will be able to read it, without a login.") : t("Only those with a role will be able to read it.");
+    const who = rule.public
+      ? t("Anyone will be able to read it, without a login.")
+      : t("Only those with a role will be able to read it.");
     const where = rule.allow.length
       ? t("Readers at any address but these will be cut off at once: {list}", { list: rule.allow.join(", ") })
       : t("Any address will do.");
-    void confirm({ title: t("Change who may read {name}?", { name: nameOf(doc) }), text: `${who} ${where}`, action: t("Save"), run: save });
+    void confirm({
+      title: t("Change who may read {name}?", { name: nameOf(doc) }),
+      text: `${who} ${where}`,
+      action: t("Save"),
+      run: save,
+    });
   };
   return (
     <form class="card stack form" onSubmit={submit}>
@@ -39,9 +46,12 @@ function RuleForm({ doc, saved, onSaved }: { doc: DocId; saved: StoredRule; onSa
       </div>
       <Field
         label={t("Allowed addresses")}
-        hint={t("One address, range or CIDR block a line. Empty allows all. It binds admins too; your address is {address}.", {
-          address: me.value?.address ?? "",
-        })}
+        hint={t(
+          "One address, range or CIDR block a line. Empty allows all. It binds admins too; your address is {address}.",
+          {
+            address: me.value?.address ?? "",
+          },
+        )}
       >
         <textarea
           class="mono"
@@ -53,7 +63,11 @@ function RuleForm({ doc, saved, onSaved }: { doc: DocId; saved: StoredRule; onSa
         />
       </Field>
       <div class="row">
-        <Button submit kind="primary" disabled={rule.public === saved.public && rule.allow.join() === saved.allow.join()}>
+        <Button
+          submit
+          kind="primary"
+          disabled={rule.public === saved.public && rule.allow.join() === saved.allow.join()}
+        >
           {t("Save")}
         </Button>
       </div>
@@ -67,5 +81,9 @@ export function RuleTab({ doc, onSaved }: { doc: DocId; onSaved: () => void }) {
     loaded.reload();
     onSaved();
   };
-  return <Await loaded={loaded}>{(rule) => <RuleForm key={JSON.stringify(rule)} doc={doc} saved={rule} onSaved={reload} />}</Await>;
+  return (
+    <Await loaded={loaded}>
+      {(rule) => <RuleForm key={JSON.stringify(rule)} doc={doc} saved={rule} onSaved={reload} />}
+    </Await>
+  );
 }

@@ -9,15 +9,16 @@ import { mayHaveSchema } from "../../state/releases";
 import { param, route } from "../../state/route";
 import { normalizeEndings, restoreEndings } from "../../text/endings";
 import { Badge, Select } from "../../ui/controls";
-import { useLoad, useSettled } from "../../ui/hooks";
+import { useLoad, useDebounced } from "../../ui/hooks";
 import { Problem, describeFault } from "../../ui/notices";
 import { loadEditor, useEditor } from "../../ui/useEditor";
 import type { OpenDocument } from "./useDocument";
 
-// A link straight to this tab need not wait for the document before it fetches the editor. The tab shows a failure.
+// When a link leads straight to this tab, start loading the editor without waiting for the document. If that fails, the
+// tab shows the error later.
 if (route.peek().path[3] === "text") loadEditor().catch(() => undefined);
 
-/** The syntax fault of a text or else, where a schema may bind it, the keys that break a rule. */
+/** Returns a text's syntax error. If it has none and a schema may apply, returns the keys that break the schema. */
 async function examine(doc: DocId, next: Content, bound: boolean) {
   const { fault, warnings } = await check(doc, next);
   if (fault || !bound) return { faults: fault ? [fault] : [], warnings };
@@ -33,7 +34,7 @@ export function TextTab(opened: OpenDocument) {
   const { doc, live, working, editable, edit } = opened;
   const newest = useRef(opened);
   newest.current = opened;
-  // Typing can be ahead of rendering, so both directions go by the store.
+  // Typing can run ahead of rendering, so the text is read from the draft store and not from props.
   const content = () => draftOf(doc) ?? newest.current.live;
 
   const { host, editor, ...library } = useEditor(
@@ -42,10 +43,13 @@ export function TextTab(opened: OpenDocument) {
     (edited) => {
       const { text, format } = content();
       const { text: original } = draftOf(doc)?.base ?? newest.current.live;
-      // An edit that is undone gives back the very bytes, whatever the endings.
+      // Undoing an edit must restore the original bytes, including the line endings.
       newest.current.edit({
         format,
-        text: normalizeEndings(original) === edited ? original : restoreEndings(text.includes("\r") ? text : original, edited),
+        text:
+          normalizeEndings(original) === edited
+            ? original
+            : restoreEndings(text.includes("\r") ? text : original, edited),
       });
     },
   );
@@ -55,7 +59,7 @@ export function TextTab(opened: OpenDocument) {
     if (line >= 1 || !live.exists) editor?.goTo(Math.floor(line) || 1);
   }, [editor, line]);
 
-  const settled = useSettled(working);
+  const settled = useDebounced(working);
   const bound = settled !== live && !!opened.draft && mayHaveSchema(doc);
   const checked = useLoad(() => (editable ? examine(doc, settled, bound) : undefined), [settled, editable, bound]);
   const { faults = [], warnings = [] } = checked.data ?? {};
@@ -75,7 +79,11 @@ export function TextTab(opened: OpenDocument) {
                   </button>
                 ))
               : checked.data &&
-                (warnings.length ? <span class="warning">{warnings.join("; ")}</span> : <Badge tone="good">{t("valid")}</Badge>)}
+                (warnings.length ? (
+                  <span class="warning">{warnings.join("; ")}</span>
+                ) : (
+                  <Badge tone="good">{t("valid")}</Badge>
+                ))}
           </div>
           {working.text.includes("\r\n") && <span class="muted">CRLF</span>}
           {editable && (

@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { current, historyOf, snapshotIn } from "../../api/documents";
 import type { Version } from "../../api/openapi";
-import { type Content, type DocId, type Snapshot, nameOf, onlyTouched, sameContent } from "../../api/types";
+import { type Content, type DocId, type Snapshot, nameOf, isSameContentLater, sameContent } from "../../api/types";
 import { watch } from "../../api/watch";
 import { type Draft, draftOf, dropDraft, saveDraft } from "../../state/drafts";
 import { proposals, rollouts } from "../../state/releases";
@@ -34,9 +34,10 @@ export function useDocument(namespace: string, dataId: string): DocumentState {
   const doc = useMemo(() => ({ namespace, dataId }), [namespace, dataId]);
   const [live, setLive] = useState<Snapshot>();
   const [refusal, setRefusal] = useState<unknown>();
-  const accept = (next?: Snapshot) => next && setLive((shown) => (shown && shown.version >= next.version ? shown : next));
+  const accept = (next?: Snapshot) =>
+    next && setLive((shown) => (shown && shown.version >= next.version ? shown : next));
 
-  // The first read is no stream, so the page opens even behind a proxy that holds streams back.
+  // The first read is a plain request, so that the page opens even behind a proxy that buffers streams.
   const first = useLoad(async () => {
     const snapshot = await current(doc);
     setRefusal(undefined);
@@ -55,14 +56,17 @@ export function useDocument(namespace: string, dataId: string): DocumentState {
       setRefusal,
     );
   }, [first.data]);
-  const latest = useLoad(() => (live?.exists ? historyOf(doc) : undefined), [live]).data?.find(({ version }) => version === live?.version);
+  const latest = useLoad(() => (live?.exists ? historyOf(doc) : undefined), [live]).data?.find(
+    ({ version }) => version === live?.version,
+  );
 
   const draft = draftOf(doc);
   useEffect(() => {
     if (draft && live?.exists && live.version > draft.base.version && sameContent(draft, live)) dropDraft(doc);
-    else if (draft && live && !draft.proposal && onlyTouched(draft.base, live)) saveDraft(doc, live, draft);
+    else if (draft && live && !draft.proposal && isSameContentLater(draft.base, live)) saveDraft(doc, live, draft);
   }, [draft, live]);
-  // Each step of a rollout, and each approval, gives the document a new version. A burst of versions asks once at a time.
+  // Each step of a rollout and each approval gives the document a new version, so a new version reloads those lists.
+  // During a burst of versions, only one reload is in flight.
   const askedAt = useRef<number>();
   useEffect(() => {
     if (!rollouts.fresh || askedAt.current === live?.version) return;

@@ -8,7 +8,7 @@ import { docHref, param, setParams, useFilter } from "../../state/route";
 import { mayThroughout } from "../../state/session";
 import { Badge, Button, Check, Code, Filter, Segments, matcher } from "../../ui/controls";
 import { Dialog, openDialog } from "../../ui/dialogs";
-import { useLoad, usePulse } from "../../ui/hooks";
+import { useLoad, useThrottledCounter } from "../../ui/hooks";
 import { Await } from "../../ui/notices";
 import { LongTable, Table } from "../../ui/Table";
 import { Clipped, Value } from "../../ui/Value";
@@ -35,7 +35,17 @@ function showOverridden({ key, overrides }: ExplainedKey) {
   ));
 }
 
-function Origins({ namespace, keys, filter, revealed }: { namespace: string; keys: ExplainedKey[]; filter: string; revealed: boolean }) {
+function Origins({
+  namespace,
+  keys,
+  filter,
+  revealed,
+}: {
+  namespace: string;
+  keys: ExplainedKey[];
+  filter: string;
+  revealed: boolean;
+}) {
   const matches = matcher(filter);
   const origin = (item: ExplainedKey) => (
     <>
@@ -106,9 +116,17 @@ function Snippets({ snippets }: { snippets: Snippet[] }) {
   );
 }
 
-export function MergedView({ namespace, profiles, documents }: { namespace: string; profiles: string[]; documents: DocId[] }) {
+export function MergedView({
+  namespace,
+  profiles,
+  documents,
+}: {
+  namespace: string;
+  profiles: string[];
+  documents: DocId[];
+}) {
   const path = ["config", namespace, profiles.join()];
-  const [changes, noteChange] = usePulse();
+  const [changes, noteChange] = useThrottledCounter();
   const loaded = useLoad(() => get<Explanation>(path, { explain: "true" }), [changes]);
   const answered = !!(loaded.data ?? loaded.error);
   useEffect(
@@ -118,8 +136,9 @@ export function MergedView({ namespace, profiles, documents }: { namespace: stri
   const [filter, setFilter] = useFilter();
   const [revealed, setRevealed] = useState(false);
   const format = [...outputs, "schema"].find((name) => name === param("as")) ?? "";
-  // A view's schema takes a role on the whole of each namespace that it draws on.
-  const mayAll = (role: Role) => profiles.every((profile) => mayThroughout(role, documentOf(namespace, profile, []).namespace));
+  // A view's schema requires a role on the whole of each namespace that the view uses.
+  const mayAll = (role: Role) =>
+    profiles.every((profile) => mayThroughout(role, documentOf(namespace, profile, []).namespace));
   const schemaName = `${namespace}/${profiles.map((profile) => (profile.startsWith(`${namespace}~`) ? profile.slice(namespace.length + 1) : profile)).join()}`;
   const schemaOption: [string, string] = ["schema", t("Schema")];
   return (
@@ -154,7 +173,13 @@ export function MergedView({ namespace, profiles, documents }: { namespace: stri
           ) : (
             <Origins namespace={namespace} keys={keys} filter={filter} revealed={revealed} />
           )}
-          <Snippets snippets={snippetsFor(namespace, profiles, documentOf(namespace, profiles.at(-1) ?? "", [...documents, ...keys]))} />
+          <Snippets
+            snippets={snippetsFor(
+              namespace,
+              profiles,
+              documentOf(namespace, profiles.at(-1) ?? "", [...documents, ...keys]),
+            )}
+          />
         </>
       )}
     </Await>

@@ -86,8 +86,16 @@ export function PreviewPage({ namespace = "" }: { namespace?: string }) {
     .map((name): [string, string] => [name, name || t("Choose a namespace")]);
   return (
     <>
-      <PageHead title={t("Merged preview")} about={t("What a program gets when it asks for these profiles. The later one wins.")}>
-        <Select label={t("Namespace")} value={namespace} onValue={(name) => go(href(["preview", name]))} options={options} />
+      <PageHead
+        title={t("Merged preview")}
+        about={t("What a program gets when it asks for these profiles. The later one wins.")}
+      >
+        <Select
+          label={t("Namespace")}
+          value={namespace}
+          onValue={(name) => go(href(["preview", name]))}
+          options={options}
+        />
       </PageHead>
       <Problem error={error} retry={reload} />
       {namespace && <Profiles chosen={profiles} available={available} />}

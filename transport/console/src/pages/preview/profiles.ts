@@ -1,6 +1,6 @@
 import type { DocId } from "../../api/types";
 
-/** The profile `prod` is the first document that exists of `prod` with one of these. */
+/** The profile `prod` is the first existing document whose name is `prod` followed by one of these suffixes. */
 const suffixes = ["", ".yaml", ".yml", ".json", ".properties", ".conf", ".toml", ".env"];
 
 export function profileOf(dataId: string) {

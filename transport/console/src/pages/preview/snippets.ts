@@ -7,7 +7,8 @@ export const serverUrl = new URL(".", location.href).href.replace(/\/$/, "");
 
 const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 // Java reads a properties file as ISO-8859-1.
-const escapeForJava = (text: string) => text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+const escapeForJava = (text: string) =>
+  text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 export interface Snippet {
   name: string;
@@ -15,11 +16,14 @@ export interface Snippet {
   note?: Phrase;
 }
 
-/** Ways to read a view. `last` is the document of its strongest profile. */
+/** Returns code samples that read a view. `last` is the document of its last profile, which wins over the others. */
 export function snippetsFor(namespace: string, profiles: string[], last: DocId): Snippet[] {
   const path = pathOf([namespace, profiles.join()]).replaceAll("%2C", ",");
   return [
-    { name: "curl", text: `curl -H "Authorization: Bearer $KEELSON_TOKEN" \\\n  ${quote(`${serverUrl}/v1/config/${path}?format=yaml`)}` },
+    {
+      name: "curl",
+      text: `curl -H "Authorization: Bearer $KEELSON_TOKEN" \\\n  ${quote(`${serverUrl}/v1/config/${path}?format=yaml`)}`,
+    },
     {
       name: "Go",
       text: `client, err := sdk.New(sdk.Config{
@@ -39,7 +43,10 @@ spring.profiles.active=${profiles.join()}
 spring.config.import=configserver:${serverUrl}/spring
 spring.cloud.config.token=\${KEELSON_TOKEN}`),
     },
-    { name: "duic", text: `curl -H "x-config-token: $KEELSON_TOKEN" \\\n  ${quote(`${serverUrl}/api/v1/apps/${path}`)}` },
+    {
+      name: "duic",
+      text: `curl -H "x-config-token: $KEELSON_TOKEN" \\\n  ${quote(`${serverUrl}/api/v1/apps/${path}`)}`,
+    },
     {
       name: "Seata",
       note: "Seata reads one document and merges nothing, so this names the last profile's. It needs a user, and plain HTTP straight to a node.",

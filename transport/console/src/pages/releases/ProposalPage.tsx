@@ -29,7 +29,10 @@ function Difference(change: Preview["changes"][number]) {
             formats={[before.format, format]}
             after={content}
             keys={keys.length ? keys : undefined}
-            labels={[version ? t("Version {version}", { version }) : t("No document"), deleted ? t("Deleted") : t("Proposed")]}
+            labels={[
+              version ? t("Version {version}", { version }) : t("No document"),
+              deleted ? t("Deleted") : t("Proposed"),
+            ]}
           />
         )}
       </Await>
@@ -45,7 +48,8 @@ function Standing(proposal: Proposal) {
         <strong>{t("A document has changed since this was proposed, so {author} must renew it.", { author })}</strong>
         <p>
           {t("Below is what it would do today.")}{" "}
-          {changes.some(({ op }) => op === "put") && t("It replaces a whole text, so it may undo what was published meanwhile.")}
+          {changes.some(({ op }) => op === "put") &&
+            t("It replaces a whole text, so it may undo what was published meanwhile.")}
         </p>
       </Notice>
     );
@@ -87,7 +91,8 @@ function Record({ rollout, decided, decidedBy, comment, renewedAs, preview, chan
 
 export function ProposalPage({ id }: { id: string }) {
   usePolling(proposals);
-  // Working out the differences costs the server more than the list does, so the list says when to ask again.
+  // A proposal's diff costs the server more than the list of proposals does, so it is loaded again only when the list
+  // shows a change.
   const listed = proposals.data?.find((proposal) => proposal.id === id);
   const loaded = useLoad(() => get<Proposal>(["proposals", id]), [listed?.state, listed?.stale]);
   const proposal = loaded.data;

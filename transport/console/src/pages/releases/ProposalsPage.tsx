@@ -30,7 +30,10 @@ export function ProposalsPage() {
   );
   return (
     <>
-      <PageHead title={t("Proposals")} about={t("Changes that a second person must approve before any client sees them.")} />
+      <PageHead
+        title={t("Proposals")}
+        about={t("Changes that a second person must approve before any client sees them.")}
+      />
       <div class="toolbar">
         <Filter label={t("Filter proposals")} value={filter} onValue={setFilter} />
         <Segments
@@ -47,14 +50,25 @@ export function ProposalsPage() {
         {(all) => (
           <LongTable
             label={t("Proposals")}
-            items={all.filter((one) => (one.state !== "open") === closed && matches(one.id, one.message, one.author, documentsOf(one)))}
+            items={all.filter(
+              (one) => (one.state !== "open") === closed && matches(one.id, one.message, one.author, documentsOf(one)),
+            )}
             keyOf={({ id }) => id}
             empty={filter || closed ? t("Nothing matches.") : t("Nothing waits for approval.")}
             columns={[
               { title: t("Message"), width: "minmax(0, 4fr)", cell: link },
-              { title: t("Documents"), width: "minmax(0, 3fr)", cell: (proposal) => <Clipped text={documentsOf(proposal)} /> },
+              {
+                title: t("Documents"),
+                width: "minmax(0, 3fr)",
+                cell: (proposal) => <Clipped text={documentsOf(proposal)} />,
+              },
               { title: t("State"), width: "7rem", cell: (proposal) => <ProposalState {...proposal} /> },
-              { title: t("Author"), class: "optional", width: "minmax(0, 1.5fr)", cell: ({ author }) => <Clipped text={author} /> },
+              {
+                title: t("Author"),
+                class: "optional",
+                width: "minmax(0, 1.5fr)",
+                cell: ({ author }) => <Clipped text={author} />,
+              },
               { title: t("Time"), class: "optional muted", width: "10.5rem", cell: ({ time }) => <Time of={time} /> },
             ]}
           />

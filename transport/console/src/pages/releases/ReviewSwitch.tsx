@@ -11,9 +11,12 @@ export function ReviewSwitch({ namespace }: { namespace: string }) {
   const required = !reviewed.data.includes(namespace);
   const action = required ? t("Require approval") : t("Stop requiring approval");
   const text = required
-    ? t("Every change in {name}, by any user, token or program, will need a second person's approval.", { name: namespace })
+    ? t("Every change in {name}, by any user, token or program, will need a second person's approval.", {
+        name: namespace,
+      })
     : t("Editors of {name} will publish without approval. The audit trail records this.", { name: namespace });
-  const run = () => call("PUT", ["review", namespace], { body: { required } satisfies Body<"putReview"> }).finally(reviewed.reload);
+  const run = () =>
+    call("PUT", ["review", namespace], { body: { required } satisfies Body<"putReview"> }).finally(reviewed.reload);
   return (
     <Button icon="approve" onClick={() => confirm({ title: action, text, action, safe: required, run })}>
       {action}

@@ -41,19 +41,38 @@ export function RolloutsPage() {
               .filter((rollout) => matches(nameOf(rollout), rollout.author, rollout.message))
               .sort((a, b) => Number(b.state === "active") - Number(a.state === "active"))}
             keyOf={({ id }) => id}
-            empty={all.length ? t("Nothing matches.") : t("To try a change on some clients, choose “Canaries first” when you publish it.")}
+            empty={
+              all.length
+                ? t("Nothing matches.")
+                : t("To try a change on some clients, choose “Canaries first” when you publish it.")
+            }
             columns={[
               { title: t("Document"), width: "minmax(0, 2.8fr)", cell: link },
               { title: t("State"), width: "6.8rem", cell: (rollout) => <RolloutState {...rollout} /> },
-              { title: t("Canaries"), class: "optional", width: "minmax(0, 2.4fr)", cell: (rollout) => <AudienceBadges {...rollout} /> },
+              {
+                title: t("Canaries"),
+                class: "optional",
+                width: "minmax(0, 2.4fr)",
+                cell: (rollout) => <AudienceBadges {...rollout} />,
+              },
               {
                 title: t("Message or reason"),
                 class: "optional muted",
                 width: "minmax(0, 4.5fr)",
                 cell: ({ reason, message }) => <Clipped text={reason ?? message} />,
               },
-              { title: t("Author"), class: "optional", width: "minmax(0, 2fr)", cell: ({ author }) => <Clipped text={author} /> },
-              { title: t("Started"), class: "optional muted", width: "10.5rem", cell: ({ started }) => <Time of={started} /> },
+              {
+                title: t("Author"),
+                class: "optional",
+                width: "minmax(0, 2fr)",
+                cell: ({ author }) => <Clipped text={author} />,
+              },
+              {
+                title: t("Started"),
+                class: "optional muted",
+                width: "10.5rem",
+                cell: ({ started }) => <Time of={started} />,
+              },
             ]}
           />
         )}

@@ -16,7 +16,7 @@ import { useEditor } from "../../ui/useEditor";
 
 interface Target {
   kind: "document" | "view";
-  /** As the list of schemas spells it. */
+  /** The name of the document or view, as the list of schemas spells it. */
   name: string;
   path: string[];
   editable: boolean;
@@ -41,8 +41,11 @@ interface Unsaved {
 async function readSchema(path: string[]): Promise<Saved> {
   try {
     const response = await read(path);
-    // A proxy that compresses may weaken the tag.
-    return { text: normalizeEndings(await textOf(response)), etag: (response.headers.get("ETag") ?? "").replace("W/", "") };
+    // A proxy that compresses may turn the ETag into a weak one.
+    return {
+      text: normalizeEndings(await textOf(response)),
+      etag: (response.headers.get("ETag") ?? "").replace("W/", ""),
+    };
   } catch (error) {
     if (failedWith(error, "not_found")) return absent();
     throw error;
@@ -70,7 +73,8 @@ function SchemaForm({ name, path, editable, saved, unsaved, onUnsaved, onWritten
   const { host, editor, ...library } = useEditor(
     { format: "json", label: t("Schema"), readOnly: !editable },
     () => text,
-    (edited) => onUnsaved(edited === newest.current.saved.text ? undefined : { text: edited, base: newest.current.base }),
+    (edited) =>
+      onUnsaved(edited === newest.current.saved.text ? undefined : { text: edited, base: newest.current.base }),
   );
   // Typing can be ahead of rendering, so only a text that is not being edited is put into the editor.
   useEffect(() => (unsaved === undefined ? editor?.setText(text) : undefined), [editor, text, unsaved]);
@@ -89,14 +93,19 @@ function SchemaForm({ name, path, editable, saved, unsaved, onUnsaved, onWritten
     toast(t("Saved"));
   };
   const remove = async () => {
-    const question = { title: t("Remove the schema of {name}?", { name }), text: t("Changes will no longer be checked against it.") };
+    const question = {
+      title: t("Remove the schema of {name}?", { name }),
+      text: t("Changes will no longer be checked against it."),
+    };
     if (await confirm({ ...question, action: t("Remove") })) run(() => write("DELETE").then(() => onWritten(absent())));
   };
   return (
     <>
       <div class="toolbar">
         <p class="muted grow">{t("A JSON Schema. Any change that would break it is refused.")}</p>
-        {editable && saved.text !== undefined && <Button icon="trash" label={t("Remove the schema")} onClick={remove} />}
+        {editable && saved.text !== undefined && (
+          <Button icon="trash" label={t("Remove the schema")} onClick={remove} />
+        )}
         {editable && unsaved && <Button onClick={() => run(() => onUnsaved())}>{t("Discard")}</Button>}
         {editable && (
           <Button kind="primary" disabled={busy || !unsaved || overtaken} onClick={() => run(save)}>
@@ -129,12 +138,15 @@ function SchemaForm({ name, path, editable, saved, unsaved, onUnsaved, onWritten
   );
 }
 
-/** Shows and changes the schema of a document or a merged view. An unsaved text waits in the browser. */
+/** Shows and changes the schema of a document or a merged view. Unsaved text is kept in the browser's storage. */
 export function SchemaEditor(target: Target) {
   const { kind, name, path, editable } = target;
   const listed = schemas.data?.some((schema) => schema[kind] === name);
-  const loaded = useLoad(() => (listed === undefined ? undefined : listed ? readSchema(path) : Promise.resolve(absent())), [schemas.data]);
-  // What this page wrote stands until the schema has been read again.
+  const loaded = useLoad(
+    () => (listed === undefined ? undefined : listed ? readSchema(path) : Promise.resolve(absent())),
+    [schemas.data],
+  );
+  // The page shows what it has written until the schema has been read again.
   const [written, setWritten] = useState<{ saved: Saved; over?: Saved }>();
   const saved = written && written.over === loaded.data ? written.saved : loaded.data;
   const key = `schema ${login.get()?.name} ${kind} ${name}`;
@@ -162,7 +174,9 @@ export function SchemaEditor(target: Target) {
                 ? t("A JSON Schema here checks the merged result whenever one of these profiles changes.")
                 : t("With a JSON Schema, a change that would break it is refused before any client sees it.")}
             </p>
-            {editable && <Button onClick={() => keep({ text: skeleton, base: saved.etag })}>{t("Add a schema")}</Button>}
+            {editable && (
+              <Button onClick={() => keep({ text: skeleton, base: saved.etag })}>{t("Add a schema")}</Button>
+            )}
           </Empty>
         ) : (
           <SchemaForm {...target} saved={saved} unsaved={unsaved} onUnsaved={keep} onWritten={noteWritten} />

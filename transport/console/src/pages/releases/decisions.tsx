@@ -22,12 +22,20 @@ interface Decision {
   text: Phrase;
 }
 
-function DecisionDialog({ proposal, route, action, text, close }: Decision & { proposal: Proposal; close: () => void }) {
+function DecisionDialog({
+  proposal,
+  route,
+  action,
+  text,
+  close,
+}: Decision & { proposal: Proposal; close: () => void }) {
   const [comment, setComment] = useState("");
   const write = useMemo(retryableWriter, []);
   const submit = async () => {
     const path = ["proposals", proposal.id, route];
-    const answer = await write<Applied | Proposed>("POST", path, { comment } satisfies Body<"approveProposal">).finally(reloadReleases);
+    const answer = await write<Applied | Proposed>("POST", path, { comment } satisfies Body<"approveProposal">).finally(
+      reloadReleases,
+    );
     if (answer.warnings?.length) toast(t("Done"), answer.warnings);
     namespaces.reload();
     close();
@@ -43,7 +51,10 @@ function DecisionDialog({ proposal, route, action, text, close }: Decision & { p
   );
 }
 
-/** Renewing a whole text would undo what was published meanwhile. This merges the two, and proposes the result in its place. */
+/**
+ * Renewing a proposal of a whole text would undo what was published meanwhile. This merges the two, and replaces the
+ * proposal with the result.
+ */
 async function mergeAndPropose({ id, changes: [change], preview, message, rollout }: Proposal) {
   const text = preview?.changes[0]?.content;
   if (!change || text === undefined) return;
@@ -52,7 +63,16 @@ async function mergeAndPropose({ id, changes: [change], preview, message, rollou
   if (!base) throw new Error(t("The version that it was made to is no longer kept."));
   const next = { text, format: change.format ?? base.format };
   const title = t("Publish {name}", { name: nameOf(doc) });
-  const outcome = await publish({ doc, base, next, title, message, plan: rollout, propose: true, onRebase: () => undefined });
+  const outcome = await publish({
+    doc,
+    base,
+    next,
+    title,
+    message,
+    plan: rollout,
+    propose: true,
+    onRebase: () => undefined,
+  });
   if (!outcome) return;
   if (draftOf(doc)?.proposal === id) {
     if (outcome.proposal) markProposed(doc, outcome.proposal);
@@ -64,13 +84,14 @@ async function mergeAndPropose({ id, changes: [change], preview, message, rollou
 
 export const isOwn = ({ author, person }: Proposal) => [author, person].includes(me.value?.name ?? "");
 
-/** Shows the decisions that are this user's to take. */
+/** Shows a button for each decision that this user may take on the proposal. */
 export function Decisions(proposal: Proposal) {
   const { state, author, changes, stale, preview, rollout } = proposal;
   const { error, run } = useAction();
   if (state !== "open" || !changes.every((change) => may("editor", change))) return null;
   const name = me.value?.name ?? "";
-  const mergeable = changes.length === 1 && changes[0]?.op === "put" && changes[0].base > 0 && !!preview?.changes.length;
+  const mergeable =
+    changes.length === 1 && changes[0]?.op === "put" && changes[0].base > 0 && !!preview?.changes.length;
   const offer = (decision: Decision, kind?: "primary", disabled?: boolean) => (
     <Button
       kind={kind}
@@ -92,7 +113,11 @@ export function Decisions(proposal: Proposal) {
       {stale && author === name && (
         <>
           {offer(
-            { route: "renew", action: "Renew", text: "A new proposal takes its place, and makes the same edit to today's documents." },
+            {
+              route: "renew",
+              action: "Renew",
+              text: "A new proposal takes its place, and makes the same edit to today's documents.",
+            },
             mergeable ? undefined : "primary",
             !!preview?.problem,
           )}

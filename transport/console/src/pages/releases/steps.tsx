@@ -30,11 +30,13 @@ interface StepDialogProps extends StepProps {
   children: ComponentChildren;
 }
 
-/** The step names its rollout, so that it cannot fall on a later one that the user has not seen. */
+/** The request names its rollout, so that it cannot affect a later one that the user has not seen. */
 function StepDialog({ rollout, close, step, body, children, ...dialog }: StepDialogProps) {
   const write = useMemo(retryableWriter, []);
   const submit = async () => {
-    await write("POST", docPath(rollout, "rollout", step), body, { query: { rollout: rollout.id } }).finally(rollouts.reload);
+    await write("POST", docPath(rollout, "rollout", step), body, { query: { rollout: rollout.id } }).finally(
+      rollouts.reload,
+    );
     close();
   };
   return (
@@ -50,7 +52,14 @@ function Widen(props: StepProps) {
   const more = parseAudience(text);
   const wider = more.percent > percent || more.labels.length + more.addresses.length > 0;
   return (
-    <StepDialog {...props} step="widen" title={t("Widen the rollout")} action={t("Widen")} body={more} disabled={!wider}>
+    <StepDialog
+      {...props}
+      step="widen"
+      title={t("Widen the rollout")}
+      action={t("Widen")}
+      body={more}
+      disabled={!wider}
+    >
       <p>{t("Raise the percent, or add labels or addresses. These canaries stay:")}</p>
       <AudienceBadges {...props.rollout} />
       <PlanFields text={text} onText={setText} least={percent} />
@@ -93,7 +102,10 @@ export function Steps({ rollout }: { rollout: Rollout }) {
   );
 }
 
-/** Makes an aborted candidate the draft. It starts from the rollout's base, so that what was published since is not undone unseen. */
+/**
+ * Makes an aborted candidate the draft. The draft starts from the rollout's base, so that it cannot silently undo what
+ * was published since.
+ */
 export function EditCandidate({ rollout, live }: { rollout: Rollout; live: Snapshot }) {
   const { error, run } = useAction();
   const doc = { namespace: rollout.namespace, dataId: rollout.dataId };
