@@ -37,8 +37,16 @@ func testDotenvNames(t *testing.T, cli *harness.CLI) {
 		got := cli.Run(append(append([]string{"run", "env/base,a"}, flags...), "--", "printenv", "A", "http_proxy", "P", "D", "DB_HOST")...)
 		equal(t, "variables", got, "b c\nx\np#w\n$A\nh\n")
 	}
-	cli.Run("set", "env/quotes.json", "q", `it's $5`)
-	mentions(t, cli.Fail("render", "env/quotes", "--out", "app.env"), "--format env, dotenv or docker")
+	for _, value := range []string{"ab${cd}ef", `a\\b`, `it's $5`} {
+		cli.Run("set", "env/quotes.json", "q", value)
+		for _, file := range []string{"app.env", ".env.production"} {
+			mentions(t, cli.Fail("render", "env/quotes", "--out", file), "--format env, dotenv or docker")
+		}
+	}
+	mentions(t, cli.Fail("render", "env/quotes", "--out", "app.toml"), "--raw")
+	writeFiles(t, cli.Dir, map[string]string{".env.production": "URL=pg://${HOST}\n", "tree/env/.env": "A=1\n"})
+	mentions(t, cli.Try("put", "env/production", ".env.production").Stderr, "as dotenv", "would fill it in")
+	mentions(t, cli.Try("apply", "tree").Stderr, "skipping env/.env")
 	cli.Run("render", "env/quotes", "--out", "app.env", "--format", "dotenv")
 	equal(t, "for .NET", cli.Run("run", "env/base,a", "--names", "dotnet", "--", "printenv", "Db__Host"), "h\n")
 	equal(t, "for Docker", cli.Run("render", "env/base,a", "--format", "docker", "--names", "dotnet"), "Db__Host=h\nA=b c\nhttp_proxy=x\nP=p#w\nD=$A\n")
@@ -105,6 +113,11 @@ func testPartsInCommands(t *testing.T, cli *harness.CLI) {
 	for _, command := range []string{"search db2", "blame parts/default.yml", "diff parts/default.yml --keys", "get parts/default.yml --keys"} {
 		mentions(t, cli.Run(strings.Fields(command)...), named)
 	}
+	cli.Stdin = "a: !Ref x\n"
+	cli.Run("put", "parts/tags.yml", "-")
+	cli.Stdin = "a: !GetAtt x\n"
+	cli.Run("put", "parts/tags.yml", "-", "-m", "retagged")
+	mentions(t, cli.Run("blame", "parts/tags.yml"), "retagged")
 	equal(t, "its value", cli.Run("get", "parts/default.yml", "url", "--part", "2"), "db2\n")
 	cli.Run("rm", "parts/default.yml", "url", "--part", "2")
 	equal(t, "the view", cli.Run("render", "parts/default,prod", "--key", "url"), "\"dev\"\n")

@@ -27,16 +27,17 @@ func TestKeepingFilesAndCommandsCurrent(t *testing.T) {
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	environment, admin := node.CLI().Env, node.Client()
 	for name, test := range map[string]func(*testing.T, desk){
-		"bytes of a document or a value": testRawFiles,
-		"links and pipes stay":           testOutputKinds,
-		"readers keep their access":      testOutputAccess,
-		"a mount point":                  testMountedOutput,
-		"a reload that hangs":            testHangingReload,
-		"a canary whose reload fails":    testCanaryReload,
-		"a command that dies":            testDyingCommand,
-		"a client that is killed":        testKilledClient,
-		"as the first process":           testAsFirstProcess,
-		"spread restarts":                testSpread,
+		"bytes of a document or a value":  testRawFiles,
+		"links and pipes stay":            testOutputKinds,
+		"readers keep their access":       testOutputAccess,
+		"a mount point":                   testMountedOutput,
+		"a reload that hangs":             testHangingReload,
+		"a canary whose reload fails":     testCanaryReload,
+		"a restart after a failed reload": testRestartAfterFailedReload,
+		"a command that dies":             testDyingCommand,
+		"a client that is killed":         testKilledClient,
+		"as the first process":            testAsFirstProcess,
+		"spread restarts":                 testSpread,
 		"SIGHUP": func(t *testing.T, d desk) {
 			testHangup(t, d)
 			node.Signal(syscall.SIGHUP)
@@ -194,6 +195,23 @@ func testCanaryReload(t *testing.T, d desk) {
 	d.awaitFile(t, "seen", "goodbadgood")
 	version := must(d.admin.Get(t.Context(), "canary/a.conf"))(t).Version
 	d.awaitClient(t, "canary/a.conf", true, version, "applied", version)
+}
+
+func testRestartAfterFailedReload(t *testing.T, d desk) {
+	d.put(t, "again/a", "n: 1")
+	args := []string{"render", "again/a", "--out", "a.yaml", "--watch", "--reload", "printf x >>tries; test -e cured"}
+	failing := startInBackground(t, d.CLI, args...)
+	awaitOutput(t, &failing.stderr, "the reload command failed")
+	failing.end(t, syscall.SIGTERM)
+	writeFiles(t, d.Dir, map[string]string{"cured": ""})
+	startInBackground(t, d.CLI, args...)
+	d.awaitFile(t, "tries", "xx")
+	harness.Eventually(t, "the reload to be due no more", func() error {
+		if _, err := os.Stat(filepath.Join(d.Dir, ".a.yaml.reload-pending")); err == nil {
+			return errors.New("it still is")
+		}
+		return nil
+	})
 }
 
 func testDyingCommand(t *testing.T, d desk) {

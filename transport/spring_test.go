@@ -84,6 +84,9 @@ func TestSpringSplitsAFilesNameByWhatExists(t *testing.T) {
 	s.get("/spring/order-service-pre-prod.json").says(`{"base":1,"stage":"pre-prod"}`)
 	s.get("/spring/order-service-prod.json").says(`{"base":1}`)
 	s.get("/spring/order-prod.json").says(`{"other":1}`)
+	// A new document of a shorter name does not take over.
+	s.put("order/service-prod.yml", "other: 2")
+	s.get("/spring/order-service-prod.json").says(`{"base":1}`)
 	// What a caller may not read does not steer their request.
 	outsider, _ := s.token("reader", "order")
 	s.send("GET /spring/order-service.json", "", outsider).says(`{"other":1}`)

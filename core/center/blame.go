@@ -62,10 +62,12 @@ func (c *Center) traceBack(ctx context.Context, current *core.Document, now *for
 			differing := map[format.PartEntry]bool{}
 			for _, change := range format.DiffParts(parsed, now) {
 				if change.Kind != format.Removed {
-					differing[format.PartEntry{Part: change.Part, Key: change.Key, Value: change.New}] = true
+					differing[format.PartEntry{Part: change.Part, Key: change.Key}] = true
 				}
 			}
-			unchanged = slices.DeleteFunc(unchanged, func(i int) bool { return differing[entries[i]] })
+			unchanged = slices.DeleteFunc(unchanged, func(i int) bool {
+				return differing[format.PartEntry{Part: entries[i].Part, Key: entries[i].Key}]
+			})
 		}
 		if len(unchanged) == 0 {
 			break

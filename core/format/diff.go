@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/keelson-config/keelson/core/format/internal/tree"
 )
 
 // UnifiedDiff compares the lines of two texts, in time that does not grow with the number of changes. It is empty if they are the same.
@@ -42,13 +44,16 @@ type Change struct {
 // Diff compares the entries of two documents, which may differ in format; nil
 // has none. Added and changed keys come in the order of after, and then the removed ones.
 func Diff(before, after *Document) []Change {
-	return diffViews(cmp.Or(before, &Document{}).flat(), cmp.Or(after, &Document{}).flat())
+	return diffViews(cmp.Or(before, &Document{}).flat(), cmp.Or(after, &Document{}).flat(), false)
 }
 
-func diffViews(before, after *flatView) (changes []Change) {
+func diffViews(before, after *flatView, withTags bool) (changes []Change) {
 	for _, entry := range entriesOf(after.leaves) {
 		if old, ok := before.get(entry.Key); !ok {
 			changes = append(changes, Change{Added, entry.Key, "", entry.Value})
+		} else if withTags && before.tags(entry.Key) != after.tags(entry.Key) {
+			tagged := Change{Changed, entry.Key, before.tags(entry.Key) + old, after.tags(entry.Key) + entry.Value}
+			changes = append(changes, tagged)
 		} else if old != entry.Value {
 			changes = append(changes, Change{Changed, entry.Key, old, entry.Value})
 		}
@@ -59,4 +64,15 @@ func diffViews(before, after *flatView) (changes []Change) {
 		}
 	}
 	return changes
+}
+
+// tags lists the YAML tags of a leaf and of what holds it, outermost first, each with a space after it.
+func (v *flatView) tags(key string) (tags string) {
+	leaf := v.leaves[v.index[key]]
+	for place := (&tree.Place{Node: leaf.Node, Parent: leaf.Spelling}); place != nil; place = place.Parent {
+		if place.Node.Tag != "" {
+			tags = place.Node.Tag + " " + tags
+		}
+	}
+	return tags
 }

@@ -1,9 +1,9 @@
 package format
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/keelson-config/keelson/core/format/internal/syntax"
@@ -30,7 +30,11 @@ func (d *Document) Set(key, value string) (*Document, error) { return d.SetAt(Ta
 
 // SetAt is Set with more say.
 func (d *Document) SetAt(target Target, value string) (*Document, error) {
-	if err := cmp.Or(checkEntry(d.format, target.Key, value), d.checkPart(target.Part)); err != nil {
+	if err := checkEntry(d.format, target.Key, value); err != nil {
+		return nil, err
+	}
+	target, err := d.resolve(target)
+	if err != nil {
 		return nil, err
 	}
 	if old := d.scope(target).find(target.Key); old != nil && old.IsScalar() {
@@ -83,7 +87,7 @@ func (d *Document) Delete(key string) (*Document, error) { return d.DeleteAt(Tar
 func (d *Document) DeleteAt(target Target) (*Document, error) {
 	d, err := d.editable()
 	if err == nil {
-		err = d.checkPart(target.Part)
+		target, err = d.resolve(target)
 	}
 	if err != nil {
 		return nil, err
@@ -112,6 +116,44 @@ func (d *Document) DeleteAt(target Target) (*Document, error) {
 		return nil, fmt.Errorf("%w: %q", ErrNoKey, key)
 	}
 	return d.verify(splices, target, nil)
+}
+
+// resolve checks a target's part, and finds it in a file of several Kubernetes objects. Those do not merge,
+// so an edit must mean exactly one of them.
+func (d *Document) resolve(target Target) (Target, error) {
+	if err := d.checkPart(target.Part); err != nil {
+		return target, err
+	}
+	if target.Part != 0 {
+		if p := d.parts[target.Part-1]; p.condition() != "" && p.conditionKeys()[target.Key] {
+			return target, syntax.Errorf("the key %q is the condition of part %d; edit the text instead", target.Key, target.Part)
+		}
+		return target, nil
+	}
+	if len(d.parts) < 2 {
+		return target, nil
+	}
+	var objects []string
+	var holders []int
+	for i, view := range d.flatParts() {
+		if kind, name, ok := view.kubernetesObject(); ok {
+			objects = append(objects, fmt.Sprintf("%d is %.40q", i+1, kind+"/"+name))
+		}
+		if view.find(target.Key) != nil {
+			holders = append(holders, i+1)
+		}
+	}
+	switch {
+	case len(objects) < 2:
+	case len(holders) == 1:
+		target.Part = holders[0]
+	default:
+		const mostNamed = 10
+		return target, syntax.Errorf("the document has several Kubernetes objects, and %d of them have the key %q; "+
+			"name one with --part, or ?part= over HTTP (%s)",
+			len(holders), target.Key, strings.Join(objects[:min(len(objects), mostNamed)], ", "))
+	}
+	return target, nil
 }
 
 func (d *Document) checkPart(number int) error {

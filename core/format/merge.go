@@ -67,8 +67,10 @@ func merge(inputs []Input, profiles []string, blankIsNull bool) (*Merged, error)
 	return v, nil
 }
 
-// deletes is false within a list, which is one value and keeps its nulls.
-func deletes(fate tree.Fate) bool { return fate.Node.Kind == Null && !fate.IsHeading && !fate.InList() }
+// deletes is false within a list, which is one value and keeps its nulls, and for a null whose tag gives it a meaning.
+func deletes(fate tree.Fate) bool {
+	return fate.Node.Kind == Null && fate.Node.Tag == "" && !fate.IsHeading && !fate.InList()
+}
 
 // Tree returns the merged values.
 func (v *Merged) Tree() Node { return Node{node: v.root, notes: v.notes} }

@@ -11,12 +11,12 @@ type PartChange struct {
 	Change
 }
 
-// DiffParts is Diff for every value of every part.
+// DiffParts is Diff for every value of every part. If a value's YAML tags have changed, Old and New start with them.
 func DiffParts(before, after *Document) (changes []PartChange) {
 	before, after = cmp.Or(before, &Document{}), cmp.Or(after, &Document{})
 	old, next, none := before.flatParts(), after.flatParts(), &flatView{}
 	add := func(in Part, from, to *flatView) {
-		for _, change := range diffViews(from, to) {
+		for _, change := range diffViews(from, to, before.tagged || after.tagged) {
 			changes = append(changes, PartChange{in, change})
 		}
 	}

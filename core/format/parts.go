@@ -165,11 +165,24 @@ func (d *Document) layers(counts func(part) bool) []tree.Layer {
 func (d *Document) layer(p part) tree.Layer {
 	leaves := tree.Flatten(p.root)
 	if p.condition() != "" {
-		conditions := map[string]bool{}
-		for _, setting := range p.settings {
-			conditions[setting.Key] = setting.IsCondition() && (p.legacy || setting.Name != profile.Legacy)
-		}
+		conditions := p.conditionKeys()
 		leaves = slices.DeleteFunc(leaves, func(leaf tree.Place) bool { return conditions[leaf.Key] })
 	}
 	return tree.Layer{Leaves: leaves, Flat: d.format.IsFlat()}
+}
+
+// conditionKeys is the set of flat keys that state the part's condition.
+func (p part) conditionKeys() map[string]bool {
+	keys := map[string]bool{}
+	for _, setting := range p.settings {
+		keys[setting.Key] = setting.IsCondition() && (p.legacy || setting.Name != profile.Legacy)
+	}
+	return keys
+}
+
+// kubernetesObject recognises a part that is one, and returns its kind and name.
+func (v *flatView) kubernetesObject() (kind, name string, ok bool) {
+	kind, hasKind := v.get("kind")
+	name, hasName := v.get("metadata.name")
+	return kind, name, hasKind && hasName
 }

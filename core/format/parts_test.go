@@ -111,6 +111,34 @@ func TestAnEditOfOnePart(t *testing.T) {
 	}
 	_, err := d.SetAt(format.Target{Key: "n", Part: 4}, "1")
 	_ = wantError(t, err, "no part 4")
+	_, err = d.SetAt(format.Target{Key: onProfile, Part: 3}, "other")
+	_ = wantError(t, err, "the condition of part 3")
+}
+
+func TestAnEditMeansOneKubernetesObject(t *testing.T) {
+	const (
+		service = "kind: Service\nmetadata: {name: web}\ntype: ClusterIP\n---\n"
+		workers = "kind: Deployment\nmetadata: {name: web}\nreplicas: 1\n---\n" +
+			"kind: Deployment\nmetadata: {name: worker}\nreplicas: 1\n"
+	)
+	testEdits(t, format.YAML, []editCase{
+		{"the only one with the key", service + workers, "type", "NodePort",
+			strings.Replace(service, "ClusterIP", "NodePort", 1) + workers},
+		{"a key of several", service + workers, "replicas", "2", refused + `3 is "Deployment/worker"`},
+		{"a deletion from several", service + workers, "replicas", deleted, refused + "--part"},
+		{"a key of none", service + workers, "paused", "true", refused + "--part"},
+	})
+}
+
+func TestATaggedNullStaysInAView(t *testing.T) {
+	const text = "ports: !reset null\n"
+	merged, err := format.Merge([]format.Input{{Name: "a", Document: parse(t, format.YAML, text)}}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := merged.Tree().Render(format.AsYAML); got != text {
+		t.Errorf("got %q, want %q", got, text)
+	}
 }
 
 func TestDiffParts(t *testing.T) {
@@ -125,6 +153,8 @@ func TestDiffParts(t *testing.T) {
 		{"a new default", prod + "b", "url: a\n---\n" + prod + "b", "1  added url a"},
 		{"a new condition", prod + "b", onProfile + ": eu\nurl: b", "1 prod removed url |1 eu added url b"},
 		{"a new order", "url: a\n---\n" + prod + "b", prod + "b\n---\nurl: a", "1  removed url |2  added url a"},
+		{"another tag", "a: !Ref x", "a: !GetAtt x", "0  changed a !GetAtt x"},
+		{"a tag above the value", "a: !Old {b: 1}\nc: 1", "a: {b: 1}\nc: 1", "0  changed a.b 1"},
 		{"one part", "a: 1", "a: 2", "0  changed a 2"},
 	} {
 		var got []string

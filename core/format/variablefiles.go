@@ -13,8 +13,6 @@ var (
 	shellName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// looseName is what dotenv libraries, Docker and kubectl all take.
 	looseName = regexp.MustCompile(`^[A-Za-z_.-][A-Za-z0-9_.-]*$`)
-	// expansion is what python-dotenv fills in, whatever quotes surround it.
-	expansion = regexp.MustCompile(`\$\{[^}:]*(:-[^}]*)?\}`)
 )
 
 func (n Node) renderVariables(o Output) (string, error) {
@@ -53,7 +51,7 @@ func (o Output) spell(variable Variable) (text, obstacle string) {
 		}
 		return value, ""
 	case AsDotenv:
-		if expansion.MatchString(value) {
+		if dotenv.Expansion.MatchString(value) {
 			return "", "whose ${...} some readers would fill in"
 		}
 		if text, ok := dotenv.Portable(value); ok {
@@ -73,4 +71,10 @@ func shellWord(value string) string {
 		return `"` + value + `"`
 	}
 	return "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+}
+
+// IsPortableEnv reports whether dotenv libraries read a text in the output [AsEnv] as a shell does.
+func IsPortableEnv(text string) bool {
+	parsed, err := dotenv.Dialect.Parse(text)
+	return err == nil && len(parsed.Remarks) == 0 && !strings.Contains(text, "\r")
 }

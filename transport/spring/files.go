@@ -53,7 +53,7 @@ func (s server) mergedFile(r *web.Request, file, label string) error {
 }
 
 // splitFileName finds where the application's name ends, since both it and a profile may have hyphens.
-// It takes the first reading that has a document, and failing all, splits at the last hyphen.
+// It takes the longest name that has a document, and failing all, splits at the last hyphen.
 // Only what the caller may read counts, so the choice tells nothing of the rest.
 func splitFileName(r *web.Request, stem string) (application, profiles string) {
 	type reading struct{ application, profiles string }
@@ -69,13 +69,12 @@ func splitFileName(r *web.Request, stem string) (application, profiles string) {
 			return r.Center.HasProfile(r.Caller, core.DocID{Namespace: namespace, DataID: profile})
 		})
 	}
-	for _, one := range readings[1:] {
-		if has(one.application, one.profiles) {
-			return one.application, one.profiles
-		}
+	// NAME-PROFILE is how Spring reads it, so that document goes before an application with the whole name.
+	if len(readings) > 1 && has(readings[1].application, readings[1].profiles) {
+		return readings[1].application, readings[1].profiles
 	}
 	for _, one := range readings {
-		if has(one.application, defaultProfile) {
+		if has(one.application, one.profiles) || has(one.application, defaultProfile) {
 			return one.application, one.profiles
 		}
 	}

@@ -59,6 +59,9 @@ func applyCommand() *cobra.Command {
 		for _, file := range contents.Backups {
 			s.say("skipping %s, which is left over from an editor or a merge", oneLine(file))
 		}
+		for _, file := range contents.Hidden {
+			s.say("skipping %s, which is hidden; to publish it, give it a name such as app.env", oneLine(file))
+		}
 		published, err := s.published(contents.Namespaces)
 		if err != nil {
 			return err

@@ -58,9 +58,9 @@ func (s *session) readDocumentFile(doc, name, named, charset string) (file docum
 // chooseFormat keeps that of a stored document. For a new one, the file's suffix outweighs the document's.
 func (f *documentFile) chooseFormat(doc string) error {
 	f.format = format.Format(f.current.Format)
-	byFile, known := format.BySuffix(filepath.Base(f.name))
+	suffix := strings.ToLower(suffixOf(f.name))
+	byFile, known := format.BySuffix(suffix)
 	byDoc, _ := format.BySuffix(path.Base(doc))
-	suffix := strings.ToLower(filepath.Ext(f.name))
 	switch {
 	case !known || byFile == f.format || byFile == byDoc:
 	case f.current.Version != 0:
@@ -74,6 +74,15 @@ func (f *documentFile) chooseFormat(doc string) error {
 		f.format, f.byFileName = byFile, true
 	}
 	return nil
+}
+
+// suffixOf is filepath.Ext, except that it knows .env.production and its like for .env files.
+func suffixOf(file string) string {
+	suffix := filepath.Ext(file)
+	if _, known := format.BySuffix(suffix); !known && strings.HasPrefix(filepath.Base(file), ".env.") {
+		return ".env"
+	}
+	return suffix
 }
 
 // readsOtherwiseAs reports whether the file is valid both in its chosen format and in another, with different values.
@@ -103,7 +112,7 @@ func (f *documentFile) explain(err error) error {
 	}
 	if text, undecoded := f.text(); undecoded == nil && f.byFileName {
 		if _, unparsed := format.Parse(f.format, text); unparsed != nil {
-			return fmt.Errorf("%s was not published: %w (%s)", f.name, err, format.Advice(filepath.Base(f.name)))
+			return fmt.Errorf("%s was not published: %w (%s)", f.name, err, format.Advice(suffixOf(f.name)))
 		}
 	}
 	return fmt.Errorf("%s was not published: %w", f.name, err)

@@ -58,7 +58,7 @@ func describeChange(diff string, keys []sdk.KeyChange, text bool) string {
 	for _, key := range keys {
 		fmt.Fprintf(&lines, "  %s %s\n", key.Change, oneLine(keyIn(key.Key, key.InPart)))
 	}
-	return cmp.Or(lines.String(), "  only text outside keys changes; --diff shows it\n")
+	return cmp.Or(lines.String(), "  the text changes, but no key does; --diff shows it\n")
 }
 
 // printChanges describes each document's change, under a heading that also shows one without a diff.
@@ -86,7 +86,8 @@ func (s *session) sayVerdict(result sdk.Result, refusal error) {
 		for _, key := range change.Keys {
 			keys = append(keys, key.Change+" "+oneLine(keyIn(key.Key, key.InPart)))
 		}
-		if keys != nil {
+		// Without the text, the keys have been printed in its place.
+		if keys != nil && (s.json || s.showsText()) {
 			s.say("keys of %s/%s: %s", change.Namespace, change.DataID, someOf(keys, len(keys)))
 		}
 	}

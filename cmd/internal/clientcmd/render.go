@@ -3,7 +3,7 @@ package clientcmd
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +20,9 @@ func renderCommand() *cobra.Command {
 		options := []sdk.Option{sdk.Key(file.key)}
 		if preview {
 			options = append(options, sdk.AsClient())
+		}
+		if file.path == "-" {
+			file.path = ""
 		}
 		switch {
 		case explain:
@@ -79,8 +82,14 @@ func (s *session) chooseOutput(file *renderedFile) (err error) {
 	if file.output, err = format.OutputNamed(named); err != nil {
 		return err
 	}
-	if bySuffix, err := format.OutputNamed(strings.TrimPrefix(filepath.Ext(file.path), ".")); err == nil && !flags.Changed("format") && !file.raw {
-		file.output, file.anyReader = bySuffix, bySuffix == format.AsEnv
+	if !flags.Changed("format") && !file.raw {
+		suffix := strings.ToLower(suffixOf(file.path))
+		if bySuffix, err := format.OutputNamed(strings.TrimPrefix(suffix, ".")); err == nil {
+			file.output, file.anyReader = bySuffix, bySuffix == format.AsEnv
+		} else if slices.Contains([]string{".toml", ".ini", ".xml"}, suffix) {
+			return fmt.Errorf("a view cannot be written as %s; add --raw for one document's own bytes, or --format with %s",
+				suffix, format.OutputChoices)
+		}
 	}
 	if flags.Changed("names") && !file.output.HasVariables() {
 		return errors.New("--names is for the formats env, dotenv and docker")

@@ -1,12 +1,11 @@
 package clientcmd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
-	"strings"
+	"path/filepath"
 	"time"
 
 	"github.com/keelson-config/keelson/cmd/internal/child"
@@ -53,13 +52,17 @@ func (f renderedFile) render(values *sdk.Values) (string, error) {
 		return f.rawValue(node)
 	}
 	text, err := node.WithNaming(f.naming).Render(f.output)
-	return text, cmp.Or(err, f.checkReaders(text))
+	if err != nil {
+		return "", err
+	}
+	return text, f.checkReaders(text)
 }
 
-// checkReaders refuses the quoting that only a shell reads, unless the file is known to be for one.
+// checkReaders refuses values that only a shell reads correctly, unless the file is known to be for one.
 func (f renderedFile) checkReaders(text string) error {
-	if f.anyReader && strings.Contains(text, `'\''`) {
-		return fmt.Errorf("a value has quotes that a shell and dotenv libraries read differently; say who reads %s, with --format env, dotenv or docker", f.path)
+	if f.anyReader && !format.IsPortableEnv(text) {
+		return fmt.Errorf("a value has quotes, backslashes or ${...} that a shell and dotenv libraries read differently; "+
+			"say who reads %s, with --format env, dotenv or docker", f.path)
 	}
 	return nil
 }
@@ -112,7 +115,10 @@ func (s *session) keepRendered(name string, file renderedFile) error {
 		return nil
 	}
 	if err == nil {
-		err = k.refresh(false)
+		if _, absent := os.Stat(k.pendingReloadFile()); absent == nil && k.reload != "" {
+			k.reloadFailure = errors.New("the reload command has not succeeded since the file changed")
+		}
+		err = k.refresh(true)
 	}
 	if err != nil {
 		return withRawCure(err)
@@ -163,6 +169,10 @@ func (k *fileKeeper) refresh(retryReload bool) error {
 	}
 	changed := !outfile.Holds(k.path, text)
 	if changed {
+		if k.reload != "" {
+			// In a read-only folder, only this process remembers that a reload is due.
+			_ = os.WriteFile(k.pendingReloadFile(), nil, 0o600)
+		}
 		if err := k.writeFile(k.path, text); err != nil {
 			k.confirmUnlessCandidate(values, err)
 			return err
@@ -180,6 +190,12 @@ func (k *fileKeeper) refresh(retryReload bool) error {
 	return nil
 }
 
+// pendingReloadFile exists from a change of the file until a reload succeeds. It tells a restarted
+// watcher that the program has not taken the file, although the file is current.
+func (k *fileKeeper) pendingReloadFile() string {
+	return filepath.Join(filepath.Dir(k.path), "."+filepath.Base(k.path)+".reload-pending")
+}
+
 // confirmUnlessCandidate reports a failure that the values did not cause.
 func (k *fileKeeper) confirmUnlessCandidate(values *sdk.Values, failure error) {
 	if len(values.Candidates()) == 0 {
@@ -193,6 +209,7 @@ func (k *fileKeeper) runReload(values *sdk.Values) {
 		return
 	}
 	if err == nil {
+		_ = os.Remove(k.pendingReloadFile()) // if it stays, the next start reloads once more
 		k.reloadFailure = nil
 		k.Confirm(values, nil)
 		return

@@ -95,7 +95,7 @@ func charsetFlag(command *cobra.Command, charset *string) {
 
 // partFlag adds the flag that session.part reads.
 func partFlag(command *cobra.Command) *cobra.Command {
-	command.Flags().Int("part", 0, "the key is in the part with this `number`, which get --keys shows")
+	command.Flags().Int("part", 0, "the key is in the part with this `number`, from 1, which get --keys shows")
 	return command
 }
 

@@ -22,6 +22,8 @@ type Contents struct {
 	Skipped []string
 	// Backups are the files that editors and merges leave. Write gives no document such a file.
 	Backups []string
+	// Hidden are .env files. Like all hidden files they are left out, but a user may expect otherwise.
+	Hidden []string
 }
 
 // Read loads every file, and reports the faults of all. It skips dot-files.
@@ -57,6 +59,9 @@ func (r *reader) each(dir string, visit func(file, name string, info fs.FileInfo
 	}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), ".") {
+			if dir != "." && strings.HasPrefix(entry.Name(), ".env") {
+				r.Hidden = append(r.Hidden, path.Join(dir, entry.Name()))
+			}
 			continue
 		}
 		file := path.Join(dir, entry.Name())

@@ -3,6 +3,7 @@
 package dotenv
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -12,6 +13,9 @@ import (
 
 // Dialect reads a text as one map from names to strings. A name that is written twice is in it twice. It never expands $.
 var Dialect = syntax.Dialect{Parse: parse, Flat: true, Render: render}
+
+// Expansion matches what python-dotenv fills in, whatever quotes surround it.
+var Expansion = regexp.MustCompile(`\$\{[^}:]*(:-[^}]*)?\}`)
 
 type parser struct {
 	syntax.Text
@@ -64,6 +68,10 @@ func (p *parser) entry() (n tree.Node, err error) {
 		n.Start, n.End = afterSign, afterSign
 	default:
 		err = p.bare(&n)
+	}
+	if Expansion.MatchString(n.Text) {
+		const problem = "${...} is kept as it is, as Node.js does; python-dotenv and Compose would fill it in"
+		p.remarks = append(p.remarks, syntax.Remark{At: n.Start, Problem: problem})
 	}
 	p.at = n.End
 	return n, err
