@@ -3,11 +3,16 @@ package core
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func (m *manager) Apply(ctx context.Context, index uint64, data []byte) error {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	if m.failure != nil {
 		return m.failure
 	}
@@ -21,7 +26,7 @@ func (m *manager) Apply(ctx context.Context, index uint64, data []byte) error {
 	if err := m.engine.Write(ctx, next.rows); err != nil {
 		return m.fail("write", err)
 	}
-	if m.embedded() {
+	if m.embedded {
 		if err := m.engine.Sync(ctx); err != nil {
 			return m.fail("sync", err)
 		}
@@ -49,29 +54,30 @@ func (m *manager) Apply(ctx context.Context, index uint64, data []byte) error {
 // Memory changes only in install, after the engine has taken the rows.
 type transition struct {
 	state *state
-	head  head
+	head  storefmt.Head
 	rows  []Mutation
 
 	changed   []*Document // every new version, in order
-	docs      map[DocID]*stored
+	docs      map[DocID]*storedDoc
 	forgotten map[DocID]bool
 	records   map[RecordID]*Record
-	receipts  []*receipt
+	receipts  []*storefmt.Receipt
 	expired   int
 }
 
-func newTransition(from *state, index uint64, data []byte) (t *transition, stale bool, err error) {
+func newTransition(from *state, index uint64, data []byte) (t *transition, stale bool, _ error) {
 	t = &transition{state: from, head: from.head}
 	t.head.Index = index
 	if len(data) > 0 {
-		var decoded entry
-		if err := decodeVersioned("it", data, &decoded); err != nil {
+		var decoded storefmt.Entry
+		version, err := decoded.Decode(data)
+		if err != nil {
 			return nil, false, err
 		}
-		switch version := data[0]; {
+		switch {
 		case decoded.Upgrade:
 			t.upgrade(version)
-		case decoded.Restamp != "":
+		case decoded.BumpRevision != "":
 			err = t.run(&decoded)
 		case decoded.Base > from.head.Revision:
 			err = Errorf(ErrCorrupt, "it follows revision %d, but this store is at %d", decoded.Base, from.head.Revision)
@@ -86,23 +92,23 @@ func newTransition(from *state, index uint64, data []byte) (t *transition, stale
 			return nil, false, err
 		}
 	}
-	t.rows = append(t.rows, t.head.row())
+	t.rows = append(t.rows, headRow(&t.head))
 	return t, stale, nil
 }
 
-func (t *transition) run(e *entry) error {
+func (t *transition) run(e *storefmt.Entry) error {
 	t.rows = make([]Mutation, 0, 4*len(e.Commits)+1)
-	t.docs = make(map[DocID]*stored, len(e.Commits))
+	t.docs = make(map[DocID]*storedDoc, len(e.Commits))
 	t.changed = make([]*Document, 0, len(e.Commits))
-	if e.Restamp != "" {
-		t.expandRestamp(e)
+	if e.BumpRevision != "" {
+		t.expandBumpRevision(e)
 	}
 	if e.Floor > t.head.Floor {
 		t.raiseFloor(e.Floor)
 	}
 	for _, due := range t.state.receipts.due(e.UnixMilli) {
-		key := receiptKey(due.Revision)
-		t.delete(receiptBucket, key, weigh(key, encode(due)))
+		key := storefmt.ReceiptKey(due.Revision)
+		t.delete(storefmt.ReceiptBucket, key, storefmt.SumRow(key, storefmt.EncodeRow(due)))
 		t.expired++
 	}
 	for i := range e.Commits {
@@ -117,8 +123,8 @@ func (t *transition) run(e *entry) error {
 			t.editRecord(record)
 		}
 		if c.Once != nil {
-			added := &receipt{Once: *c.Once, Revision: t.head.Revision, UnixMilli: e.UnixMilli}
-			t.put(receiptBucket, receiptKey(added.Revision), encode(added), weight{})
+			added := &storefmt.Receipt{Once: *c.Once, Revision: t.head.Revision, UnixMilli: e.UnixMilli}
+			t.put(storefmt.ReceiptBucket, storefmt.ReceiptKey(added.Revision), storefmt.EncodeRow(added), storefmt.RowSum{})
 			t.receipts = append(t.receipts, added)
 		}
 	}
@@ -131,16 +137,16 @@ func (t *transition) run(e *entry) error {
 	return nil
 }
 
-func (t *transition) put(bucket string, key, value []byte, replaced weight) weight {
-	added := weigh(key, value)
-	t.head.Tally.remove(replaced)
-	t.head.Tally.add(added)
+func (t *transition) put(bucket string, key, value []byte, replaced storefmt.RowSum) storefmt.RowSum {
+	added := storefmt.SumRow(key, value)
+	t.head.Checksum.Remove(replaced)
+	t.head.Checksum.Add(added)
 	t.rows = append(t.rows, Mutation{Bucket: bucket, Key: key, Value: value})
 	return added
 }
 
-func (t *transition) delete(bucket string, key []byte, removed weight) {
-	t.head.Tally.remove(removed)
+func (t *transition) delete(bucket string, key []byte, removed storefmt.RowSum) {
+	t.head.Checksum.Remove(removed)
 	t.rows = append(t.rows, Mutation{Bucket: bucket, Key: key, Delete: true})
 }
 
@@ -150,7 +156,7 @@ func (t *transition) raiseFloor(floor uint64) {
 	t.state.eachSlot(func(s *slot) {
 		if s.doc.Deleted && s.doc.Version <= floor {
 			t.forgotten[s.doc.ID] = true
-			t.delete(versionBucket, versionKey(s.doc.ID), s.stamp)
+			t.delete(storefmt.VersionBucket, versionKey(s.doc.ID), s.metadata)
 			t.dropHistory(s.doc.ID, s.past)
 		}
 	})
@@ -158,17 +164,17 @@ func (t *transition) raiseFloor(floor uint64) {
 
 func (t *transition) dropHistory(id DocID, rows []pastRow) {
 	for _, row := range rows {
-		t.delete(historyBucket, historyKey(id, row.version), row.weight)
+		t.delete(storefmt.HistoryBucket, historyKey(id, row.version), row.sum)
 	}
 }
 
-func (t *transition) edit(e *entry, c *commit, change *edit) error {
+func (t *transition) edit(e *storefmt.Entry, c *storefmt.Commit, change *storefmt.Edit) error {
 	id := DocID{change.Namespace, change.DataID}
 	draft := t.docs[id]
 	if draft == nil {
-		draft = &stored{}
+		draft = &storedDoc{}
 		if current := t.state.slot(id); current != nil && !t.forgotten[id] {
-			*draft = current.stored
+			*draft = current.storedDoc
 		}
 		t.docs[id] = draft
 	}
@@ -179,7 +185,7 @@ func (t *transition) edit(e *entry, c *commit, change *edit) error {
 			created = before.Created
 		}
 	}
-	text, undo, err := change.Splice.apply(base)
+	text, undo, err := change.Splice.Apply(base)
 	if err != nil {
 		return err
 	}
@@ -190,8 +196,9 @@ func (t *transition) edit(e *entry, c *commit, change *edit) error {
 	t.changed = append(t.changed, draft.doc)
 
 	if before != nil {
-		value := encode(&pastVersion{Stamp: stampOf(before), Undo: undo})
-		draft.past = append(draft.past, pastRow{before.Version, t.put(historyBucket, historyKey(id, before.Version), value, weight{})})
+		value := storefmt.EncodeRow(&storefmt.PastVersion{Metadata: metadataOf(before), Undo: undo})
+		sum := t.put(storefmt.HistoryBucket, historyKey(id, before.Version), value, storefmt.RowSum{})
+		draft.past = append(draft.past, pastRow{before.Version, sum})
 	}
 	if excess := len(draft.past) - max(e.History-1, 0); excess > 0 {
 		t.dropHistory(id, draft.past[:excess])
@@ -200,38 +207,40 @@ func (t *transition) edit(e *entry, c *commit, change *edit) error {
 	return nil
 }
 
-func (t *transition) store(final *stored) {
+func (t *transition) store(final *storedDoc) {
 	doc := final.doc
-	final.stamp = t.put(versionBucket, versionKey(doc.ID), encode(stampOf(doc)), final.stamp)
+	final.metadata = t.put(storefmt.VersionBucket, versionKey(doc.ID), storefmt.EncodeRow(new(metadataOf(doc))), final.metadata)
 	if doc.Deleted {
 		t.delete(doc.ID.Namespace, []byte(doc.ID.DataID), final.text)
-		final.text = weight{}
-	} else if current := t.state.slot(doc.ID); current == nil || current.doc.Deleted || current.doc.Text != doc.Text {
+		final.text = storefmt.RowSum{}
+		return
+	}
+	if current := t.state.slot(doc.ID); current == nil || current.doc.Deleted || current.doc.Text != doc.Text {
 		final.text = t.put(doc.ID.Namespace, []byte(doc.ID.DataID), []byte(doc.Text), final.text)
 	}
 }
 
-func (t *transition) editRecord(change recordEdit) {
+func (t *transition) editRecord(change storefmt.RecordEdit) {
 	id := RecordID{change.Kind, change.Name}
 	key := recordKey(id)
 	before, edited := t.records[id]
 	if !edited {
 		before = t.state.records[id.Kind][id.Name]
 	}
-	var replaced weight
+	var replaced storefmt.RowSum
 	if before != nil {
-		replaced = weigh(key, encode(before))
+		replaced = storefmt.SumRow(key, storefmt.EncodeRow(before))
 	}
 	if t.records == nil {
 		t.records = map[RecordID]*Record{}
 	}
 	if change.Deleted {
 		t.records[id] = nil
-		t.delete(recordBucket, key, replaced)
+		t.delete(storefmt.RecordBucket, key, replaced)
 		return
 	}
 	t.records[id] = &Record{Value: change.Value, Version: t.head.Revision}
-	t.put(recordBucket, key, encode(t.records[id]), replaced)
+	t.put(storefmt.RecordBucket, key, storefmt.EncodeRow(t.records[id]), replaced)
 }
 
 func (t *transition) install() {
@@ -252,4 +261,28 @@ func (t *transition) install() {
 	for _, added := range t.receipts {
 		s.receipts.add(added)
 	}
+}
+
+// upgrade raises the cluster version. This is where rows are converted when a version changes their layout.
+// Version 2 changes none.
+func (t *transition) upgrade(version byte) { t.head.Version = max(t.head.Version, version) }
+
+// expandBumpRevision turns the entry into the one commit that it stands for in this state.
+func (t *transition) expandBumpRevision(e *storefmt.Entry) {
+	t.head.Revision = max(t.head.Revision, uint64(time.UnixMilli(e.UnixMilli).UnixMicro())-1)
+	t.head.Floor = t.head.Revision
+
+	all := storefmt.Commit{Author: "keelson", Message: e.BumpRevision}
+	var docs []*Document
+	t.state.eachSlot(func(s *slot) { docs = append(docs, s.doc) })
+	slices.SortFunc(docs, byVersion)
+	for _, doc := range docs {
+		all.Edits = append(all.Edits, editOf(doc, storefmt.Splice{}))
+	}
+	// The nodes that declared capacities are gone.
+	for node := range t.state.records[storefmt.CapacityRecords] {
+		all.Records = append(all.Records, storefmt.RecordEdit{Kind: storefmt.CapacityRecords, Name: node, Deleted: true})
+	}
+	// No history is dropped to make room.
+	e.Commits, e.History = []storefmt.Commit{all}, math.MaxInt32
 }

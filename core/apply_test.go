@@ -7,6 +7,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/leveldb"
 	"github.com/keelson-config/keelson/engines/ristretto"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func (s *store) prepare(ops ...core.Op) []byte {
@@ -38,7 +39,7 @@ func TestAnEntryThatCannotBeReadChangesNothing(t *testing.T) {
 	// An entry is a version byte and a CBOR map, whose first byte counts its fields.
 	withNewField := slices.Concat([]byte{entry[0], entry[1] + 1}, entry[2:], []byte{23, 0})
 	wantErr(t, s.Apply(ctx, 1, withNewField), core.ErrNewerFormat)
-	wantErr(t, s.Apply(ctx, 1, append([]byte{core.MaxClusterVersion + 1}, entry[1:]...)), core.ErrNewerFormat)
+	wantErr(t, s.Apply(ctx, 1, append([]byte{storefmt.MaxClusterVersion + 1}, entry[1:]...)), core.ErrNewerFormat)
 	wantErr(t, s.Apply(ctx, 1, append([]byte{0}, entry[1:]...)), core.ErrCorrupt)
 	wantErr(t, s.Apply(ctx, 1, ahead.log[1]), core.ErrCorrupt)
 	for size := 1; size < len(entry); size++ {

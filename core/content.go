@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 // parseNewText parses the text of a PutText, and refuses one that must not be published.
@@ -42,8 +43,8 @@ func refuseNewFaults(id DocID, before, after *format.Document) error {
 }
 
 // requireVersion2 refuses, while a node of the first release may be a member, what that node would misread.
-func (m *manager) requireVersion2(version int, id DocID) error {
-	if version > FirstClusterVersion || m.embedded() {
+func requireVersion2(version int, embedded bool, id DocID) error {
+	if version > storefmt.FirstClusterVersion || embedded {
 		return nil
 	}
 	return Errorf(ErrRefused, "%s: this change uses a format, syntax or option that needs cluster version 2, so nothing was changed; "+

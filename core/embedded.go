@@ -9,8 +9,6 @@ import (
 // embeddedOwner marks an engine that is the only copy of its data, and so is never rebuilt.
 const embeddedOwner = "embedded"
 
-func (m *manager) embedded() bool { return m.log.NodeID() == embeddedOwner }
-
 // embeddedLog is the Log of a store without replicas: a lock.
 type embeddedLog struct {
 	mu    sync.Mutex

@@ -56,7 +56,7 @@ func (p *Pending) Record(id RecordID) *Record {
 }
 
 // Parse is the manager's.
-func (p *Pending) Parse(doc *Document) (*format.Document, error) { return p.planner.manager.Parse(doc) }
+func (p *Pending) Parse(doc *Document) (*format.Document, error) { return p.planner.parsed.parse(doc) }
 
 // DryRunResult is what a write would do.
 type DryRunResult struct {
@@ -65,20 +65,20 @@ type DryRunResult struct {
 	Warnings      []string
 }
 
-func (m *manager) DryRun(ctx context.Context, write Write) (rehearsal DryRunResult, err error) {
-	if rehearsal.Warnings, err = m.check(ctx, &write); err != nil {
-		return rehearsal, err
+func (m *manager) DryRun(ctx context.Context, write Write) (dryRun DryRunResult, err error) {
+	if dryRun.Warnings, err = m.checker.check(ctx, &write); err != nil {
+		return dryRun, err
 	}
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	if err := m.usable(); err != nil {
-		return rehearsal, err
+		return dryRun, err
 	}
 	plan := m.newPlanner(time.Now(), 1)
 	plan.guard = func(p *Pending) error {
-		rehearsal.After = p.Documents
+		dryRun.After = p.Documents
 		for _, doc := range p.Documents {
-			rehearsal.Before = append(rehearsal.Before, p.Before(doc.ID))
+			dryRun.Before = append(dryRun.Before, p.Before(doc.ID))
 		}
 		if m.guard == nil {
 			return nil
@@ -86,6 +86,6 @@ func (m *manager) DryRun(ctx context.Context, write Write) (rehearsal DryRunResu
 		return m.guard(p)
 	}
 	result, err := plan.add(&write)
-	rehearsal.Warnings = append(rehearsal.Warnings, result.Warnings...)
-	return rehearsal, err
+	dryRun.Warnings = append(dryRun.Warnings, result.Warnings...)
+	return dryRun, err
 }

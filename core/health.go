@@ -21,8 +21,8 @@ func (m *manager) failRead(ctx context.Context, doing string, err error) error {
 
 // reportDamage fails an engine in which a reader found damage, so that it gets rebuilt.
 func (m *manager) reportDamage(engine *openEngine, err error) {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	if m.engine == engine && m.failure == nil {
 		_ = m.fail("give back its rows", err) // the next Apply or Probe returns it
 	}
@@ -42,8 +42,8 @@ func (m *manager) usable() error {
 var errRebuilding = Errorf(ErrUnavailable, "the storage engine is being rebuilt")
 
 func (m *manager) Probe(ctx context.Context) error {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	if m.failure != nil {
 		return m.failure
 	}
@@ -62,8 +62,8 @@ func (m *manager) Probe(ctx context.Context) error {
 }
 
 func (m *manager) Check(ctx context.Context) error {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	if m.failure != nil {
 		return m.failure
 	}
@@ -77,5 +77,5 @@ func (m *manager) Digest() Digest {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	h := &m.working.head
-	return Digest{Revision: h.Revision, Bytes: h.Tally.Bytes, Sum: h.Tally.Sum}
+	return Digest{Revision: h.Revision, Bytes: h.Checksum.Bytes, Sum: h.Checksum.Sum}
 }

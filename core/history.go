@@ -5,14 +5,16 @@ import (
 	"errors"
 	"iter"
 	"slices"
+
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func (m *manager) History(ctx context.Context, id DocID) iter.Seq2[*Document, error] {
 	return func(yield func(*Document, error) bool) {
-		var kept stored
+		var kept storedDoc
 		m.mu.RLock()
 		if found := m.served.slot(id); found != nil {
-			kept = found.stored
+			kept = found.storedDoc
 		}
 		engine, rebuilding := m.engine, m.served != m.working
 		m.mu.RUnlock()
@@ -32,7 +34,7 @@ func (m *manager) History(ctx context.Context, id DocID) iter.Seq2[*Document, er
 				if !m.keeps(id, row) {
 					return // a write has dropped the oldest versions since the walk began
 				}
-				err = errRowsDiffer
+				err = storefmt.ErrChecksum
 			}
 			if errors.Is(err, ErrCorrupt) {
 				m.reportDamage(engine, err)
@@ -50,25 +52,25 @@ func (m *manager) History(ctx context.Context, id DocID) iter.Seq2[*Document, er
 
 // keeps waits for a write that is under way, which drops rows from the engine before it does from memory.
 func (m *manager) keeps(id DocID, row pastRow) bool {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	found := m.served.slot(id)
 	return found != nil && slices.Contains(found.past, row)
 }
 
 func previousVersion(ctx context.Context, engine Engine, next *Document, row pastRow) (*Document, error) {
 	key := historyKey(next.ID, row.version)
-	value, err := engine.Get(ctx, historyBucket, key)
+	value, err := engine.Get(ctx, storefmt.HistoryBucket, key)
 	if err != nil {
 		return nil, err
 	}
-	if weigh(key, value) != row.weight {
-		return nil, errRowsDiffer
+	if storefmt.SumRow(key, value) != row.sum {
+		return nil, storefmt.ErrChecksum
 	}
-	var past pastVersion
-	if err := decodeRow(value, &past); err != nil {
+	var past storefmt.PastVersion
+	if err := storefmt.DecodeRow(value, &past); err != nil {
 		return nil, err
 	}
-	text, _, err := past.Undo.apply(next.Text)
-	return past.Stamp.document(next.ID, text), err
+	text, _, err := past.Undo.Apply(next.Text)
+	return documentFrom(next.ID, &past.Metadata, text), err
 }

@@ -2,53 +2,59 @@ package core
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"maps"
 	"slices"
+
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
-func readHead(ctx context.Context, engine Engine) (found head, err error) {
-	data, err := engine.Get(ctx, headBucket, headKey)
+func readHead(ctx context.Context, engine Engine) (found storefmt.Head, err error) {
+	data, err := engine.Get(ctx, storefmt.HeadBucket, storefmt.HeadKey)
 	if errors.Is(err, ErrNotFound) {
 		return found, nil
 	}
 	if err != nil {
 		return found, err
 	}
-	err = found.read(data)
+	err = found.Decode(data)
 	return found, err
 }
 
 // loader reads an engine's rows into memory, and counts them against its head.
 type loader struct {
-	state *state
-	docs  map[DocID]*stored
-	tally tally
+	state    *state
+	docs     map[DocID]*storedDoc
+	checksum storefmt.Checksum
 }
 
 // load returns ErrCorrupt unless the rows are exactly those that the head vouches for.
-func load(ctx context.Context, engine *openEngine, found head) (*state, error) {
-	l := loader{state: newState(found.Owner), docs: map[DocID]*stored{}}
+func load(ctx context.Context, engine *openEngine, found storefmt.Head) (*state, error) {
+	l := loader{state: newState(found.Owner), docs: map[DocID]*storedDoc{}}
 	l.state.head = found
-	scan := func(bucket string, read func(key, value []byte, row weight) error) error {
+	scan := func(bucket string, read func(key, value []byte, row storefmt.RowSum) error) error {
 		return engine.each(ctx, bucket, func(key, value []byte) error {
-			row := weigh(key, value)
-			l.tally.add(row)
+			row := storefmt.SumRow(key, value)
+			l.checksum.Add(row)
 			return read(key, value, row)
 		})
 	}
 	for _, step := range []struct {
 		bucket string
-		read   func(key, value []byte, row weight) error
-	}{{versionBucket, l.readStamp}, {historyBucket, l.readPast}, {recordBucket, l.readRecord}, {receiptBucket, l.readReceipt}} {
+		read   func(key, value []byte, row storefmt.RowSum) error
+	}{
+		{storefmt.VersionBucket, l.readMetadata},
+		{storefmt.HistoryBucket, l.readPast},
+		{storefmt.RecordBucket, l.readRecord},
+		{storefmt.ReceiptBucket, l.readReceipt},
+	} {
 		if err := scan(step.bucket, step.read); err != nil {
 			return nil, err
 		}
 	}
 
-	ordered := slices.AppendSeq(make([]*stored, 0, len(l.docs)), maps.Values(l.docs))
-	slices.SortFunc(ordered, func(a, b *stored) int { return byVersion(a.doc, b.doc) })
+	ordered := slices.AppendSeq(make([]*storedDoc, 0, len(l.docs)), maps.Values(l.docs))
+	slices.SortFunc(ordered, func(a, b *storedDoc) int { return byVersion(a.doc, b.doc) })
 	for _, doc := range ordered {
 		l.state.put(*doc)
 	}
@@ -57,70 +63,57 @@ func load(ctx context.Context, engine *openEngine, found head) (*state, error) {
 			return nil, err
 		}
 	}
-	if l.tally != found.Tally {
-		return nil, errRowsDiffer
+	if l.checksum != found.Checksum {
+		return nil, storefmt.ErrChecksum
 	}
 	return l.state, nil
 }
 
-var errRowsDiffer = Errorf(ErrCorrupt, "the engine's data is damaged: its rows do not add up to their checksum")
-
-func (l *loader) readStamp(key, value []byte, row weight) error {
-	var found stamp
-	if err := decodeRow(value, &found); err != nil {
+func (l *loader) readMetadata(key, value []byte, row storefmt.RowSum) error {
+	var found storefmt.Metadata
+	if err := storefmt.DecodeRow(value, &found); err != nil {
 		return err
 	}
-	namespace, dataID := splitKey(key)
+	namespace, dataID := storefmt.SplitKey(key)
 	id := DocID{namespace, dataID}
 	if id.Check() != nil {
-		return errRowsDiffer
+		return storefmt.ErrChecksum
 	}
-	l.docs[id] = &stored{doc: found.document(id, ""), stamp: row}
+	l.docs[id] = &storedDoc{doc: documentFrom(id, &found, ""), metadata: row}
 	return nil
 }
 
-func (n *namespace) readText(key, value []byte, row weight) error {
+func (n *namespace) readText(key, value []byte, row storefmt.RowSum) error {
 	owner := n.slots[string(key)]
 	if owner == nil || owner.doc.Deleted {
-		return errRowsDiffer
+		return storefmt.ErrChecksum
 	}
 	owner.doc.Text, owner.text = string(value), row
 	return nil
 }
 
-func (l *loader) readPast(key, _ []byte, row weight) error {
-	if len(key) <= historySuffix {
-		return errRowsDiffer
-	}
-	namespace, dataID := splitKey(key[:len(key)-historySuffix])
+func (l *loader) readPast(key, _ []byte, row storefmt.RowSum) error {
+	namespace, dataID, version, ok := storefmt.SplitHistoryKey(key)
 	owner := l.docs[DocID{namespace, dataID}]
-	if owner == nil {
-		return errRowsDiffer
+	if !ok || owner == nil {
+		return storefmt.ErrChecksum
 	}
-	owner.past = append(owner.past, pastRow{binary.BigEndian.Uint64(key[len(key)-8:]), row})
+	owner.past = append(owner.past, pastRow{version, row})
 	return nil
 }
 
-func (l *loader) readRecord(key, value []byte, _ weight) error {
-	kind, name := splitKey(key)
+func (l *loader) readRecord(key, value []byte, _ storefmt.RowSum) error {
+	kind, name := storefmt.SplitKey(key)
 	record := &Record{}
 	l.state.setRecord(RecordID{kind, name}, record)
-	return decodeRow(value, record)
+	return storefmt.DecodeRow(value, record)
 }
 
-func (l *loader) readReceipt(_, value []byte, _ weight) error {
-	found := &receipt{}
-	if err := decodeRow(value, found); err != nil {
+func (l *loader) readReceipt(_, value []byte, _ storefmt.RowSum) error {
+	found := &storefmt.Receipt{}
+	if err := storefmt.DecodeRow(value, found); err != nil {
 		return err
 	}
 	l.state.receipts.add(found)
-	return nil
-}
-
-// decodeRow blames damage for any failure: the head has already vouched for the format version.
-func decodeRow(value []byte, into any) error {
-	if decode("a row", value, into) != nil {
-		return errRowsDiffer
-	}
 	return nil
 }

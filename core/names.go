@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 // MaxNameSize is the longest namespace or dataId, in bytes.
@@ -64,8 +66,8 @@ func (id DocID) compare(other DocID) int {
 
 // CheckNamespace says why name cannot be a namespace, if it cannot.
 func CheckNamespace(name string) error {
-	if name == versionBucket {
-		return Errorf(ErrInvalid, "the namespace %s is reserved; choose another name", versionBucket)
+	if name == storefmt.VersionBucket {
+		return Errorf(ErrInvalid, "the namespace %s is reserved; choose another name", storefmt.VersionBucket)
 	}
 	return CheckName("namespace", name)
 }

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -42,6 +41,8 @@ type Options struct {
 
 // manager is the one ConfigStoreManager.
 type manager struct {
+	keyValues
+
 	provider Provider
 	config   EngineConfig
 	log      Log
@@ -50,19 +51,21 @@ type manager struct {
 	guard    Guard
 	hub      hub
 	parsed   parseCache
-	parsing  chan struct{}
+	checker  *writeChecker
+	// embedded is set if there is no replicated log, so that the engine holds the only copy of the data.
+	embedded bool
 	// writeDelay is 0 if the engine takes each entry before Apply returns.
 	writeDelay time.Duration
 
-	// driving is held by whoever changes the engine or the working state.
-	driving sync.Mutex
+	// applyMu is held by whoever changes the engine or the working state.
+	applyMu sync.Mutex
 	failure error
 	// standIn is nil unless it is in the engine's place.
 	standIn *standIn
 	// unvetted is set from then until the real engine has opened, which may be ahead of the log.
 	unvetted bool
 
-	// mu guards the fields below for readers. Changing them takes driving too.
+	// mu guards the fields below for readers. Changing them takes applyMu too.
 	mu     sync.RWMutex
 	engine *openEngine
 	// working is the state that the engine holds, and served the one that readers see.
@@ -103,7 +106,7 @@ func OpenProvider(ctx context.Context, provider Provider, options Options) (Conf
 	}
 	m := newManager(provider, options)
 	err := m.start(ctx)
-	if errors.Is(err, ErrUnavailable) && options.StandIn.Open != nil && !m.embedded() && ctx.Err() == nil {
+	if errors.Is(err, ErrUnavailable) && options.StandIn.Open != nil && !m.embedded && ctx.Err() == nil {
 		err = m.openStandIn(ctx, &standIn{options.StandIn, err})
 	}
 	if err != nil {
@@ -123,18 +126,20 @@ func newManager(provider Provider, options Options) *manager {
 			Dir: EngineDir(options.Dir, provider.Name), URL: options.URL, Copy: options.Copy,
 			Options: options.EngineOptions, Logger: logger.With("engine", provider.Name),
 		},
-		log:     options.Log,
-		limits:  limits,
-		logger:  logger,
-		guard:   options.Guard,
-		parsed:  newParseCache(limits.DocumentSize),
-		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		log:    options.Log,
+		limits: limits,
+		logger: logger,
+		guard:  options.Guard,
+		parsed: newParseCache(limits.DocumentSize),
 	}
 	if m.log == nil {
 		m.log = &embeddedLog{store: m}
 	} else {
 		m.writeDelay = options.WriteDelay
 	}
+	m.embedded = m.log.NodeID() == embeddedOwner
+	m.keyValues = keyValues{store: m}
+	m.checker = newWriteChecker(m, limits, m.embedded)
 	return m
 }
 
@@ -166,8 +171,8 @@ func (m *manager) Close() error {
 func (m *manager) Destroy() error { return m.end(m.destroyEngine) }
 
 func (m *manager) end(release func() error) error {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	if m.closed() {
 		return nil
 	}

@@ -16,7 +16,7 @@ func (m *manager) start(ctx context.Context) error {
 		return m.Recover(ctx)
 	}
 	advice := fmt.Sprintf("if the files in %s are damaged, move that folder aside: the node rebuilds it from Raft", m.config.Dir)
-	if m.embedded() {
+	if m.embedded {
 		advice = fmt.Sprintf("the files in %s are this store's only copy; if they are damaged, restore a backup into another folder", m.config.Dir)
 	}
 	panicking := true

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -51,7 +50,10 @@ func (e *openEngine) use(caller context.Context, read func() error) error {
 		return nil
 	}
 	// What an interrupted engine reports, such as a missing row, says nothing about its data.
-	return cmp.Or(e.interruption(caller), err)
+	if interrupted := e.interruption(caller); interrupted != nil {
+		return interrupted
+	}
+	return err
 }
 
 // interruption says why a read must stop, if it must.
@@ -129,7 +131,10 @@ func (c *cursor) each(visit func(key, value []byte) error) error {
 	var key, value []byte
 	next := func() error {
 		if !c.rows.Next() {
-			return cmp.Or(c.rows.Err(), errLastRow)
+			if err := c.rows.Err(); err != nil {
+				return err
+			}
+			return errLastRow
 		}
 		key, value = append(key[:0], c.rows.Key()...), append(value[:0], c.rows.Value()...)
 		return nil

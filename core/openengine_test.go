@@ -11,6 +11,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/leveldb"
 	"github.com/keelson-config/keelson/engines/ristretto"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 // slowEngine can keep one read waiting until its context ends. The read then
@@ -117,7 +118,7 @@ func TestAWritersErrorDoesNotFailTheEngine(t *testing.T) {
 	defer taken.Close()
 	reader, writer := io.Pipe()
 	done := inBackground(func() error { return failure(taken.WriteTo(writer)) })
-	equal(t, core.IsSnapshot(reader), true)
+	equal(t, storefmt.IsSnapshot(reader), true)
 	reader.CloseWithError(core.ErrCorrupt)
 	wantErr(t, receive(t, done), core.ErrCorrupt)
 	wantErr(t, s.Probe(ctx), nil)
@@ -173,7 +174,7 @@ func TestAStalledBackupHoldsNothingUp(t *testing.T) {
 
 				must(received.ReadFrom(reader))
 				wantErr(t, receive(t, done), core.ErrUnavailable)
-				wantErr(t, failure(core.InspectSnapshot(&received)), core.ErrCorrupt)
+				wantErr(t, failure(storefmt.InspectSnapshot(&received)), core.ErrCorrupt)
 			})
 		}
 	}

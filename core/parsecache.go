@@ -46,13 +46,15 @@ func (d *Document) Parse() (*format.Document, error) {
 	return parsed, contentError(d.ID, err)
 }
 
-func (m *manager) Parse(doc *Document) (*format.Document, error) {
+func (m *manager) Parse(doc *Document) (*format.Document, error) { return m.parsed.parse(doc) }
+
+func (c parseCache) parse(doc *Document) (*format.Document, error) {
 	if doc.Deleted {
 		return doc.Parse()
 	}
-	cached, found := m.parsed.byID.GetIfPresent(parseKeyOf(doc))
+	cached, found := c.byID.GetIfPresent(parseKeyOf(doc))
 	if !found || cached.doc != doc || cached.result == nil {
-		cached, _ = m.parsed.byID.Compute(parseKeyOf(doc), func(old *parse, found bool) (*parse, otter.ComputeOp) {
+		cached, _ = c.byID.Compute(parseKeyOf(doc), func(old *parse, found bool) (*parse, otter.ComputeOp) {
 			switch {
 			case !found:
 				return &parse{doc: doc}, otter.WriteOp

@@ -1,13 +1,15 @@
 package core
 
 import (
-	"cmp"
 	"errors"
+	"log/slog"
 	"runtime"
 	"runtime/debug"
 	"time"
 
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/errkind"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 const (
@@ -25,13 +27,13 @@ const (
 var errCommitTooLarge = Errorf(ErrTooLarge, "the write changes over %d bytes at once; split it into several", maxCommitSize)
 
 func (m *manager) Prepare(writes []Write, now time.Time) ([]byte, []Outcome, error) {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	if err := m.usable(); err != nil {
 		return nil, nil, err
 	}
 	plan := m.newPlanner(now, len(writes))
-	plan.entry.Floor = plan.room.trim(m.limits.Tombstones)
+	plan.entry.Floor = plan.quota.trim(m.limits.Tombstones)
 
 	outcomes := make([]Outcome, 0, len(writes))
 	started := time.Now()
@@ -42,31 +44,39 @@ func (m *manager) Prepare(writes []Write, now time.Time) ([]byte, []Outcome, err
 			break
 		}
 	}
-	return encodeVersioned(m.working.head.Version, &plan.entry), outcomes, nil
+	return plan.entry.Encode(m.working.head.Version), outcomes, nil
 }
 
 // planner builds one entry. Each write sees the ones before it.
 type planner struct {
-	manager  *manager
 	state    *state
-	entry    entry
-	size     int
-	room     room
+	limits   Limits
+	embedded bool
+	guard    Guard
+	parsed   parseCache
+	logger   *slog.Logger
+
+	entry storefmt.Entry
+	// size is an upper bound on the entry's encoded size.
+	size  int
+	quota quota
+	// docs, records and receipts are what the accepted writes have changed. A nil record is a deleted one.
 	docs     map[DocID]*Document
 	records  map[RecordID]*Record
 	receipts receipts
-	guard    Guard
-	pending  Pending
+	// pending is reused for each call to the guard, to save an allocation.
+	pending Pending
 }
 
 func (m *manager) newPlanner(now time.Time, writes int) *planner {
 	return &planner{
-		manager: m,
-		state:   m.working,
-		entry:   entry{Base: m.working.head.Revision, UnixMilli: now.UnixMilli(), History: m.limits.History, Commits: make([]commit, 0, writes)},
-		docs:    make(map[DocID]*Document, writes),
-		room:    m.room(),
-		guard:   m.guard,
+		state: m.working, limits: m.limits, embedded: m.embedded, guard: m.guard, parsed: m.parsed, logger: m.logger,
+		entry: storefmt.Entry{
+			Base: m.working.head.Revision, UnixMilli: now.UnixMilli(), History: m.limits.History,
+			Commits: make([]storefmt.Commit, 0, writes),
+		},
+		docs:  make(map[DocID]*Document, writes),
+		quota: newQuota(m.working, m.engine.traits.Capacity),
 	}
 }
 
@@ -77,7 +87,7 @@ func (p *planner) add(write *Write) (result Result, err error) {
 		if cause := recover(); cause != nil {
 			// A value that was not thrown by the runtime may quote the document.
 			runtimeError, _ := cause.(runtime.Error)
-			p.manager.logger.Error("a bug in Keelson failed a write", "error", runtimeError, "stack", string(debug.Stack()))
+			p.logger.Error("a bug in Keelson failed a write", "error", runtimeError, "stack", string(debug.Stack()))
 			err = Errorf(ErrInternal, "a bug in Keelson failed this write, and nothing was changed; the leader's log has the details")
 		}
 	}()
@@ -100,7 +110,9 @@ func (p *planner) plan(write *Write) (Result, error) {
 	}
 
 	result := Result{Revision: p.entry.Base + uint64(len(p.entry.Commits)) + 1}
-	planned := commit{Author: write.Author, Message: write.Message, Once: write.Once, Edits: make([]edit, len(ops))}
+	planned := storefmt.Commit{
+		Author: write.Author, Message: write.Message, Once: write.Once, Edits: make([]storefmt.Edit, len(ops)),
+	}
 	next := make([]*Document, len(ops))
 	size, logged, adds := 0, 0, false
 	for i := range ops {
@@ -111,13 +123,14 @@ func (p *planner) plan(write *Write) (Result, error) {
 		}
 		doc.Version = result.Revision
 		next[i], result.Warnings = doc, append(result.Warnings, warnings...)
-		change := spliceBetween(current.Text, doc.Text)
-		planned.Edits[i] = edit{Namespace: doc.ID.Namespace, DataID: doc.ID.DataID, Format: doc.Format, Deleted: doc.Deleted, Splice: change}
+		change := storefmt.SpliceBetween(current.Text, doc.Text)
+		planned.Edits[i] = editOf(doc, change)
 		// What a change removes moves to history, so only what it inserts is growth.
 		size += len(change.Insert) + len(write.Author) + len(write.Message) + rowOverhead(doc.ID)
 		// A step that brings no new text, such as the abort of a rollout, must fit in a full store.
 		adds = adds || !doc.Deleted && ops[i].Kind != Touch
-		if logged += len(change.Insert) + len(doc.ID.Namespace) + len(doc.ID.DataID) + editOverhead; logged > maxCommitSize {
+		logged += len(change.Insert) + len(doc.ID.Namespace) + len(doc.ID.DataID) + editOverhead
+		if logged > maxCommitSize {
 			return Result{}, errCommitTooLarge
 		}
 	}
@@ -125,10 +138,13 @@ func (p *planner) plan(write *Write) (Result, error) {
 		if err := p.checkRecord(op); err != nil {
 			return Result{}, err
 		}
-		planned.Records = append(planned.Records, recordEdit{Kind: op.ID.Kind, Name: op.ID.Name, Value: op.Value, Deleted: op.Delete})
+		planned.Records = append(planned.Records, storefmt.RecordEdit{
+			Kind: op.ID.Kind, Name: op.ID.Name, Value: op.Value, Deleted: op.Delete,
+		})
 		size += len(op.ID.Name) + len(op.Value)
 		adds = adds || op.Content
-		if logged += len(op.ID.Kind) + len(op.ID.Name) + len(op.Value) + editOverhead; logged > maxCommitSize {
+		logged += len(op.ID.Kind) + len(op.ID.Name) + len(op.Value) + editOverhead
+		if logged > maxCommitSize {
 			return Result{}, errCommitTooLarge
 		}
 	}
@@ -138,7 +154,7 @@ func (p *planner) plan(write *Write) (Result, error) {
 			return Result{}, err
 		}
 	}
-	floor, err := p.room.take(int64(size), adds)
+	floor, err := p.quota.take(int64(size), adds)
 	if err != nil {
 		return Result{}, err
 	}
@@ -165,7 +181,7 @@ func (p *planner) remember(write *Write, docs []*Document, revision uint64) {
 		}
 	}
 	if write.Once != nil {
-		p.receipts.add(&receipt{Once: *write.Once, Revision: revision, UnixMilli: p.entry.UnixMilli})
+		p.receipts.add(&storefmt.Receipt{Once: *write.Once, Revision: revision, UnixMilli: p.entry.UnixMilli})
 	}
 }
 
@@ -176,7 +192,7 @@ func (p *planner) earlier(once *Idempotency) (uint64, error) {
 		found = p.state.receipts.byKey[once.Key]
 	}
 	switch {
-	case found == nil || found.expired(p.entry.UnixMilli):
+	case found == nil || expired(found, p.entry.UnixMilli):
 		if len(p.state.receipts.queue) >= maxReceipts {
 			return 0, Errorf(ErrOverloaded, "over %d writes carried an idempotency key in %v; slow down", maxReceipts, receiptLife)
 		}
@@ -255,7 +271,7 @@ func (p *planner) run(op *Op, current *Document) (next *Document, warnings []str
 
 func (p *planner) checkSyntax(id DocID, parsed *format.Document) error {
 	if parsed.UsesNewSyntax() {
-		return p.manager.requireVersion2(int(p.state.head.Version), id)
+		return requireVersion2(int(p.state.head.Version), p.embedded, id)
 	}
 	return nil
 }
@@ -267,7 +283,7 @@ func (p *planner) editKey(op *Op, current *Document) (next *Document, warnings [
 		}
 		current = &Document{ID: op.ID, Format: current.NextFormat(op.Format)}
 	}
-	before, err := p.manager.Parse(current)
+	before, err := p.parsed.parse(current)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -278,16 +294,21 @@ func (p *planner) editKey(op *Op, current *Document) (next *Document, warnings [
 		after, err = before.DeleteAt(op.target())
 	}
 	if errors.Is(err, format.ErrNoKey) {
-		return nil, nil, missingKey(op.ID, before, op.Key)
+		return nil, nil, errkind.MissingKey(op.ID.String(), before, op.Key)
 	}
 	if err != nil {
 		return nil, nil, contentError(op.ID, err)
 	}
-	err = cmp.Or(p.manager.limits.CheckSize(op.ID, current.Format, after.Text()), refuseNewFaults(op.ID, before, after), p.checkSyntax(op.ID, after))
-	if err != nil {
+	if err := p.limits.CheckSize(op.ID, current.Format, after.Text()); err != nil {
+		return nil, nil, err
+	}
+	if err := refuseNewFaults(op.ID, before, after); err != nil {
+		return nil, nil, err
+	}
+	if err := p.checkSyntax(op.ID, after); err != nil {
 		return nil, nil, err
 	}
 	next = &Document{ID: op.ID, Format: current.Format, Text: after.Text()}
-	p.manager.parsed.keep(next, after)
+	p.parsed.keep(next, after)
 	return next, after.WarningsSince(before), nil
 }

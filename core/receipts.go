@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"time"
+
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 const (
@@ -15,12 +17,8 @@ const (
 	expiriesPerEntry = 4096
 )
 
-// Idempotency ties a write to a key that its caller chose.
-type Idempotency struct {
-	_       struct{} `cbor:",toarray"`
-	Key     [16]byte
-	Request [16]byte
-}
+// Idempotency ties a write to a key that its caller chose. NewIdempotency makes one.
+type Idempotency = storefmt.Idempotency
 
 // NewIdempotency hashes a caller's key, and the parts that tell its request from any other.
 func NewIdempotency(caller, key string, request ...string) *Idempotency {
@@ -36,36 +34,28 @@ func hashParts(parts ...string) [16]byte {
 	return [16]byte(hash.Sum(nil))
 }
 
-// receipt is the proof that a keyed write was applied.
-type receipt struct {
-	_         struct{} `cbor:",toarray"`
-	Once      Idempotency
-	Revision  uint64
-	UnixMilli int64
-}
-
-func (r *receipt) expired(nowMilli int64) bool {
+func expired(r *storefmt.Receipt, nowMilli int64) bool {
 	return nowMilli-r.UnixMilli > receiptLife.Milliseconds()
 }
 
 // receipts is a queue, oldest first, that can also be searched by key.
 type receipts struct {
-	queue []*receipt
-	byKey map[[16]byte]*receipt
+	queue []*storefmt.Receipt
+	byKey map[[16]byte]*storefmt.Receipt
 }
 
-func (r *receipts) add(added *receipt) {
+func (r *receipts) add(added *storefmt.Receipt) {
 	if r.byKey == nil {
-		r.byKey = map[[16]byte]*receipt{}
+		r.byKey = map[[16]byte]*storefmt.Receipt{}
 	}
 	r.queue = append(r.queue, added)
 	r.byKey[added.Once.Key] = added
 }
 
 // due returns the oldest receipts, as far as they have expired.
-func (r *receipts) due(nowMilli int64) []*receipt {
+func (r *receipts) due(nowMilli int64) []*storefmt.Receipt {
 	count := 0
-	for count < min(len(r.queue), expiriesPerEntry) && r.queue[count].expired(nowMilli) {
+	for count < min(len(r.queue), expiriesPerEntry) && expired(r.queue[count], nowMilli) {
 		count++
 	}
 	return r.queue[:count]

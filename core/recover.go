@@ -6,21 +6,23 @@ import (
 	"fmt"
 	"os"
 	"time"
+
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func (m *manager) Recover(ctx context.Context) error {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	err := m.replaceWorking("open", func() (*state, error) {
 		m.standIn = nil
 		loaded, err := m.reopen(ctx)
 		if err == nil && m.unvetted && loaded.head.Index > m.served.head.Index {
-			if err := m.vet(loaded.head); err != nil {
+			if err := vetEngine(m.log, loaded.head); err != nil {
 				return nil, err
 			}
 			err = Errorf(ErrCorrupt, "it holds entry %d, which this node has not applied", loaded.head.Index)
 		}
-		if !errors.Is(err, ErrCorrupt) || m.embedded() {
+		if !errors.Is(err, ErrCorrupt) || m.embedded {
 			return loaded, err
 		}
 		m.logger.Warn("rebuilding the engine from the Raft log", "engine", m.provider.Name, "reason", err)
@@ -30,8 +32,9 @@ func (m *manager) Recover(ctx context.Context) error {
 	return err
 }
 
-func (m *manager) vet(found head) error {
-	if vetter, vets := m.log.(EngineVetter); vets {
+// vetEngine asks the log whether an engine's data may be given up, if the log is an EngineVetter.
+func vetEngine(log Log, found storefmt.Head) error {
+	if vetter, vets := log.(EngineVetter); vets {
 		return vetter.VetEngine(EngineData{Owner: found.Owner, Index: found.Index, Revision: found.Revision})
 	}
 	return nil
@@ -44,18 +47,18 @@ type standIn struct {
 }
 
 func (m *manager) openStandIn(ctx context.Context, substitute *standIn) error {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	m.standIn, m.unvetted = substitute, true
 	return m.replaceWorking("open", func() (*state, error) { return m.reopen(ctx) })
 }
 
 func (m *manager) Reset(ctx context.Context) error {
-	if m.embedded() {
+	if m.embedded {
 		return Errorf(ErrInvalid, "an embedded store cannot be reset; use Clear")
 	}
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	err := m.replaceWorking("reset", func() (*state, error) { return m.erase(ctx) })
 	if err == nil {
 		m.mu.Lock()
@@ -65,7 +68,7 @@ func (m *manager) Reset(ctx context.Context) error {
 	return err
 }
 
-// replaceWorking runs a step that gives the engine other contents, and adopts them. The caller holds driving.
+// replaceWorking runs a step that gives the engine other contents, and adopts them. The caller holds applyMu.
 func (m *manager) replaceWorking(doing string, step func() (*state, error)) error {
 	if m.closed() {
 		return errClosed
@@ -116,12 +119,12 @@ func (m *manager) reopen(ctx context.Context) (*state, error) {
 		return nil, err
 	case found.Index == 0:
 		found = newState(owner).head
-	case found.Owner == embeddedOwner && !m.embedded():
+	case found.Owner == embeddedOwner && !m.embedded:
 		return nil, Errorf(ErrInvalid, "%s holds the only copy of an embedded store; choose another config.raft.db.dir", m.config.Dir)
-	case found.Owner != owner && m.embedded():
+	case found.Owner != owner && m.embedded:
 		return nil, Errorf(ErrInvalid, "%s belongs to a node of a cluster; choose another folder", m.config.Dir)
 	case found.Owner != owner:
-		if err := m.vet(found); err != nil {
+		if err := vetEngine(m.log, found); err != nil {
 			return nil, err
 		}
 		return nil, m.setAside(ctx, found.Owner)
@@ -162,7 +165,7 @@ func (m *manager) startEngine(ctx context.Context) error {
 		return err
 	}
 	if m.writeDelay > 0 {
-		engine = newWriteBehind(engine, max(m.writeDelay, engine.Traits().WriteDelay))
+		engine = newWriteBehindEngine(engine, max(m.writeDelay, engine.Traits().WriteDelay))
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()

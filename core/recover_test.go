@@ -7,6 +7,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/leveldb"
 	"github.com/keelson-config/keelson/engines/ristretto"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func TestAFailedWriteStopsAReplicaUntilItRecovers(t *testing.T) {
@@ -159,7 +160,7 @@ func TestAnEngineOfAnotherOwnerOrRelease(t *testing.T) {
 	s := replica(t, leveldb.Provider, core.Limits{})
 	s.populate()
 	row := s.firstRow(".head")
-	row.Value[0] = core.MaxClusterVersion + 1
+	row.Value[0] = storefmt.MaxClusterVersion + 1
 	s.tamper(row)
 	wantErr(t, s.reopen(), core.ErrNewerFormat)
 }

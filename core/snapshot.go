@@ -5,44 +5,39 @@ import (
 	"errors"
 	"io"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
-// A snapshot is snapshotMagic, one byte of format version, and a zstd stream of
-// CBOR items: the head, each row, and a row with no bucket. The zstd checksum
-// covers the stream, and the head's tally covers the rows.
-const snapshotMagic = "keelson snapshot\n"
-
-type snapshotRow struct {
-	_      struct{} `cbor:",toarray"`
-	Bucket string
-	Key    []byte
-	Value  []byte
-}
-
-// snapshot takes texts from memory, which saves holding a cursor on every namespace.
+// snapshot is the state at one index. Texts come from memory, which saves holding a cursor on every namespace.
+// All other rows come from cursors on the engine.
 type snapshot struct {
-	manager *manager
-	engine  *openEngine
-	head    head
+	head    storefmt.Head
 	docs    []*Document
 	cursors []*cursor
+	// onDamage is called if the engine's rows turn out to be damaged.
+	onDamage func(error)
 }
 
 func (m *manager) Snapshot(ctx context.Context) (Snapshot, error) {
-	m.driving.Lock()
-	defer m.driving.Unlock()
+	m.applyMu.Lock()
+	defer m.applyMu.Unlock()
 	if err := m.usable(); err != nil {
 		return nil, err
 	}
-	taken := &snapshot{manager: m, engine: m.engine, head: m.working.head, docs: make([]*Document, 0, m.working.live.Len())}
+	engine := m.engine
+	taken := &snapshot{
+		head:     m.working.head,
+		docs:     make([]*Document, 0, m.working.live.Len()),
+		onDamage: func(err error) { m.reportDamage(engine, err) },
+	}
 	taken.head.Owner = ""
 	m.working.live.Ascend(func(id DocID) bool {
 		taken.docs = append(taken.docs, m.working.document(id))
 		return true
 	})
 	// Stamps go first, so that a half restored engine holds no text that load would overlook.
-	for _, bucket := range []string{versionBucket, historyBucket, recordBucket, receiptBucket} {
+	buckets := []string{storefmt.VersionBucket, storefmt.HistoryBucket, storefmt.RecordBucket, storefmt.ReceiptBucket}
+	for _, bucket := range buckets {
 		rows, err := m.engine.scan(ctx, bucket)
 		if err != nil {
 			taken.Close()
@@ -62,28 +57,15 @@ func (s *snapshot) Close() {
 
 func (s *snapshot) WriteTo(w io.Writer) (int64, error) {
 	counted := &countingWriter{w: w}
-	if _, err := counted.Write(append([]byte(snapshotMagic), s.head.Version)); err != nil {
-		return counted.n, err
-	}
-	compressed := must(zstd.NewWriter(counted, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)))
-	err := errors.Join(s.writeItems(compressed), compressed.Close())
-	// The writer's own error may be of any kind, and is not the engine's.
+	err := storefmt.WriteSnapshot(counted, &s.head, s.eachRow)
+	// An error from the writer may be of any kind, even ErrCorrupt, and says nothing about the engine.
 	if errors.Is(err, ErrCorrupt) && !counted.failed {
-		s.manager.reportDamage(s.engine, err)
+		s.onDamage(err)
 	}
 	return counted.n, err
 }
 
-func (s *snapshot) writeItems(w io.Writer) error {
-	items := encoding.NewEncoder(w)
-	if err := items.Encode(&s.head); err != nil {
-		return err
-	}
-	var written tally
-	write := func(bucket string, key, value []byte) error {
-		written.add(weigh(key, value))
-		return items.Encode(&snapshotRow{Bucket: bucket, Key: key, Value: value})
-	}
+func (s *snapshot) eachRow(write storefmt.RowFunc) error {
 	for _, rows := range s.cursors {
 		if err := rows.each(func(key, value []byte) error { return write(rows.bucket, key, value) }); err != nil {
 			return err
@@ -94,11 +76,7 @@ func (s *snapshot) writeItems(w io.Writer) error {
 			return err
 		}
 	}
-	// The log is truncated on the strength of this snapshot, so it must not inherit damage.
-	if written != s.head.Tally {
-		return errRowsDiffer
-	}
-	return items.Encode(&snapshotRow{})
+	return nil
 }
 
 type countingWriter struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/leveldb"
 	"github.com/keelson-config/keelson/engines/ristretto"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func TestASnapshotStaysFixedWhileApplyGoesOn(t *testing.T) {
@@ -45,7 +46,7 @@ func TestADamagedSnapshotIsNeverServed(t *testing.T) {
 	s := replica(t, ristretto.Provider, core.Limits{})
 	s.replay(source.log[:1])
 	newer := slices.Clone(good)
-	newer[len("keelson snapshot\n")] = core.MaxClusterVersion + 1
+	newer[len("keelson snapshot\n")] = storefmt.MaxClusterVersion + 1
 	wantErr(t, s.restore(newer), core.ErrNewerFormat)
 	wantErr(t, s.restore(append(slices.Clone(good), 0)), core.ErrCorrupt)
 	for size := range good {

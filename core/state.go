@@ -2,11 +2,13 @@ package core
 
 import (
 	"github.com/google/btree"
+
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 // state is everything but history, in memory.
 type state struct {
-	head       head
+	head       storefmt.Head
 	namespaces map[string]*namespace
 	live       *btree.BTreeG[DocID]
 	deleted    *btree.BTreeG[DocID] // the tombstones, for lists
@@ -26,34 +28,34 @@ type namespace struct {
 }
 
 type slot struct {
-	stored
+	storedDoc
 	older, newer *slot
 }
 
-// stored is a document, and the rows that the engine holds for it.
-type stored struct {
-	doc         *Document
-	stamp, text weight
+// storedDoc is a document, and the rows that the engine holds for it.
+type storedDoc struct {
+	doc            *Document
+	metadata, text storefmt.RowSum
 	// past is oldest first. Its elements never change, so a reader may keep the slice.
 	past []pastRow
 }
 
 type pastRow struct {
 	version uint64
-	weight  weight
+	sum     storefmt.RowSum
 }
 
-func (s *stored) bytes() int64 {
-	total := int64(s.stamp.size) + int64(s.text.size)
+func (s *storedDoc) bytes() int64 {
+	total := int64(s.metadata.Size) + int64(s.text.Size)
 	for _, row := range s.past {
-		total += int64(row.weight.size)
+		total += int64(row.sum.Size)
 	}
 	return total
 }
 
 func newState(owner string) *state {
 	return &state{
-		head:       head{Owner: owner, Version: FirstClusterVersion},
+		head:       storefmt.Head{Owner: owner, Version: storefmt.FirstClusterVersion},
 		namespaces: map[string]*namespace{},
 		live:       newIndex(),
 		deleted:    newIndex(),
@@ -88,7 +90,7 @@ func (s *state) eachSlot(visit func(*slot)) {
 }
 
 // put must be called in order of version.
-func (s *state) put(next stored) {
+func (s *state) put(next storedDoc) {
 	id := next.doc.ID
 	space := s.namespaces[id.Namespace]
 	if space == nil {
@@ -107,7 +109,7 @@ func (s *state) put(next stored) {
 			s.deleted.Delete(id)
 		}
 	}
-	current.stored, current.older, current.newer = next, space.newest, nil
+	current.storedDoc, current.older, current.newer = next, space.newest, nil
 	if space.newest != nil {
 		space.newest.newer = current
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/internal/wake"
 )
 
@@ -128,7 +129,7 @@ func (h *hub) announceAll(before, after *state) {
 }
 
 // RecordSelector selects every record of a kind, for Subscribe.
-func RecordSelector(kind string) DocID { return DocID{recordBucket, kind} }
+func RecordSelector(kind string) DocID { return DocID{storefmt.RecordBucket, kind} }
 
 func (h *hub) announceRecords(kind string) {
 	h.mu.RLock()

@@ -7,6 +7,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/leveldb"
 	"github.com/keelson-config/keelson/engines/ristretto"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func TestWhatAStoreWritesFollowsTheClusterVersion(t *testing.T) {
@@ -23,11 +24,11 @@ func TestWhatAStoreWritesFollowsTheClusterVersion(t *testing.T) {
 	equal(t, versions(), []int{1, 1, 1, 1})
 
 	before, overtaken := s.Digest(), prepare()
-	wantErr(t, s.Apply(ctx, s.AppliedIndex()+1, core.UpgradeEntry(2)), nil)
+	wantErr(t, s.Apply(ctx, s.AppliedIndex()+1, storefmt.UpgradeEntry(2)), nil)
 	equal(t, versions(), []int{2, 2, 2, 2})
 	wantErr(t, s.Apply(ctx, s.AppliedIndex()+1, overtaken), core.ErrStaleEntry)
-	wantErr(t, s.Apply(ctx, s.AppliedIndex()+1, core.UpgradeEntry(1)), nil)
-	wantErr(t, s.Apply(ctx, s.AppliedIndex()+1, core.UpgradeEntry(core.MaxClusterVersion+1)), core.ErrNewerFormat)
+	wantErr(t, s.Apply(ctx, s.AppliedIndex()+1, storefmt.UpgradeEntry(1)), nil)
+	wantErr(t, s.Apply(ctx, s.AppliedIndex()+1, storefmt.UpgradeEntry(storefmt.MaxClusterVersion+1)), core.ErrNewerFormat)
 	equal(t, s.Digest(), before)
 
 	wantErr(t, s.reopen(), nil)

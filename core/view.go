@@ -194,3 +194,9 @@ func (m *manager) GetAllDataIDs(namespace string) (dataIDs []string) {
 	})
 	return dataIDs
 }
+
+func (m *manager) ClusterVersion() int {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return int(m.served.head.Version)
+}

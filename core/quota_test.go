@@ -8,6 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/leveldb"
 	"github.com/keelson-config/keelson/engines/ristretto"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func numbered(i int) core.DocID { return id(fmt.Sprintf("app/%d.bin", i)) }
@@ -68,8 +69,8 @@ func TestWritesAfterALargeClearDoNotVisitEveryTombstone(t *testing.T) {
 func TestCapacity(t *testing.T) {
 	declare := func(s *store) {
 		s.commit(core.Write{Records: []core.RecordOp{
-			{ID: core.RecordID{Kind: core.CapacityRecords, Name: "small"}, Value: []byte("10240")},
-			{ID: core.RecordID{Kind: core.CapacityRecords, Name: "large"}, Value: []byte("1000000")},
+			{ID: core.RecordID{Kind: storefmt.CapacityRecords, Name: "small"}, Value: []byte("10240")},
+			{ID: core.RecordID{Kind: storefmt.CapacityRecords, Name: "large"}, Value: []byte("1000000")},
 		}})
 	}
 	own := newStore(t, ristretto.Provider, core.Options{EngineOptions: map[string]string{"capacity": "10KiB"}})
