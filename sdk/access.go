@@ -20,6 +20,9 @@ type User struct {
 	Name    string    `json:"name"`
 	Grants  []Grant   `json:"grants"`
 	Created time.Time `json:"created,omitzero"`
+	// Address is set only by Me. It is the caller's address as the node sees it, which is what a Rule is checked
+	// against.
+	Address string `json:"address,omitempty"`
 }
 
 // Me returns the caller: a user, or token:NAME.
@@ -28,7 +31,7 @@ func (c *Client) Me(ctx context.Context) (me User, err error) {
 	return me, err
 }
 
-// Users lists all of them. Like the other calls on users, it takes an admin of everything.
+// Users lists all users. Like the other calls on users, it requires an admin of everything.
 func (c *Client) Users(ctx context.Context) ([]User, error) {
 	var reply struct{ Users []User }
 	err := c.decode(ctx, newCall(http.MethodGet, "/v1/users", nil, nil), &reply)
@@ -37,22 +40,26 @@ func (c *Client) Users(ctx context.Context) ([]User, error) {
 
 // CreateUser fails with ErrExists if there is one of that name.
 func (c *Client) CreateUser(ctx context.Context, name, password string, grants ...Grant) (Result, error) {
-	return c.write(ctx, newCall(http.MethodPost, "/v1/users", nil, nil), mustMarshal(map[string]any{"name": name, "password": password, "grants": grants}))
+	body := mustMarshal(map[string]any{"name": name, "password": password, "grants": grants})
+	return c.write(ctx, newCall(http.MethodPost, "/v1/users", nil, nil), body)
 }
 
 // SetGrants replaces a user's grants.
 func (c *Client) SetGrants(ctx context.Context, name string, grants ...Grant) (Result, error) {
-	return c.write(ctx, newCall(http.MethodPatch, "/v1/users", []string{name}, nil), mustMarshal(map[string]any{"grants": grants}))
+	body := mustMarshal(map[string]any{"grants": grants})
+	return c.write(ctx, newCall(http.MethodPatch, "/v1/users", []string{name}, nil), body)
 }
 
 // SetPassword gives a user a new password, which ends their logins.
 func (c *Client) SetPassword(ctx context.Context, name, password string) (Result, error) {
-	return c.write(ctx, newCall(http.MethodPatch, "/v1/users", []string{name}, nil), mustMarshal(map[string]any{"password": password}))
+	body := mustMarshal(map[string]any{"password": password})
+	return c.write(ctx, newCall(http.MethodPatch, "/v1/users", []string{name}, nil), body)
 }
 
 // ChangePassword changes the caller's own password, which ends their logins.
 func (c *Client) ChangePassword(ctx context.Context, old, password string) (Result, error) {
-	return c.write(ctx, newCall(http.MethodPut, "/v1/me/password", nil, nil), mustMarshal(map[string]any{"old": old, "new": password}))
+	body := mustMarshal(map[string]any{"old": old, "new": password})
+	return c.write(ctx, newCall(http.MethodPut, "/v1/me/password", nil, nil), body)
 }
 
 // DeleteUser ends the user's logins. Tokens that they created stay.
@@ -67,14 +74,14 @@ type Token struct {
 	Grant
 	// Secret is set only by CreateToken.
 	Secret string `json:"token,omitempty"`
-	// Expires is zero for a token that does not.
+	// Expires is zero for a token that never expires.
 	Expires   time.Time `json:"expires,omitzero"`
 	Created   time.Time `json:"created,omitzero"`
 	CreatedBy string    `json:"createdBy,omitempty"`
 	Warnings  []string  `json:"warnings,omitempty"`
 }
 
-// Tokens lists those whose scopes the caller administers.
+// Tokens lists the tokens whose scopes the caller administers.
 func (c *Client) Tokens(ctx context.Context) ([]Token, error) {
 	var reply struct{ Tokens []Token }
 	err := c.decode(ctx, newCall(http.MethodGet, "/v1/tokens", nil, nil), &reply)
@@ -115,7 +122,7 @@ type Rule struct {
 	Allow []string `json:"allow"`
 }
 
-// Rule returns a document's rule. Like SetRule, it takes an admin of the document.
+// Rule returns a document's rule. Like SetRule, it requires an admin of the document.
 func (c *Client) Rule(ctx context.Context, doc string) (Rule, error) {
 	return readDoc[Rule](ctx, c, doc, nil, "access")
 }
@@ -142,6 +149,7 @@ func (c *Client) Audit(ctx context.Context, limit int) ([]AuditEvent, error) {
 	if limit < 0 {
 		return nil, errorf(ErrInvalid, "the limit cannot be negative")
 	}
-	err := c.decode(ctx, newCall(http.MethodGet, "/v1/audit", nil, []Option{withNumber("limit", uint64(limit))}), &reply)
+	r := newCall(http.MethodGet, "/v1/audit", nil, []Option{withNumber("limit", uint64(limit))})
+	err := c.decode(ctx, r, &reply)
 	return reply.Events, err
 }

@@ -7,26 +7,27 @@ import (
 	"net/http"
 )
 
-// The calls in this file take an admin of everything. Each is safe to repeat.
+// The calls in this file require an admin of everything. Each is safe to repeat.
 
-func (c *Client) order(ctx context.Context, r call) error {
+// changeCluster sends a change to the cluster's members or leader, under a new idempotency key.
+func (c *Client) changeCluster(ctx context.Context, r call) error {
 	IdempotencyKey(rand.Text())(&r)
 	return c.decode(ctx, r, &struct{}{})
 }
 
 // RemoveNode takes a member out for good; it then stops by itself. It is ErrRefused if the rest would lack a quorum.
 func (c *Client) RemoveNode(ctx context.Context, id string) error {
-	return c.order(ctx, newCall(http.MethodDelete, "/v1/cluster/nodes", []string{id}, nil))
+	return c.changeCluster(ctx, newCall(http.MethodDelete, "/v1/cluster/nodes", []string{id}, nil))
 }
 
 // PromoteNode gives a non-voter a vote.
 func (c *Client) PromoteNode(ctx context.Context, id string) error {
-	return c.order(ctx, newCall(http.MethodPost, "/v1/cluster/nodes", []string{id, "promote"}, nil))
+	return c.changeCluster(ctx, newCall(http.MethodPost, "/v1/cluster/nodes", []string{id, "promote"}, nil))
 }
 
 // TransferLeadership makes a voter the leader or, for an empty id, any other that is healthy.
 func (c *Client) TransferLeadership(ctx context.Context, id string) error {
-	return c.order(ctx, newCall(http.MethodPost, "/v1/cluster/transfer", nil, []Option{withQuery("to", id)}))
+	return c.changeCluster(ctx, newCall(http.MethodPost, "/v1/cluster/transfer", nil, []Option{withQuery("to", id)}))
 }
 
 // Verification is what Verify found.
@@ -49,7 +50,8 @@ func (c *Client) Verify(ctx context.Context) (result Verification, err error) {
 // Backup returns the whole state at one revision, for `keelson restore`. The caller must close it.
 // A read fails if the backup is cut short. With Local it works without a leader.
 func (c *Client) Backup(ctx context.Context, options ...Option) (backup io.ReadCloser, err error) {
-	err = c.send(ctx, newCall(http.MethodGet, "/v1/backup", nil, options), func(_ source, response *http.Response) error {
+	r := newCall(http.MethodGet, "/v1/backup", nil, options)
+	err = c.send(ctx, r, func(_ responder, response *http.Response) error {
 		backup = response.Body
 		return nil
 	})

@@ -24,24 +24,25 @@ import (
 
 const (
 	cacheFormat = 1
-	// maxIdleRuns is how many runs of a program may pass a cached view by before it is dropped.
+	// maxIdleRuns is how many runs of a program may leave a cached view unused before it is dropped.
 	maxIdleRuns = 3
 	// saveInterval bounds how often a burst of updates writes the file.
 	saveInterval = 250 * time.Millisecond
 )
 
-// errUntried keeps a candidate off the disk while its view, known from an earlier run, has no subscription and so no hooks.
-var errUntried = errors.New("the program has not yet accepted the candidate of a rollout")
+// errNotAccepted keeps a rollout's candidate out of the cache until a subscription has accepted it. A view that is
+// followed only because an earlier run cached it has no subscription, and so no hooks to check the candidate.
+var errNotAccepted = errors.New("the program has not yet accepted the candidate of a rollout")
 
-// cacheFile holds all views at one revision, so that a start from it sees no half transaction either.
+// cacheFile holds all views at one revision, so that a program that starts from it never sees half a transaction.
 type cacheFile struct {
 	Format int `json:"keelsonCache"`
-	// Addresses tell whose cache it is when no node is there to ask.
+	// Addresses identify the cluster that the cache belongs to, even when no node answers.
 	Addresses []string              `json:"addresses"`
 	Revision  uint64                `json:"revision"`
 	Views     map[string]cachedView `json:"views"`
 	// Clusters keep the next run away from a cluster that has been replaced.
-	Clusters *clusters `json:"clusters,omitempty"`
+	Clusters *knownClusters `json:"clusters,omitempty"`
 }
 
 type cachedView struct {
@@ -49,17 +50,19 @@ type cachedView struct {
 	// Values is absent for a deleted view.
 	Values      json.RawMessage `json:"values,omitempty"`
 	Annotations json.RawMessage `json:"annotations,omitempty"`
-	// Candidate means that Values are of a rollout.
+	// Candidate means that Values are a rollout's candidate.
 	Candidate bool `json:"candidate,omitempty"`
 	// HeldBack says why Values are older than the file's revision.
 	HeldBack string `json:"heldBack,omitempty"`
 	IdleRuns int    `json:"idleRuns,omitempty"`
 }
 
+// diskCache keeps the subscribed views in a file, which it writes in the background.
 type diskCache struct {
 	path   string
 	logger *slog.Logger
-	// idleRuns has the views that came from the file. The subscriber's lock guards it.
+	// idleRuns counts, for each view that came from the file, the runs that have not subscribed to it. The subscriber's
+	// lock guards it.
 	idleRuns map[string]int
 	latest   atomic.Pointer[cacheFile]
 	wake     chan struct{}
@@ -69,11 +72,12 @@ type diskCache struct {
 	failing bool
 }
 
-// useCache restores the records from a file, and keeps it current from then on.
+// useCache loads the views from a file, and keeps that file current from then on.
 func (s *Subscriber) useCache(path string, addresses []string) {
 	file, err := readCache(path, addresses)
 	if err != nil {
-		if file = (cacheFile{}); !errors.Is(err, fs.ErrNotExist) {
+		file = cacheFile{}
+		if !errors.Is(err, fs.ErrNotExist) {
 			s.logger.Warn("keelson: ignoring the cache", "file", path, "error", err)
 		}
 	}
@@ -81,21 +85,28 @@ func (s *Subscriber) useCache(path string, addresses []string) {
 	if file.Clusters != nil {
 		s.remote.clusters.known.Store(file.Clusters)
 	}
-	s.cache = &diskCache{path: path, logger: s.logger, idleRuns: map[string]int{}, wake: make(chan struct{}, 1), saved: &file}
+	s.cache = &diskCache{
+		path: path, logger: s.logger, idleRuns: map[string]int{}, wake: make(chan struct{}, 1), saved: &file,
+	}
 	s.cache.latest.Store(&file)
 	s.status = Status{Revision: file.Revision, FromCache: err == nil}
 	for view, cached := range file.Views {
 		if cached.Candidate && s.remote.config.Stable {
-			s.logger.Warn("keelson: ignoring a view in the cache, because it is a rollout's candidate", "file", path, "view", view)
+			s.logger.Warn("keelson: ignoring a view in the cache, because it is a rollout's candidate",
+				"file", path, "view", view)
 			delete(file.Views, view)
 			continue
 		}
-		state := feed.ViewState{Name: view, Version: cached.Version, Values: cached.Values, Annotations: cached.Annotations}
-		if cached.Values == nil {
-			state.Err = errorf(ErrNotFound, "no node answers, and the cache says that a profile of %s does not exist", view)
+		state := feed.ViewState{
+			Name: view, Version: cached.Version, Values: cached.Values, Annotations: cached.Annotations,
 		}
-		if s.records[view] = s.newRecord(state); cached.HeldBack != "" {
-			s.records[view].err = errorf(ErrRejected, "%s", cached.HeldBack)
+		if cached.Values == nil {
+			state.Err = errorf(ErrNotFound, "no node answers, and the cache says that a profile of %s does not exist",
+				view)
+		}
+		s.received[view] = s.newReceivedView(state)
+		if cached.HeldBack != "" {
+			s.received[view].err = errorf(ErrRejected, "%s", cached.HeldBack)
 		}
 		if cached.IdleRuns < maxIdleRuns {
 			s.cache.idleRuns[view] = cached.IdleRuns + 1
@@ -127,46 +138,57 @@ func (c *diskCache) inherited() (views []string) {
 	return views
 }
 
-// update keeps each view's last good values. Those of a view that was deleted or forbidden
-// leave the disk before update returns, because a program may well exit on hearing of it.
-func (c *diskCache) update(revision uint64, known *clusters, records map[string]*record, subscriptions map[*subscription]struct{}) {
+// update caches each view's last good values. If a view was deleted or forbidden, its values are removed from the disk
+// before update returns, because the program may exit as soon as it learns of that.
+func (c *diskCache) update(
+	revision uint64, known *knownClusters, received map[string]*receivedView, subscriptions map[*subscription]struct{},
+) {
 	rejections := map[string]error{}
 	for open := range subscriptions {
-		if open.held.err != nil {
-			rejections[open.view] = open.held.err
+		if open.visible.err != nil {
+			rejections[open.view] = open.visible.err
 		}
 		if _, inherited := c.idleRuns[open.view]; inherited {
 			c.idleRuns[open.view] = 0
 		}
 	}
-	before, withdrawn := c.latest.Load(), false
-	file := &cacheFile{Format: cacheFormat, Addresses: before.Addresses, Revision: revision, Views: map[string]cachedView{}, Clusters: known}
-	for view, state := range records {
-		cached, obstacle := before.Views[view], cmp.Or(state.err, rejections[view])
+	before, mustErase := c.latest.Load(), false
+	file := &cacheFile{
+		Format: cacheFormat, Addresses: before.Addresses, Revision: revision, Views: map[string]cachedView{},
+		Clusters: known,
+	}
+	for view, state := range received {
+		cached, problem := before.Views[view], cmp.Or(state.err, rejections[view])
 		if state.isCandidate() && state.values != nil {
 			kept := bytes.Equal(cached.Values, state.values.raw)
 			switch {
 			case state.rejection != nil:
-				if kept { // it was taken before the hook was added
-					withdrawn, cached = true, cachedView{}
+				if kept { // the candidate was cached before the hook was added
+					mustErase, cached = true, cachedView{}
 				}
 				if state.fallback != nil {
-					cached = cachedView{Version: state.fallback.version, Values: state.fallback.raw, Annotations: state.fallback.annotations}
+					cached = cachedView{
+						Version: state.fallback.version, Values: state.fallback.raw,
+						Annotations: state.fallback.annotations,
+					}
 				}
-				obstacle = state.rejection
+				problem = state.rejection
 			case !state.accepted && !kept:
-				obstacle = errUntried
+				problem = errNotAccepted
 			}
 		}
 		switch {
 		case errors.Is(state.err, ErrNotFound):
-			withdrawn, cached = withdrawn || cached.Values != nil, cachedView{Version: state.version}
-		case obstacle == nil:
-			cached = cachedView{Version: state.version, Values: state.values.raw, Annotations: state.values.annotations, Candidate: state.isCandidate()}
+			mustErase, cached = mustErase || cached.Values != nil, cachedView{Version: state.version}
+		case problem == nil:
+			cached = cachedView{
+				Version: state.version, Values: state.values.raw, Annotations: state.values.annotations,
+				Candidate: state.isCandidate(),
+			}
 		case cached.Values != nil && !forbidden(state.err):
-			cached.HeldBack = obstacle.Error()
+			cached.HeldBack = problem.Error()
 		default:
-			withdrawn = withdrawn || cached.Values != nil
+			mustErase = mustErase || cached.Values != nil
 			delete(c.idleRuns, view)
 			continue
 		}
@@ -174,14 +196,14 @@ func (c *diskCache) update(revision uint64, known *clusters, records map[string]
 		file.Views[view] = cached
 	}
 	c.latest.Store(file)
-	if withdrawn && !c.save() {
-		_ = os.Remove(c.path) // save has reported the disk's trouble
+	if mustErase && !c.save() {
+		_ = os.Remove(c.path) // save has logged the disk's error
 	}
 	wake.Up(c.wake)
 }
 
-// cacheClusters saves a move to another cluster that brings no update with it.
-func (s *Subscriber) cacheClusters(known *clusters) {
+// cacheClusters saves a move to another cluster at once, since no update may follow that would save it.
+func (s *Subscriber) cacheClusters(known *knownClusters) {
 	if s.cache == nil {
 		return
 	}
@@ -229,7 +251,10 @@ func (f *cacheFile) write(path string) error {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false) // values must come back byte for byte, or they would count as changed
-	if err := errors.Join(encoder.Encode(f), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+	if err := encoder.Encode(f); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	// A new file gets mode 0600; an old one would pass its own on.

@@ -22,8 +22,8 @@ type call struct {
 	// public calls carry no credential.
 	public bool
 	// stream is set for a call whose reply does not end.
-	stream *link
-	// afterIn is the cluster that the revision in the parameter after came from, if that is known.
+	stream *watchStream
+	// afterIn is the id of the cluster that issued the revision in the parameter "after", if that is known.
 	afterIn string
 }
 
@@ -52,7 +52,7 @@ func (c *Client) decode(ctx context.Context, r call, into any) error {
 
 // fetch sends a call and reads its whole reply.
 func (c *Client) fetch(ctx context.Context, r call) (header http.Header, body []byte, err error) {
-	err = c.send(ctx, r, func(_ source, response *http.Response) (err error) {
+	err = c.send(ctx, r, func(_ responder, response *http.Response) (err error) {
 		defer response.Body.Close()
 		header = response.Header
 		body, err = io.ReadAll(response.Body)
@@ -61,13 +61,13 @@ func (c *Client) fetch(ctx context.Context, r call) (header http.Header, body []
 	return header, body, err
 }
 
-// source is where an answer came from. cluster is empty if it is not known.
-type source struct{ node, cluster string }
+// responder is the node that an answer came from. cluster is empty if it is not known.
+type responder struct{ node, cluster string }
 
-// acceptor takes a node's 200 answer, and must see to it that the body is closed.
-type acceptor func(from source, response *http.Response) error
+// acceptor reads a node's 200 answer. It must close the body, or pass it to someone who will.
+type acceptor func(from responder, response *http.Response) error
 
-// send tries nodes in turn until one answers 200, and accept has taken that answer.
+// send tries nodes in turn until one answers 200 and accept succeeds, or until the time for retries is up.
 func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 	var token string
 	if !r.public {
@@ -82,7 +82,8 @@ func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 		node, count := c.nodes.preferred()
 		began := time.Now()
 		known := c.clusters.known.Load()
-		result := c.tryClusters(ctx, attempt{call: &r, node: node, token: token, known: known, target: known.Home}, accept)
+		a := attempt{call: &r, node: node, token: token, known: known, target: known.Home}
+		result := c.tryClusters(ctx, a, accept)
 		failure := result.failure
 		if failure == nil {
 			return nil
@@ -98,27 +99,32 @@ func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 			}
 		}
 		if failure.Code == ErrUnauthenticated && !r.public && token == "" {
-			failure.Detail = "this needs a credential, and the client has none: set Config.Token, which FromEnv reads from KEELSON_TOKEN"
+			failure.Detail = "this needs a credential, and the client has none: " +
+				"set Config.Token, which FromEnv reads from KEELSON_TOKEN"
 		}
-		// Only a refusal for the write's own sake shows that no earlier attempt was applied.
-		passing := failure.passing()
-		if !passing && (!mayHaveApplied || !result.turnedAway()) {
+		// If an earlier attempt may have applied the write, only a refusal of the write itself shows that it did not. A
+		// refusal from what may be the wrong cluster shows nothing.
+		retryable := failure.retryable()
+		if !retryable && (!mayHaveApplied || !result.maybeWrongCluster()) {
 			return failure
 		}
 		mayHaveApplied = mayHaveApplied || r.writes() && result.mayHaveApplied()
 		if ctx.Err() == nil {
-			c.nodes.leave(node)
+			c.nodes.moveOnFrom(node)
 		}
-		if refused++; result.sent {
+		refused++
+		if result.sent {
 			refused = 0
 		}
-		// With no node running there is no election to wait out.
-		nobodyThere := refused >= count && refused == tries+1
-		// An attempt is never cut short, which would leave a write's outcome unknown. So none begins if most of it would be overtime.
+		// If no node could even be reached, there is no election to wait for.
+		allDown := refused >= count && refused == tries+1
+		// An attempt is never cut short, because that would leave a write's outcome unknown. So none begins if most of
+		// it would fall after the deadline.
 		outOfTime := tries+1 >= count && time.Until(giveUp) < time.Since(began)/2
-		if nobodyThere || !passing || outOfTime || !pause(ctx, tries/count) {
+		if allDown || !retryable || outOfTime || !pause(ctx, tries/count) {
 			if mayHaveApplied && failure.Code != ErrOutcomeUnknown {
-				return errors.Join(errorf(ErrOutcomeUnknown, "the write may or may not have been applied: %v", failure), ctx.Err())
+				unknown := errorf(ErrOutcomeUnknown, "the write may or may not have been applied: %v", failure)
+				return errors.Join(unknown, ctx.Err())
 			}
 			return cmp.Or(ctx.Err(), error(failure))
 		}
@@ -128,8 +134,8 @@ func (c *Client) send(ctx context.Context, r call, accept acceptor) error {
 // warningInterval is the least time between two warnings of one kind.
 const warningInterval = time.Minute
 
-// due reports whether it is time for another warning, and notes the time if so.
-func due(warned *atomic.Pointer[time.Time]) bool {
+// warningDue reports whether it is time for another warning, and notes the time if so.
+func warningDue(warned *atomic.Pointer[time.Time]) bool {
 	last := warned.Load()
 	return (last == nil || time.Since(*last) >= warningInterval) && warned.CompareAndSwap(last, new(time.Now()))
 }
@@ -137,7 +143,7 @@ func due(warned *atomic.Pointer[time.Time]) bool {
 func markedStale(response *http.Response) bool { return response.Header.Get("Keelson-Stale") != "" }
 
 func (c *Client) warnOfStale(node string) {
-	if due(&c.warnedOfStale) {
+	if warningDue(&c.warnedOfStale) {
 		c.logger.Warn("keelson: the node is out of touch with its cluster, so its answer may be stale", "node", node)
 	}
 }

@@ -44,19 +44,21 @@ type Config struct {
 	Name string
 	// Labels are KEY=VALUE, for rollouts to pick canaries by. An item may hold several, with commas between.
 	Labels []string
-	// Stable keeps the client out of rollouts and off the lists of clients. Set it for a tool, and
-	// for a program that reads its settings only as it starts, which would keep a candidate past an abort.
+	// Stable keeps the client out of rollouts and off the lists of clients. Set it for a tool, and for a program that
+	// reads its settings only as it starts, which would keep running a candidate after an abort.
 	Stable bool
 	// CacheFile, if set, keeps the subscribed views, so that the program can start while no node answers.
 	CacheFile string
-	// RetryFor is about how long a call, or Subscribe, keeps trying while the cluster is unavailable. The default is 10 s.
+	// RetryFor is about how long a call, or Subscribe, keeps trying while the cluster is unavailable. The default is 10
+	// s.
 	RetryFor time.Duration
 	// ProbeAfter is how long a node may be silent before it is asked for its health,
 	// and how long it then has to answer before the client leaves it. The default is 3 s.
 	ProbeAfter time.Duration
 	// HTTPClient replaces the default one, for example to trust a private CA. Its redirects are not followed.
 	HTTPClient *http.Client
-	// Logger hears of outages, stale answers, rejected updates and values that do not convert. The default is slog.Default().
+	// Logger gets messages about outages, stale answers, rejected updates and values that do not convert. The default
+	// is slog.Default().
 	Logger *slog.Logger
 }
 
@@ -68,7 +70,7 @@ func FromEnv() Config {
 	}
 }
 
-// Client is safe for concurrent use.
+// Client calls a Keelson cluster, and fails over between its nodes. It is safe for concurrent use.
 type Client struct {
 	*Subscriber
 	config      Config
@@ -77,11 +79,12 @@ type Client struct {
 	discovering sync.Once
 	identity    http.Header
 	reporter    *reporter
-	clusters    clusterMemory
-	// These are when the log last heard of a stale answer, of another cluster, and of a replaced one.
+	clusters    clusterTracker
+	// These limit the rate of warnings. They hold the time of the last one about a stale answer, about another cluster,
+	// and about a replaced cluster.
 	warnedOfStale, warnedOfForeign, warnedOfReplaced atomic.Pointer[time.Time]
 
-	// loggingIn is a lock that a context can give up on.
+	// loggingIn is a lock. It is a channel so that a waiter can give up when its context ends.
 	loggingIn chan struct{}
 	token     atomic.Pointer[string]
 }
@@ -94,7 +97,8 @@ func New(config Config) (*Client, error) {
 	if (config.Username == "") != (config.Password == "") {
 		return nil, errorf(ErrInvalid, "Username and Password go together; set both, or a Token")
 	}
-	config.RetryFor, config.ProbeAfter = cmp.Or(config.RetryFor, defaultRetryFor), cmp.Or(config.ProbeAfter, defaultProbeAfter)
+	config.RetryFor = cmp.Or(config.RetryFor, defaultRetryFor)
+	config.ProbeAfter = cmp.Or(config.ProbeAfter, defaultProbeAfter)
 	nodes, err := newNodeList(config.Addresses)
 	if err != nil {
 		return nil, err
@@ -103,15 +107,18 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{config: config, identity: identity, http: *cmp.Or(config.HTTPClient, defaultHTTPClient()), nodes: nodes, loggingIn: make(chan struct{}, 1)}
+	c := &Client{
+		config: config, identity: identity, http: *cmp.Or(config.HTTPClient, defaultHTTPClient()), nodes: nodes,
+		loggingIn: make(chan struct{}, 1),
+	}
 	// Following a redirect would turn a write into a read, or take a password elsewhere.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.token.Store(&config.Token)
-	c.clusters.known.Store(&clusters{})
+	c.clusters.known.Store(&knownClusters{})
 	c.Subscriber = NewSubscriber(remoteFeed{c}, config.Logger)
-	c.patience, c.remote, c.reporter = config.RetryFor, c, newReporter(c)
+	c.subscribeTimeout, c.remote, c.reporter = config.RetryFor, c, newReporter(c)
 	if config.CacheFile != "" {
-		c.useCache(config.CacheFile, nodes.given)
+		c.useCache(config.CacheFile, nodes.configured)
 	}
 	return c, nil
 }
@@ -130,8 +137,8 @@ func defaultHTTPClient() *http.Client {
 	}
 }
 
-// Close ends subscriptions and watches, finishes writing the cache, spends up to a second on unsent reports, and releases connections.
-// It does not wait for a listener that is running, so a listener may call it.
+// Close ends subscriptions and watches, finishes writing the cache, spends up to a second on unsent reports, and
+// releases connections. It does not wait for a listener that is running, so a listener may call it.
 func (c *Client) Close() {
 	c.Subscriber.Close()
 	c.http.CloseIdleConnections()

@@ -5,6 +5,8 @@ import "context"
 // Cluster is one node's view of its cluster.
 type Cluster struct {
 	ID string `json:"id"`
+	// Self is the id of the node that answered.
+	Self string `json:"self"`
 	// Leader is a node's id, or empty while there is none.
 	Leader string `json:"leader"`
 	Term   uint64 `json:"term"`
@@ -36,7 +38,7 @@ type Node struct {
 	State string `json:"state"`
 	// Reason says why the node is not healthy.
 	Reason string `json:"reason,omitempty"`
-	// Alarm tells of another cluster that claims this one's place.
+	// Alarm describes another cluster that claims this one's place.
 	Alarm string `json:"alarm,omitempty"`
 }
 

@@ -47,17 +47,17 @@ type Configuration interface {
 	OnError(listener func(error)) (stop func())
 	// Validate adds a hook that must accept each update before anyone sees it. If the hook refuses the
 	// current values, it is not added, and its error is returned; but if they are a rollout's candidate,
-	// the view first goes back to the stable values, and the hook is tried on those. All views wait while a hook runs, so
-	// it should be quick, and may only read: it must not subscribe, close, or add listeners or hooks.
+	// the view first goes back to the stable values, and the hook is tried on those. All views wait while a hook runs,
+	// so it should be quick, and may only read: it must not subscribe, close, or add listeners or hooks.
 	Validate(hook func(*Values) error) error
 
 	// Close ends updates and listeners. The last values stay readable.
 	Close()
 }
 
-// Status says how current a Configuration is. It is fully so when only Revision is set.
+// Status says how current a Configuration is. It is fully current when only Revision is set.
 type Status struct {
-	// Revision is that of all the subscriber's views.
+	// Revision is the revision that all the subscriber's views are at.
 	Revision uint64
 	// Err says why the view stays on its last good values: ErrRejected by a hook, ErrNotFound once a profile
 	// is deleted, ErrBadContent if the profiles do not merge, a refusal such as ErrForbidden, or ErrClosed.
@@ -76,11 +76,12 @@ type Event struct{ Old, New *Values }
 // Snapshot is all of a subscriber's views at one revision, so it never holds half of a transaction.
 type Snapshot struct {
 	status Status
-	views  map[*subscription]held
+	views  map[*subscription]visibleValues
 }
 
-// held is a subscription's values, with the reason if they are not those of the snapshot's revision.
-type held struct {
+// visibleValues is what a subscription's readers see. err says why the values are older than the snapshot's revision,
+// if they are.
+type visibleValues struct {
 	values *Values
 	err    error
 }
@@ -94,7 +95,8 @@ func (s *Snapshot) Of(view Configuration) (*Values, error) {
 	subscribed, _ := view.(*subscription)
 	found, ok := s.views[subscribed]
 	if !ok {
-		return nil, errorf(ErrInvalid, "the snapshot does not hold this view: it is closed, was subscribed later, or belongs to another client")
+		return nil, errorf(ErrInvalid,
+			"the snapshot does not hold this view: it is closed, was subscribed later, or belongs to another client")
 	}
 	return found.values, found.err
 }
@@ -106,15 +108,17 @@ type SubscribeOption func(*subscription)
 // it, Subscribe fails with ErrNotFound, and a later deletion leaves the last good values.
 func Optional() SubscribeOption { return func(s *subscription) { s.optional = true } }
 
-// Raw follows the one document NAMESPACE/DATAID for its own bytes, in any format. Values.Bytes has them, and there are no keys.
+// Raw follows the one document NAMESPACE/DATAID for its own bytes, in any format. Values.Bytes has them, and there are
+// no keys.
 func Raw() SubscribeOption { return func(s *subscription) { s.view = feed.RawName(s.view) } }
 
-// Confirmed holds back the report that a version is applied, until the program says so with [Subscriber.Confirm].
-// It is for one whose work on new values can fail, such as a reload or a restart.
+// Confirmed holds back the report that a version is applied, until the program says so with [Subscriber.Confirm]. It is
+// for a program whose work on new values can fail, such as a reload or a restart.
 func Confirmed() SubscribeOption { return func(s *subscription) { s.confirms = true } }
 
 // ValidatedBy adds a hook, as Configuration.Validate does, that the first values must pass too.
-// Values that it refuses never displace good ones in the cache. If they are a rollout's candidate, the view starts on the stable ones.
+// Values that it refuses never displace good ones in the cache. If they are a rollout's candidate, the view starts on
+// the stable ones.
 func ValidatedBy(hook func(*Values) error) SubscribeOption {
 	return func(s *subscription) { s.hooks = append(s.hooks, hook) }
 }

@@ -2,8 +2,8 @@ package sdk
 
 import "slices"
 
-// verdict is what a program made of some values.
-type verdict struct {
+// confirmation holds the arguments of a call to Confirm.
+type confirmation struct {
 	values  *Values
 	failure error
 }
@@ -13,34 +13,39 @@ type verdict struct {
 func (s *Subscriber) Confirm(values *Values, failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	current := s.records[values.view]
+	current := s.received[values.view]
 	for open := range s.subscriptions {
 		if open.view != values.view || !open.confirms {
 			continue
 		}
-		if open.verdict = (verdict{values, failure}); current != nil && open.source == current {
-			open.judge(current)
+		open.confirmation = confirmation{values, failure}
+		if current != nil && open.source == current {
+			open.applyConfirmation(current)
 		}
 	}
 	switch {
-	case s.remote == nil || s.remote.config.Stable:
+	case s.remote == nil || s.remote.config.Stable: // nothing is reported
 	case current != nil && values.same(current.values):
 		s.updateCache()
 		s.report(values.view)
 	case current == nil || current.rejection == nil:
-		// A later version has come meanwhile, on which there is no verdict yet.
-		s.remote.reporter.note(values.view, &record{version: values.version, candidates: values.candidates, accepted: true, rejection: failure})
+		// A later version has arrived meanwhile and is not confirmed yet, so report on the one that the program names.
+		earlier := &receivedView{
+			version: values.version, candidates: values.candidates, accepted: true, rejection: failure,
+		}
+		s.remote.reporter.enqueue(values.view, earlier)
 	}
 }
 
-// judge gives a record the program's verdict, if that was on the same values: each step of a rollout makes a new version.
-func (s *subscription) judge(state *record) {
+// applyConfirmation marks a received view as applied or rejected, if the program's last confirmation was for the same
+// values. It compares values and not versions, because each step of a rollout makes a new version.
+func (s *subscription) applyConfirmation(state *receivedView) {
 	if !s.confirms {
 		return
 	}
-	last := s.verdict
+	last := s.confirmation
 	state.unconfirmed = !last.values.same(state.values)
-	// A failure from before a rollout is not held against it.
+	// A failure from before a rollout began does not count as a rejection of that rollout.
 	if !state.unconfirmed && last.failure != nil && state.isCandidate() {
 		state.unconfirmed = !slices.Equal(last.values.candidates, state.candidates)
 	}

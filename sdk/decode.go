@@ -32,20 +32,21 @@ func (v *Values) Decode(key string, into any) error {
 		return errorf(ErrNotFound, "%s has no key %q", v.view, key)
 	}
 	if err := decoder.Decode(node); err != nil {
-		return errorf(ErrWrongType, "%s does not fit %T: %s", v.view, into, strings.Join(v.misfits(key, err), "; "))
+		faults := strings.Join(v.describeDecodeErrors(key, err), "; ")
+		return errorf(ErrWrongType, "%s does not fit %T: %s", v.view, into, faults)
 	}
 	return nil
 }
 
-// misfits words the decoder's errors by flat keys, where it has the names of fields.
-func (v *Values) misfits(under string, err error) (faults []string) {
+// describeDecodeErrors rewrites the decoder's errors to name flat keys, where the decoder names struct fields.
+func (v *Values) describeDecodeErrors(under string, err error) (faults []string) {
 	var joined interface {
 		error
 		Unwrap() []error
 	}
 	if errors.As(err, &joined) {
 		for _, one := range joined.Unwrap() {
-			faults = append(faults, v.misfits(under, one)...)
+			faults = append(faults, v.describeDecodeErrors(under, one)...)
 		}
 		return faults
 	}
@@ -68,7 +69,8 @@ func (v *Values) misfits(under string, err error) (faults []string) {
 // indexesAsNames is needed because the decoder writes a map's member as it does a list's item.
 var indexesAsNames = strings.NewReplacer(".[", ".", "[", ".", "]", "")
 
-// subtree gathers a map's members however they are spelt: db.host at the top belongs to db.
+// subtree returns the node at a key. It gathers a map's members however they are written, so a top-level key db.host
+// belongs to db.
 func (v *Values) subtree(key string) (node any, found bool) {
 	if key == "" {
 		return v.tree, true
@@ -94,7 +96,8 @@ func sameName(key, field string) bool {
 	return strings.EqualFold(wordJoiners.Replace(key), wordJoiners.Replace(field))
 }
 
-// convert readies a node for its target, by the getters' rules. Its errors never quote a value.
+// convert is the decoder's hook: it converts a node to the target type by the getters' rules. Its errors never quote a
+// value, which may be a secret.
 func convert(_, to reflect.Type, node any) (any, error) {
 	if to.Kind() == reflect.Interface {
 		return cloneTree(node), nil
@@ -111,18 +114,20 @@ func convert(_, to reflect.Type, node any) (any, error) {
 	}
 	target, trimmed := reflect.New(to).Elem(), strings.TrimSpace(value.text)
 	converted, ok := node, true
-	switch custom, isCustom := target.Addr().Interface().(encoding.TextUnmarshaler); {
+	custom, isCustom := target.Addr().Interface().(encoding.TextUnmarshaler)
+	switch {
 	case isCustom:
 		ok = custom.UnmarshalText([]byte(value.text)) == nil
 		converted = target.Interface()
 	case to == reflect.TypeFor[time.Duration]():
-		if converted = value.duration; !value.is(isDuration) {
+		converted = value.duration
+		if !value.is(isDuration) {
 			return nil, errors.New("is not a duration, which needs a unit, such as 30s")
 		}
 	case to.Kind() == reflect.String:
 		converted = value.text
 	case to.Kind() == reflect.Bool:
-		converted, ok = value.truth, value.is(isBool)
+		converted, ok = value.boolean, value.is(isBool)
 	case target.CanInt():
 		number, err := strconv.ParseInt(trimmed, 10, to.Bits())
 		converted, ok = number, err == nil

@@ -49,7 +49,7 @@ func (c *Client) Keys(ctx context.Context, doc string, options ...Option) (map[s
 	return readDoc[map[string]string](ctx, c, doc, options, "keys")
 }
 
-// InPart places a key in a document that has several parts, or a condition. It is zero in any other.
+// InPart says which part a key is in, for a document that has several parts or a condition. It is zero in any other.
 type InPart struct {
 	// Part counts from 1.
 	Part int `json:"part,omitempty"`
@@ -64,9 +64,11 @@ type PartKey struct {
 	Value string `json:"value"`
 }
 
-// PartKeys is Keys for every part, in the order of the text. It also has the values that wait for a profile, or that a later part hides.
+// PartKeys is Keys for every part, in the order of the text. It also has the values that wait for a profile, or that a
+// later part hides.
 func (c *Client) PartKeys(ctx context.Context, doc string, options ...Option) ([]PartKey, error) {
-	reply, err := readDoc[struct{ Keys []PartKey }](ctx, c, doc, append([]Option{withQuery("parts", "true")}, options...), "keys")
+	options = append([]Option{withQuery("parts", "true")}, options...)
+	reply, err := readDoc[struct{ Keys []PartKey }](ctx, c, doc, options, "keys")
 	return reply.Keys, err
 }
 
@@ -74,12 +76,14 @@ func (c *Client) PartKeys(ctx context.Context, doc string, options ...Option) ([
 // and Namespaces those that have any. History and Rollback bring one back.
 func Deleted() Option { return withQuery("deleted", "true") }
 
-// Namespaces lists those in which the caller may read a document.
+// Namespaces lists the namespaces in which the caller may read a document.
 func (c *Client) Namespaces(ctx context.Context, options ...Option) ([]string, error) {
-	return allPages(ctx, c, newCall(http.MethodGet, "/v1/docs", nil, options), 0, func(p *page) []string { return p.Namespaces })
+	r := newCall(http.MethodGet, "/v1/docs", nil, options)
+	return allPages(ctx, c, r, 0, func(p *page) []string { return p.Namespaces })
 }
 
-// Documents lists those of a namespace that the caller may read.
+// Documents lists the documents of a namespace that the caller may read.
 func (c *Client) Documents(ctx context.Context, namespace string, options ...Option) ([]Listed, error) {
-	return allPages(ctx, c, newCall(http.MethodGet, "/v1/docs", []string{namespace}, options), 0, func(p *page) []Listed { return p.Documents })
+	r := newCall(http.MethodGet, "/v1/docs", []string{namespace}, options)
+	return allPages(ctx, c, r, 0, func(p *page) []Listed { return p.Documents })
 }

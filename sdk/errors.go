@@ -37,7 +37,7 @@ const (
 	ErrRolloutInProgress Code = "rollout_in_progress"
 	// ErrReviewRequired is a write that can only be made with Propose.
 	ErrReviewRequired Code = "review_required"
-	// ErrWrongCluster is a watch from a revision that the cluster has not reached, and that so is another cluster's.
+	// ErrWrongCluster is a watch from a revision that the cluster has not reached, so it must be another cluster's.
 	ErrWrongCluster Code = "wrong_cluster"
 	// ErrUnexpected is an answer that did not come from Keelson, such as a proxy's error page.
 	ErrUnexpected Code = "unexpected_answer"
@@ -64,7 +64,8 @@ type Error struct {
 
 // Violation is a key that breaks a rule of a schema.
 type Violation struct {
-	// Document and Line are where the key, or the nearest thing to a missing one, is written. Line is 0 if it is nowhere.
+	// Document and Line are where the key, or the nearest thing to a missing one, is written. Line is 0 if it is
+	// nowhere.
 	Document string `json:"document"`
 	Line     int    `json:"line,omitempty"`
 	Key      string `json:"key"`
@@ -77,8 +78,8 @@ func (e *Error) Error() string { return e.Detail }
 
 func (e *Error) Unwrap() error { return e.Code }
 
-// passing reports whether another attempt may fare better.
-func (e *Error) passing() bool {
+// retryable reports whether another attempt may succeed.
+func (e *Error) retryable() bool {
 	if e.Code == ErrWrongCluster {
 		return false
 	}
@@ -93,7 +94,8 @@ func readProblem(response *http.Response) *Error {
 	defer response.Body.Close()
 	problem := &Error{}
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Code == "" {
-		problem = errorf(ErrUnexpected, "%s answered %s, which is not a Keelson reply; check the address", response.Request.URL.Host, response.Status)
+		problem = errorf(ErrUnexpected, "%s answered %s, which is not a Keelson reply; check the address",
+			response.Request.URL.Host, response.Status)
 	}
 	problem.Status = response.StatusCode
 	return problem

@@ -102,7 +102,8 @@ func (n *fakeNode) answer(w http.ResponseWriter, r *http.Request) {
 
 func (n *fakeNode) stream(w http.ResponseWriter, r *http.Request) {
 	n.streams.Add(1)
-	if w.Header().Set("Content-Type", "text/event-stream"); n.stale.Load() {
+	w.Header().Set("Content-Type", "text/event-stream")
+	if n.stale.Load() {
 		w.Header().Set("Keelson-Stale", "true")
 	}
 	for line := event(n.revision.Load()); line != ""; {

@@ -19,7 +19,8 @@ type KeyOrigin struct {
 
 // Blame says who last changed each key of a document, or just the one key if it is not empty.
 func (c *Client) Blame(ctx context.Context, doc, key string, options ...Option) ([]KeyOrigin, error) {
-	reply, err := readDoc[struct{ Keys []KeyOrigin }](ctx, c, doc, append([]Option{withQuery("key", key)}, options...), "blame")
+	options = append([]Option{withQuery("key", key)}, options...)
+	reply, err := readDoc[struct{ Keys []KeyOrigin }](ctx, c, doc, options, "blame")
 	return reply.Keys, err
 }
 

@@ -33,17 +33,17 @@ type Holder struct {
 	ReportedVersion uint64 `json:"reportedVersion,omitempty"`
 }
 
-// Holders is who runs a document, across the cluster.
+// Holders lists the clients of a document, across the cluster.
 type Holders struct {
 	Clients []Holder `json:"clients"`
 	// Incomplete names the nodes that did not answer, or have too many clients to list.
 	Incomplete []string `json:"incomplete"`
 }
 
-// Clients lists who runs a document, or each document of a merged view. It takes an editor of them.
+// Clients lists the clients of a document, or of each document of a merged view. It requires an editor of them.
 func (c *Client) Clients(ctx context.Context, docOrView string, options ...Option) (holders Holders, err error) {
 	if !strings.ContainsAny(docOrView, ",~") {
-		// A name that is no document's may be a view of one profile.
+		// If no document has this name, it may be a view of one profile.
 		if holders, err = readDoc[Holders](ctx, c, docOrView, options, "clients"); !errors.Is(err, ErrNotFound) {
 			return holders, err
 		}

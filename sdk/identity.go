@@ -20,7 +20,8 @@ const (
 func identityOf(config Config) (http.Header, error) {
 	name := cmp.Or(strings.TrimSpace(config.Name), defaultName())
 	if len(name) > maxNameSize || !printable(name) {
-		return nil, errorf(ErrInvalid, "%.100q cannot be a client's name; use up to %d bytes of printable UTF-8", name, maxNameSize)
+		return nil, errorf(ErrInvalid, "%.100q cannot be a client's name; use up to %d bytes of printable UTF-8",
+			name, maxNameSize)
 	}
 	var labels []string
 	for label := range strings.SplitSeq(strings.Join(config.Labels, ","), ",") {
@@ -28,22 +29,26 @@ func identityOf(config Config) (http.Header, error) {
 			continue
 		}
 		if strings.Index(label, "=") < 1 || !printable(label) {
-			return nil, errorf(ErrInvalid, "%.100q is not a label; write KEY=VALUE, with commas only between labels", label)
+			return nil, errorf(ErrInvalid, "%.100q is not a label; write KEY=VALUE, with commas only between labels",
+				label)
 		}
 		labels = append(labels, label)
 	}
 	header := http.Header{"Keelson-Client": {name}}
-	if joined := strings.Join(labels, ","); len(joined) > maxLabelsSize {
-		return nil, errorf(ErrInvalid, "the labels take %d bytes, and the limit is %d; use fewer", len(joined), maxLabelsSize)
-	} else if joined != "" {
+	joined := strings.Join(labels, ",")
+	if len(joined) > maxLabelsSize {
+		return nil, errorf(ErrInvalid, "the labels take %d bytes, and the limit is %d; use fewer",
+			len(joined), maxLabelsSize)
+	}
+	if joined != "" {
 		header.Set("Keelson-Labels", joined)
 	}
 	return header, nil
 }
 
-// defaultName outlasts a restart, so that a canary stays one and its rejection counts once.
+// defaultName is the same after a restart, so that a canary stays a canary and its rejection counts only once.
 func defaultName() string {
-	name, _ := os.Hostname() // the program's name will do without
+	name, _ := os.Hostname() // without a host name, the program's name is enough
 	if len(os.Args) > 0 {
 		name += "/" + filepath.Base(os.Args[0])
 	}

@@ -9,10 +9,12 @@ import (
 	"sync/atomic"
 )
 
-// lineage is what a node's reply says of its cluster. It is zero for a node whose release says nothing.
+// lineage identifies a cluster and its ancestors, as the headers of a reply give them. It is zero for a node of an
+// older release, which sends none.
 type lineage struct {
 	ID string `json:"id"`
-	// Predecessors are the clusters that this one was recovered or restored from. The first is the one that was founded empty.
+	// Predecessors are the clusters that this one was recovered or restored from. The first is the one that was founded
+	// empty.
 	Predecessors []string `json:"predecessors,omitempty"`
 	// Generation is higher for the later of two related clusters.
 	Generation uint64 `json:"generation,omitempty"`
@@ -46,21 +48,22 @@ func (l lineage) replaces(other lineage) bool {
 	return l.origin() == other.origin() && l.Generation > other.Generation
 }
 
-// clusters is what a client knows of the clusters behind its addresses. A value is never changed, only replaced.
-type clusters struct {
+// knownClusters is what a client knows about the clusters behind its addresses. It is immutable.
+type knownClusters struct {
 	// Home is the cluster that the client uses. It is zero until a node that names its cluster has served the client.
 	Home lineage `json:"home"`
-	// Replaced are the clusters that a home of this client's has replaced. It never uses one of them.
+	// Replaced are the ids of the clusters that the home, or an earlier home, has replaced. The client never uses them.
 	Replaced []string `json:"replaced,omitempty"`
 }
 
-// shuns reports whether the client must never use a cluster.
-func (k *clusters) shuns(other lineage) bool {
+// isObsolete reports whether a cluster has been replaced, so that the client must never use it.
+func (k *knownClusters) isObsolete(other lineage) bool {
 	return slices.Contains(k.Replaced, other.ID) || k.Home.replaces(other)
 }
 
-// withHome keeps the way back to a home that is unrelated to the next, which may turn out to be a stray node.
-func (k *clusters) withHome(next lineage) *clusters {
+// withHome returns a copy with another home. The old home is added to Replaced only if the two are related. An
+// unrelated cluster may turn out to be a stray node, and the client must then be able to go back.
+func (k *knownClusters) withHome(next lineage) *knownClusters {
 	if next.ID == k.Home.ID {
 		next.Generation = max(next.Generation, k.Home.Generation)
 		if len(next.Predecessors) < len(k.Home.Predecessors) {
@@ -72,21 +75,22 @@ func (k *clusters) withHome(next lineage) *clusters {
 		replaced = append(replaced, k.Home.ID)
 	}
 	slices.Sort(replaced)
-	return &clusters{Home: next, Replaced: slices.Compact(replaced)}
+	return &knownClusters{Home: next, Replaced: slices.Compact(replaced)}
 }
 
-// clusterMemory holds a client's clusters.
-type clusterMemory struct {
-	known      atomic.Pointer[clusters]
+// clusterTracker holds the state that decides which cluster a client uses.
+type clusterTracker struct {
+	known      atomic.Pointer[knownClusters]
 	moving     sync.Mutex
 	homeOutage outage
 	// metSuccessor is set once a cluster that replaces the home has answered.
 	metSuccessor atomic.Bool
 }
 
-// settle makes a cluster that has served a call the client's home. before is what the client knew when it made the call.
-func (c *Client) settle(before *clusters, next lineage) {
-	// A node that is still starting may have told less of the home than another does later.
+// adoptHome makes a cluster that has served a call the client's home. before is what the client knew when it made the
+// call.
+func (c *Client) adoptHome(before *knownClusters, next lineage) {
+	// The home's lineage is updated too, because a node that was still starting may have reported only part of it.
 	moves := next.ID != before.Home.ID
 	if !moves && len(next.Predecessors) <= len(before.Home.Predecessors) && next.Generation <= before.Home.Generation {
 		return
@@ -94,13 +98,14 @@ func (c *Client) settle(before *clusters, next lineage) {
 	c.clusters.moving.Lock()
 	defer c.clusters.moving.Unlock()
 	if c.clusters.known.Load() != before {
-		return // another call has decided meanwhile
+		return // another call has changed the home meanwhile
 	}
 	known := before.withHome(next)
 	c.clusters.known.Store(known)
 	c.cacheClusters(known)
 	if moves && before.Home.ID != "" {
 		c.clusters.homeOutage.end()
-		c.logger.Warn("keelson: the cluster has been replaced; moving to the new one", "from", before.Home.ID, "to", next.ID)
+		c.logger.Warn("keelson: the cluster has been replaced; moving to the new one",
+			"from", before.Home.ID, "to", next.ID)
 	}
 }

@@ -2,7 +2,7 @@ package sdk
 
 import "testing"
 
-func TestWhichClustersAClientShuns(t *testing.T) {
+func TestWhichClustersAreObsolete(t *testing.T) {
 	founded, stray := lineage{ID: "a"}, lineage{ID: "x"}
 	restored := lineage{ID: "b", Predecessors: []string{"a"}, Generation: 100}
 	restoredAgain := lineage{ID: "c", Predecessors: []string{"a"}, Generation: 200}
@@ -10,8 +10,8 @@ func TestWhichClustersAClientShuns(t *testing.T) {
 	all := []lineage{founded, restored, restoredAgain, recoveredOnASlowClock, stray}
 
 	for _, c := range []struct {
-		homes   []lineage
-		shunned string
+		homes    []lineage
+		obsolete string
 	}{
 		{[]lineage{founded}, ""},
 		{[]lineage{founded, stray}, ""},
@@ -21,17 +21,17 @@ func TestWhichClustersAClientShuns(t *testing.T) {
 		{[]lineage{restored, restoredAgain, stray}, "ab"},
 		{[]lineage{restoredAgain, {ID: "c"}}, "ab"},
 	} {
-		known, shunned := &clusters{}, ""
+		known, obsolete := &knownClusters{}, ""
 		for _, home := range c.homes {
 			known = known.withHome(home)
 		}
 		for _, other := range all {
-			if known.shuns(other) {
-				shunned += other.ID
+			if known.isObsolete(other) {
+				obsolete += other.ID
 			}
 		}
-		if shunned != c.shunned {
-			t.Errorf("after the homes %v, the client shuns %q; want %q", c.homes, shunned, c.shunned)
+		if obsolete != c.obsolete {
+			t.Errorf("after the homes %v, %q are obsolete; want %q", c.homes, obsolete, c.obsolete)
 		}
 	}
 }

@@ -8,26 +8,29 @@ import (
 	"strings"
 )
 
-// listener gets the state that it last saw and the present one. It makes each call to the user's code through guarded.
-type listener func(old, now held, guarded func(call func()))
+// listener gets the state that it last saw and the present one. It calls the user's code only through safely, which
+// recovers from a panic and does nothing once the listener has been stopped.
+type listener func(old, now visibleValues, safely func(call func()))
 
-func (s *subscription) listen(hear listener) (stop func()) {
+// listen runs a listener on a goroutine of its own, after each change.
+func (s *subscription) listen(handle listener) (stop func()) {
 	ctx, cancel := context.WithCancel(s.alive)
 	changed := make(chan struct{}, 1)
 	s.owner.mu.Lock()
 	defer s.owner.mu.Unlock()
 	s.listeners[changed] = struct{}{}
-	guarded := func(call func()) {
+	safely := func(call func()) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				s.owner.logger.Error("keelson: a listener panicked", "view", s.view, "panic", cause, "stack", string(debug.Stack()))
+				s.owner.logger.Error("keelson: a listener panicked",
+					"view", s.view, "panic", cause, "stack", string(debug.Stack()))
 			}
 		}()
 		if ctx.Err() == nil {
 			call()
 		}
 	}
-	go func(old held) {
+	go func(old visibleValues) {
 		for {
 			select {
 			case <-ctx.Done():
@@ -35,10 +38,10 @@ func (s *subscription) listen(hear listener) (stop func()) {
 			case <-changed:
 			}
 			now := s.in(s.owner.Snapshot())
-			hear(old, now, guarded)
+			handle(old, now, safely)
 			old = now
 		}
-	}(s.held)
+	}(s.visible)
 	return func() {
 		cancel()
 		s.owner.mu.Lock()
@@ -48,25 +51,25 @@ func (s *subscription) listen(hear listener) (stop func()) {
 }
 
 func (s *subscription) OnChange(listener func(Event)) (stop func()) {
-	return s.listen(func(old, now held, guarded func(func())) {
+	return s.listen(func(old, now visibleValues, safely func(func())) {
 		if !old.values.same(now.values) {
-			guarded(func() { listener(Event{old.values, now.values}) })
+			safely(func() { listener(Event{old.values, now.values}) })
 		}
 	})
 }
 
 func (s *subscription) OnKey(key string, listener func(KeyChange)) (stop func()) {
-	return s.listen(func(old, now held, guarded func(func())) {
+	return s.listen(func(old, now visibleValues, safely func(func())) {
 		for _, change := range (Event{old.values, now.values}).changesUnder(key) {
-			guarded(func() { listener(change) })
+			safely(func() { listener(change) })
 		}
 	})
 }
 
 func (s *subscription) OnError(listener func(error)) (stop func()) {
-	return s.listen(func(_, now held, guarded func(func())) {
+	return s.listen(func(_, now visibleValues, safely func(func())) {
 		if now.err != nil {
-			guarded(func() { listener(now.err) })
+			safely(func() { listener(now.err) })
 		}
 	})
 }

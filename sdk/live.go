@@ -62,7 +62,7 @@ func LogLevel(config Configuration, key string, fallback slog.Level) slog.Levele
 		defer updating.Unlock()
 		values, wanted := config.Values(), fallback
 		if found := values.entries[key]; found != nil && values.Decode(key, &wanted) != nil {
-			values.report(key, found, "debug, info, warn or error")
+			values.warnOnce(key, found, "debug, info, warn or error")
 			return
 		}
 		level.Set(wanted)

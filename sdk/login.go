@@ -26,7 +26,7 @@ func (c *Client) Login(ctx context.Context, username, password string) (session 
 
 func (c *Client) anonymous() bool { return *c.token.Load() == "" && c.config.Password == "" }
 
-// credential returns a token other than the rejected one, if the client has a password to get it with.
+// credential returns the token to send. If that is the rejected one and the client has a password, it logs in again.
 func (c *Client) credential(ctx context.Context, rejected string) (string, error) {
 	if token := *c.token.Load(); token != rejected || c.config.Password == "" {
 		return token, nil

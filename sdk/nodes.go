@@ -11,12 +11,12 @@ import (
 	"time"
 )
 
-// rediscover is the longest time between two looks at the cluster's list of nodes.
-const rediscover = 2 * time.Minute
+// rediscoverInterval is the longest time between two reads of the cluster's list of nodes.
+const rediscoverInterval = 2 * time.Minute
 
 // nodeList holds base URLs: those that the user gave, and then those that the cluster listed.
 type nodeList struct {
-	given []string
+	configured []string
 
 	mu      sync.Mutex
 	all     []string
@@ -24,7 +24,7 @@ type nodeList struct {
 }
 
 func newNodeList(addresses []string) (*nodeList, error) {
-	var given []string
+	var configured []string
 	for address := range strings.SplitSeq(strings.Join(addresses, ","), ",") {
 		if address = strings.TrimSpace(address); address == "" {
 			continue
@@ -33,14 +33,14 @@ func newNodeList(addresses []string) (*nodeList, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(given, node) {
-			given = append(given, node)
+		if !slices.Contains(configured, node) {
+			configured = append(configured, node)
 		}
 	}
-	if given == nil {
-		given = []string{"http://" + DefaultAddress}
+	if configured == nil {
+		configured = []string{"http://" + DefaultAddress}
 	}
-	return &nodeList{given: given, all: given}, nil
+	return &nodeList{configured: configured, all: configured}, nil
 }
 
 func baseURL(address string) (string, error) {
@@ -68,8 +68,8 @@ func (l *nodeList) preferred() (node string, count int) {
 	return l.all[l.current], len(l.all)
 }
 
-// leave moves on from a node, unless another call has done so already.
-func (l *nodeList) leave(node string) {
+// moveOnFrom makes the next node the preferred one, unless another call has already moved on from this node.
+func (l *nodeList) moveOnFrom(node string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.all[l.current] == node {
@@ -86,21 +86,22 @@ func (l *nodeList) prefer(node string) {
 	}
 }
 
-// learn replaces the listed nodes. Their order is random, so that a failed node's clients spread out.
+// learn replaces the discovered nodes. Their order is random, so that a failed node's clients spread out.
 func (l *nodeList) learn(members []Node) {
 	scheme := "http://"
-	if slices.ContainsFunc(l.given, func(node string) bool { return strings.HasPrefix(node, "https://") }) {
+	if slices.ContainsFunc(l.configured, func(node string) bool { return strings.HasPrefix(node, "https://") }) {
 		scheme = "https://"
 	}
-	remote := slices.ContainsFunc(l.given, func(node string) bool { return !isLoopback(node) })
-	all := slices.Clone(l.given)
+	remote := slices.ContainsFunc(l.configured, func(node string) bool { return !isLoopback(node) })
+	all := slices.Clone(l.configured)
 	for _, i := range rand.Perm(len(members)) {
 		node := scheme + members[i].Address
 		parsed, err := url.Parse(node)
 		if err != nil || parsed.Host != members[i].Address || parsed.Hostname() == "" || parsed.Port() == "" {
 			continue
 		}
-		// A remote node's loopback address, or a lone node's own one beyond a tunnel, is some other server here.
+		// Skip an address that would reach some other server from here: a remote node's loopback address, or the
+		// address of a lone node, which the client may be reaching through a tunnel.
 		elsewhere := len(members) == 1 || remote && isLoopback(node)
 		if !elsewhere && !slices.Contains(all, node) {
 			all = append(all, node)
@@ -143,11 +144,12 @@ func (c *Client) Discover(ctx context.Context) error {
 // keepDiscovering runs from the first stream until Close.
 func (c *Client) keepDiscovering() {
 	for failures := 0; ; {
-		wait := backOff(0, rediscover, rediscover)
+		wait := backOff(0, rediscoverInterval, rediscoverInterval)
 		if err := c.Discover(c.alive); err != nil {
 			c.logger.Debug("keelson: cannot list the cluster's nodes; keeping to the known ones", "error", err)
-			if failures++; !refusal(err) {
-				wait = backOff(failures, time.Second, rediscover)
+			failures++
+			if !isRefusal(err) {
+				wait = backOff(failures, time.Second, rediscoverInterval)
 			}
 		}
 		if !sleep(c.alive, wait) {

@@ -29,8 +29,8 @@ func Local() Option { return withQuery("consistency", "local") }
 // Linearizable makes a merged view or a watch start from every acknowledged write.
 func Linearizable() Option { return withQuery("consistency", "linearizable") }
 
-// IfVersion makes a write fail with ErrVersionMismatch unless the document or schema is at that version or, for 0, absent.
-// A write that has no such target, such as Transact, refuses it.
+// IfVersion makes a write fail with ErrVersionMismatch unless the document or schema is at that version or, for 0,
+// absent. A write that has no such target, such as Transact, refuses it.
 func IfVersion(version uint64) Option {
 	return func(r *call) { r.header.Set("If-Match", `"`+strconv.FormatUint(version, 10)+`"`) }
 }
@@ -49,7 +49,8 @@ func IdempotencyKey(key string) Option {
 	return func(r *call) { r.header.Set("Idempotency-Key", key) }
 }
 
-// DryRun makes a write to documents change nothing. Its Result has a Preview, also beside the error that the write would have had.
+// DryRun makes a write to documents change nothing. Its Result has a Preview, also beside the error that the write
+// would have had.
 func DryRun() Option { return withQuery("dry-run", "true") }
 
 // Propose leaves a write to documents for a second person to approve. Its Result has the Proposal.
@@ -58,7 +59,8 @@ func Propose() Option { return withQuery("propose", "true") }
 // Key narrows a merged view to one value or subtree.
 func Key(key string) Option { return withQuery("key", key) }
 
-// Part limits GetKey, Set or DeleteKey to one part of a document, counting from 1. 0 means the parts without a condition.
+// Part limits GetKey, Set or DeleteKey to one part of a document, counting from 1. 0 means the parts without a
+// condition.
 func Part(number int) Option {
 	if number == 0 {
 		return withQuery("part", "")
@@ -72,8 +74,8 @@ func AsString() Option { return withQuery("string", "true") }
 // Names chooses how Render names variables: "upper", as in DB_HOST, or "dotnet", as in Db__Host.
 func Names(convention string) Option { return withQuery("names", convention) }
 
-// AsClient makes Render or Explain show what a subscription with this client's name, labels and address
-// would get, which during a rollout may be the candidate. It is for looking at: nothing will take that back after an abort.
+// AsClient makes Render or Explain show what a subscription with this client's name, labels and address would get,
+// which during a rollout may be the candidate. Use it only for inspection: nothing replaces the result after an abort.
 func AsClient() Option {
 	return func(r *call) {
 		r.query.Del("stable")
@@ -84,5 +86,5 @@ func AsClient() Option {
 // IfRollout makes a step fail with ErrRefused unless the rollout in progress has this id. 0 is any.
 func IfRollout(id uint64) Option { return withNumber("rollout", id) }
 
-// stable makes a read one that is neither served a candidate nor listed.
+// stable is an Option. The server never gives such a read a candidate, and does not list its sender as a client.
 func stable(r *call) { r.query.Set("stable", "true") }

@@ -9,6 +9,8 @@ type Preview struct {
 	// ReviewRequired means that it can only be proposed.
 	ReviewRequired bool              `json:"reviewRequired"`
 	Changes        []PreviewedChange `json:"changes"`
+	// Warnings are set in the Preview of a Proposal. A dry run has them in its Result.
+	Warnings []string `json:"warnings,omitempty"`
 	// Affected counts, in a dry run, the clients that would get the change. Holders has up to 100 of them.
 	Affected int `json:"affected,omitempty"`
 	*Holders
@@ -29,9 +31,9 @@ type PreviewedChange struct {
 	Keys []KeyChange `json:"keys"`
 }
 
-// rehearse sends a dry run.
-func (c *Client) rehearse(ctx context.Context, r call) (Result, error) {
-	r.header.Del("Idempotency-Key") // it has no outcome to be unsure of
+// dryRun sends a write that has the DryRun option, and returns its preview.
+func (c *Client) dryRun(ctx context.Context, r call) (Result, error) {
+	r.header.Del("Idempotency-Key") // a dry run changes nothing, so any retry is safe
 	var reply struct {
 		Preview
 		OK       bool

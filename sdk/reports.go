@@ -15,15 +15,15 @@ import (
 )
 
 const (
-	// gatherReports is the longest that a report of applied values waits for others to share its request.
-	gatherReports = time.Second
-	// lastReports is how long Close spends on the reports that are left.
-	lastReports       = time.Second
-	reportsPerRequest = 100
-	maxReasonSize     = 500
+	// reportBatchDelay is the longest that a report of applied values waits for others to share its request.
+	reportBatchDelay = time.Second
+	// reportFlushTimeout is how long Close spends on the reports that are left.
+	reportFlushTimeout = time.Second
+	reportsPerRequest  = 100
+	maxReasonSize      = 500
 )
 
-// report is what the client made of a version of a view.
+// report says whether the client has applied or rejected a version of a view.
 type report struct {
 	// followed is the name that the subscriber has for the view or the document.
 	followed   string
@@ -39,20 +39,27 @@ type report struct {
 type reporter struct {
 	client   *Client
 	starting sync.Once
-	// noted signals any report, and urgent a rejection.
-	noted, urgent chan struct{}
+	// queued signals any report, and urgent a rejection.
+	queued, urgent chan struct{}
 
 	mu     sync.Mutex
 	unsent map[string]*report
 }
 
 func newReporter(client *Client) *reporter {
-	return &reporter{client: client, noted: make(chan struct{}, 1), urgent: make(chan struct{}, 1), unsent: map[string]*report{}}
+	return &reporter{
+		client: client, queued: make(chan struct{}, 1), urgent: make(chan struct{}, 1), unsent: map[string]*report{},
+	}
 }
 
-// note takes the verdict on a record, if there is one. It is called under the subscriber's lock, and never waits for a node.
-func (r *reporter) note(view string, state *record) {
-	if state == nil || (!state.accepted || state.unconfirmed) && state.rejection == nil || r.client.anonymous() || r.client.alive.Err() != nil {
+// enqueue queues a report, if the view has been applied or rejected. It is called under the subscriber's lock, and
+// never waits for a node.
+func (r *reporter) enqueue(view string, state *receivedView) {
+	if state == nil || r.client.anonymous() || r.client.alive.Err() != nil {
+		return
+	}
+	applied := state.accepted && !state.unconfirmed
+	if !applied && state.rejection == nil {
 		return
 	}
 	made := &report{followed: view, View: view, Version: state.version, Candidates: state.candidates, Status: "applied"}
@@ -66,7 +73,7 @@ func (r *reporter) note(view string, state *record) {
 		wake.Up(r.urgent)
 	}
 	r.unsent[view] = made
-	wake.Up(r.noted)
+	wake.Up(r.queued)
 	r.starting.Do(func() { r.client.tasks.Go(r.keepSending) })
 }
 
@@ -75,32 +82,33 @@ func (r *reporter) keepSending() {
 	for failures := 0; alive.Err() == nil; {
 		select {
 		case <-alive.Done():
-		case <-r.noted:
+		case <-r.queued:
 		}
 		select {
 		case <-alive.Done():
 			continue
 		case <-r.urgent:
-		case <-time.After(backOff(failures, gatherReports, 30*time.Second)):
+		case <-time.After(backOff(failures, reportBatchDelay, 30*time.Second)):
 		}
 		if err := r.sendAll(alive); err != nil {
 			r.client.logger.Debug("keelson: cannot report to the cluster; trying again", "error", err)
 			failures++
-			wake.Up(r.noted)
+			wake.Up(r.queued)
 		} else {
 			failures = 0
 		}
 	}
-	// A program may well exit on a rejection.
-	ctx, cancel := context.WithTimeout(context.Background(), lastReports)
+	// Flush at Close, because a program may exit right after it rejects a version.
+	ctx, cancel := context.WithTimeout(context.Background(), reportFlushTimeout)
 	defer cancel()
-	_ = r.sendAll(ctx) // there is no later chance
+	_ = r.sendAll(ctx) // the client is closing, so a failure cannot be retried
 }
 
-// SendReports delivers at once the reports that would go in the background. When it returns nil, the cluster has acted on any rejection.
+// SendReports delivers at once the reports that would go in the background. When it returns nil, the cluster has acted
+// on any rejection.
 func (c *Client) SendReports(ctx context.Context) error { return c.reporter.sendAll(ctx) }
 
-// sendAll puts rejections first.
+// sendAll sends the queued reports, rejections first.
 func (r *reporter) sendAll(ctx context.Context) error {
 	r.mu.Lock()
 	reports := slices.SortedFunc(maps.Values(r.unsent), func(a, b *report) int {
@@ -110,15 +118,17 @@ func (r *reporter) sendAll(ctx context.Context) error {
 	return r.sendInChunks(ctx, reports, reportsPerRequest)
 }
 
-// sendInChunks leaves unsent the reports that a later attempt may deliver.
+// sendInChunks sends reports in requests of the given size. It drops those that the cluster refuses for good, and keeps
+// those queued that a later attempt may deliver.
 func (r *reporter) sendInChunks(ctx context.Context, reports []*report, size int) error {
 	for chunk := range slices.Chunk(reports, size) {
-		_, _, err := r.client.fetch(ctx, call{method: http.MethodPost, path: "/v1/reports", body: mustMarshal(map[string]any{"reports": chunk})})
+		body := mustMarshal(map[string]any{"reports": chunk})
+		_, _, err := r.client.fetch(ctx, call{method: http.MethodPost, path: "/v1/reports", body: body})
 		// A node that is behind may not know the credential yet.
-		if failure, answered := errors.AsType[*Error](err); answered && !failure.passing() &&
+		if failure, answered := errors.AsType[*Error](err); answered && !failure.retryable() &&
 			failure.Status != http.StatusUnauthorized && failure.Status < http.StatusInternalServerError {
 			if forbidden(err) && len(chunk) > 1 {
-				err = r.sendInChunks(ctx, chunk, 1) // a node refuses them all for one view's sake
+				err = r.sendInChunks(ctx, chunk, 1) // one forbidden view fails the whole request
 			} else {
 				r.client.logger.Debug("keelson: the cluster refuses a report", "error", err)
 				err = nil

@@ -10,8 +10,10 @@ import (
 type Proposal struct {
 	ID string `json:"id"`
 	// State is "open", "approved", "declined", "withdrawn" or "renewed".
-	State   string    `json:"state"`
-	Author  string    `json:"author"`
+	State  string `json:"state"`
+	Author string `json:"author"`
+	// Person is the user who may not approve it: the author or, if that is a token, the user who created the token.
+	Person  string    `json:"person"`
 	Message string    `json:"message"`
 	Time    time.Time `json:"time"`
 	Changes []struct {
@@ -28,7 +30,7 @@ type Proposal struct {
 	} `json:"changes"`
 	// Rollout is set if approval starts one, instead of publishing.
 	Rollout *RolloutPlan `json:"rollout,omitempty"`
-	// Stale means that a base has moved, so that its author must renew it.
+	// Stale means that one of its documents has changed since, so its author must renew it.
 	Stale bool `json:"stale"`
 	// Preview is set by Client.Proposal, for an open one.
 	Preview *Preview `json:"preview,omitempty"`
@@ -39,26 +41,27 @@ type Proposal struct {
 	RenewedAs string    `json:"renewedAs,omitempty"`
 }
 
-// RequireReview says whether a namespace's changes need approval. It takes an admin of all of it.
+// RequireReview says whether a namespace's changes need approval. It requires an admin of all of it.
 func (c *Client) RequireReview(ctx context.Context, namespace string, required bool) (Result, error) {
-	return c.write(ctx, newCall(http.MethodPut, "/v1/review", []string{namespace}, nil), mustMarshal(map[string]bool{"required": required}))
+	body := mustMarshal(map[string]bool{"required": required})
+	return c.write(ctx, newCall(http.MethodPut, "/v1/review", []string{namespace}, nil), body)
 }
 
-// ReviewedNamespaces lists those that require review.
+// ReviewedNamespaces lists the namespaces that require review.
 func (c *Client) ReviewedNamespaces(ctx context.Context, options ...Option) ([]string, error) {
 	var reply page
 	err := c.decode(ctx, newCall(http.MethodGet, "/v1/review", nil, options), &reply)
 	return reply.Namespaces, err
 }
 
-// Proposals lists the open ones and the latest closed ones, newest first.
+// Proposals lists the open proposals and the latest closed ones, newest first.
 func (c *Client) Proposals(ctx context.Context, options ...Option) ([]Proposal, error) {
 	var reply struct{ Proposals []Proposal }
 	err := c.decode(ctx, newCall(http.MethodGet, "/v1/proposals", nil, options), &reply)
 	return reply.Proposals, err
 }
 
-// Proposal returns one, with what it would make of today's documents.
+// Proposal returns one proposal, with a preview of its effect on the current documents.
 func (c *Client) Proposal(ctx context.Context, id string) (proposal Proposal, err error) {
 	if id == "" {
 		return proposal, errNoProposalID
@@ -73,10 +76,11 @@ func (c *Client) decide(ctx context.Context, id, decision, comment string) (Resu
 	if id == "" {
 		return Result{}, errNoProposalID
 	}
-	return c.write(ctx, newCall(http.MethodPost, "/v1/proposals", []string{id, decision}, nil), mustMarshal(map[string]string{"comment": comment}))
+	body := mustMarshal(map[string]string{"comment": comment})
+	return c.write(ctx, newCall(http.MethodPost, "/v1/proposals", []string{id, decision}, nil), body)
 }
 
-// ApproveProposal publishes a proposal, or starts its rollout. It takes the login of an editor
+// ApproveProposal publishes a proposal, or starts its rollout. It requires the login of an editor
 // other than its author, and is ErrVersionMismatch for a stale one.
 func (c *Client) ApproveProposal(ctx context.Context, id, comment string) (Result, error) {
 	return c.decide(ctx, id, "approve", comment)

@@ -18,7 +18,7 @@ type Audience struct {
 	Addresses []string `json:"addresses"`
 }
 
-// check refuses what JSON cannot say. The server judges the rest.
+// check refuses a number that JSON cannot express. The server checks the rest.
 func (a Audience) check() error {
 	if math.IsNaN(a.Percent) || math.IsInf(a.Percent, 0) {
 		return errorf(ErrInvalid, "percent is from 0 to 100, not %v", a.Percent)
@@ -73,9 +73,11 @@ type Rollout struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// StartRollout serves a candidate to canaries, and takes the options of a write. The result's Version is the rollout's id.
-// Until it is promoted or aborted, other writes to the document fail with ErrRolloutInProgress.
-func (c *Client) StartRollout(ctx context.Context, doc string, candidate Candidate, plan RolloutPlan, options ...Option) (Result, error) {
+// StartRollout serves a candidate to canaries, and takes the options of a write. The result's Version is the rollout's
+// id. Until it is promoted or aborted, other writes to the document fail with ErrRolloutInProgress.
+func (c *Client) StartRollout(
+	ctx context.Context, doc string, candidate Candidate, plan RolloutPlan, options ...Option,
+) (Result, error) {
 	if err := plan.check(); err != nil {
 		return Result{}, err
 	}
@@ -91,7 +93,10 @@ func (c *Client) StartRollout(ctx context.Context, doc string, candidate Candida
 		Value    *string `json:"value,omitempty"`
 		Part     int     `json:"part,omitempty"`
 		AsString bool    `json:"string,omitempty"`
-	}{RolloutPlan: plan, Content: &content, Format: candidate.Format, Key: candidate.Key, Part: candidate.Part, AsString: candidate.AsString}
+	}{
+		RolloutPlan: plan, Content: &content, Format: candidate.Format, Key: candidate.Key, Part: candidate.Part,
+		AsString: candidate.AsString,
+	}
 	if candidate.Key != "" {
 		body.Content, body.Value = nil, &candidate.Text
 	}
@@ -113,7 +118,8 @@ func (c *Client) PromoteRollout(ctx context.Context, doc string, options ...Opti
 
 // AbortRollout takes the canaries back to the stable text.
 func (c *Client) AbortRollout(ctx context.Context, doc, reason string, options ...Option) (Result, error) {
-	return c.writeDoc(ctx, http.MethodPost, doc, string(mustMarshal(map[string]string{"reason": reason})), options, "rollout", "abort")
+	body := mustMarshal(map[string]string{"reason": reason})
+	return c.writeDoc(ctx, http.MethodPost, doc, string(body), options, "rollout", "abort")
 }
 
 // Rollout returns a document's rollout in progress or, failing that, its last.
@@ -121,7 +127,7 @@ func (c *Client) Rollout(ctx context.Context, doc string, options ...Option) (Ro
 	return readDoc[Rollout](ctx, c, doc, options, "rollout")
 }
 
-// Rollouts lists that of each document, newest first.
+// Rollouts lists each document's rollout in progress or else its last, newest first.
 func (c *Client) Rollouts(ctx context.Context, options ...Option) ([]Rollout, error) {
 	var reply struct{ Rollouts []Rollout }
 	err := c.decode(ctx, newCall(http.MethodGet, "/v1/rollouts", nil, options), &reply)

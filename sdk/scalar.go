@@ -20,7 +20,8 @@ const (
 )
 
 var kindNames = map[kinds]string{
-	isText: "a single value", isInt: "an integer", isFloat: "a number", isBool: "true or false", isDuration: "a time with its unit, such as 30s",
+	isText: "a single value", isInt: "an integer", isFloat: "a number",
+	isBool: "true or false", isDuration: "a time with its unit, such as 30s",
 }
 
 func (k kinds) String() string { return kindNames[k] }
@@ -28,7 +29,7 @@ func (k kinds) String() string { return kindNames[k] }
 // scalar is a value in every type that it converts to, worked out once so that reads only look it up.
 type scalar struct {
 	kinds    kinds
-	truth    bool
+	boolean  bool
 	text     string
 	integer  int
 	float    float64
@@ -43,16 +44,20 @@ func (s *scalar) note(kind kinds, ok bool) {
 	}
 }
 
-var truths = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
+var booleans = map[string]bool{
+	"true": true, "yes": true, "on": true, "1": true,
+	"false": false, "no": false, "off": false, "0": false,
+}
 
-// readScalar goes by the text, because every value of a properties document is a string.
+// readScalar converts a node by its text and not by its JSON type, because every value of a properties document is a
+// string.
 func readScalar(node any) (s scalar) {
 	var ok bool
 	s.text, ok = textOf(node)
 	s.note(isText, ok)
 	text := strings.TrimSpace(s.text)
 	if len(text) <= len("false") {
-		s.truth, ok = truths[strings.ToLower(text)]
+		s.boolean, ok = booleans[strings.ToLower(text)]
 		s.note(isBool, ok)
 	}
 	if text == "" || !strings.Contains("0123456789+-.", text[:1]) {

@@ -23,7 +23,7 @@ func (t SchemaTarget) call(method string, options []Option) (call, error) {
 	return viewCall(method, t.View, options, "schema")
 }
 
-// Schemas lists what has a schema, of all that the caller may read.
+// Schemas lists the documents and views that have a schema, among those that the caller may read.
 func (c *Client) Schemas(ctx context.Context, options ...Option) ([]SchemaTarget, error) {
 	var reply struct{ Schemas []SchemaTarget }
 	err := c.decode(ctx, newCall(http.MethodGet, "/v1/schemas", nil, options), &reply)
@@ -36,7 +36,7 @@ func (c *Client) Schema(ctx context.Context, target SchemaTarget, options ...Opt
 	return c.readText(ctx, r, err)
 }
 
-// SetSchema attaches a schema. It takes an admin of the target, and is ErrSchema if today's content fails it.
+// SetSchema attaches a schema. It requires an admin of the target, and is ErrSchema if today's content fails it.
 func (c *Client) SetSchema(ctx context.Context, target SchemaTarget, schema string, options ...Option) (Result, error) {
 	r, err := target.call(http.MethodPut, options)
 	if err != nil {

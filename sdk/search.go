@@ -26,7 +26,8 @@ type Hit struct {
 	Omitted int `json:"omitted"`
 }
 
-// Match is a key whose path or value matches or, in plain text, a line. A long value is cut to the part around the match.
+// Match is a key whose path or value matches or, in plain text, a line. A long value is cut to the part around the
+// match.
 type Match struct {
 	Key   string `json:"key,omitempty"`
 	Line  int    `json:"line,omitempty"`
@@ -37,5 +38,6 @@ type Match struct {
 // Search looks through the documents that the caller may read, in order of name.
 func (c *Client) Search(ctx context.Context, query Query, options ...Option) ([]Hit, error) {
 	what := []Option{withQuery("q", query.Text), withQuery("namespace", query.Namespace)}
-	return allPages(ctx, c, newCall(http.MethodGet, "/v1/search", nil, append(what, options...)), query.Limit, func(p *page) []Hit { return p.Results })
+	r := newCall(http.MethodGet, "/v1/search", nil, append(what, options...))
+	return allPages(ctx, c, r, query.Limit, func(p *page) []Hit { return p.Results })
 }

@@ -18,29 +18,29 @@ import (
 const (
 	// maxViews is the most that a node lets one watch name.
 	maxViews = 1000
-	// cacheAfter is how long Subscribe waits for a node before it makes do with values that it has.
+	// cacheAfter is how long Subscribe waits for a node before it starts from values that it already has.
 	cacheAfter = 3 * time.Second
 )
 
 var errClosed = errorf(ErrClosed, "the subscription, or its client, is closed")
 
-// Subscriber keeps views current from one source, and moves them all together. Every [Client] is one.
+// Subscriber keeps views current from one source, and updates them all at once. Every [Client] is one.
 type Subscriber struct {
-	source   feed.Source
-	logger   *slog.Logger
-	patience time.Duration
-	cache    *diskCache // nil without one
-	remote   *Client    // nil for an embedded store
-	alive    context.Context
-	stop     context.CancelFunc
-	tasks    sync.WaitGroup
-	// snapshot is all that readers see, so one store moves every view.
+	source           feed.Source
+	logger           *slog.Logger
+	subscribeTimeout time.Duration
+	cache            *diskCache // nil without one
+	remote           *Client    // nil for an embedded store
+	alive            context.Context
+	stop             context.CancelFunc
+	tasks            sync.WaitGroup
+	// snapshot is all that readers see, so one atomic store updates every view.
 	snapshot atomic.Pointer[Snapshot]
 
 	mu     sync.Mutex
 	status Status
-	// records are all at status.Revision.
-	records       map[string]*record
+	// received has the latest state of each followed view, all at status.Revision.
+	received      map[string]*receivedView
 	subscriptions map[*subscription]struct{}
 	stopFeed      context.CancelFunc
 }
@@ -48,18 +48,18 @@ type Subscriber struct {
 // NewSubscriber is for package embedded: its source is internal to this module. Applications call [New].
 func NewSubscriber(source feed.Source, logger *slog.Logger) *Subscriber {
 	s := &Subscriber{
-		source: source, logger: cmp.Or(logger, slog.Default()), patience: defaultRetryFor,
-		records: map[string]*record{}, subscriptions: map[*subscription]struct{}{}, stopFeed: func() {},
+		source: source, logger: cmp.Or(logger, slog.Default()), subscribeTimeout: defaultRetryFor,
+		received: map[string]*receivedView{}, subscriptions: map[*subscription]struct{}{}, stopFeed: func() {},
 	}
 	s.alive, s.stop = context.WithCancel(context.Background())
-	s.publish()
+	s.storeSnapshot()
 	return s
 }
 
 // Subscribe returns the merged view NAMESPACE/PROFILE,PROFILE, in which the later profile wins, or the
 // one document NAMESPACE/DATAID. It waits for the first values; ctx bounds that wait and nothing later.
 func (s *Subscriber) Subscribe(ctx context.Context, view string, options ...SubscribeOption) (Configuration, error) {
-	added := &subscription{owner: s, view: view, admitted: make(chan error, 1), listeners: map[chan struct{}]struct{}{}}
+	added := &subscription{owner: s, view: view, ready: make(chan error, 1), listeners: map[chan struct{}]struct{}{}}
 	for _, option := range options {
 		option(added)
 	}
@@ -93,55 +93,59 @@ func (s *Subscriber) add(added *subscription) error {
 	s.subscriptions[added] = struct{}{}
 	s.restartFeed()
 	if s.status.Offline != nil {
-		s.makeDo()
+		s.startFromKnownValues()
 	}
 	return nil
 }
 
+// await waits for a new subscription's first values. If no node answers in time, it uses known ones.
 func (s *Subscriber) await(ctx context.Context, added *subscription) error {
-	waiting, cancel := context.WithTimeout(ctx, s.patience)
+	waiting, cancel := context.WithTimeout(ctx, s.subscribeTimeout)
 	defer cancel()
 	select {
-	case err := <-added.admitted:
+	case err := <-added.ready:
 		return err
 	case <-time.After(cacheAfter):
 	case <-waiting.Done():
 	}
-	// Moving to a new cluster can take longer than that, and a program that reads once would start on the old values every time.
+	// Wait longer if the client is moving to a new cluster. Otherwise a program that reads only once would start on the
+	// old cluster's values every time.
 	if s.remote != nil && s.remote.clusters.metSuccessor.Load() {
 		select {
-		case err := <-added.admitted:
+		case err := <-added.ready:
 			return err
 		case <-waiting.Done():
 		}
 	}
 	s.mu.Lock()
 	if !errors.Is(ctx.Err(), context.Canceled) {
-		s.makeDo()
+		s.startFromKnownValues()
 	}
 	s.mu.Unlock()
-	if len(added.admitted) == 0 {
+	if len(added.ready) == 0 {
 		select {
-		case err := <-added.admitted:
+		case err := <-added.ready:
 			return err
 		case <-waiting.Done():
 			silence := error(errorf(ErrUnavailable, "no node has answered for %s", added.view))
 			return errors.Join(ctx.Err(), cmp.Or(s.Snapshot().status.Offline, silence))
 		}
 	}
-	return <-added.admitted
+	return <-added.ready
 }
 
-// makeDo starts the waiting subscriptions whose views are already here.
-func (s *Subscriber) makeDo() {
+// startFromKnownValues starts the waiting subscriptions whose views are in the cache, or were received earlier.
+func (s *Subscriber) startFromKnownValues() {
 	for waiting := range s.subscriptions {
-		if found := s.records[waiting.view]; found != nil && !waiting.started {
-			if waiting.offer(found); s.status.FromCache && waiting.held.values != nil {
-				s.logger.Warn("keelson: no node answers; starting from the cache", "view", waiting.view, "revision", s.status.Revision, "file", s.cache.path)
+		if found := s.received[waiting.view]; found != nil && !waiting.started {
+			waiting.offer(found)
+			if s.status.FromCache && waiting.visible.values != nil {
+				s.logger.Warn("keelson: no node answers; starting from the cache",
+					"view", waiting.view, "revision", s.status.Revision, "file", s.cache.path)
 			}
 		}
 	}
-	s.publish()
+	s.storeSnapshot()
 }
 
 // Snapshot returns every open view at one revision. It takes no lock.
@@ -154,12 +158,12 @@ func (s *Subscriber) Close() {
 	for open := range s.subscriptions {
 		open.end()
 	}
-	s.publish()
+	s.storeSnapshot()
 	s.mu.Unlock()
 	s.tasks.Wait()
 }
 
-// spawn runs a task that Close waits for, unless it is too late for that.
+// spawn runs a task that Close waits for. It does nothing once Close has begun.
 func (s *Subscriber) spawn(task func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -168,7 +172,8 @@ func (s *Subscriber) spawn(task func()) {
 	}
 }
 
-// followed includes the cache's other views, which must keep step if they are to be subscribed during an outage.
+// followed lists the views to stream. It includes cached views that have no subscription, which must stay at the same
+// revision in case the program subscribes to them during an outage.
 func (s *Subscriber) followed() []string {
 	var views []string
 	if s.cache != nil {
@@ -183,9 +188,11 @@ func (s *Subscriber) followed() []string {
 
 // restartFeed replaces the stream. Its first batch has the old views and the new at one revision.
 func (s *Subscriber) restartFeed() {
-	if s.stopFeed(); len(s.subscriptions) == 0 {
-		if s.status.Offline = nil; s.cache == nil {
-			clear(s.records)
+	s.stopFeed()
+	if len(s.subscriptions) == 0 {
+		s.status.Offline = nil
+		if s.cache == nil {
+			clear(s.received)
 		}
 		return
 	}
@@ -196,7 +203,7 @@ func (s *Subscriber) restartFeed() {
 		for batch, err := range s.source.Follow(ctx, views, revision) {
 			s.mu.Lock()
 			switch {
-			case ctx.Err() != nil:
+			case ctx.Err() != nil: // another stream has replaced this one
 			case err != nil:
 				s.goOffline(err)
 			default:
@@ -212,9 +219,10 @@ func (s *Subscriber) goOffline(cause error) {
 		s.logger.Warn("keelson: there is no stream; trying again", "error", cause)
 	}
 	s.status.Offline, s.status.Stale = cause, false
-	s.makeDo()
+	s.startFromKnownValues()
 }
 
+// apply takes a batch from the feed, and offers each changed view to its subscriptions.
 func (s *Subscriber) apply(followed []string, batch feed.Batch) {
 	before := s.status
 	s.status = Status{Revision: batch.Revision, Stale: batch.Stale}
@@ -222,27 +230,28 @@ func (s *Subscriber) apply(followed []string, batch feed.Batch) {
 		s.logger.Info("keelson: a node answers again", "revision", batch.Revision)
 	}
 	if batch.Revision < before.Revision {
-		s.logger.Warn("keelson: the cluster has been replaced by one at a lower revision; taking its values", "from", before.Revision, "to", batch.Revision)
+		s.logger.Warn("keelson: the cluster has been replaced by one at a lower revision; taking its values",
+			"from", before.Revision, "to", batch.Revision)
 	}
-	maps.DeleteFunc(s.records, func(view string, _ *record) bool {
+	maps.DeleteFunc(s.received, func(view string, _ *receivedView) bool {
 		_, found := slices.BinarySearch(followed, view)
 		return !found
 	})
 	changed := map[string]bool{}
 	for _, state := range batch.Views {
-		if !s.records[state.Name].is(state) {
-			s.records[state.Name], changed[state.Name] = s.newRecord(state), true
+		if !s.received[state.Name].is(state) {
+			s.received[state.Name], changed[state.Name] = s.newReceivedView(state), true
 		}
 	}
 	for open := range s.subscriptions {
-		if found := s.records[open.view]; found != nil && (changed[open.view] || !open.started) {
+		if found := s.received[open.view]; found != nil && (changed[open.view] || !open.started) {
 			open.offer(found)
 		}
 	}
 	if len(batch.Views) > 0 {
 		s.updateCache()
 	}
-	s.publish()
+	s.storeSnapshot()
 	// A new stream brings every view, so a node that has forgotten the reports gets them all again.
 	for _, state := range batch.Views {
 		s.report(state.Name)
@@ -251,20 +260,20 @@ func (s *Subscriber) apply(followed []string, batch feed.Batch) {
 
 func (s *Subscriber) updateCache() {
 	if s.cache != nil {
-		s.cache.update(s.status.Revision, s.remote.clusters.known.Load(), s.records, s.subscriptions)
+		s.cache.update(s.status.Revision, s.remote.clusters.known.Load(), s.received, s.subscriptions)
 	}
 }
 
-// publish shows readers the state, and only then tells those who wait for it.
-func (s *Subscriber) publish() {
-	snapshot := &Snapshot{status: s.status, views: make(map[*subscription]held, len(s.subscriptions))}
+// storeSnapshot makes the current state visible to readers, and only then wakes Subscribe calls and listeners.
+func (s *Subscriber) storeSnapshot() {
+	snapshot := &Snapshot{status: s.status, views: make(map[*subscription]visibleValues, len(s.subscriptions))}
 	for open := range s.subscriptions {
-		if open.held.values != nil {
-			snapshot.views[open] = open.held
+		if open.visible.values != nil {
+			snapshot.views[open] = open.visible
 		}
 	}
 	s.snapshot.Store(snapshot)
 	for open := range s.subscriptions {
-		open.announce()
+		open.notify()
 	}
 }

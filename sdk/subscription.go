@@ -14,29 +14,29 @@ type subscription struct {
 	owner    *Subscriber
 	view     string
 	optional bool
-	// confirms is set if the program says itself what became of each version.
+	// confirms is set if the program itself confirms each version; see Confirmed.
 	confirms bool
 	alive    context.Context
 	stop     context.CancelFunc
-	// admitted gets the result of Subscribe.
-	admitted chan error
+	// ready gets the result that Subscribe returns.
+	ready chan error
 	// final is what stays readable after Close.
 	final atomic.Pointer[Values]
 
 	// The owner's lock guards the rest.
-	held held
-	// source is where the held values came from.
-	source *record
-	// verdict is what the program last said, if it confirms.
-	verdict   verdict
-	started   bool
-	offered   bool
-	hooks     []func(*Values) error
-	listeners map[chan struct{}]struct{}
+	visible visibleValues
+	// source is the received view that the visible values came from.
+	source *receivedView
+	// confirmation is the program's last one, if it confirms.
+	confirmation confirmation
+	started      bool
+	offered      bool
+	hooks        []func(*Values) error
+	listeners    map[chan struct{}]struct{}
 }
 
-// offer takes a view's new state, or notes why not.
-func (s *subscription) offer(state *record) {
+// offer makes a view's new state visible if it passes the hooks, and otherwise records the error.
+func (s *subscription) offer(state *receivedView) {
 	values, err := state.values, state.err
 	if s.optional && errors.Is(err, ErrNotFound) {
 		values, err = newValues(s.view, state.version, []byte("{}"), s.owner.logger)
@@ -45,14 +45,16 @@ func (s *subscription) offer(state *record) {
 		if refused := runHooks(s.hooks, values); refused != nil {
 			err, state.rejection = refused, refused
 		} else {
-			s.held.values, s.source, state.accepted = values, state, true
-			s.judge(state)
+			s.visible.values, s.source, state.accepted = values, state, true
+			s.applyConfirmation(state)
 		}
 	} else if errors.Is(err, ErrBadContent) {
 		state.rejection = err
 	}
-	if s.held.err, s.offered = err, true; err != nil && s.held.values != nil {
-		s.owner.logger.Warn("keelson: keeping the last good values", "view", s.view, "version", s.held.values.version, "error", err)
+	s.visible.err, s.offered = err, true
+	if err != nil && s.visible.values != nil {
+		s.owner.logger.Warn("keelson: keeping the last good values",
+			"view", s.view, "version", s.visible.values.version, "error", err)
 	}
 }
 
@@ -77,26 +79,27 @@ func runHook(hook func(*Values) error, values *Values) (err error) {
 	return hook(values)
 }
 
-// announce passes on the outcome of an offer.
-func (s *subscription) announce() {
+// notify wakes Subscribe and the listeners, if there has been an offer since the last call.
+func (s *subscription) notify() {
 	if !s.offered {
 		return
 	}
 	s.offered = false
-	if s.held.values == nil {
-		s.admit(s.held.err)
+	if s.visible.values == nil {
+		s.finishSubscribe(s.visible.err)
+	} else {
+		s.finishSubscribe(nil)
 	}
-	s.admit(nil)
 	for listener := range s.listeners {
 		wake.Up(listener)
 	}
 }
 
-// admit answers Subscribe, once.
-func (s *subscription) admit(err error) {
+// finishSubscribe gives Subscribe its result. Only the first call has an effect.
+func (s *subscription) finishSubscribe(err error) {
 	if !s.started {
 		s.started = true
-		s.admitted <- err
+		s.ready <- err
 	}
 }
 
@@ -109,24 +112,24 @@ func (s *subscription) Close() {
 	}
 	s.end()
 	// A program that closes its views one by one as it exits must not take them out of its cache.
-	if owner.cache == nil || s.held.values == nil || len(owner.subscriptions) == 0 {
+	if owner.cache == nil || s.visible.values == nil || len(owner.subscriptions) == 0 {
 		owner.restartFeed()
 	}
-	owner.publish()
+	owner.storeSnapshot()
 }
 
 func (s *subscription) end() {
-	s.final.Store(s.held.values)
-	s.admit(errClosed)
+	s.final.Store(s.visible.values)
+	s.finishSubscribe(errClosed)
 	s.stop()
 	delete(s.owner.subscriptions, s)
 }
 
-func (s *subscription) in(snapshot *Snapshot) held {
+func (s *subscription) in(snapshot *Snapshot) visibleValues {
 	if found, open := snapshot.views[s]; open {
 		return found
 	}
-	return held{s.final.Load(), errClosed}
+	return visibleValues{s.final.Load(), errClosed}
 }
 
 func (s *subscription) Values() *Values { return s.in(s.owner.Snapshot()).values }
@@ -147,18 +150,19 @@ func (s *subscription) Validate(hook func(*Values) error) error {
 	return err
 }
 
-// addHook returns the record of the held values if the hook refuses them.
-func (s *subscription) addHook(hook func(*Values) error) (refused *record, err error) {
+// addHook adds a hook if it accepts the visible values. Otherwise it returns the received view that those came from.
+func (s *subscription) addHook(hook func(*Values) error) (refused *receivedView, err error) {
 	s.owner.mu.Lock()
 	defer s.owner.mu.Unlock()
-	if err = runHook(hook, s.held.values); err == nil {
+	if err = runHook(hook, s.visible.values); err == nil {
 		s.hooks = append(s.hooks, hook)
 		return nil, nil
 	}
 	if s.alive.Err() != nil {
 		return nil, err
 	}
-	if s.source.rejection = err; s.source.isCandidate() {
+	s.source.rejection = err
+	if s.source.isCandidate() {
 		s.owner.updateCache()
 	}
 	s.owner.report(s.view)

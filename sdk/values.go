@@ -49,10 +49,12 @@ func newValues(view string, version uint64, raw []byte, logger *slog.Logger) (*V
 	return v, nil
 }
 
-// Candidates returns the ids of the rollouts whose candidates are in these values. Values from the cache file have none.
+// Candidates returns the ids of the rollouts whose candidates are in these values. Values from the cache file have
+// none.
 func (v *Values) Candidates() []uint64 { return slices.Clone(v.candidates) }
 
-// Annotations returns what JSON cannot say of the view, as JSON, or nothing: see [Change]. It is for format.FromJSON.
+// Annotations returns, as JSON, what the JSON of the values cannot express, or nothing: see [Change]. It is for
+// format.FromJSON.
 func (v *Values) Annotations() []byte { return bytes.Clone(v.annotations) }
 
 // Bytes returns the document of a [Raw] subscription, and nil for a merged view.
@@ -63,7 +65,7 @@ func (v *Values) Bytes() (content []byte) {
 	return content
 }
 
-// same is true across a new version that changes nothing.
+// same reports whether two versions have the same values.
 func (v *Values) same(other *Values) bool {
 	return v != nil && other != nil && bytes.Equal(v.raw, other.raw) && bytes.Equal(v.annotations, other.annotations)
 }
@@ -124,14 +126,15 @@ func (v *Values) as(key string, kind kinds) *entry {
 	if found == nil || found.is(kind) {
 		return found
 	}
-	v.report(key, found, kind.String())
+	v.warnOnce(key, found, kind.String())
 	return nil
 }
 
-// report leaves the value out, which may be a secret.
-func (v *Values) report(key string, found *entry, wanted string) {
+// warnOnce logs that a value does not convert. It leaves out the value itself, which may be a secret.
+func (v *Values) warnOnce(key string, found *entry, wanted string) {
 	if !found.reported.Load() && !found.reported.Swap(true) {
-		v.logger.Warn("keelson: a value does not convert, and is ignored", "view", v.view, "version", v.version, "key", key, "wanted", wanted)
+		v.logger.Warn("keelson: a value does not convert, and is ignored",
+			"view", v.view, "version", v.version, "key", key, "wanted", wanted)
 	}
 }
 
@@ -154,7 +157,7 @@ func (v *Values) Int(key string, fallback int) int {
 // Bool reads true, yes, on or 1, and false, no, off or 0, in either case.
 func (v *Values) Bool(key string, fallback bool) bool {
 	if found := v.as(key, isBool); found != nil {
-		return found.truth
+		return found.boolean
 	}
 	return fallback
 }
@@ -190,7 +193,7 @@ func (v *Values) Strings(key string, fallback []string) []string {
 		texts[i], ok = textOf(items[i])
 	}
 	if !ok {
-		v.report(key, found, "a list of scalars")
+		v.warnOnce(key, found, "a list of scalars")
 		return fallback
 	}
 	return texts

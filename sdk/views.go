@@ -6,7 +6,8 @@ import (
 )
 
 // Render returns the merged view NAMESPACE/PROFILE,PROFILE, in which the later profile wins.
-// It is JSON unless Format asks for yaml, properties, env, dotenv or docker. It has no rollout's candidate, unless AsClient asks.
+// It is JSON unless Format asks for yaml, properties, env, dotenv or docker. It has no rollout's candidate, unless
+// AsClient asks.
 func (c *Client) Render(ctx context.Context, view string, options ...Option) (Document, error) {
 	r, err := viewCall(http.MethodGet, view, append([]Option{stable}, options...))
 	return c.readText(ctx, r, err)

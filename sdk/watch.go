@@ -24,7 +24,8 @@ type Update struct {
 	// Reset means that this is the full state, and anything not in it does not exist.
 	Reset   bool     `json:"reset,omitempty"`
 	Changes []Change `json:"changes"`
-	// Withheld names, in a reset, the documents that only their address rules keep from their admin.
+	// Withheld names, in a reset, the documents that the caller administers but that an address rule keeps it from
+	// reading.
 	Withheld []string `json:"withheld,omitempty"`
 }
 
@@ -43,7 +44,7 @@ type Change struct {
 
 	View   string          `json:"view,omitempty"`
 	Values json.RawMessage `json:"values,omitempty"`
-	// Annotations are what Values cannot say: YAML's tags, and the keys that are the exact names of variables.
+	// Annotations hold what Values cannot express: YAML's tags, and the keys that are the exact names of variables.
 	Annotations json.RawMessage `json:"annotations,omitempty"`
 	// Error says why a view has no values.
 	Error string `json:"error,omitempty"`
@@ -64,7 +65,8 @@ func (c Change) Bytes() ([]byte, error) {
 func (c *Client) watchCall(s Selection, options []Option) call {
 	r := newCall(http.MethodGet, "/v1/watch", nil, options)
 	r.query["doc"], r.query["view"] = s.Docs, s.Views
-	if withNumber("after", s.After)(&r); c.config.Stable {
+	withNumber("after", s.After)(&r)
+	if c.config.Stable {
 		stable(&r)
 	}
 	return r
@@ -90,7 +92,7 @@ func (c *Client) Watch(ctx context.Context, selection Selection, options ...Opti
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(c.alive, cancel)()
-		selection, stream := selection, &link{client: c}
+		selection, stream := selection, &watchStream{client: c}
 		var afterIn string
 		for {
 			r := c.watchCall(selection, options)
@@ -105,11 +107,11 @@ func (c *Client) Watch(ctx context.Context, selection Selection, options ...Opti
 			if err == nil || ctx.Err() != nil {
 				return
 			}
-			if stream.node == "" || refusal(err) {
+			if stream.node == "" || isRefusal(err) {
 				yield(Update{}, err)
 				return
 			}
-			if !stream.rest(ctx) {
+			if !stream.waitToReconnect(ctx) {
 				return
 			}
 		}

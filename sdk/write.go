@@ -20,8 +20,9 @@ type Result struct {
 }
 
 func (c *Client) write(ctx context.Context, r call, body []byte) (result Result, err error) {
-	if r.body = body; r.query.Has("dry-run") {
-		return c.rehearse(ctx, r)
+	r.body = body
+	if r.query.Has("dry-run") {
+		return c.dryRun(ctx, r)
 	}
 	if !r.writes() {
 		r.header.Set("Idempotency-Key", rand.Text())
@@ -33,7 +34,9 @@ func (c *Client) write(ctx context.Context, r call, body []byte) (result Result,
 	return result, err
 }
 
-func (c *Client) writeDoc(ctx context.Context, method, doc, text string, options []Option, rest ...string) (Result, error) {
+func (c *Client) writeDoc(
+	ctx context.Context, method, doc, text string, options []Option, rest ...string,
+) (Result, error) {
 	r, err := docCall(method, doc, options, rest...)
 	if err != nil {
 		return Result{}, err
@@ -74,7 +77,8 @@ func (c *Client) Clone(ctx context.Context, doc, to string, options ...Option) (
 // Op is one document's part in a transaction.
 type Op struct {
 	Doc string
-	// Delete deletes the document; otherwise Text and Format are published. For a binary document, Text has its bytes, and Format must say so.
+	// Delete deletes the document; otherwise Text and Format are published. For a binary document, Text has its bytes,
+	// and Format must say so.
 	Delete bool
 	Text   string
 	Format string
@@ -84,7 +88,8 @@ type Op struct {
 
 const binaryFormat = "binary"
 
-// jsonContent readies a text for a JSON body. It fails for one in which encoding/json would put U+FFFD.
+// jsonContent prepares a text for a JSON body. It refuses invalid UTF-8, which encoding/json would silently replace
+// with U+FFFD.
 func jsonContent(text, format string) (content string, ok bool) {
 	if strings.EqualFold(format, binaryFormat) {
 		return base64.StdEncoding.EncodeToString([]byte(text)), true
@@ -102,7 +107,8 @@ func (c *Client) Transact(ctx context.Context, ops []Op, options ...Option) (Res
 		}
 		content, ok := jsonContent(op.Text, op.Format)
 		if !ok {
-			return Result{}, errorf(ErrBadContent, "the text of %s is not UTF-8; if it is not text, give it the format binary", op.Doc)
+			return Result{}, errorf(ErrBadContent,
+				"the text of %s is not UTF-8; if it is not text, give it the format binary", op.Doc)
 		}
 		encoded[i] = map[string]any{"op": "delete", "namespace": namespace, "dataId": dataID, "ifVersion": op.IfVersion}
 		if !op.Delete {

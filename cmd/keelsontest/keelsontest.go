@@ -19,7 +19,8 @@ import (
 
 // Server is a lone node with a temporary data folder. Stop, Restart and Close are for one goroutine at a time.
 type Server struct {
-	// Client is the administrator's, for publishing what a test needs. Subscribers hear of a write a moment after it returns; see [Eventually].
+	// Client is logged in as the administrator, for publishing what a test needs. Subscribers get a write a moment
+	// after it returns; see [Eventually].
 	*sdk.Client
 	// Address is the HTTP host:port, as KEELSON_ADDR takes it.
 	Address string
@@ -79,16 +80,16 @@ func (s *Server) fill(documents map[string]string) (err error) {
 	return nil
 }
 
-// patience only matters when a test is failing.
-const patience = 30 * time.Second
+// waitLimit only matters when a test is failing.
+const waitLimit = 30 * time.Second
 
-// Eventually waits until a condition holds, and fails the test if that takes over 30 s.
-// A write returns before subscribers have heard of it, so use this between the write and a check of what they hold.
+// Eventually waits until a condition holds, and fails the test if that takes over 30 s. A write returns before
+// subscribers have received it, so use this between the write and a check of what they hold.
 func Eventually(t testing.TB, condition func() bool) {
 	t.Helper()
-	for giveUp := time.Now().Add(patience); !condition(); time.Sleep(2 * time.Millisecond) {
+	for giveUp := time.Now().Add(waitLimit); !condition(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(giveUp) {
-			t.Fatalf("the condition has not held in %s", patience)
+			t.Fatalf("the condition has not held in %s", waitLimit)
 		}
 	}
 }
@@ -101,7 +102,8 @@ func (s *Server) Config() sdk.Config {
 // Stop begins an outage. The data stays.
 func (s *Server) Stop() error {
 	stop := s.stop
-	if s.stop = nil; stop == nil {
+	s.stop = nil
+	if stop == nil {
 		return nil
 	}
 	return stop()

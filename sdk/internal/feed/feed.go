@@ -1,5 +1,5 @@
-// Package feed is the seam between an sdk.Subscriber and where its views come from:
-// a cluster, for an sdk.Client, or a store in this process, for package embedded. Start with [Source].
+// Package feed defines the change feed that an sdk.Subscriber reads its views from. An sdk.Client feeds it from a
+// cluster, and package embedded from a store in this process. Start with [Source].
 package feed
 
 import (
@@ -11,10 +11,10 @@ import (
 
 // Source is where a subscriber gets its views.
 type Source interface {
-	// Follow yields until ctx ends. Its first batch has every view, and later ones those that changed.
-	// held is the revision that the subscriber has; a feed goes below it only if the store was replaced.
-	// An error says that the store is out of reach for now, and does not end the sequence.
-	Follow(ctx context.Context, views []string, held uint64) iter.Seq2[Batch, error]
+	// Follow yields until ctx ends. Its first batch has every view, and later ones have those that changed. revision is
+	// the one that the subscriber has; a feed goes below it only if the store was replaced. An error says that the
+	// store is out of reach for now, and does not end the sequence.
+	Follow(ctx context.Context, views []string, revision uint64) iter.Seq2[Batch, error]
 }
 
 // Batch brings all followed views to one revision.
@@ -32,13 +32,13 @@ type ViewState struct {
 	// Values is the merged tree. Err says why there is none, and is sdk.ErrNotFound if a profile does not exist.
 	Values json.RawMessage
 	Err    error
-	// Annotations are what the JSON of Values cannot say.
+	// Annotations hold what JSON cannot express about Values, such as YAML's tags.
 	Annotations json.RawMessage
 	// Candidates are the ids of the rollouts whose candidates the view is made of.
 	Candidates []uint64
 }
 
-// rawMark starts the name under which one document's own bytes are followed, as if they were a view. No view's name has it.
+// rawMark is the prefix for following one document's own bytes as if they were a view. No view's name has it.
 const rawMark = "="
 
 // RawName is the name to follow for the bytes of a document.

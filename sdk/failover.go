@@ -7,12 +7,13 @@ import (
 	"time"
 )
 
-// tryClusters makes an attempt on the client's home. If the node turns it away and may be in another cluster, it tries
-// the nodes that a survey suggests. No cluster is shown a credential that it has refused, so a wrong password fails once.
+// tryClusters makes an attempt on the client's home cluster. If the node refuses it and may belong to another cluster,
+// tryClusters probes all nodes and tries those that fit. It never sends a credential again to a cluster that has
+// refused it, so a wrong password counts as one failed login.
 func (c *Client) tryClusters(ctx context.Context, a attempt, accept acceptor) outcome {
 	first := c.try(ctx, a, accept)
 	refusedAtHome := first.from.ID != "" && first.from.ID == a.known.Home.ID
-	if !first.turnedAway() || refusedAtHome || a.known.shuns(first.from) {
+	if !first.maybeWrongCluster() || refusedAtHome || a.known.isObsolete(first.from) {
 		return first
 	}
 	if _, count := c.nodes.preferred(); count == 1 && !first.foreign {
@@ -34,13 +35,13 @@ func (c *Client) tryClusters(ctx context.Context, a attempt, accept acceptor) ou
 		if refused[other.cluster.ID] || !first.foreign && other.node == a.node {
 			continue
 		}
-		detour := a
-		detour.node, detour.target = other.node, other.cluster
-		next := c.try(ctx, detour, accept)
+		retry := a
+		retry.node, retry.target = other.node, other.cluster
+		next := c.try(ctx, retry, accept)
 		switch {
-		case next.failure != nil && next.failure.passing() && (!a.writes() || !next.mayHaveApplied()):
+		case next.failure != nil && next.failure.retryable() && (!a.writes() || !next.mayHaveApplied()):
 			continue
-		case next.turnedAway():
+		case next.maybeWrongCluster():
 			refused[other.cluster.ID] = other.cluster.ID != ""
 			if result.foreign {
 				result = next
@@ -53,9 +54,9 @@ func (c *Client) tryClusters(ctx context.Context, a attempt, accept acceptor) ou
 	return result
 }
 
-// alternatives returns the nodes to try after one that may be in the wrong cluster has turned a call away.
-func (c *Client) alternatives(ctx context.Context, known *clusters) []sighting {
-	seen := c.survey(ctx, known.Home)
+// alternatives returns the nodes to try after a call was refused by one that may be in the wrong cluster.
+func (c *Client) alternatives(ctx context.Context, known *knownClusters) []probeResult {
+	seen := c.probeAll(ctx, known.Home)
 	if known.Home.ID == "" {
 		return seen
 	}
@@ -64,12 +65,16 @@ func (c *Client) alternatives(ctx context.Context, known *clusters) []sighting {
 		c.clusters.homeOutage.end()
 		return atHome
 	}
-	// A home whose nodes still answer may only be electing a leader, and the other cluster may be a drill.
-	if lasted := c.clusters.homeOutage.observe(); len(atHome) > 0 && lasted < 2*c.config.ProbeAfter {
+	// If the home cluster's nodes still answer, they may only be electing a leader, and the other cluster may be a
+	// recovery drill. So wait a while before leaving.
+	lasted := c.clusters.homeOutage.observe()
+	if len(atHome) > 0 && lasted < 2*c.config.ProbeAfter {
 		return nil
 	}
 
-	usable := slices.DeleteFunc(seen, func(one sighting) bool { return !one.healthy || one.cluster.ID == "" || known.shuns(one.cluster) })
+	usable := slices.DeleteFunc(seen, func(one probeResult) bool {
+		return !one.healthy || one.cluster.ID == "" || known.isObsolete(one.cluster)
+	})
 	newest := known.Home
 	for _, other := range usable {
 		if other.cluster.replaces(newest) {
@@ -87,32 +92,33 @@ func (c *Client) alternatives(ctx context.Context, known *clusters) []sighting {
 	return nil
 }
 
-// hasTakenOver tells a new cluster at the client's addresses from a stray node at one of them.
-// It must have at least half of the configured addresses, and more of them than the home has nodes that answer.
-func (c *Client) hasTakenOver(members []sighting, atHome int) bool {
-	configured := 0
+// hasTakenOver reports whether the members are a new cluster at the client's addresses, and not just a stray node at
+// one of them. They must hold at least half of the configured addresses, and outnumber the home cluster's nodes that
+// answer.
+func (c *Client) hasTakenOver(members []probeResult, atHome int) bool {
+	atConfigured := 0
 	for _, member := range members {
-		if slices.Contains(c.nodes.given, member.node) {
-			configured++
+		if slices.Contains(c.nodes.configured, member.node) {
+			atConfigured++
 		}
 	}
-	return 2*configured >= len(c.nodes.given) && configured > atHome
+	return 2*atConfigured >= len(c.nodes.configured) && atConfigured > atHome
 }
 
-func inCluster(seen []sighting, id string) []sighting {
-	return slices.DeleteFunc(slices.Clone(seen), func(one sighting) bool { return one.cluster.ID != id })
+func inCluster(seen []probeResult, id string) []probeResult {
+	return slices.DeleteFunc(slices.Clone(seen), func(one probeResult) bool { return one.cluster.ID != id })
 }
 
 // outageGap is the longest time between two observations that are taken for one outage.
 const outageGap = time.Minute
 
-// outage times a run of surveys that found no healthy node in the client's home.
+// outage measures how long probes have found no healthy node in the client's home cluster.
 type outage struct {
 	mu          sync.Mutex
 	first, last time.Time
 }
 
-// observe notes one more such survey, and returns how long the outage has lasted.
+// observe notes one more round of such probes, and returns how long the outage has lasted.
 func (o *outage) observe() time.Duration {
 	o.mu.Lock()
 	defer o.mu.Unlock()
