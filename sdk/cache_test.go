@@ -12,7 +12,6 @@ import (
 )
 
 func cachedServer(t *testing.T) (*keelsontest.Server, sdk.Config) {
-	t.Parallel()
 	server := borrow(t, map[string]string{"shop/a": "n: 1\nmarkup: <&>", "shop/b": "n: 1"})
 	config := server.Config()
 	config.CacheFile = filepath.Join(t.TempDir(), "new folder", "cache.json")
@@ -36,6 +35,7 @@ func cannotStart(t *testing.T, config sdk.Config, view string) {
 }
 
 func TestStartFromCache(t *testing.T) {
+	t.Parallel()
 	server, config := cachedServer(t)
 	runOnce(t, config, "shop/a", "shop/b")
 	check(t, os.Chmod(config.CacheFile, 0o644))
@@ -67,6 +67,7 @@ func TestStartFromCache(t *testing.T) {
 }
 
 func TestCacheDoesNotBringBackADeletedDocument(t *testing.T) {
+	t.Parallel()
 	server, config := cachedServer(t)
 	runOnce(t, config, "shop/a", "shop/b")
 	running := subscribe(t, connect(t, config).Subscriber, "shop/a")
@@ -83,6 +84,7 @@ func TestCacheDoesNotBringBackADeletedDocument(t *testing.T) {
 }
 
 func TestCacheKeepsTheLastGoodValues(t *testing.T) {
+	t.Parallel()
 	server, config := cachedServer(t)
 	client := connect(t, config)
 	a := subscribe(t, client.Subscriber, "shop/a", sdk.ValidatedBy(notNegative))
@@ -101,6 +103,7 @@ func TestCacheKeepsTheLastGoodValues(t *testing.T) {
 }
 
 func TestCacheForgetsViewsThatNoRunUses(t *testing.T) {
+	t.Parallel()
 	server, config := cachedServer(t)
 	runOnce(t, config, "shop/a", "shop/b")
 	for range 4 {
@@ -112,6 +115,7 @@ func TestCacheForgetsViewsThatNoRunUses(t *testing.T) {
 }
 
 func TestCacheThatCannotBeTrusted(t *testing.T) {
+	t.Parallel()
 	server, config := cachedServer(t)
 	runOnce(t, config, "shop/a")
 	check(t, server.Stop())
@@ -131,6 +135,7 @@ func TestCacheThatCannotBeTrusted(t *testing.T) {
 }
 
 func TestCacheThatCannotBeWritten(t *testing.T) {
+	t.Parallel()
 	server, config := cachedServer(t)
 	check(t, os.WriteFile(filepath.Dir(config.CacheFile), nil, 0o600))
 	logger, log := newLog()
@@ -144,6 +149,7 @@ func TestCacheThatCannotBeWritten(t *testing.T) {
 }
 
 func TestCacheOfAClusterThatWasReplaced(t *testing.T) {
+	t.Parallel()
 	old, config := cachedServer(t)
 	for range 5 {
 		write(t, old.Client, "shop/a", "from: old", "shop/b", "")

@@ -96,8 +96,6 @@ func TestWriteSaysWhetherItMayHaveApplied(t *testing.T) {
 	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
 	untrusted.StartTLS()
 	t.Cleanup(untrusted.Close)
-	paused := newFakeNode(t, 1)
-	paused.paused.Store(true)
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") })
 	answering := func(handler http.HandlerFunc) string { return serve(t, handler).URL }
 	for address, kind := range map[string]sdk.Code{
@@ -108,7 +106,6 @@ func TestWriteSaysWhetherItMayHaveApplied(t *testing.T) {
 		answering(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(502) }):                  sdk.ErrOutcomeUnknown,
 		answering(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }):             sdk.ErrUnexpected,
 		answering(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP):          sdk.ErrUnexpected,
-		paused.URL: sdk.ErrOutcomeUnknown,
 	} {
 		client := connect(t, sdk.Config{Addresses: []string{address}, RetryFor: 1, HTTPClient: &http.Client{Transport: &http.Transport{}}})
 		_, err := client.Put(t.Context(), "shop/prod", "n: 1")
@@ -116,30 +113,46 @@ func TestWriteSaysWhetherItMayHaveApplied(t *testing.T) {
 	}
 }
 
+func TestWriteToAPausedNodeHasAnUnknownOutcome(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		network := memoryNetwork{}
+		paused := network.fakeNode(t, 1)
+		paused.paused.Store(true)
+		client := connect(t, sdk.Config{Addresses: []string{paused.URL}, RetryFor: 1, HTTPClient: network.client()})
+		_, err := client.Put(t.Context(), "shop/prod", "n: 1")
+		is(t, err, sdk.ErrOutcomeUnknown)
+	})
+}
+
 func TestCallPassesPausedNodesAndWaitsForASlowOne(t *testing.T) {
 	t.Parallel()
-	paused := newFakeNode(t, 1)
-	paused.paused.Store(true)
-	probes := make(chan struct{}, 1000)
-	slow := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/v1/health" {
-			probes <- struct{}{}
-			problem(w, 503, sdk.ErrUnavailable)
-			return
-		}
-		_, _ = io.Copy(io.Discard, r.Body) // or the server would not notice the caller leave
-		for range 2 {
-			select {
-			case <-probes:
-			case <-r.Context().Done():
+	synctest.Test(t, func(t *testing.T) {
+		network := memoryNetwork{}
+		paused := network.fakeNode(t, 1)
+		paused.paused.Store(true)
+		probes := make(chan struct{}, 1000)
+		slow := network.serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/v1/health" {
+				probes <- struct{}{}
+				problem(w, 503, sdk.ErrUnavailable)
+				return
 			}
-		}
-		fmt.Fprint(w, `{"version":7}`)
+			_, _ = io.Copy(io.Discard, r.Body) // or the server would not notice the caller leave
+			for range 2 {
+				select {
+				case <-probes:
+				case <-r.Context().Done():
+				}
+			}
+			fmt.Fprint(w, `{"version":7}`)
+		})
+		const down = "127.0.0.1:100"
+		client := connect(t, sdk.Config{Addresses: []string{paused.URL, down, slow.URL}, HTTPClient: network.client()})
+		result, err := client.Put(t.Context(), "shop/prod", "n: 1")
+		check(t, err)
+		equal(t, result.Version, 7)
 	})
-	client := connect(t, sdk.Config{Addresses: []string{paused.URL, harness.FreeAddress(), slow.URL}, ProbeAfter: quickProbe})
-	result, err := client.Put(t.Context(), "shop/prod", "n: 1")
-	check(t, err)
-	equal(t, result.Version, 7)
 }
 
 // leaderless answers as a node does that waits for a leader in vain.
@@ -156,6 +169,7 @@ func (l *leaderless) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestNoSlowAttemptBeginsJustBeforeTheTimeIsUp(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		node := &leaderless{}
 		client := connect(t, sdk.Config{RetryFor: 10 * time.Second, HTTPClient: &http.Client{Transport: node}})

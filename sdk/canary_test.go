@@ -75,6 +75,7 @@ func cacheHas(config sdk.Config, text string) bool {
 }
 
 func TestARejectedCandidateAbortsItsRolloutUnseen(t *testing.T) {
+	t.Parallel()
 	server := borrowForRollouts(t)
 	settings := canaryOf(t, server)
 	client := connect(t, settings)
@@ -94,6 +95,7 @@ func TestARejectedCandidateAbortsItsRolloutUnseen(t *testing.T) {
 }
 
 func TestACanaryStartsOnTheStableValuesIfItRejectsTheCandidate(t *testing.T) {
+	t.Parallel()
 	for name, start := range map[string]func(*testing.T, *sdk.Client) (sdk.Configuration, string){
 		"hook": func(t *testing.T, client *sdk.Client) (sdk.Configuration, string) {
 			return subscribe(t, client.Subscriber, rolled, sdk.ValidatedBy(noPoison)), "n is unfit"
@@ -105,6 +107,7 @@ func TestACanaryStartsOnTheStableValuesIfItRejectsTheCandidate(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			server := borrowForRollouts(t)
 			rollOut(t, server, "poison", 2)
 			settings := canaryOf(t, server)
@@ -121,6 +124,7 @@ func TestACanaryStartsOnTheStableValuesIfItRejectsTheCandidate(t *testing.T) {
 }
 
 func TestTheCacheTakesNoCandidateBeforeItsHooksExist(t *testing.T) {
+	t.Parallel()
 	server := borrowForRollouts(t)
 	settings := canaryOf(t, server)
 	first := connect(t, settings)
@@ -135,6 +139,7 @@ func TestTheCacheTakesNoCandidateBeforeItsHooksExist(t *testing.T) {
 }
 
 func TestACachedCandidateGivesWay(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*testing.T, *keelsontest.Server, *sdk.Config){
 		"aborted": func(t *testing.T, server *keelsontest.Server, _ *sdk.Config) {
 			must(server.AbortRollout(t.Context(), rolled, ""))
@@ -142,6 +147,7 @@ func TestACachedCandidateGivesWay(t *testing.T) {
 		"no longer a canary, at the same version": func(_ *testing.T, _ *keelsontest.Server, settings *sdk.Config) { settings.Labels = nil },
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			server := borrowForRollouts(t)
 			rollOut(t, server, "2", 1)
 			settings := canaryOf(t, server)
@@ -160,6 +166,10 @@ func TestACachedCandidateGivesWay(t *testing.T) {
 }
 
 func TestReportsAreSentAgainToANodeThatForgot(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
 	server := borrowForRollouts(t)
 	subscribe(t, connect(t, canaryOf(t, server)).Subscriber, rolled)
 	awaitReport(t, server, t.Name(), "applied")
@@ -168,6 +178,7 @@ func TestReportsAreSentAgainToANodeThatForgot(t *testing.T) {
 }
 
 func TestFailingReportsAreRetriedAndHoldNothingUp(t *testing.T) {
+	t.Parallel()
 	server := borrowForRollouts(t)
 	front := newFront(t, server)
 	var failures atomic.Int32
@@ -196,6 +207,7 @@ func TestFailingReportsAreRetriedAndHoldNothingUp(t *testing.T) {
 }
 
 func TestAnAnonymousClientDoesNotReport(t *testing.T) {
+	t.Parallel()
 	server := borrow(t, map[string]string{"shop/open.yaml": "n: 1"})
 	must(server.SetRule(t.Context(), "shop/open.yaml", sdk.Rule{Public: true}))
 	front := newFront(t, server)
@@ -213,6 +225,7 @@ func TestAnAnonymousClientDoesNotReport(t *testing.T) {
 }
 
 func TestToolsReadTheStableText(t *testing.T) {
+	t.Parallel()
 	server := borrowForRollouts(t)
 	rollOut(t, server, "2", 1)
 	client := connect(t, canaryOf(t, server))
@@ -227,6 +240,7 @@ func TestToolsReadTheStableText(t *testing.T) {
 }
 
 func TestAStableClientTakesNoCandidate(t *testing.T) {
+	t.Parallel()
 	server := borrowForRollouts(t)
 	rollOut(t, server, "2", 1)
 	settings := canaryOf(t, server)
@@ -253,6 +267,7 @@ func TestAStableClientTakesNoCandidate(t *testing.T) {
 }
 
 func TestBadNamesAndLabelsAreRefusedAtOnce(t *testing.T) {
+	t.Parallel()
 	for _, config := range []sdk.Config{
 		{Name: "a\nb"}, {Name: strings.Repeat("n", 256)}, {Name: "\xff"},
 		{Labels: []string{"zone"}}, {Labels: []string{"=a"}}, {Labels: []string{"zone=a,b"}}, {Labels: []string{"a=" + strings.Repeat("b", 1024)}},
@@ -263,6 +278,7 @@ func TestBadNamesAndLabelsAreRefusedAtOnce(t *testing.T) {
 }
 
 func TestADryRunHasThePreviewAndTheViolations(t *testing.T) {
+	t.Parallel()
 	server := borrow(t, map[string]string{"shop/typed.yaml": "a: x\nn: 1\n"})
 	target := sdk.SchemaTarget{Document: "shop/typed.yaml"}
 	must(server.SetSchema(t.Context(), target, `{"properties": {"n": {"maximum": 5}}}`))

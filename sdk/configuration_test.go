@@ -68,7 +68,10 @@ func TestConfiguration(t *testing.T) {
 			"a log level":                              testLogLevel,
 			"closing":                                  testClosing,
 		} {
-			t.Run(kind+"/"+name, func(t *testing.T) { test(t, open(t)) })
+			t.Run(kind+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				test(t, open(t))
+			})
 		}
 	}
 }

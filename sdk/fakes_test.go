@@ -57,7 +57,7 @@ func (f *front) set(intercept func(w http.ResponseWriter, r *http.Request, next 
 	f.intercept.Store(&intercept)
 }
 
-// fakeNode streams the view shop/prod, whose one key n is the revision. It sends no pulses of its own.
+// fakeNode streams the view shop/prod, whose one key n is the revision. It sends no heartbeats of its own.
 type fakeNode struct {
 	*httptest.Server
 	revision      atomic.Uint64

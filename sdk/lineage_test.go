@@ -3,6 +3,7 @@ package sdk
 import "testing"
 
 func TestWhichClustersAreObsolete(t *testing.T) {
+	t.Parallel()
 	founded, stray := lineage{ID: "a"}, lineage{ID: "x"}
 	restored := lineage{ID: "b", Predecessors: []string{"a"}, Generation: 100}
 	restoredAgain := lineage{ID: "c", Predecessors: []string{"a"}, Generation: 200}

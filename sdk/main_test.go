@@ -56,6 +56,10 @@ func borrow(t testing.TB, documents map[string]string) (server *keelsontest.Serv
 }
 
 func TestImportsStayLight(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
 	const module = "github.com/keelson-config/keelson/"
 	list := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{if .CgoFiles}} with cgo{{end}}{{end}}", ".", "./koanfprovider")
 	output, err := list.Output()

@@ -74,7 +74,6 @@ func TestEachClusterIsShownABadCredentialOnce(t *testing.T) {
 
 // twoClusters returns servers that take one password, which the configuration has.
 func twoClusters(t *testing.T) (first, second *keelsontest.Server, config sdk.Config) {
-	t.Parallel()
 	first, second = keelsontest.New(t, map[string]string{"shop/prod": "from: first"}), keelsontest.New(t, nil)
 	must(second.ChangePassword(t.Context(), second.Password, first.Password))
 	must(second.Login(t.Context(), "admin", first.Password))
@@ -82,6 +81,7 @@ func twoClusters(t *testing.T) (first, second *keelsontest.Server, config sdk.Co
 }
 
 func TestAClientKeepsToItsClusterBesideAStrayThatTakesItsPassword(t *testing.T) {
+	t.Parallel()
 	server, stray, config := twoClusters(t)
 	emptied, other := newFront(t, server), newFront(t, server)
 	config.Addresses, config.RetryFor = []string{emptied.URL, other.URL, harness.FreeAddress()}, time.Millisecond
@@ -105,6 +105,7 @@ func TestAClientKeepsToItsClusterBesideAStrayThatTakesItsPassword(t *testing.T) 
 }
 
 func TestAClientFollowsANewClusterAtItsAddress(t *testing.T) {
+	t.Parallel()
 	old, fresh, config := twoClusters(t)
 	for range 5 {
 		write(t, old.Client, "shop/prod", "from: first")

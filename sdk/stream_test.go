@@ -11,14 +11,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/keelson-config/keelson/cmd/keelsontest"
 	"github.com/keelson-config/keelson/sdk"
 )
-
-// quickProbe may take a busy machine for a paused node, which only costs a test another round.
-const quickProbe = 500 * time.Millisecond
 
 func TestStreamLeavesANode(t *testing.T) {
 	t.Parallel()
@@ -30,34 +28,43 @@ func TestStreamLeavesANode(t *testing.T) {
 		{"that ends the stream", "EOF", func(n *fakeNode) { n.lines <- "" }},
 		{"that reports a problem", "ended the stream", func(n *fakeNode) { n.lines <- "event: problem\ndata: {}\n\n" }},
 		{"that sends nonsense", "not an update", func(n *fakeNode) { n.lines <- "data: <html>\n\n" }},
-		{"whose pulse says stale", "out of touch", func(n *fakeNode) { n.lines <- ": stale\n\n" }},
+		{"whose heartbeat says stale", "out of touch", func(n *fakeNode) { n.lines <- ": stale\n\n" }},
 		{"whose health says stale", "out of touch", func(n *fakeNode) { n.stale.Store(true) }},
 		{"that is paused", "stopped answering", func(n *fakeNode) { n.paused.Store(true) }},
 	} {
-		// All the faults begin before the first wait, so that their times overlap.
-		first, second := newFakeNode(t, 1), newFakeNode(t, 2)
-		logger, log := newLog()
-		config := subscribe(t, connect(t, sdk.Config{Addresses: []string{first.URL, second.URL}, Logger: logger}).Subscriber, "shop/prod")
-		c.fault(first)
-		defer t.Run(c.name, func(t *testing.T) {
-			if becomes(t, config, "n", "2"); !strings.Contains(log.String(), c.reason) {
-				t.Errorf("the reason should be %q:\n%s", c.reason, log)
-			}
+		t.Run(c.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				network := memoryNetwork{}
+				first, second := network.fakeNode(t, 1), network.fakeNode(t, 2)
+				logger, log := newLog()
+				settings := sdk.Config{Addresses: []string{first.URL, second.URL}, HTTPClient: network.client()}
+				settings.Logger = logger
+				config := subscribe(t, connect(t, settings).Subscriber, "shop/prod")
+				c.fault(first)
+				becomes(t, config, "n", "2")
+				if !strings.Contains(log.String(), c.reason) {
+					t.Errorf("the reason should be %q:\n%s", c.reason, log)
+				}
+			})
 		})
 	}
 }
 
 func TestStreamWhenEveryNodeIsStale(t *testing.T) {
 	t.Parallel()
-	first, second := newFakeNode(t, 1), newFakeNode(t, 1)
-	first.stale.Store(true)
-	second.stale.Store(true)
-	config := subscribe(t, connect(t, sdk.Config{Addresses: []string{first.URL, second.URL}}).Subscriber, "shop/prod")
-	until(t, "a stay on the first node", func() bool { return first.streams.Load() > 1 && config.Status().Stale })
-	second.revision.Store(2)
-	second.stale.Store(false)
-	becomes(t, config, "n", "2")
-	until(t, "a node in touch", func() bool { return !config.Status().Stale })
+	synctest.Test(t, func(t *testing.T) {
+		network := memoryNetwork{}
+		first, second := network.fakeNode(t, 1), network.fakeNode(t, 1)
+		first.stale.Store(true)
+		second.stale.Store(true)
+		client := connect(t, sdk.Config{Addresses: []string{first.URL, second.URL}, HTTPClient: network.client()})
+		config := subscribe(t, client.Subscriber, "shop/prod")
+		until(t, "a stay on the first node", func() bool { return first.streams.Load() > 1 && config.Status().Stale })
+		second.revision.Store(2)
+		second.stale.Store(false)
+		becomes(t, config, "n", "2")
+		until(t, "a node in touch", func() bool { return !config.Status().Stale })
+	})
 }
 
 func TestStreamNeverGoesBack(t *testing.T) {
@@ -96,7 +103,10 @@ func TestOneStreamCarriesEverySubscription(t *testing.T) {
 	})
 	config.Addresses = []string{front.URL}
 	client := connect(t, config)
-	views := []sdk.Configuration{subscribe(t, client.Subscriber, "shop/a"), subscribe(t, client.Subscriber, "shop/b"), subscribe(t, client.Subscriber, "shop/c")}
+	var views []sdk.Configuration
+	for _, view := range []string{"shop/a", "shop/b", "shop/c"} {
+		views = append(views, subscribe(t, client.Subscriber, view))
+	}
 	until(t, "one open request", func() bool { return open.Load() == 1 })
 	for _, view := range views {
 		view.Close()
@@ -124,6 +134,9 @@ func TestRefusedViewLeavesTheOthersAlone(t *testing.T) {
 		sdk.ErrForbidden:       {reader.Secret, sdk.Rule{}},
 		sdk.ErrAddressRefused:  {reader.Secret, sdk.Rule{Public: true, Allow: []string{"127.0.0.2"}}},
 	} {
+		if testing.Short() && code != sdk.ErrForbidden {
+			continue // each round waits for the client's back-off
+		}
 		front := newFront(t, server)
 		var asks, streams atomic.Int32
 		front.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -161,7 +174,9 @@ func TestRefusedViewLeavesTheOthersAlone(t *testing.T) {
 func TestStreamRenewsItsLogin(t *testing.T) {
 	t.Parallel()
 	server := borrow(t, map[string]string{"shop/prod": "n: 1"})
-	config := subscribe(t, connect(t, sdk.Config{Addresses: []string{server.Address}, Token: "expired", Username: "admin", Password: server.Password}).Subscriber, "shop/prod")
+	settings := server.Config()
+	settings.Token, settings.Username, settings.Password = "expired", "admin", server.Password
+	config := subscribe(t, connect(t, settings).Subscriber, "shop/prod")
 	equal(t, config.Int("n", 0), 1)
 	for _, wrong := range []sdk.Config{{Token: "expired"}, {Username: "admin", Password: "wrong"}} {
 		wrong.Addresses = []string{server.Address}

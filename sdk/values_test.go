@@ -39,6 +39,7 @@ db: {port: 1}
 `
 
 func TestGetters(t *testing.T) {
+	t.Parallel()
 	w := embeddedWorld(t)
 	w.write("shop/prod", assorted)
 	config := subscribe(t, w.Subscriber, "shop/prod")
@@ -94,6 +95,7 @@ func TestScalarReadsAllocateNothing(t *testing.T) {
 }
 
 func TestFlatKeysAreTheServers(t *testing.T) {
+	t.Parallel()
 	w := embeddedWorld(t)
 	for name, text := range map[string]string{
 		"a.yaml": assorted, "b.json": `[{"a": [[1], {"": 2}]}, 3]`, "c.json": `{"": {"x": 1}}`,
@@ -116,6 +118,7 @@ func TestFlatKeysAreTheServers(t *testing.T) {
 }
 
 func TestDecode(t *testing.T) {
+	t.Parallel()
 	type Common struct{ Name string }
 	type database struct {
 		Host           string

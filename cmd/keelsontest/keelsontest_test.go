@@ -42,6 +42,7 @@ func TestFailedStartLeavesNothing(t *testing.T) {
 }
 
 func TestEventuallyWaitsForASubscriber(t *testing.T) {
+	t.Parallel()
 	server := keelsontest.New(t, map[string]string{"shop/prod": "pool: 5"})
 	config, err := server.Subscribe(t.Context(), "shop/prod")
 	if err != nil {
