@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -111,6 +112,23 @@ func TestTokens(t *testing.T) {
 		if time.Now().After(giveUp) {
 			t.Fatal("the token did not expire")
 		}
+	}
+}
+
+func TestBodiesOfTheAccessRoutes(t *testing.T) {
+	s := start(t)
+	s.do("POST /v1/tokens", `{"name":"ci","role":"reader","scopes":["shop"],"lifetime":"1h"}`).is(200)
+	s.do("PUT /v1/docs/shop/a/access", `{"allow":["localhost"]}`).is(200)
+	varying := regexp.MustCompile(`"(id|created|expires|time|revision|next)":[^,}]+`)
+	for path, want := range map[string]string{
+		"/v1/me":     `{"address":"127.0.0.1","grants":[{"role":"admin","scopes":["*"]}],"name":"admin"}`,
+		"/v1/users":  `{"users":[{"name":"admin","grants":[{"role":"admin","scopes":["*"]}],created}]}`,
+		"/v1/tokens": `{"tokens":[{id,"name":"ci","role":"reader","scopes":["shop/*"],expires,created,"createdBy":"admin"}]}`,
+		"/v1/rules":  `{"rules":[{"namespace":"shop","dataId":"a","public":false,"allow":["localhost"]}]}`,
+		"/v1/audit?limit=1": `{"events":[{revision,time,"actor":"admin","address":"127.0.0.1","action":"rule.set",` +
+			`"target":"shop/a","detail":"public: false, allow: [localhost]"}],next}`,
+	} {
+		equal(t, path, varying.ReplaceAllString(strings.TrimSpace(s.get(path).is(200).Body), "$1"), want)
 	}
 }
 

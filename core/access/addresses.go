@@ -30,7 +30,8 @@ func ParseAddresses(items []string) (Addresses, error) {
 		} else {
 			parsed, _ = netipx.ParseIPRange(text) // a failure leaves it invalid
 		}
-		if parsed = netipx.IPRangeFrom(parsed.From().Unmap(), parsed.To().Unmap()); !parsed.IsValid() {
+		parsed = netipx.IPRangeFrom(parsed.From().Unmap(), parsed.To().Unmap())
+		if !parsed.IsValid() {
 			return Addresses{}, core.Errorf(core.ErrInvalid,
 				"%.100q is not an address, a range such as 10.0.0.1-10.0.0.99, or a block such as 10.0.0.0/8", item)
 		}
@@ -40,7 +41,7 @@ func ParseAddresses(items []string) (Addresses, error) {
 	return Addresses{*set}, err
 }
 
-// Contains takes an IPv4 address in IPv6 form for itself, and ignores a zone.
+// Contains reports whether the set has an address. It treats ::ffff:10.0.0.1 as 10.0.0.1, and ignores an IPv6 zone.
 func (a *Addresses) Contains(address netip.Addr) bool {
 	return a.set.Contains(address.Unmap().WithZone(""))
 }

@@ -15,21 +15,23 @@ const keptEvents = 10_000
 // Event is one entry of the audit trail.
 type Event struct {
 	// Revision is filled in when the event is read.
-	Revision uint64    `json:"revision,omitempty"`
-	Time     time.Time `json:"time"`
-	Actor    string    `json:"actor"`
-	Address  string    `json:"address,omitempty"`
-	// Action is as in user.create, token.revoke or rule.set.
-	Action string `json:"action"`
-	Target string `json:"target"`
-	Detail string `json:"detail,omitempty"`
+	Revision uint64
+	Time     time.Time
+	Actor    string
+	Address  string
+	// Action says what was done, such as user.create, token.revoke or rule.set.
+	Action string
+	Target string
+	Detail string
 }
 
-// Note puts in the audit trail what an admin of everything does outside this package.
+// Note records an action that is carried out elsewhere, such as a change of the cluster's members, in the audit trail.
+// The caller must be an admin of everything.
 func (a *Authority) Note(ctx context.Context, request Request, action, target string) error {
-	_, err := a.Change(ctx, request, []string{action, target}, func(_ core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	plan := func(_ core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		return Event{Action: action, Target: target}, nil, caller.RequireSuperuser()
-	})
+	}
+	_, err := a.Change(ctx, request, []string{action, target}, plan)
 	return err
 }
 
@@ -46,8 +48,9 @@ func eventsNewestFirst(v core.View) (events []namedRecord) {
 	return events
 }
 
-// oldestEvents drops events a hundred at a time, to spare most changes the sorting.
-func oldestEvents(v core.View) (dropped []core.RecordOp) {
+// trimAuditTrail returns the operations that remove the oldest events. It waits
+// until there are a hundred too many, so that most changes need not sort the trail.
+func trimAuditTrail(v core.View) (dropped []core.RecordOp) {
 	if v.RecordCount(auditRecords) < keptEvents+100 {
 		return nil
 	}
@@ -57,18 +60,20 @@ func oldestEvents(v core.View) (dropped []core.RecordOp) {
 	return dropped
 }
 
-// Audit returns up to limit events, newest first, below a revision if that is not 0.
+// Audit returns up to limit events, newest first. Unless before is 0, it returns only those of earlier revisions.
+// The caller must be an admin of everything.
 func (a *Authority) Audit(caller *Caller, before uint64, limit int) (events []Event, more bool, err error) {
 	if err := caller.RequireSuperuser(); err != nil {
 		return nil, false, err
 	}
 	var records []namedRecord
 	a.Store.Read(func(v core.View) { records = eventsNewestFirst(v) })
-	records = slices.DeleteFunc(records, func(record namedRecord) bool { return before != 0 && record.Version >= before })
+	records = slices.DeleteFunc(records, func(record namedRecord) bool {
+		return before != 0 && record.Version >= before
+	})
 	events = make([]Event, min(limit, len(records)))
 	for i := range events {
-		events[i] = *core.DecodeRecord[Event](records[i].Record)
-		events[i].Revision = records[i].Version
+		events[i] = decodeEvent(records[i].Record)
 	}
 	return events, len(records) > limit, nil
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,26 +24,30 @@ const (
 )
 
 var (
-	errNoCredential  = core.Errorf(core.ErrUnauthenticated, "this needs a valid credential: send Authorization: Bearer TOKEN, or Basic credentials")
+	errNoCredential = core.Errorf(core.ErrUnauthenticated,
+		"this needs a valid credential: send Authorization: Bearer TOKEN, or Basic credentials")
 	errWrongPassword = core.Errorf(core.ErrUnauthenticated, "wrong user name or password")
-	errBadToken      = core.Errorf(core.ErrUnauthenticated, "the token is not valid for this cluster, or has expired or been revoked")
+	errBadToken      = core.Errorf(core.ErrUnauthenticated,
+		"the token is not valid for this cluster, or has expired or been revoked")
 )
 
 // Credentials are what a request brings.
 type Credentials struct {
-	// Authorization is the value of that header: Bearer with a login or an access token, or Basic. If it is set, it must hold.
+	// Authorization is the value of that header: Bearer with a login or an access token, or Basic.
+	// If it is set and not valid, authentication fails.
 	Authorization string
-	// Tokens are access tokens with commas between. Those that hold add their grants.
+	// Tokens are access tokens separated by commas. The valid ones add their grants, and the rest are ignored.
 	Tokens  string
 	Address netip.Addr
 }
 
-// proof says whose a credential is. Whether it still holds is looked up each time.
+// proof is the cached result of verifying a credential: the record that it belongs to.
+// Whether the credential has since been revoked is looked up in that record on every request.
 type proof struct {
-	// record is the user's for a password or a login, and else the access token's.
+	// record is the user's for a password or a login, and otherwise the access token's.
 	// It is an array so that callers can share it as a slice, and no request allocates one.
 	record [1]core.RecordID
-	// stamp is that of the user's password.
+	// stamp is the account's stamp that the password or login goes with.
 	stamp   string
 	expires time.Time // zero: never
 }
@@ -51,13 +56,17 @@ func newProof(kind, name, stamp string, expires time.Time) *proof {
 	return &proof{record: [1]core.RecordID{{Kind: kind, Name: name}}, stamp: stamp, expires: expires}
 }
 
+// claims are the payload of a login token, a JWT. Its subject is the user's name.
 type claims struct {
 	jwt.RegisteredClaims
 	Stamp string `json:"stamp"`
 }
 
-// Login exchanges a password for a token that every node accepts, until it expires or the password changes. It needs no leader.
-func (a *Authority) Login(name, password string, from netip.Addr, lifetime time.Duration) (token string, expires time.Time, err error) {
+// Login exchanges a password for a token that every node accepts, until it expires or the password changes.
+// It writes nothing, so it needs no leader.
+func (a *Authority) Login(
+	name, password string, from netip.Addr, lifetime time.Duration,
+) (token string, expires time.Time, err error) {
 	proven, err := a.provePassword(name, password, from)
 	if err != nil {
 		return "", expires, err
@@ -67,21 +76,23 @@ func (a *Authority) Login(name, password string, from netip.Addr, lifetime time.
 		return "", expires, err
 	}
 	expiry := jwt.NewNumericDate(time.Now().Add(lifetime))
-	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, claims{jwt.RegisteredClaims{Subject: name, ExpiresAt: expiry}, proven.stamp}).SignedString(key)
+	payload := claims{jwt.RegisteredClaims{Subject: name, ExpiresAt: expiry}, proven.stamp}
+	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, payload).SignedString(key)
 	return token, expiry.UTC(), err
 }
 
-// Authenticate returns an anonymous caller if there is no Authorization and no token holds.
+// Authenticate returns the caller that the credentials belong to.
+// The caller is anonymous if there is no Authorization and none of the tokens is valid.
 func (a *Authority) Authenticate(credentials Credentials) (*Caller, error) {
 	caller := &Caller{Address: credentials.Address, credentials: credentials}
 	if credentials.Authorization == "" {
-		a.Store.Read(func(v core.View) { caller.judged = v.Revision() })
+		a.Store.Read(func(v core.View) { caller.revision = v.Revision() })
 	} else {
 		proven, err := a.proveAuthorization(credentials)
 		if err != nil {
 			return nil, err
 		}
-		if !a.grant(caller, proven) {
+		if !a.addGrants(caller, proven) {
 			return nil, errBadToken
 		}
 	}
@@ -93,13 +104,13 @@ func (a *Authority) Authenticate(credentials Credentials) (*Caller, error) {
 	}
 	for secret := range strings.SplitSeq(credentials.Tokens, ",") {
 		if proven, err := a.proveToken(strings.TrimSpace(secret)); err == nil {
-			a.grant(caller, proven)
+			a.addGrants(caller, proven)
 		}
 	}
 	return caller, nil
 }
 
-// Again authenticates a caller's credentials as things stand now.
+// Again authenticates a caller's credentials once more, against the current state.
 func (a *Authority) Again(caller *Caller) (*Caller, error) {
 	if caller == operator {
 		return caller, nil
@@ -107,47 +118,63 @@ func (a *Authority) Again(caller *Caller) (*Caller, error) {
 	return a.Authenticate(caller.credentials)
 }
 
-// grant adds what a proof is good for to the caller, and reports whether there is anything.
-func (a *Authority) grant(caller *Caller, proven *proof) (holds bool) {
+// addGrants gives the caller the grants that a proof has now, and reports whether its credential is still valid.
+func (a *Authority) addGrants(caller *Caller, proven *proof) (valid bool) {
 	if expired(proven.expires) {
 		return false
 	}
-	caller.holdsUntil(proven.expires)
+	caller.expireBy(proven.expires)
+	id := proven.record[0]
 	a.Store.Read(func(v core.View) {
-		if caller.judged == 0 {
-			caller.judged = v.Revision()
+		if caller.revision == 0 {
+			caller.revision = v.Revision()
 		}
-		id := proven.record[0]
 		if id.Kind == userRecords {
-			record := v.Record(id)
-			found := core.DecodeRecord[user](record)
-			if holds = found != nil && found.Stamp == proven.stamp; holds {
-				// The capacity is cut so that a token's grants are never appended to the shared slice.
-				caller.Name, caller.user, caller.Grants = id.Name, id.Name, found.Grants[:len(found.Grants):len(found.Grants)]
-				if found.Regranted {
-					caller.regranted = record.Version
-				}
-			}
-			return
-		}
-		for _, token := range tokensOf(v, id.Name) {
-			if expired(token.Expires) {
-				continue
-			}
-			caller.holdsUntil(token.Expires)
-			if holds, caller.Grants = true, append(caller.Grants, token.Grant); caller.Name == "" {
-				caller.Name, caller.token, caller.issuer = "token:"+token.Name, token.ID, token.CreatedBy
-			}
+			valid = caller.setUser(id.Name, v.Record(id), proven.stamp)
+		} else {
+			valid = caller.addTokens(readTokens(v, id.Name))
 		}
 	})
-	switch {
-	case !holds:
-	case caller.records == nil:
-		caller.records = proven.record[:]
-	default:
-		caller.records = append(caller.records, proven.record[0])
+	if !valid {
+		return false
 	}
-	return holds
+	if caller.records == nil {
+		caller.records = proven.record[:]
+	} else {
+		caller.records = append(caller.records, id)
+	}
+	return true
+}
+
+// setUser makes the caller this user, unless the user is gone or has changed their password.
+func (c *Caller) setUser(name string, record *core.Record, stamp string) bool {
+	user := decodeAccount(record)
+	if user == nil || user.stamp != stamp {
+		return false
+	}
+	// The grants are shared between requests. Clipping them makes addTokens append to a copy.
+	c.Name, c.user, c.Grants = name, name, slices.Clip(user.grants)
+	if user.grantsChanged {
+		c.grantsChangedAt = record.Version
+	}
+	return true
+}
+
+// addTokens adds the grants of the tokens that have not expired, and reports whether there were any.
+// The first of them names a caller who has no name yet.
+func (c *Caller) addTokens(tokens []Token) (added bool) {
+	for _, token := range tokens {
+		if expired(token.Expires) {
+			continue
+		}
+		added = true
+		c.expireBy(token.Expires)
+		c.Grants = append(c.Grants, token.Grant)
+		if c.Name == "" {
+			c.Name, c.token, c.issuer = "token:"+token.Name, token.ID, token.CreatedBy
+		}
+	}
+	return added
 }
 
 func expired(expires time.Time) bool { return !expires.IsZero() && !time.Now().Before(expires) }
@@ -175,6 +202,7 @@ func (a *Authority) proveOnce(key [sha256.Size]byte, verify func() (*proof, erro
 		func(context.Context, [sha256.Size]byte) (*proof, error) { return verify() }))
 }
 
+// proveToken verifies the secret of an access token, or else a login token.
 func (a *Authority) proveToken(token string) (*proof, error) {
 	var buffer [512]byte
 	key := sha256.Sum256(append(append(buffer[:0], 't'), token...))
@@ -186,31 +214,38 @@ func (a *Authority) proveToken(token string) (*proof, error) {
 		if err != nil {
 			return nil, err
 		}
-		if proven := newProof(tokenRecords, hashSecret(signingKey, token), "", time.Time{}); a.grant(&Caller{}, proven) {
+		proven := newProof(tokenRecords, hashSecret(signingKey, token), "", time.Time{})
+		if a.addGrants(&Caller{}, proven) {
 			return proven, nil
 		}
 		var claimed claims
 		keyFor := func(*jwt.Token) (any, error) { return signingKey, nil }
-		if _, err := jwt.ParseWithClaims(token, &claimed, keyFor, jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired()); err != nil {
+		_, err = jwt.ParseWithClaims(token, &claimed, keyFor,
+			jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired())
+		if err != nil {
 			return nil, errBadToken
 		}
 		return newProof(userRecords, claimed.Subject, claimed.Stamp, claimed.ExpiresAt.Time), nil
 	})
 }
 
-// provePassword takes no context: others may be waiting for the same check, so it does not end with its caller.
+// provePassword verifies a password. It takes no context, because other requests
+// may be waiting for the same check, which must not end when the first one hangs up.
 func (a *Authority) provePassword(name, password string, from netip.Addr) (*proof, error) {
-	found := a.user(name)
+	var found *account
+	a.Store.Read(func(v core.View) { found = readAccount(v, name) })
 	if found == nil {
-		found = &user{PasswordHash: decoyHash}
+		found = &account{passwordHash: decoyHash}
 	}
-	proven := newProof(userRecords, name, found.Stamp, time.Time{})
+	proven := newProof(userRecords, name, found.stamp, time.Time{})
 	// The stamp is in the key, so a changed password leaves nothing behind in the caches that could match.
-	key := sha256.Sum256([]byte("p" + found.Stamp + ":" + name + ":" + password))
+	key := sha256.Sum256([]byte("p" + found.stamp + ":" + name + ":" + password))
 	return proven, a.throttle.try(from, name, key, func() error {
 		_, err := a.proveOnce(key, func() (*proof, error) {
-			return proven, a.hashing.pass(context.Background(), func() error {
-				if bcrypt.CompareHashAndPassword([]byte(found.PasswordHash), []byte(password)) != nil || len(password) > maxPasswordSize {
+			return proven, a.hashing.run(context.Background(), func() error {
+				mismatch := bcrypt.CompareHashAndPassword([]byte(found.passwordHash), []byte(password))
+				// bcrypt ignores what follows maxPasswordSize, so a longer password could match.
+				if mismatch != nil || len(password) > maxPasswordSize {
 					return errWrongPassword
 				}
 				return nil

@@ -15,53 +15,33 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-// The kinds of record.
-const (
-	userRecords  = "user"  // by name
-	tokenRecords = "token" // by the hash of a secret
-	ruleRecords  = "rule"  // by NAMESPACE/DATAID
-	// fenceRecords, by namespace, hold nothing: their version is when an address rule there last changed.
-	fenceRecords = "fence"
-	auditRecords = "audit" // by a random name
-)
+// Changes is the selector that subscribes to every change to access.
+var Changes = core.RecordSelector(serialRecord.Kind)
 
-var (
-	clusterRecord = core.RecordID{Kind: "cluster", Name: "identity"}
-	// serialRecord holds nothing. Every change to access replaces it, on condition that no other has.
-	serialRecord = core.RecordID{Kind: "access", Name: "serial"}
-
-	// Changes is the selector of a subscription to every change to access.
-	Changes = core.RecordSelector(serialRecord.Kind)
-)
-
-type cluster struct {
-	ID         string `json:"id"`
-	SigningKey []byte `json:"signingKey"`
-}
-
+// cachedEntries bounds each of the package's caches.
 const cachedEntries = 100_000
 
 // Options configure an Authority.
 type Options struct {
 	Store core.Documents
-	// WaitReplicated, if set, returns once the other nodes that answer have applied what this one has.
+	// WaitReplicated, if set, returns once every reachable node has applied what this one has.
 	WaitReplicated func(context.Context)
 	// PasswordCost is bcrypt's cost for new passwords. The default suits people; tests lower it.
 	PasswordCost int
-	// Logger gets the audit trail too. It defaults to slog.Default().
+	// Logger gets a copy of each audit event. It defaults to slog.Default().
 	Logger *slog.Logger
 }
 
-// Authority is safe for concurrent use.
+// Authority authenticates callers, and reads and changes users, tokens and rules. It is safe for concurrent use.
 type Authority struct {
 	Options
-	// verified is keyed by a credential's hash, so it holds no secret.
+	// verified caches the credentials that have been checked. Its keys are hashes, so it holds no secret.
 	verified *otter.Cache[[sha256.Size]byte, *proof]
 	throttle throttle
-	// hashing leaves half of the processors to everyone who is already logged in.
-	hashing gate
-	// changing keeps this node's changes from spoiling each other's conditions.
-	changing gate
+	// hashing keeps bcrypt to half of the processors, so that logins cannot starve other requests.
+	hashing limiter
+	// changing runs this node's changes one at a time. Otherwise they would conflict on serialRecord, and retry.
+	changing limiter
 }
 
 // NewAuthority returns an Authority over a store's records.
@@ -72,11 +52,12 @@ func NewAuthority(options Options) *Authority {
 		Options:  options,
 		verified: otter.Must(&otter.Options[[sha256.Size]byte, *proof]{MaximumSize: cachedEntries}),
 		throttle: newThrottle(),
-		hashing:  newGate(max(1, runtime.GOMAXPROCS(0)/2), 512),
-		changing: newGate(1, 1024),
+		hashing:  newLimiter(max(1, runtime.GOMAXPROCS(0)/2), 512),
+		changing: newLimiter(1, 1024),
 	}
 }
 
+// now is the time as records keep it.
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // serialVersion changes whenever access does.
@@ -90,9 +71,9 @@ func serialVersion(v core.View) uint64 {
 // Founded reports whether the cluster has its signing key and first administrator.
 func Founded(v core.View) bool { return v.Record(clusterRecord) != nil }
 
-// FoundedAs returns the id that the cluster had when it was founded, which outlasts a restore and a recovery.
+// FoundedAs returns the id that the cluster had when it was founded. A restore or a recovery does not change it.
 func FoundedAs(v core.View) string {
-	if identity := core.DecodeRecord[cluster](v.Record(clusterRecord)); identity != nil {
+	if identity := readCluster(v); identity != nil {
 		return identity.ID
 	}
 	return ""
@@ -107,16 +88,19 @@ func (a *Authority) Found(ctx context.Context, clusterID, admin, password string
 	}
 	key := make([]byte, 32)
 	rand.Read(key)
-	identity := core.PutRecord(clusterRecord.Kind, clusterRecord.Name, cluster{ID: clusterID, SigningKey: key})
+	identity := clusterOp(clusterID, key)
 	identity.If = core.IfVersion(0)
-	created := Event{Time: now(), Actor: operator.Name, Action: "user.create", Target: admin, Detail: "the first administrator"}
-	_, err = a.Store.Commit(ctx, core.Write{Records: []core.RecordOp{identity, core.PutRecord(userRecords, admin, first), core.PutRecord(auditRecords, rand.Text(), created)}})
+	created := Event{
+		Time: now(), Actor: operator.Name, Action: "user.create", Target: admin, Detail: "the first administrator",
+	}
+	records := []core.RecordOp{identity, accountOp(admin, first), eventOp(created)}
+	_, err = a.Store.Commit(ctx, core.Write{Records: records})
 	return err
 }
 
 func (a *Authority) signingKey() (key []byte, err error) {
 	a.Store.Read(func(v core.View) {
-		if identity := core.DecodeRecord[cluster](v.Record(clusterRecord)); identity != nil {
+		if identity := readCluster(v); identity != nil {
 			key = identity.SigningKey
 		}
 	})

@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 
 	"github.com/keelson-config/keelson/core"
@@ -18,13 +17,17 @@ type Request struct {
 	IdempotencyKey string
 }
 
-// Plan works out a change from the state, for the caller as they stand in it. It checks any
-// condition itself, and sets none on its records: it is asked again whenever the commit finds the state changed.
+// Plan works out a change: its audit event and the records to write. caller has the grants that hold in v.
+// A plan checks its own conditions against v, and puts none on its records, because
+// it is called again whenever the commit finds that another change came first.
 type Plan func(v core.View, caller *Caller) (Event, []core.RecordOp, error)
 
-// Change makes one change to access or to another rule, with its audit event, as if no other were going on anywhere.
-// It returns once every node that answers enforces it. parts identify the request, and hold no secret.
-func (a *Authority) Change(ctx context.Context, request Request, parts []string, work Plan) (result core.Result, err error) {
+// Change commits one change to access, or to a schema or review rule, together with its audit event. Changes are
+// serializable across the cluster. It returns once every reachable node enforces the change.
+// parts tell this request from another with the same idempotency key, and must hold no secret.
+func (a *Authority) Change(
+	ctx context.Context, request Request, parts []string, plan Plan,
+) (result core.Result, err error) {
 	if err := request.Caller.RequireLogin(); err != nil {
 		return result, err
 	}
@@ -32,10 +35,11 @@ func (a *Authority) Change(ctx context.Context, request Request, parts []string,
 	if request.IdempotencyKey != "" {
 		once = core.NewIdempotency(request.Caller.Identity(), request.IdempotencyKey, parts...)
 	}
-	try := func(caller *Caller) (core.Result, error) { return a.tryChange(ctx, caller, once, work) }
-	err = a.changing.pass(ctx, func() (err error) {
+	try := func(caller *Caller) (core.Result, error) { return a.tryChange(ctx, caller, once, plan) }
+	err = a.changing.run(ctx, func() (err error) {
 		for {
-			if result, err = Authorized(ctx, a, request.Caller, try); !errors.Is(err, errOvertaken) {
+			result, err = Authorized(ctx, a, request.Caller, try)
+			if !errors.Is(err, errConflict) {
 				return err
 			}
 		}
@@ -46,17 +50,23 @@ func (a *Authority) Change(ctx context.Context, request Request, parts []string,
 	return result, err
 }
 
-var errOvertaken = errors.New("another change to access came first")
+var errConflict = errors.New("another change to access came first")
 
-func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Idempotency, work Plan) (result core.Result, err error) {
+// tryChange plans and commits once. It returns errConflict if another change was committed in between.
+func (a *Authority) tryChange(
+	ctx context.Context, caller *Caller, once *core.Idempotency, plan Plan,
+) (result core.Result, err error) {
 	if err := a.Store.Linearize(ctx); err != nil {
 		return result, err
 	}
-	// The serial is read before the caller's grants, so a revocation in between fails the condition.
+	// serialRecord is read before the caller's permit is checked, so a revocation after that check fails the commit.
 	serial := core.RecordOp{ID: serialRecord}
-	a.Store.Read(func(v core.View) { serial.If, result.Revision = core.IfVersion(serialVersion(v)), v.Applied(once) })
+	a.Store.Read(func(v core.View) {
+		serial.If = core.IfVersion(serialVersion(v))
+		result.Revision = v.Applied(once)
+	})
 	if result.Revision != 0 {
-		return result, nil
+		return result, nil // an earlier try of this request was applied
 	}
 	if err := caller.CheckPermit(a.Store); err != nil {
 		return result, err
@@ -65,8 +75,8 @@ func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Id
 	var event Event
 	var records []core.RecordOp
 	a.Store.Read(func(v core.View) {
-		if event, records, err = work(v, caller); err == nil {
-			records = append(records, oldestEvents(v)...)
+		if event, records, err = plan(v, caller); err == nil {
+			records = append(records, trimAuditTrail(v)...)
 		}
 	})
 	if err != nil {
@@ -76,13 +86,14 @@ func (a *Authority) tryChange(ctx context.Context, caller *Caller, once *core.Id
 	if caller.Address.IsValid() {
 		event.Address = caller.Address.String()
 	}
-	records = append(records, serial, core.PutRecord(auditRecords, rand.Text(), event))
+	records = append(records, serial, eventOp(event))
 	result, err = a.Store.Commit(ctx, core.Write{Records: records, Once: once, Permit: caller.Permit()})
 	if errors.Is(err, core.ErrVersionMismatch) {
-		return result, errOvertaken
+		return result, errConflict
 	}
 	if err == nil {
-		a.Logger.Info("audit", "action", event.Action, "target", event.Target, "detail", event.Detail, "actor", event.Actor, "address", event.Address)
+		a.Logger.Info("audit", "action", event.Action, "target", event.Target, "detail", event.Detail,
+			"actor", event.Actor, "address", event.Address)
 	}
 	return result, err
 }

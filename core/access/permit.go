@@ -8,9 +8,10 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-// Permit goes with each of the caller's writes, so that the leader can tell whether their access has changed.
+// Permit describes the access state that the caller was authenticated on. Each of their
+// writes carries it, so that the leader can refuse the write if that state has changed.
 func (c *Caller) Permit() core.Permit {
-	permit := core.Permit{Revision: c.judged, Records: c.records}
+	permit := core.Permit{Revision: c.revision, Records: c.records}
 	if !c.expires.IsZero() {
 		permit.ExpiresUnixMilli = c.expires.UnixMilli()
 	}
@@ -23,8 +24,8 @@ func (c *Caller) CheckPermit(store core.Documents) (err error) {
 	return err
 }
 
-// Linearize catches this node up with the leader, and returns the caller as they stand then:
-// what the node has caught up on may be their revocation.
+// Linearize catches this node up with the leader, and returns the caller with the grants that hold then.
+// The entries that the node was missing may have revoked them.
 func (a *Authority) Linearize(ctx context.Context, caller *Caller) (*Caller, error) {
 	if err := a.Store.Linearize(ctx); err != nil {
 		return nil, err
@@ -39,7 +40,9 @@ func (a *Authority) Linearize(ctx context.Context, caller *Caller) (*Caller, err
 
 // Authorized runs an operation that checks a caller's rights and then writes with their Permit.
 // If the permit turns out stale, it authenticates them on the current state and runs the whole operation again.
-func Authorized[T any](ctx context.Context, a *Authority, caller *Caller, operation func(*Caller) (T, error)) (T, error) {
+func Authorized[T any](
+	ctx context.Context, a *Authority, caller *Caller, operation func(*Caller) (T, error),
+) (T, error) {
 	for {
 		result, err := operation(caller)
 		if !errors.Is(err, core.ErrStalePermit) {
@@ -50,7 +53,8 @@ func Authorized[T any](ctx context.Context, a *Authority, caller *Caller, operat
 			return none, err
 		}
 		if caller.CheckPermit(a.Store) == nil {
-			// Nothing has changed, so the credential has expired by the leader's clock, if not yet by this node's.
+			// No record has changed, so the credential has expired by the leader's clock,
+			// though not yet by this node's. Trying again would fail in the same way.
 			return none, errBadToken
 		}
 		if caller, err = a.Again(caller); err != nil {

@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -12,29 +11,26 @@ import (
 
 const maxAllowed = 1000
 
-// Rule says who may read a document, beside those with a role on it.
+// Rule opens one document to readers without a role, or closes it to some addresses.
 type Rule struct {
 	// Public lets anyone read the current version. A document that is deleted and created again is not public.
-	Public bool `json:"public"`
-	// Allow, unless empty, lists the only addresses that may read, whatever their role. It stays with the name.
-	Allow []string `json:"allow"`
+	Public bool
+	// Allow, unless empty, lists the only addresses that may read, whatever their role.
+	// It also applies to a document that is created under that name later.
+	Allow []string
 }
 
-type storedRule struct {
+// parsedRule is a Rule whose addresses are ready to be looked up.
+type parsedRule struct {
 	Rule
 	allowed Addresses
 }
 
-func (s *storedRule) UnmarshalJSON(data []byte) (err error) {
-	if err = json.Unmarshal(data, &s.Rule); err == nil {
-		s.allowed, err = ParseAddresses(s.Allow)
-	}
-	return err
-}
+var noRule = &parsedRule{Rule: Rule{Allow: []string{}}}
 
-var noRule = &storedRule{Rule: Rule{Allow: []string{}}}
-
-func ruleOf(v core.View, doc *core.Document) (rule *storedRule, public bool) {
+// ruleOf returns the rule on a document's name, and whether this document is
+// public. It is not if it was created after the rule, which was meant for another.
+func ruleOf(v core.View, doc *core.Document) (rule *parsedRule, public bool) {
 	if v.RecordCount(ruleRecords) == 0 {
 		return noRule, false
 	}
@@ -42,7 +38,7 @@ func ruleOf(v core.View, doc *core.Document) (rule *storedRule, public bool) {
 	if record == nil {
 		return noRule, false
 	}
-	rule = core.DecodeRecord[storedRule](record)
+	rule = decodeRule(record)
 	return rule, rule.Public && doc.Created < record.Version
 }
 
@@ -52,12 +48,12 @@ func (a *Authority) MayRead(v core.View, caller *Caller, doc *core.Document) boo
 	return (public || caller.May(Reader, doc.ID)) && rule.admits(caller)
 }
 
-func (s *storedRule) admits(caller *Caller) bool {
-	return len(s.Allow) == 0 || s.allowed.Contains(caller.Address)
+func (r *parsedRule) admits(caller *Caller) bool {
+	return len(r.Allow) == 0 || r.allowed.Contains(caller.Address)
 }
 
-// RequireRead is MayRead as an error. It calls the document what the caller did,
-// and tells of an address rule only those whom nothing else keeps out.
+// RequireRead returns an error unless MayRead is true. The error names the document as called, the name that the
+// caller asked for. It mentions an address rule only to a caller who could otherwise read the document.
 func (a *Authority) RequireRead(v core.View, caller *Caller, doc *core.Document, called core.DocID) error {
 	rule, public := ruleOf(v, doc)
 	switch {
@@ -66,22 +62,28 @@ func (a *Authority) RequireRead(v core.View, caller *Caller, doc *core.Document,
 	case rule.admits(caller):
 		return nil
 	case !caller.Address.IsValid():
-		return core.Errorf(core.ErrAddressRefused, "%s has an address rule, and the forwarding headers do not say clearly where this request comes from", called)
+		return core.Errorf(core.ErrAddressRefused,
+			"%s has an address rule, and the forwarding headers do not say clearly where this request comes from",
+			called)
 	}
 	return core.Errorf(core.ErrAddressRefused, "%s may not be read from the address %s", called, caller.Address)
 }
 
-// SightChanged returns the last revision at which the set of documents that the caller may read in a namespace could have grown.
+// SightChanged returns the last revision at which the caller may have gained access
+// to more documents in a namespace, through new grants or a changed address rule.
 func SightChanged(v core.View, caller *Caller, namespace string) uint64 {
-	if fence := v.Record(core.RecordID{Kind: fenceRecords, Name: namespace}); fence != nil {
-		return max(fence.Version, caller.regranted)
+	if changed := v.Record(core.RecordID{Kind: addressChangeRecords, Name: namespace}); changed != nil {
+		return max(changed.Version, caller.grantsChangedAt)
 	}
-	return caller.regranted
+	return caller.grantsChangedAt
 }
 
-// Rule is for an admin of the document, from any address.
+// Rule returns the rule in force on a document. The caller must be an admin of it, and may be at any address.
 func (a *Authority) Rule(caller *Caller, id core.DocID) (found Rule, err error) {
-	if err := cmp.Or(id.Check(), caller.Require(Admin, id)); err != nil {
+	if err := id.Check(); err != nil {
+		return found, err
+	}
+	if err := caller.Require(Admin, id); err != nil {
 		return found, err
 	}
 	a.Store.Read(func(v core.View) {
@@ -91,22 +93,26 @@ func (a *Authority) Rule(caller *Caller, id core.DocID) (found Rule, err error) 
 	return found, nil
 }
 
-// DocumentRule is a rule with the name that it is on.
+// DocumentRule is a rule together with its document's name.
 type DocumentRule struct {
-	Namespace string `json:"namespace"`
-	DataID    string `json:"dataId"`
+	Namespace string
+	DataID    string
 	Rule
 }
 
-// Rules lists, by name, those in force on the documents that the caller administers.
+// Rules lists the rules in force on the documents that the caller administers, sorted by name.
 func (a *Authority) Rules(caller *Caller) ([]DocumentRule, error) {
-	rules := []DocumentRule{}
+	if err := caller.requireSomeAdmin(); err != nil {
+		return nil, err
+	}
+	var rules []DocumentRule
 	a.Store.Read(func(v core.View) {
 		for name := range v.Records(ruleRecords) {
 			id := scopeID(name)
 			doc := v.Document(id)
 			rule, public := ruleOf(v, doc)
-			if public = public && !doc.Deleted; caller.May(Admin, id) && (public || len(rule.Allow) > 0) {
+			public = public && !doc.Deleted
+			if caller.May(Admin, id) && (public || len(rule.Allow) > 0) {
 				rules = append(rules, DocumentRule{id.Namespace, id.DataID, Rule{public, rule.Allow}})
 			}
 		}
@@ -114,35 +120,42 @@ func (a *Authority) Rules(caller *Caller) ([]DocumentRule, error) {
 	slices.SortFunc(rules, func(a, b DocumentRule) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.DataID, b.DataID))
 	})
-	return rules, caller.requireSomeAdmin()
+	return rules, nil
 }
 
-// SetRule is for an admin of the document, from any address. Addresses can be set before the document exists.
+// SetRule replaces a document's rule. The caller must be an admin of it, and may be at any address.
+// Addresses can be set before the document exists.
 func (a *Authority) SetRule(ctx context.Context, request Request, id core.DocID, rule Rule) (core.Result, error) {
-	if err := cmp.Or(id.Check(), request.Caller.Require(Admin, id)); err != nil {
+	if err := id.Check(); err != nil {
+		return core.Result{}, err
+	}
+	if err := request.Caller.Require(Admin, id); err != nil {
 		return core.Result{}, err
 	}
 	if len(rule.Allow) > maxAllowed {
-		return core.Result{}, core.Errorf(core.ErrInvalid, "a rule lists at most %d addresses, ranges and blocks", maxAllowed)
+		return core.Result{}, core.Errorf(core.ErrInvalid,
+			"a rule lists at most %d addresses, ranges and blocks", maxAllowed)
 	}
 	if _, err := ParseAddresses(rule.Allow); err != nil {
 		return core.Result{}, err
 	}
-	rule.Allow = append([]string{}, rule.Allow...)
-	event := Event{Action: "rule.set", Target: id.String(), Detail: fmt.Sprintf("public: %t, allow: %v", rule.Public, rule.Allow)}
-	return a.Change(ctx, request, []string{"rule", event.Target, event.Detail}, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	detail := fmt.Sprintf("public: %t, allow: %v", rule.Public, rule.Allow)
+	event := Event{Action: "rule.set", Target: id.String(), Detail: detail}
+	plan := func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+		if err := caller.Require(Admin, id); err != nil {
+			return event, nil, err
+		}
 		doc := v.Document(id)
-		err := caller.Require(Admin, id)
-		if err == nil && rule.Public {
-			err = doc.MustExist()
+		if rule.Public {
+			if err := doc.MustExist(); err != nil {
+				return event, nil, err
+			}
 		}
-		records := []core.RecordOp{core.PutRecord(ruleRecords, id.String(), rule)}
-		if !rule.Public && len(rule.Allow) == 0 {
-			records[0] = core.RemoveRecord(ruleRecords, id.String())
-		}
+		records := []core.RecordOp{ruleOp(id, rule)}
 		if before, _ := ruleOf(v, doc); !slices.Equal(before.Allow, rule.Allow) {
-			records = append(records, core.PutRecord(fenceRecords, id.Namespace, nil))
+			records = append(records, addressChangeOp(id.Namespace))
 		}
-		return event, records, err
-	})
+		return event, records, nil
+	}
+	return a.Change(ctx, request, []string{"rule", event.Target, detail}, plan)
 }

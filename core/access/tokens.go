@@ -18,21 +18,22 @@ import (
 
 // Token describes an access token. Its secret is stored only as a hash.
 type Token struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	ID   string
+	Name string
 	Grant
-	// Expires is zero for a token that does not.
-	Expires   time.Time `json:"expires,omitzero"`
-	Created   time.Time `json:"created"`
-	CreatedBy string    `json:"createdBy"`
+	// Expires is zero for a token that never expires.
+	Expires   time.Time
+	Created   time.Time
+	CreatedBy string
 }
 
 const (
-	// secretPrefix lets secret scanners, and people, know a token when they see one.
-	secretPrefix    = "kls_"
-	maxSecretSize   = 256
-	soundSecretSize = 16
-	maxTokenName    = 255
+	// secretPrefix makes a token easy to recognize, for people and for secret scanners.
+	secretPrefix  = "kls_"
+	maxSecretSize = 256
+	maxTokenName  = 255
+	// An adopted secret shorter than minStrongSecretSize gets a warning.
+	minStrongSecretSize = 16
 )
 
 func hashSecret(key []byte, secret string) string {
@@ -42,16 +43,8 @@ func hashSecret(key []byte, secret string) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// tokensOf may return several: one secret can be adopted for one document after another, as duic's often are.
-func tokensOf(v core.View, secretHash string) []Token {
-	if tokens := core.DecodeRecord[[]Token](v.Record(core.RecordID{Kind: tokenRecords, Name: secretHash})); tokens != nil {
-		return *tokens
-	}
-	return nil
-}
-
-// administers returns an error unless the caller is an admin of all of the scopes.
-func (c *Caller) administers(scopes []string) error {
+// requireAdminOf returns an error unless the caller is an admin of all of the scopes.
+func (c *Caller) requireAdminOf(scopes []string) error {
 	for _, scope := range scopes {
 		if !c.May(Admin, scopeID(scope)) {
 			return c.Refusal("is not an admin of %s", scope)
@@ -67,17 +60,22 @@ func (c *Caller) requireSomeAdmin() error {
 	return nil
 }
 
-// Tokens lists, oldest first, those whose scopes the caller administers.
+// Tokens lists the tokens whose scopes the caller administers, oldest first.
 func (a *Authority) Tokens(caller *Caller) ([]Token, error) {
-	tokens := []Token{}
+	if err := caller.requireSomeAdmin(); err != nil {
+		return nil, err
+	}
+	var tokens []Token
 	a.Store.Read(func(v core.View) {
 		for secretHash := range v.Records(tokenRecords) {
-			tokens = append(tokens, tokensOf(v, secretHash)...)
+			tokens = append(tokens, readTokens(v, secretHash)...)
 		}
 	})
-	tokens = slices.DeleteFunc(tokens, func(token Token) bool { return caller.administers(token.Scopes) != nil })
-	slices.SortFunc(tokens, func(a, b Token) int { return cmp.Or(a.Created.Compare(b.Created), strings.Compare(a.ID, b.ID)) })
-	return tokens, caller.requireSomeAdmin()
+	tokens = slices.DeleteFunc(tokens, func(token Token) bool { return caller.requireAdminOf(token.Scopes) != nil })
+	slices.SortFunc(tokens, func(a, b Token) int {
+		return cmp.Or(a.Created.Compare(b.Created), strings.Compare(a.ID, b.ID))
+	})
+	return tokens, nil
 }
 
 // NewToken asks for an access token.
@@ -95,29 +93,35 @@ type NewToken struct {
 type Issued struct {
 	core.Result
 	ID string
-	// Secret is empty in the answer to a retry: it is shown once.
+	// Secret is empty if an earlier try of the request generated it, because only its hash is kept.
 	Secret string
 }
 
-func (n *NewToken) check() (err error) {
+// normalize validates the request, and normalizes its grant.
+func (n *NewToken) normalize() (err error) {
 	unprintable := func(r rune) bool { return !unicode.IsGraphic(r) }
+	unfitForHeader := func(r rune) bool { return r <= ' ' || r > '~' || r == ',' }
 	switch {
 	case n.Name == "" || len(n.Name) > maxTokenName || strings.ContainsFunc(n.Name, unprintable):
 		return core.Errorf(core.ErrInvalid, "a token needs a name: one line of up to %d bytes", maxTokenName)
-	case len(n.Secret) > maxSecretSize || strings.ContainsFunc(n.Secret, func(r rune) bool { return r <= ' ' || r > '~' || r == ',' }):
-		return core.Errorf(core.ErrInvalid, "a secret is up to %d characters of printable ASCII, without spaces or commas", maxSecretSize)
+	case len(n.Secret) > maxSecretSize || strings.ContainsFunc(n.Secret, unfitForHeader):
+		return core.Errorf(core.ErrInvalid,
+			"a secret is up to %d characters of printable ASCII, without spaces or commas", maxSecretSize)
 	case n.Lifetime < 0 || expired(n.Expires):
 		return core.Errorf(core.ErrInvalid, "the token would have expired already")
 	case n.Lifetime > 0 && !n.Expires.IsZero():
 		return core.Errorf(core.ErrInvalid, "give the token a time to expire or a lifetime, not both")
 	}
-	n.Grant, err = n.checked()
+	n.Grant, err = n.normalized()
 	return err
 }
 
-// CreateToken is for an admin of all of the token's scopes.
+// CreateToken issues an access token. The caller must be an admin of all of the token's scopes.
 func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewToken) (Issued, error) {
-	if err := cmp.Or(request.Caller.requireSomeAdmin(), asked.check()); err != nil {
+	if err := request.Caller.requireSomeAdmin(); err != nil {
+		return Issued{}, err
+	}
+	if err := asked.normalize(); err != nil {
 		return Issued{}, err
 	}
 	key, err := a.signingKey()
@@ -126,56 +130,69 @@ func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewT
 	}
 	secret := cmp.Or(asked.Secret, secretPrefix+rand.Text())
 	secretHash := hashSecret(key, secret)
-	parts := []string{"token", asked.Name, fmt.Sprint(asked.Grant, asked.Expires.Unix(), asked.Lifetime), hashSecret(key, asked.Secret)}
-	// A retry arrives at the same id.
-	id := hashSecret(key, fmt.Sprint(request.Caller.Identity(), cmp.Or(request.IdempotencyKey, rand.Text()), parts))[:16]
-	token := Token{ID: id, Name: asked.Name, Grant: asked.Grant, Expires: asked.Expires.UTC(), Created: now(), CreatedBy: cmp.Or(request.Caller.Person(), request.Caller.Name)}
+	terms := fmt.Sprint(asked.Grant, asked.Expires.Unix(), asked.Lifetime)
+	parts := []string{"token", asked.Name, terms, hashSecret(key, asked.Secret)}
+	// The id is derived from the request, so that a retry under the same idempotency key reports the same id.
+	nonce := cmp.Or(request.IdempotencyKey, rand.Text())
+	id := hashSecret(key, fmt.Sprint(request.Caller.Identity(), nonce, parts))[:16]
+	token := Token{
+		ID: id, Name: asked.Name, Grant: asked.Grant, Expires: asked.Expires.UTC(),
+		Created: now(), CreatedBy: cmp.Or(request.Caller.Person(), request.Caller.Name),
+	}
 	if asked.Lifetime > 0 {
 		token.Expires = token.Created.Add(asked.Lifetime)
 	}
 
-	issued := Issued{ID: id}
-	issued.Result, err = a.Change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
-		event := Event{Action: "token.create", Target: id, Detail: asked.Name + ": " + asked.String()}
-		return event, []core.RecordOp{core.PutRecord(tokenRecords, secretHash, append(slices.Clone(tokensOf(v, secretHash)), token))}, caller.administers(asked.Scopes)
+	event := Event{Action: "token.create", Target: id, Detail: asked.Name + ": " + asked.String()}
+	result, err := a.Change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+		if err := caller.requireAdminOf(asked.Scopes); err != nil {
+			return event, nil, err
+		}
+		tokens := append(slices.Clone(readTokens(v, secretHash)), token)
+		return event, []core.RecordOp{tokensOp(secretHash, tokens)}, nil
 	})
 	if err != nil {
 		return Issued{}, err
 	}
+
+	issued := Issued{Result: result, ID: id}
+	// A retry has generated another secret, which was never stored and must not be shown.
 	a.Store.Read(func(v core.View) {
-		if tokensOf(v, secretHash) != nil {
+		if readTokens(v, secretHash) != nil {
 			issued.Secret = secret
 		}
 	})
 	if issued.Secret == "" {
-		issued.Warnings = append(issued.Warnings, "an earlier try created this token, and only its answer had the secret; revoke it and create another")
-	} else if len(secret) < soundSecretSize {
-		issued.Warnings = append(issued.Warnings, fmt.Sprintf("a secret of under %d characters is easy to guess", soundSecretSize))
+		issued.Warnings = append(issued.Warnings,
+			"an earlier try created this token, and only its answer had the secret; revoke it and create another")
+	} else if len(secret) < minStrongSecretSize {
+		issued.Warnings = append(issued.Warnings,
+			fmt.Sprintf("a secret of under %d characters is easy to guess", minStrongSecretSize))
 	}
 	return issued, nil
 }
 
-// RevokeToken is for an admin of all of the token's scopes. To others, the token does not exist.
+// RevokeToken removes a token. The caller must be an admin of all of its scopes;
+// an admin of other scopes is told that there is no such token.
 func (a *Authority) RevokeToken(ctx context.Context, request Request, id string) (core.Result, error) {
-	return a.Change(ctx, request, []string{"revoke token", id}, func(v core.View, caller *Caller) (event Event, records []core.RecordOp, err error) {
+	plan := func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+		event := Event{Action: "token.revoke", Target: id}
+		if err := caller.requireSomeAdmin(); err != nil {
+			return event, nil, err
+		}
+		revoked := func(token Token) bool { return token.ID == id && caller.requireAdminOf(token.Scopes) == nil }
+		var records []core.RecordOp
 		for secretHash := range v.Records(tokenRecords) {
-			tokens := tokensOf(v, secretHash)
-			kept := slices.DeleteFunc(slices.Clone(tokens), func(token Token) bool {
-				if token.ID != id || caller.administers(token.Scopes) != nil {
-					return false
-				}
-				event = Event{Action: "token.revoke", Target: id, Detail: token.Name}
-				return true
-			})
-			if len(kept) == 0 {
-				records = append(records, core.RemoveRecord(tokenRecords, secretHash))
-			} else if len(kept) < len(tokens) {
-				records = append(records, core.PutRecord(tokenRecords, secretHash, kept))
+			tokens := readTokens(v, secretHash)
+			if i := slices.IndexFunc(tokens, revoked); i >= 0 {
+				event.Detail = tokens[i].Name
+				records = append(records, tokensOp(secretHash, slices.DeleteFunc(slices.Clone(tokens), revoked)))
 			}
 		}
 		if records == nil {
-			err = cmp.Or(caller.requireSomeAdmin(), core.Errorf(core.ErrNotFound, "there is no token with the id %.50q", id))
+			return event, nil, core.Errorf(core.ErrNotFound, "there is no token with the id %.50q", id)
 		}
-		return event, records, err
-	})
+		return event, records, nil
+	}
+	return a.Change(ctx, request, []string{"revoke token", id}, plan)
 }

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -15,76 +14,72 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-// user is a stored user.
-type user struct {
-	PasswordHash string `json:"passwordHash"`
-	// Stamp is new with each password, and is in every login made with it.
-	Stamp   string    `json:"stamp"`
-	Grants  []Grant   `json:"grants"`
-	Created time.Time `json:"created"`
-	// Regranted is set once the grants have changed.
-	Regranted bool `json:"regranted,omitempty"`
+// account is all that is known of a user, including what must never be shown.
+type account struct {
+	passwordHash string
+	// stamp is a random value that changes with the password. Each login token
+	// carries it, so a new password invalidates the logins made with the old one.
+	stamp   string
+	grants  []Grant
+	created time.Time
+	// grantsChanged is set once the grants have been replaced. See SightChanged.
+	grantsChanged bool
 }
 
 // User is what may be shown of a user.
 type User struct {
-	Name    string    `json:"name"`
-	Grants  []Grant   `json:"grants"`
-	Created time.Time `json:"created"`
+	Name    string
+	Grants  []Grant
+	Created time.Time
 }
 
 const (
 	// maxPasswordSize is all that bcrypt reads.
 	maxPasswordSize = 72
-	// soundPasswordSize earns a warning below it, not a refusal: existing clients bring their own passwords.
-	soundPasswordSize = 12
-	maxGrants         = 100
+	// A password shorter than minStrongPasswordSize gets a warning. It is
+	// not refused, because existing clients bring their own passwords.
+	minStrongPasswordSize = 12
+	maxGrants             = 100
 )
 
-// CheckUser says why a user cannot have this name and password, if they cannot.
+// CheckUser returns an error if a user cannot have this name and password.
 func CheckUser(name, password string) error {
-	// An e-mail address will do as a name, but a colon cannot travel in Basic credentials.
-	if core.CheckName("user name", strings.NewReplacer("@", "_", "+", "_").Replace(name)) != nil || strings.Contains(name, ":") {
-		return core.Errorf(core.ErrInvalid, "the user name %.300q is not 1 to 255 bytes of letters, digits and . _ - + @", name)
+	// A name may be an e-mail address. It may not hold a colon, which ends the name in Basic credentials.
+	plain := strings.NewReplacer("@", "_", "+", "_").Replace(name)
+	if core.CheckName("user name", plain) != nil || strings.Contains(name, ":") {
+		return core.Errorf(core.ErrInvalid,
+			"the user name %.300q is not 1 to 255 bytes of letters, digits and . _ - + @", name)
 	}
 	if len(password) > maxPasswordSize {
-		return core.Errorf(core.ErrInvalid, "the password is %d bytes long; the limit is %d", len(password), maxPasswordSize)
+		return core.Errorf(core.ErrInvalid,
+			"the password is %d bytes long; the limit is %d", len(password), maxPasswordSize)
 	}
 	return nil
 }
 
-func (a *Authority) user(name string) (found *user) {
-	a.Store.Read(func(v core.View) { found = userIn(v, name) })
-	return found
-}
-
-func userIn(v core.View, name string) *user {
-	return core.DecodeRecord[user](v.Record(core.RecordID{Kind: userRecords, Name: name}))
-}
-
-// withPassword returns a new user without grants.
-func (a *Authority) withPassword(ctx context.Context, name, password string) (user, error) {
+// newAccount hashes the password, and returns an account without grants.
+func (a *Authority) newAccount(ctx context.Context, name, password string) (account, error) {
 	if password == "" {
-		return user{}, core.Errorf(core.ErrInvalid, "the password is empty")
+		return account{}, core.Errorf(core.ErrInvalid, "the password is empty")
 	}
 	if err := CheckUser(name, password); err != nil {
-		return user{}, err
+		return account{}, err
 	}
 	var hash []byte
-	err := a.hashing.pass(ctx, func() (err error) {
+	err := a.hashing.run(ctx, func() (err error) {
 		hash, err = bcrypt.GenerateFromPassword([]byte(password), a.PasswordCost)
 		return err
 	})
-	return user{PasswordHash: string(hash), Stamp: rand.Text(), Created: now()}, err
+	return account{passwordHash: string(hash), stamp: rand.Text(), created: now()}, err
 }
 
-func (a *Authority) newSuperuser(ctx context.Context, name, password string) (user, error) {
-	made, err := a.withPassword(ctx, name, password)
-	made.Grants = operator.Grants
+func (a *Authority) newSuperuser(ctx context.Context, name, password string) (account, error) {
+	made, err := a.newAccount(ctx, name, password)
+	made.grants = operator.Grants
 	return made, err
 }
 
-// Users lists all of them by name.
+// Users lists all users, sorted by name. The caller must be an admin of everything.
 func (a *Authority) Users(caller *Caller) ([]User, error) {
 	if err := caller.RequireSuperuser(); err != nil {
 		return nil, err
@@ -92,8 +87,8 @@ func (a *Authority) Users(caller *Caller) ([]User, error) {
 	var users []User
 	a.Store.Read(func(v core.View) {
 		for name, record := range v.Records(userRecords) {
-			found := core.DecodeRecord[user](record)
-			users = append(users, User{name, found.Grants, found.Created})
+			found := decodeAccount(record)
+			users = append(users, User{Name: name, Grants: found.grants, Created: found.created})
 		}
 	})
 	slices.SortFunc(users, func(a, b User) int { return strings.Compare(a.Name, b.Name) })
@@ -103,22 +98,25 @@ func (a *Authority) Users(caller *Caller) ([]User, error) {
 // UserChange creates or changes a user.
 type UserChange struct {
 	Name string
-	// Create fails with core.ErrExists if the user exists. Without it, they must.
+	// Create fails with core.ErrExists if the user exists. Without Create, the user must exist.
 	Create bool
 	// Password and Grants stay as they are if empty, but a new user needs both.
 	Password string
 	Grants   []Grant
 }
 
-// PutUser is for an admin of everything. A new password ends the user's logins.
+// PutUser creates or changes a user. The caller must be an admin of everything.
+// A new password ends the user's logins.
 func (a *Authority) PutUser(ctx context.Context, request Request, change UserChange) (core.Result, error) {
 	if err := request.Caller.RequireSuperuser(); err != nil {
 		return core.Result{}, err
 	}
-	return a.putUser(ctx, request, change, func(_ core.View, caller *Caller) error { return caller.RequireSuperuser() })
+	return a.putUser(ctx, request, change, func(_ core.View, caller *Caller) error {
+		return caller.RequireSuperuser()
+	})
 }
 
-// ChangePassword is for a user who knows their old one.
+// ChangePassword sets the caller's own password, if they give the old one.
 func (a *Authority) ChangePassword(ctx context.Context, request Request, old, password string) (core.Result, error) {
 	name := request.Caller.user
 	if name == "" {
@@ -132,34 +130,38 @@ func (a *Authority) ChangePassword(ctx context.Context, request Request, old, pa
 		return core.Result{}, err
 	}
 	return a.putUser(ctx, request, UserChange{Name: name, Password: password}, func(v core.View, _ *Caller) error {
-		if current := userIn(v, name); current == nil || current.Stamp != proven.stamp {
+		if current := readAccount(v, name); current == nil || current.stamp != proven.stamp {
 			return errBadToken
 		}
 		return nil
 	})
 }
 
-// ResetAdmin makes a user an admin of everything with this password, whatever they were.
-// It is the way back in for an operator, and must be reachable only by starting a node.
+// ResetAdmin makes a user an admin of everything with this password, and creates the user if need be.
+// It lets a locked-out operator back in. It checks no credential, so only the start of a node may call it.
 func (a *Authority) ResetAdmin(ctx context.Context, name, password string) error {
 	reset, err := a.newSuperuser(ctx, name, password)
 	if err != nil {
 		return err
 	}
-	_, err = a.Change(ctx, Request{Caller: operator}, nil, func(core.View, *Caller) (Event, []core.RecordOp, error) {
-		return Event{Action: "user.reset", Target: name}, []core.RecordOp{core.PutRecord(userRecords, name, reset)}, nil
-	})
+	plan := func(core.View, *Caller) (Event, []core.RecordOp, error) {
+		return Event{Action: "user.reset", Target: name}, []core.RecordOp{accountOp(name, reset)}, nil
+	}
+	_, err = a.Change(ctx, Request{Caller: operator}, nil, plan)
 	return err
 }
 
-func (a *Authority) putUser(ctx context.Context, request Request, change UserChange, allowed func(core.View, *Caller) error) (result core.Result, err error) {
+// putUser makes the change if authorize accepts the caller, on the state that the change is planned on.
+func (a *Authority) putUser(
+	ctx context.Context, request Request, change UserChange, authorize func(core.View, *Caller) error,
+) (result core.Result, err error) {
 	if change.Grants, err = checkUserChange(change); err != nil {
 		return result, err
 	}
-	var fresh user
+	var fresh account
 	var details []string
 	if change.Password != "" {
-		if fresh, err = a.withPassword(ctx, change.Name, change.Password); err != nil {
+		if fresh, err = a.newAccount(ctx, change.Name, change.Password); err != nil {
 			return result, err
 		}
 		details = append(details, "a new password")
@@ -171,35 +173,58 @@ func (a *Authority) putUser(ctx context.Context, request Request, change UserCha
 	if err != nil {
 		return result, err
 	}
-	// Sixteen bits tell two requests apart, and are no help in guessing the password from a receipt.
-	parts := []string{"user", change.Name, fmt.Sprint(change.Create, details), hashSecret(key, request.IdempotencyKey+change.Password)[:4]}
+	// A hash of the parts is stored with the idempotency key. Sixteen bits of the
+	// password's hash tell two requests apart, and are too few to help anyone guess it.
+	passwordBits := hashSecret(key, request.IdempotencyKey+change.Password)[:4]
+	parts := []string{"user", change.Name, fmt.Sprint(change.Create, details), passwordBits}
 
+	event := Event{Action: "user.change", Target: change.Name, Detail: strings.Join(details, "; ")}
+	if change.Create {
+		event.Action = "user.create"
+	}
 	result, err = a.Change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
-		event, next := Event{Action: "user.create", Target: change.Name, Detail: strings.Join(details, "; ")}, fresh
-		if err := allowed(v, caller); err != nil {
+		if err := authorize(v, caller); err != nil {
 			return event, nil, err
 		}
-		switch current := userIn(v, change.Name); {
-		case current != nil && change.Create:
-			return event, nil, core.Errorf(core.ErrExists, "there is a user %s already", change.Name)
-		case current == nil && !change.Create:
-			return event, nil, noSuchUser(change.Name)
-		case current != nil:
-			event.Action, next = "user.change", *current
-			next.PasswordHash, next.Stamp = cmp.Or(fresh.PasswordHash, next.PasswordHash), cmp.Or(fresh.Stamp, next.Stamp)
-			next.Regranted = next.Regranted || change.Grants != nil
+		next, err := change.apply(readAccount(v, change.Name), fresh)
+		if err != nil {
+			return event, nil, err
 		}
-		if change.Grants != nil {
-			next.Grants = change.Grants
+		if err := checkSuperuserRemains(v, change.Name, next.grants); err != nil {
+			return event, nil, err
 		}
-		return event, []core.RecordOp{core.PutRecord(userRecords, change.Name, next)}, keepASuperuser(v, change.Name, next.Grants)
+		return event, []core.RecordOp{accountOp(change.Name, next)}, nil
 	})
-	if err == nil && change.Password != "" && len(change.Password) < soundPasswordSize {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("a password of under %d characters is easy to guess", soundPasswordSize))
+	if err == nil && change.Password != "" && len(change.Password) < minStrongPasswordSize {
+		result.Warnings = append(result.Warnings,
+			fmt.Sprintf("a password of under %d characters is easy to guess", minStrongPasswordSize))
 	}
 	return result, err
 }
 
+// apply returns the account after the change. current is nil if there is
+// no such user, and fresh holds the hash of the new password, if there is one.
+func (c UserChange) apply(current *account, fresh account) (account, error) {
+	switch {
+	case c.Create && current != nil:
+		return account{}, core.Errorf(core.ErrExists, "there is a user %s already", c.Name)
+	case c.Create:
+		fresh.grants = c.Grants
+		return fresh, nil
+	case current == nil:
+		return account{}, noSuchUser(c.Name)
+	}
+	next := *current
+	if c.Password != "" {
+		next.passwordHash, next.stamp = fresh.passwordHash, fresh.stamp
+	}
+	if c.Grants != nil {
+		next.grants, next.grantsChanged = c.Grants, true
+	}
+	return next, nil
+}
+
+// checkUserChange validates the change, and returns its grants normalized.
 func checkUserChange(change UserChange) (grants []Grant, err error) {
 	switch {
 	case change.Create && (change.Password == "" || len(change.Grants) == 0):
@@ -210,7 +235,7 @@ func checkUserChange(change UserChange) (grants []Grant, err error) {
 		return nil, core.Errorf(core.ErrInvalid, "a user has at most %d grants", maxGrants)
 	}
 	for _, grant := range change.Grants {
-		if grant, err = grant.checked(); err != nil {
+		if grant, err = grant.normalized(); err != nil {
 			return nil, err
 		}
 		grants = append(grants, grant)
@@ -218,31 +243,40 @@ func checkUserChange(change UserChange) (grants []Grant, err error) {
 	return grants, CheckUser(change.Name, change.Password)
 }
 
-// DeleteUser ends the user's logins. Tokens that they created stay.
+// DeleteUser removes a user, which ends their logins. Tokens that they created stay.
+// The caller must be an admin of everything.
 func (a *Authority) DeleteUser(ctx context.Context, request Request, name string) (core.Result, error) {
-	return a.Change(ctx, request, []string{"delete user", name}, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
-		err := caller.RequireSuperuser()
-		if err == nil && userIn(v, name) == nil {
-			err = noSuchUser(name)
+	event := Event{Action: "user.delete", Target: name}
+	plan := func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+		if err := caller.RequireSuperuser(); err != nil {
+			return event, nil, err
 		}
-		return Event{Action: "user.delete", Target: name}, []core.RecordOp{core.RemoveRecord(userRecords, name)}, cmp.Or(err, keepASuperuser(v, name, nil))
-	})
+		if readAccount(v, name) == nil {
+			return event, nil, noSuchUser(name)
+		}
+		if err := checkSuperuserRemains(v, name, nil); err != nil {
+			return event, nil, err
+		}
+		return event, []core.RecordOp{core.RemoveRecord(userRecords, name)}, nil
+	}
+	return a.Change(ctx, request, []string{"delete user", name}, plan)
 }
 
 func noSuchUser(name string) error {
 	return core.Errorf(core.ErrNotFound, "there is no user %.300q", name)
 }
 
-// keepASuperuser refuses to give a user grants that would leave nobody to administer the cluster.
-func keepASuperuser(v core.View, name string, grants []Grant) error {
+// checkSuperuserRemains refuses to give a user grants that would leave nobody to administer the cluster.
+func checkSuperuserRemains(v core.View, name string, grants []Grant) error {
 	super := func(grants []Grant) bool { return (&Caller{Grants: grants}).isSuperuser() }
-	if current := userIn(v, name); current == nil || !super(current.Grants) || super(grants) {
+	if current := readAccount(v, name); current == nil || !super(current.grants) || super(grants) {
 		return nil
 	}
 	for other, record := range v.Records(userRecords) {
-		if other != name && super(core.DecodeRecord[user](record).Grants) {
+		if other != name && super(decodeAccount(record).grants) {
 			return nil
 		}
 	}
-	return core.Errorf(core.ErrRefused, "%s is the last user who is an admin of everything; make another one first", name)
+	return core.Errorf(core.ErrRefused,
+		"%s is the last user who is an admin of everything; make another one first", name)
 }

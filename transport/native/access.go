@@ -15,6 +15,61 @@ const (
 	auditPageSize        = 100
 )
 
+// These types are the API's JSON for the types of package access, which have no JSON form of their own.
+
+type grantBody struct {
+	Role   string   `json:"role"`
+	Scopes []string `json:"scopes"`
+}
+
+func (b grantBody) grant() access.Grant {
+	return access.Grant{Role: access.Role(b.Role), Scopes: b.Scopes}
+}
+
+func grantBodies(grants []access.Grant) (bodies []grantBody) {
+	for _, grant := range grants {
+		bodies = append(bodies, grantBody{Role: string(grant.Role), Scopes: grant.Scopes})
+	}
+	return bodies
+}
+
+type userBody struct {
+	Name    string      `json:"name"`
+	Grants  []grantBody `json:"grants"`
+	Created time.Time   `json:"created"`
+}
+
+type tokenBody struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Role      string    `json:"role"`
+	Scopes    []string  `json:"scopes"`
+	Expires   time.Time `json:"expires,omitzero"`
+	Created   time.Time `json:"created"`
+	CreatedBy string    `json:"createdBy"`
+}
+
+type accessRuleBody struct {
+	Public bool     `json:"public"`
+	Allow  []string `json:"allow"`
+}
+
+type documentRuleBody struct {
+	Namespace string `json:"namespace"`
+	DataID    string `json:"dataId"`
+	accessRuleBody
+}
+
+type auditEventBody struct {
+	Revision uint64    `json:"revision,omitempty"`
+	Time     time.Time `json:"time"`
+	Actor    string    `json:"actor"`
+	Address  string    `json:"address,omitempty"`
+	Action   string    `json:"action"`
+	Target   string    `json:"target"`
+	Detail   string    `json:"detail,omitempty"`
+}
+
 func accessRequest(r *web.Request) access.Request {
 	return access.Request{Caller: r.Caller, IdempotencyKey: r.GetHeader("Idempotency-Key")}
 }
@@ -24,7 +79,7 @@ func getRule(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	return r.ReplyJSON(rule)
+	return r.ReplyJSON(accessRuleBody{Public: rule.Public, Allow: rule.Allow})
 }
 
 func listRules(r *web.Request) error {
@@ -32,14 +87,19 @@ func listRules(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	return r.ReplyJSON(map[string]any{"rules": rules})
+	bodies := make([]documentRuleBody, len(rules))
+	for i, rule := range rules {
+		bodies[i] = documentRuleBody{rule.Namespace, rule.DataID, accessRuleBody{Public: rule.Public, Allow: rule.Allow}}
+	}
+	return r.ReplyJSON(map[string]any{"rules": bodies})
 }
 
 func putRule(r *web.Request) error {
-	var rule access.Rule
-	if err := r.DecodeJSON(maxAccessRequestSize, &rule); err != nil {
+	var body accessRuleBody
+	if err := r.DecodeJSON(maxAccessRequestSize, &body); err != nil {
 		return err
 	}
+	rule := access.Rule{Public: body.Public, Allow: body.Allow}
 	return written(r)(r.Center.SetRule(r.Ctx(), accessRequest(r), docID(r), rule))
 }
 
@@ -63,7 +123,9 @@ func login(r *web.Request) error {
 }
 
 func me(r *web.Request) error {
-	return r.ReplyJSON(map[string]any{"name": r.Caller.Name, "grants": r.Caller.Grants, "address": r.Caller.Address})
+	return r.ReplyJSON(map[string]any{
+		"name": r.Caller.Name, "grants": grantBodies(r.Caller.Grants), "address": r.Caller.Address,
+	})
 }
 
 func changePassword(r *web.Request) error {
@@ -82,7 +144,11 @@ func listUsers(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	return r.ReplyJSON(map[string]any{"users": users})
+	bodies := make([]userBody, len(users))
+	for i, user := range users {
+		bodies[i] = userBody{Name: user.Name, Grants: grantBodies(user.Grants), Created: user.Created}
+	}
+	return r.ReplyJSON(map[string]any{"users": bodies})
 }
 
 // putUser creates a user, or changes the one that the path names.
@@ -90,23 +156,27 @@ func putUser(r *web.Request) error {
 	var body struct {
 		Name     string `json:"name"`
 		Password string `json:"password"`
-		// One grant may stand here, as it does in a token.
-		access.Grant
-		Grants []access.Grant `json:"grants"`
+		// Role and Scopes are a short way to give one grant, as for a token.
+		Role   string      `json:"role"`
+		Scopes []string    `json:"scopes"`
+		Grants []grantBody `json:"grants"`
 	}
 	if err := r.DecodeJSON(maxAccessRequestSize, &body); err != nil {
 		return err
 	}
-	change := access.UserChange{Name: r.Segment("name"), Password: body.Password, Grants: body.Grants}
-	if change.Create = change.Name == ""; change.Create {
-		change.Name = body.Name
+	change := access.UserChange{Name: r.Segment("name"), Password: body.Password}
+	if change.Name == "" {
+		change.Name, change.Create = body.Name, true
 	} else if body.Name != "" && body.Name != change.Name {
 		return core.Errorf(core.ErrInvalid, "a user cannot be renamed; create another")
 	}
 	if body.Role != "" || body.Scopes != nil {
-		change.Grants = append(change.Grants, body.Grant)
+		body.Grants = append(body.Grants, grantBody{Role: body.Role, Scopes: body.Scopes})
 	} else if body.Grants != nil && len(body.Grants) == 0 {
 		return core.Errorf(core.ErrInvalid, "a user keeps at least one grant; to take all away, delete the user")
+	}
+	for _, given := range body.Grants {
+		change.Grants = append(change.Grants, given.grant())
 	}
 	result, err := r.Center.Access().PutUser(r.Ctx(), accessRequest(r), change)
 	result.Warnings = append(result.Warnings, r.Center.WarnOfScopes(r.Caller, change.Grants...)...)
@@ -122,13 +192,21 @@ func listTokens(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	return r.ReplyJSON(map[string]any{"tokens": tokens})
+	bodies := make([]tokenBody, len(tokens))
+	for i, token := range tokens {
+		bodies[i] = tokenBody{
+			ID: token.ID, Name: token.Name, Role: string(token.Role), Scopes: token.Scopes,
+			Expires: token.Expires, Created: token.Created, CreatedBy: token.CreatedBy,
+		}
+	}
+	return r.ReplyJSON(map[string]any{"tokens": bodies})
 }
 
 func createToken(r *web.Request) (err error) {
 	var body struct {
-		Name string `json:"name"`
-		access.Grant
+		Name     string    `json:"name"`
+		Role     string    `json:"role"`
+		Scopes   []string  `json:"scopes"`
 		Secret   string    `json:"secret"`
 		Expires  time.Time `json:"expires"`
 		Lifetime string    `json:"lifetime"`
@@ -136,10 +214,13 @@ func createToken(r *web.Request) (err error) {
 	if err := r.DecodeJSON(maxAccessRequestSize, &body); err != nil {
 		return err
 	}
-	asked := access.NewToken{Name: body.Name, Grant: body.Grant, Secret: body.Secret, Expires: body.Expires}
+	grant := access.Grant{Role: access.Role(body.Role), Scopes: body.Scopes}
+	asked := access.NewToken{Name: body.Name, Grant: grant, Secret: body.Secret, Expires: body.Expires}
 	if body.Lifetime != "" {
-		if asked.Lifetime, err = time.ParseDuration(body.Lifetime); err != nil || asked.Lifetime <= 0 {
-			return core.Errorf(core.ErrInvalid, "lifetime takes a time with its unit, such as 720h; not %.50q", body.Lifetime)
+		asked.Lifetime, err = time.ParseDuration(body.Lifetime)
+		if err != nil || asked.Lifetime <= 0 {
+			return core.Errorf(core.ErrInvalid,
+				"lifetime takes a time with its unit, such as 720h; not %.50q", body.Lifetime)
 		}
 	}
 	issued, err := r.Center.Access().CreateToken(r.Ctx(), accessRequest(r), asked)
@@ -151,7 +232,7 @@ func createToken(r *web.Request) (err error) {
 		ID       string   `json:"id"`
 		Token    string   `json:"token,omitempty"`
 		Warnings []string `json:"warnings,omitempty"`
-	}{issued.ID, issued.Secret, append(issued.Warnings, r.Center.WarnOfScopes(r.Caller, body.Grant)...)})
+	}{issued.ID, issued.Secret, append(issued.Warnings, r.Center.WarnOfScopes(r.Caller, grant)...)})
 }
 
 func revokeToken(r *web.Request) error {
@@ -167,13 +248,20 @@ func audit(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	var trail struct {
-		Events []access.Event `json:"events"`
-		Next   string         `json:"next,omitempty"`
-	}
-	var more bool
-	if trail.Events, more, err = r.Center.Access().Audit(r.Caller, before, page.Limit); err != nil {
+	events, more, err := r.Center.Access().Audit(r.Caller, before, page.Limit)
+	if err != nil {
 		return err
+	}
+	var trail struct {
+		Events []auditEventBody `json:"events"`
+		Next   string           `json:"next,omitempty"`
+	}
+	trail.Events = make([]auditEventBody, len(events))
+	for i, event := range events {
+		trail.Events[i] = auditEventBody{
+			Revision: event.Revision, Time: event.Time, Actor: event.Actor, Address: event.Address,
+			Action: event.Action, Target: event.Target, Detail: event.Detail,
+		}
 	}
 	if more {
 		trail.Next = strconv.FormatUint(trail.Events[len(trail.Events)-1].Revision, 10)
