@@ -2,30 +2,25 @@ package access
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"testing"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/engines/ristretto"
 )
 
 func TestAChangeIsPlannedAgainOnlyIfAnotherOvertookIt(t *testing.T) {
-	store, err := core.OpenProvider(t.Context(), ristretto.Provider, core.Options{Dir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer store.Close()
-	authority := NewAuthority(Options{Store: &overtakenOnce{Documents: store}, Logger: slog.New(slog.DiscardHandler)})
-
-	plans := 0
-	_, err = authority.Change(t.Context(), Request{Caller: operator}, nil, func(core.View, *Caller) (Event, []core.RecordOp, error) {
-		plans++
-		return Event{}, nil, map[int]error{2: core.ErrVersionMismatch}[plans]
+	onEmptyStore(t, func(t *testing.T, f *fixture) {
+		f.Store = &overtakenOnce{Documents: f.Store}
+		plans := 0
+		_, err := f.Change(t.Context(), by(operator), nil, func(core.View, *Caller) (Event, []core.RecordOp, error) {
+			plans++
+			if plans == 2 {
+				return Event{}, nil, core.ErrVersionMismatch // the plan's own refusal, which must not be retried
+			}
+			return Event{}, nil, nil
+		})
+		wantError(t, err, core.ErrVersionMismatch)
+		equal(t, "plans", plans, 2)
 	})
-	if plans != 2 || !errors.Is(err, core.ErrVersionMismatch) {
-		t.Fatalf("got %v after %d plans; want the second plan's refusal", err, plans)
-	}
 }
 
 // overtakenOnce lets another change to access in before its first commit.
