@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/clients"
 )
 
 func (s *server) clients(doc string) (listed []string) {
 	s.t.Helper()
-	for _, c := range decode[center.Holders](s.get("/v1/docs/" + doc + "/clients")).Clients {
+	for _, c := range decode[clients.List](s.get("/v1/docs/" + doc + "/clients")).Clients {
 		line := fmt.Sprintf("%s %s %s v%d connected=%t canary=%t %s %s %s", c.Name, c.Protocol, c.Address, c.Version, c.Connected, c.Canary, c.Labels, c.Status, c.Reason)
 		listed = append(listed, strings.Join(strings.Fields(line), " "))
 	}
@@ -54,7 +54,7 @@ func TestWhoRunsWhat(t *testing.T) {
 	s.send("GET /v1/docs/shop/base/clients", "", narrow).is(403)
 
 	var ofView []string
-	for _, c := range decode[center.Holders](s.get("/v1/config/shop/base,prod/clients")).Clients {
+	for _, c := range decode[clients.List](s.get("/v1/config/shop/base,prod/clients")).Clients {
 		if strings.HasPrefix(c.Name, "web-") {
 			ofView = append(ofView, fmt.Sprint(c.Name, " ", c.Document, " ", c.Canary))
 		}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/release"
 )
 
 func (s *server) requireReview(namespace string) {
@@ -97,7 +97,7 @@ func TestAProposalWhoseBaseHasMovedMustBeRenewed(t *testing.T) {
 	s.decide(second, "approve", bob).is(412, "renew")
 	s.decide(second, "renew", bob).is(403, "only alice")
 	renew := func() string {
-		return decode[struct{ Proposal center.Proposal }](s.decide(second, "renew", alice, "Idempotency-Key: r")).Proposal.ID
+		return decode[struct{ Proposal release.Proposal }](s.decide(second, "renew", alice, "Idempotency-Key: r")).Proposal.ID
 	}
 	renewed := renew()
 	equal(t, "id of a retry", renew(), renewed)

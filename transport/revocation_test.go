@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/crypto/bcrypt"
+
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/internal/testkit/harness"
@@ -42,7 +44,7 @@ func (s *slowStore) Linearize(ctx context.Context) error {
 func (s *server) slowTwin() (*server, *slowStore) {
 	logger, listener := slog.New(slog.DiscardHandler), listen()
 	store := &slowStore{ConfigStoreManager: s.store}
-	own := center.New(center.Options{Store: store, Cluster: s.node, Logger: logger})
+	own := must(center.New(center.Options{Store: store, Cluster: s.node, PasswordCost: bcrypt.MinCost, Logger: logger}))
 	if err := own.Initialize(s.t.Context(), center.Genesis{}); err != nil {
 		s.t.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/release"
 )
 
 const (
@@ -16,9 +16,9 @@ const (
 	canaryLabel   = "Keelson-Labels: ring=first"
 )
 
-func (s *server) rollout() center.Rollout {
+func (s *server) rollout() release.Rollout {
 	s.t.Helper()
-	return decode[center.Rollout](s.get(rolloutOfProd))
+	return decode[release.Rollout](s.get(rolloutOfProd))
 }
 
 // served requires every route that applications read from to give one colour, and one version where it tells any.
@@ -70,7 +70,7 @@ func TestEachStepOfARolloutThroughEveryReadRoute(t *testing.T) {
 		if last = version; step.path == "" {
 			id = version
 		}
-		active := s.rollout().State == center.Active
+		active := s.rollout().State == release.Active
 		if event := stream(); !strings.Contains(event, step.first) || strings.Contains(event, `"candidates":[`+id+`]`) != active {
 			t.Fatalf("after %s, the canary's stream has %s", step.path, event)
 		}
@@ -227,7 +227,7 @@ func TestWhichRejectionsCount(t *testing.T) {
 	s.report(rejection(`"doc":"vault/prod"`, id)+","+rejection(doc, id), reader, web1, canaryLabel).is(403)
 	equal(t, "rejections", len(s.rollout().Rejections), 1)
 	s.report(rejection(doc, id), reader, web1, canaryLabel).is(200)
-	equal(t, "state below the threshold", s.rollout().State, center.Active)
+	equal(t, "state below the threshold", s.rollout().State, release.Active)
 
 	// The candidate is the same one after a step.
 	s.do("POST "+rolloutOfProd+"/widen", `{"percent":1}`).is(200)
@@ -249,6 +249,6 @@ func TestManyRejectionsAtOnceMakeOneAbort(t *testing.T) {
 		})
 	}
 	canaries.Wait()
-	equal(t, "state", s.rollout().State, center.Aborted)
+	equal(t, "state", s.rollout().State, release.Aborted)
 	equal(t, "revision", s.lastRevision(), strconv.Itoa(must(strconv.Atoi(id))+1))
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/clients"
 )
 
 const poolSchema = `{"properties":{"pool":{"type":"integer","maximum":100}},"required":["pool"]}`
@@ -183,7 +183,7 @@ func TestADryRunChangesNothingAndTellsWhoWouldGetTheChange(t *testing.T) {
 	s.stream("doc=shop/prod", s.admin, "Keelson-Client: web-2")()
 	before := s.store.Revision()
 	affected := func(answer reply) (names []string) {
-		for _, holder := range decode[center.Holders](answer).Clients {
+		for _, holder := range decode[clients.List](answer).Clients {
 			names = append(names, holder.Name)
 		}
 		equal(t, "count", answer.field("affected"), fmt.Sprint(len(names)))

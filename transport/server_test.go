@@ -23,6 +23,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/release"
 	"github.com/keelson-config/keelson/engines/leveldb"
 	"github.com/keelson-config/keelson/raft"
 	"github.com/keelson-config/keelson/transport"
@@ -61,8 +62,8 @@ func start(t *testing.T, adjust ...func(*transport.Options, *core.Limits)) *serv
 	}
 	peers := listen()
 	node := must(raft.Open(raft.Config{Dir: t.TempDir(), Listener: peers, HTTPAddress: listener.Addr().String(), Logger: logger}))
-	store := must(core.OpenProvider(t.Context(), leveldb.Provider, core.Options{Dir: t.TempDir(), Log: node, Guard: center.Guard, Limits: limits, Logger: logger}))
-	options.Center = center.New(center.Options{Store: store, Cluster: node, PasswordCost: bcrypt.MinCost, Logger: logger})
+	store := must(center.OpenStore(t.Context(), leveldb.Provider, core.Options{Dir: t.TempDir(), Log: node, Limits: limits, Logger: logger}))
+	options.Center = must(center.New(center.Options{Store: store, Cluster: node, PasswordCost: bcrypt.MinCost, Logger: logger}))
 	s := &server{Server: transport.New(options), t: t, url: "http://" + listener.Addr().String(), store: store, node: node, nodeID: node.NodeID(), raftAddress: peers.Addr().String()}
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(listener) }()
@@ -175,7 +176,7 @@ func (s *server) user(name, role string, scopes ...string) (header string) {
 // propose makes a write's call a proposal, and returns its id.
 func (s *server) propose(call, body string, headers ...string) string {
 	s.t.Helper()
-	return decode[struct{ Proposal center.Proposal }](s.send(flagged(call, "propose"), body, headers...)).Proposal.ID
+	return decode[struct{ Proposal release.Proposal }](s.send(flagged(call, "propose"), body, headers...)).Proposal.ID
 }
 
 func flagged(call, flag string) string {

@@ -1,12 +1,12 @@
 package center
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center/internal/callerstore"
 	"github.com/keelson-config/keelson/core/format"
 )
 
@@ -15,46 +15,54 @@ type KeyOrigin struct {
 	Key string `json:"key"`
 	format.Part
 	Version
-	// OrEarlier is set when the key has this value in the oldest kept version, and older ones may have been dropped.
+	// OrEarlier is set if the key has this value in the oldest kept version, and older ones may have been dropped.
 	OrEarlier bool `json:"orEarlier"`
 }
 
 // Blame says who last changed each key of each part of a document, or just the one key if it is not empty.
-func (c *Center) Blame(ctx context.Context, caller *access.Caller, id core.DocID, key string) ([]KeyOrigin, error) {
-	if err := c.checkHistory(caller, id); err != nil {
+func (h *History) Blame(ctx context.Context, caller *access.Caller, id core.DocID, key string) ([]KeyOrigin, error) {
+	if err := h.store.RequireHistory(caller, id); err != nil {
 		return nil, err
 	}
-	current, err := c.Document(ctx, caller, id, 0)
+	current, err := h.document(ctx, caller, Ref{ID: id})
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := c.Keys(current)
+	parsed, err := h.store.Views.Parse(current)
 	if err != nil {
 		return nil, err
 	}
-	entries := slices.DeleteFunc(parsed.PartEntries(), func(entry format.PartEntry) bool { return key != "" && entry.Key != key })
+	entries := slices.DeleteFunc(parsed.PartEntries(), func(entry format.PartEntry) bool {
+		return key != "" && entry.Key != key
+	})
 	if key != "" && len(entries) == 0 {
 		_, err := core.Value(current, parsed, key)
 		return nil, err
 	}
-	return c.traceBack(ctx, current, parsed, entries)
+	return h.traceBack(ctx, current, parsed, entries)
 }
 
-// traceBack parses one earlier text after another, and stops once every entry has differed.
-func (c *Center) traceBack(ctx context.Context, current *core.Document, now *format.Document, entries []format.PartEntry) ([]KeyOrigin, error) {
+// traceBack walks back through history until it has found, for every entry, a version in which that differs.
+func (h *History) traceBack(
+	ctx context.Context, current *core.Document, now *format.Document, entries []format.PartEntry,
+) ([]KeyOrigin, error) {
 	origins, unchanged := make([]KeyOrigin, len(entries)), make([]int, len(entries))
 	for i, entry := range entries {
 		origins[i], unchanged[i] = KeyOrigin{Key: entry.Key, Part: entry.Part, Version: Describe(current)}, i
 	}
 	kept, later := 0, current
-	for doc, err := range c.store.History(ctx, current.ID) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+	for doc, err := range h.store.History(ctx, current.ID) {
+		if err != nil {
 			return nil, err
 		}
-		if kept++; doc.Version >= current.Version {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		kept++
+		if doc.Version >= current.Version {
 			continue
 		}
-		if !sameContent(doc, later) {
+		if !callerstore.SameContent(doc, later) {
 			parsed, err := doc.Parse()
 			if err != nil {
 				return nil, err
@@ -79,7 +87,7 @@ func (c *Center) traceBack(ctx context.Context, current *core.Document, now *for
 		later = doc
 	}
 	for _, i := range unchanged {
-		origins[i].OrEarlier = kept >= c.store.Limits().History
+		origins[i].OrEarlier = kept >= h.store.Limits().History
 	}
 	return origins, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center/internal/callerstore"
 	"github.com/keelson-config/keelson/core/format"
 )
 
@@ -19,14 +20,14 @@ type Diff struct {
 }
 
 // Diff compares two versions. If from is nil, it is the version before to.
-func (c *Center) Diff(ctx context.Context, caller *access.Caller, from *Ref, to Ref) (diff Diff, err error) {
-	if diff.To, err = c.comparable(ctx, caller, to); err != nil {
+func (h *History) Diff(ctx context.Context, caller *access.Caller, from *Ref, to Ref) (diff Diff, err error) {
+	if diff.To, err = h.diffSide(ctx, caller, to); err != nil {
 		return diff, err
 	}
 	if from != nil {
-		diff.From, err = c.comparable(ctx, caller, *from)
+		diff.From, err = h.diffSide(ctx, caller, *from)
 	} else {
-		diff.From, err = c.before(ctx, diff.To)
+		diff.From, err = h.before(ctx, diff.To)
 	}
 	if err != nil {
 		return diff, err
@@ -50,21 +51,21 @@ func newDiff(from, to *core.Document) (diff Diff, err error) {
 	return Diff{From: from, To: to, Text: text, Keys: format.DiffParts(before, after)}, nil
 }
 
-// comparable accepts a deletion, as an empty text, but not a document that was never there.
-func (c *Center) comparable(ctx context.Context, caller *access.Caller, ref Ref) (*core.Document, error) {
-	if err := c.checkHistory(caller, ref.ID); err != nil {
+// diffSide returns one side of a diff. A deletion counts as an empty text, but a name without history is an error.
+func (h *History) diffSide(ctx context.Context, caller *access.Caller, ref Ref) (*core.Document, error) {
+	if err := h.store.RequireHistory(caller, ref.ID); err != nil {
 		return nil, err
 	}
-	doc, err := c.versionOf(ctx, caller, ref.ID, ref.Version)
-	if err == nil && neverWritten(doc) {
+	doc, err := h.find(ctx, caller, ref)
+	if err == nil && callerstore.NeverWritten(doc) {
 		err = doc.MustExist()
 	}
 	return doc, err
 }
 
-// before returns an absent document if no earlier version is kept.
-func (c *Center) before(ctx context.Context, later *core.Document) (*core.Document, error) {
-	for doc, err := range c.store.History(ctx, later.ID) {
+// before returns the previous version, or a tombstone if none is kept.
+func (h *History) before(ctx context.Context, later *core.Document) (*core.Document, error) {
+	for doc, err := range h.store.History(ctx, later.ID) {
 		if err != nil || doc.Version < later.Version {
 			return doc, err
 		}

@@ -1,7 +1,6 @@
 package center
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -29,19 +28,26 @@ type KeyEdit struct {
 // MaxDraftEdits bounds a draft's work, since each edit may parse the whole text.
 const MaxDraftEdits = 100
 
-// drafting bounds the memory that parsing drafts takes.
+// drafting is a semaphore that bounds the memory taken by parsing drafts.
 var drafting = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 // Try parses a draft and makes its edits as a write would, but stores nothing and reads no stored text.
 // A fault of the text or of an edit is core.ErrBadContent.
 func (c *Center) Try(ctx context.Context, caller *access.Caller, draft Draft) (*format.Document, error) {
-	if err := cmp.Or(draft.ID.Check(), caller.Require(access.Editor, draft.ID), c.Limits().CheckSize(draft.ID, draft.Format, draft.Text)); err != nil {
+	if err := draft.ID.Check(); err != nil {
+		return nil, err
+	}
+	if err := caller.Require(access.Editor, draft.ID); err != nil {
+		return nil, err
+	}
+	if err := c.Limits().CheckSize(draft.ID, draft.Format, draft.Text); err != nil {
 		return nil, err
 	}
 	if len(draft.Edits) > MaxDraftEdits {
-		return nil, core.Errorf(core.ErrTooLarge, "a draft takes up to %d edits; send the rest with the text that comes back", MaxDraftEdits)
+		return nil, core.Errorf(core.ErrTooLarge,
+			"a draft takes up to %d edits; send the rest with the text that comes back", MaxDraftEdits)
 	}
-	chosen, err := format.Named(string(c.current(draft.ID).NextFormat(draft.Format)))
+	chosen, err := format.Named(string(c.store.Unchecked(draft.ID).NextFormat(draft.Format)))
 	if err != nil {
 		return nil, core.Errorf(core.ErrInvalid, "%v", err)
 	}
@@ -56,8 +62,11 @@ func (c *Center) Try(ctx context.Context, caller *access.Caller, draft Draft) (*
 		if err != nil {
 			break
 		}
-		if stop := cmp.Or(ctx.Err(), c.Limits().CheckSize(draft.ID, chosen, parsed.Text())); stop != nil {
-			return nil, stop
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := c.Limits().CheckSize(draft.ID, chosen, parsed.Text()); err != nil {
+			return nil, err
 		}
 		if edit.Value != nil {
 			parsed, err = parsed.SetAt(edit.Target, *edit.Value)
@@ -71,7 +80,9 @@ func (c *Center) Try(ctx context.Context, caller *access.Caller, draft Draft) (*
 		}
 	}
 	if fault, placed := errors.AsType[*format.Error](err); placed {
-		return nil, &core.Error{Code: core.ErrBadContent, Message: fault.Message, Line: fault.Line, Column: fault.Column}
+		return nil, &core.Error{
+			Code: core.ErrBadContent, Message: fault.Message, Line: fault.Line, Column: fault.Column,
+		}
 	}
 	if err != nil {
 		return nil, core.Errorf(core.ErrBadContent, "%v", err)

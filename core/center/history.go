@@ -6,8 +6,12 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center/internal/callerstore"
 	"github.com/keelson-config/keelson/core/format"
 )
+
+// History reads the kept versions of documents: lists of them, diffs and blame.
+type History struct{ store *callerstore.Store }
 
 // Version describes one version of a document, without its text.
 type Version struct {
@@ -20,18 +24,18 @@ type Version struct {
 	Size    int           `json:"size"`
 }
 
-// Describe leaves out a document's name and text.
+// Describe returns a document's metadata, without its name and text.
 func Describe(doc *core.Document) Version {
 	return Version{doc.Version, doc.Author, doc.Time(), doc.Message, doc.Deleted, doc.Format, doc.Format.Size(doc.Text)}
 }
 
-// History lists the kept versions of a document, also of a deleted one, newest first.
-func (c *Center) History(ctx context.Context, caller *access.Caller, id core.DocID) ([]Version, error) {
-	if err := c.checkHistory(caller, id); err != nil {
+// Versions lists the kept versions of a document, which may have been deleted, newest first.
+func (h *History) Versions(ctx context.Context, caller *access.Caller, id core.DocID) ([]Version, error) {
+	if err := h.store.RequireHistory(caller, id); err != nil {
 		return nil, err
 	}
 	var versions []Version
-	for doc, err := range c.store.History(ctx, id) {
+	for doc, err := range h.store.History(ctx, id) {
 		if err != nil {
 			return nil, err
 		}
@@ -47,4 +51,37 @@ func (c *Center) History(ctx context.Context, caller *access.Caller, id core.Doc
 type Ref struct {
 	ID      core.DocID
 	Version uint64
+}
+
+// document returns a version, or core.ErrNotFound if it is a tombstone.
+func (h *History) document(ctx context.Context, caller *access.Caller, ref Ref) (*core.Document, error) {
+	doc, err := h.find(ctx, caller, ref)
+	if err != nil {
+		return nil, err
+	}
+	if doc.Deleted && ref.Version != 0 {
+		return nil, core.Errorf(core.ErrNotFound,
+			"version %d of %s is its deletion, and has no text", ref.Version, ref.ID)
+	}
+	return doc, h.store.MustExist(caller, doc)
+}
+
+// find returns a version, which may be a tombstone.
+func (h *History) find(ctx context.Context, caller *access.Caller, ref Ref) (*core.Document, error) {
+	if ref.Version == 0 {
+		return h.store.Current(caller, nil, ref.ID)
+	}
+	if err := h.store.RequireHistory(caller, ref.ID); err != nil {
+		return nil, err
+	}
+	for doc, err := range h.store.History(ctx, ref.ID) {
+		if err != nil || doc.Version == ref.Version {
+			return doc, err
+		}
+		if doc.Version < ref.Version {
+			break
+		}
+	}
+	return nil, core.Errorf(core.ErrNotFound,
+		"%s has no version %d, or no longer keeps it; its history lists those that it does", ref.ID, ref.Version)
 }

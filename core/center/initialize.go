@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// Genesis is what a cluster is given once in its life.
+// Genesis is what a new cluster starts with: its first administrator, and perhaps a document.
 type Genesis struct {
 	Admin string
 	// Password is called only if the cluster has no administrator yet, or for ResetAdmin.
@@ -31,10 +32,14 @@ type InitialFile struct {
 	Format format.Format
 }
 
+// retryable are the failures after which Initialize tries again.
+var retryable = []core.Code{core.ErrUnavailable, core.ErrOutcomeUnknown, core.ErrOverloaded, core.ErrVersionMismatch}
+
+// initialFileRecord holds the checksum of the initial file that the cluster loaded.
 var initialFileRecord = core.RecordID{Kind: "cluster", Name: "initial-file"}
 
-// Initialize waits for the node to catch up, gives the cluster whatever it still lacks of
-// the genesis, and then lets requests in. Any number of nodes may do so at once.
+// Initialize waits for the node to catch up, creates whatever the cluster still lacks of the genesis, and then lets
+// requests in. Any number of nodes may do so at the same time.
 func (c *Center) Initialize(ctx context.Context, genesis Genesis) error {
 	for {
 		err := c.initializeOnce(ctx, &genesis)
@@ -43,8 +48,7 @@ func (c *Center) Initialize(ctx context.Context, genesis Genesis) error {
 			c.open()
 			return nil
 		}
-		passing := []core.Code{core.ErrUnavailable, core.ErrOutcomeUnknown, core.ErrOverloaded, core.ErrVersionMismatch}
-		if !slices.Contains(passing, core.AsError(err).Code) {
+		if !slices.Contains(retryable, core.AsError(err).Code) {
 			return err
 		}
 		select {
@@ -59,11 +63,11 @@ func (c *Center) initializeOnce(ctx context.Context, genesis *Genesis) error {
 	if err := c.cluster.Health(); err != nil {
 		return err
 	}
-	if err := c.store.asNode().Linearize(ctx); err != nil {
+	if err := c.nodeStore.Linearize(ctx); err != nil {
 		return err
 	}
-	if founded := c.founded(); !founded || genesis.ResetAdmin {
-		if err := c.setAdmin(ctx, genesis, founded); err != nil {
+	if isFounded := founded(c.nodeStore); !isFounded || genesis.ResetAdmin {
+		if err := c.setAdmin(ctx, genesis, isFounded); err != nil {
 			return err
 		}
 		genesis.ResetAdmin = false
@@ -71,10 +75,10 @@ func (c *Center) initializeOnce(ctx context.Context, genesis *Genesis) error {
 	if genesis.InitialFile == nil {
 		return nil
 	}
-	return c.loadInitialFile(ctx, genesis.InitialFile)
+	return loadInitialFile(ctx, c.nodeStore, c.logger, genesis.InitialFile)
 }
 
-func (c *Center) setAdmin(ctx context.Context, genesis *Genesis, founded bool) error {
+func (c *Center) setAdmin(ctx context.Context, genesis *Genesis, isFounded bool) error {
 	if genesis.Password == nil {
 		return errStarting
 	}
@@ -82,21 +86,21 @@ func (c *Center) setAdmin(ctx context.Context, genesis *Genesis, founded bool) e
 	switch {
 	case err != nil:
 		return err
-	case founded:
+	case isFounded:
 		return c.authority.ResetAdmin(ctx, genesis.Admin, password)
 	}
 	return c.authority.Found(ctx, c.ClusterID(), genesis.Admin, password)
 }
 
-func (c *Center) loadInitialFile(ctx context.Context, file *InitialFile) error {
+func loadInitialFile(ctx context.Context, store core.Documents, logger *slog.Logger, file *InitialFile) error {
 	var loaded *core.Record
 	var current *core.Document
-	c.store.Read(func(v core.View) { loaded, current = v.Record(initialFileRecord), v.Document(file.ID) })
+	store.Read(func(state core.View) { loaded, current = state.Record(initialFileRecord), state.Document(file.ID) })
 	sum := sha256.Sum256([]byte(file.Text))
 	if loaded != nil {
 		if !slices.Equal(loaded.Value, sum[:]) {
-			c.logger.Warn("the initial file differs from the one that this cluster loaded, and is ignored; publish it with keelson put",
-				"file", file.Path, "document", file.ID.String())
+			logger.Warn("the initial file differs from the one that this cluster loaded, and is ignored; "+
+				"publish it with keelson put", "file", file.Path, "document", file.ID.String())
 		}
 		return nil
 	}
@@ -106,16 +110,20 @@ func (c *Center) loadInitialFile(ctx context.Context, file *InitialFile) error {
 		Records: []core.RecordOp{{ID: initialFileRecord, Value: sum[:], If: core.IfVersion(0)}},
 	}
 	if current.Deleted {
-		write.Ops = []core.Op{{Kind: core.PutText, ID: file.ID, Text: file.Text, Format: file.Format, If: core.IfVersion(0)}}
+		write.Ops = []core.Op{
+			{Kind: core.PutText, ID: file.ID, Text: file.Text, Format: file.Format, If: core.IfVersion(0)},
+		}
 	}
-	result, err := c.store.asNode().Commit(ctx, write)
+	result, err := store.Commit(ctx, write)
 	switch {
 	case err != nil:
 		return fmt.Errorf("the initial file %s: %w", file.Path, err)
 	case current.Deleted:
-		c.logger.Info("loaded the initial file", "file", file.Path, "document", file.ID.String(), "warnings", result.Warnings)
+		logger.Info("loaded the initial file",
+			"file", file.Path, "document", file.ID.String(), "warnings", result.Warnings)
 	default:
-		c.logger.Warn("the initial file is ignored, because its document already exists", "file", file.Path, "document", file.ID.String())
+		logger.Warn("the initial file is ignored, because its document already exists",
+			"file", file.Path, "document", file.ID.String())
 	}
 	return nil
 }

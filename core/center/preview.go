@@ -7,74 +7,72 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center/clients"
+	"github.com/keelson-config/keelson/core/center/release"
 )
 
 // Preview is what a change would do.
 type Preview struct {
-	// Refusal is why it would fail, if it would.
+	// Refusal is the error that the change would fail with, or nil.
 	Refusal error
-	// Diffs has one for each document, unless the change is too faulty for that. Their To has no version.
+	// Diffs has an entry for each document, unless the change is too faulty to work out. Their To has no version.
 	Diffs          []Diff
 	ReviewRequired bool
 	// Affected are the clients that would get the change: for a rollout, its canaries.
-	Affected Holders
+	Affected clients.List
 }
 
-// verdicts are the refusals that say something about a change, and not about the request or the cluster.
-var verdicts = []error{core.ErrBadContent, core.ErrSchema, core.ErrRolloutInProgress, core.ErrVersionMismatch, core.ErrNotFound, core.ErrRefused, core.ErrTooLarge, core.ErrFull}
+// verdicts are the errors that judge the change itself, and so go in Preview.Refusal. Any other error is about the
+// request or the cluster.
+var verdicts = []error{
+	core.ErrBadContent, core.ErrSchema, core.ErrRolloutInProgress, core.ErrVersionMismatch,
+	core.ErrNotFound, core.ErrRefused, core.ErrTooLarge, core.ErrFull,
+}
 
-// compare rehearses a change, and shows it to a caller who may read its documents.
-func (c *Center) compare(ctx context.Context, caller *access.Caller, change Change) (preview Preview, warnings []string, err error) {
+// preview makes a dry run of a change, for a caller who may read its documents. It leaves Affected empty.
+func (c *Center) preview(
+	ctx context.Context, caller *access.Caller, change release.Change,
+) (preview Preview, warnings []string, err error) {
 	for _, op := range change.Ops {
-		if err := c.checkHistory(caller, op.ID); err != nil {
+		if err := c.store.RequireHistory(caller, op.ID); err != nil {
 			return preview, nil, err
 		}
-		preview.ReviewRequired = preview.ReviewRequired || c.reviewed(op.ID.Namespace)
+		preview.ReviewRequired = preview.ReviewRequired || c.reviews.Required(op.ID.Namespace)
 	}
-	rehearsal, err := c.rehearse(ctx, change.Ops, change.Message, change.Rollout != nil)
+	dryRun, err := release.DryRun(ctx, c.store, change)
 	if err != nil && !slices.ContainsFunc(verdicts, func(verdict error) bool { return errors.Is(err, verdict) }) {
 		return preview, nil, err
 	}
-	preview.Refusal = c.withhold(caller, err)
-	for i, after := range rehearsal.After {
-		after := *after // the parse cache may hold the original
+	preview.Refusal = c.store.Redact(caller, err)
+	for i, after := range dryRun.After {
+		after := *after // copied, because the parse cache may hold the original
 		after.Version = 0
-		diff, err := newDiff(rehearsal.Before[i], &after)
+		diff, err := newDiff(dryRun.Before[i], &after)
 		if err != nil {
 			return preview, nil, err
 		}
 		preview.Diffs = append(preview.Diffs, diff)
 	}
-	return preview, c.foresee(caller, rehearsal), nil
+	return preview, c.store.DryRunWarnings(caller, dryRun), nil
 }
 
-// foresee gives the warnings that a rehearsed change would get.
-func (c *Center) foresee(caller *access.Caller, rehearsal core.DryRunResult) []string {
-	warnings := rehearsal.Warnings
-	for i, after := range rehearsal.After {
-		if rehearsal.Before[i].Deleted && !after.Deleted {
-			warnings = append(warnings, c.warnOfNamesakes(caller, after.ID)...)
-		}
-	}
-	return warnings
-}
-
-func (c *Center) dryRun(ctx context.Context, caller *access.Caller, change Change) (Published, error) {
-	preview, warnings, err := c.compare(ctx, caller, change)
+func (c *Center) dryRun(ctx context.Context, caller *access.Caller, change release.Change) (Published, error) {
+	preview, warnings, err := c.preview(ctx, caller, change)
 	if err != nil {
 		return Published{}, err
 	}
-	var ids []core.DocID
-	for _, op := range change.Ops {
-		ids = append(ids, op.ID)
-	}
-	preview.Affected = c.holders(ctx, ids)
-	// A client of several of the documents counts once.
-	preview.Affected.Clients = slices.CompactFunc(preview.Affected.Clients, func(a, b Holder) bool { return a.Identity() == b.Identity() })
-	if change.Rollout != nil {
-		canaries, _ := change.Rollout.selector(c.current(ids[0]).Version) // the plan has been checked
-		preview.Affected.markCanaries(ids[0], &canaries)
-		preview.Affected.Clients = slices.DeleteFunc(preview.Affected.Clients, func(h Holder) bool { return !h.Canary })
-	}
+	preview.Affected = c.clients.Affected(ctx, change)
 	return Published{Result: core.Result{Warnings: warnings}, Preview: &preview}, nil
+}
+
+// PreviewProposal returns a proposal and, if it is open, what it would do to the current documents.
+func (c *Center) PreviewProposal(
+	ctx context.Context, caller *access.Caller, id string,
+) (release.Proposal, *Preview, error) {
+	proposal, change, err := c.reviews.Proposal(caller, id)
+	if err != nil || change == nil {
+		return proposal, nil, err
+	}
+	preview, _, err := c.preview(ctx, caller, *change)
+	return proposal, &preview, err
 }

@@ -1,12 +1,15 @@
 package center
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
+	"github.com/keelson-config/keelson/core/center/internal/callerstore"
+	"github.com/keelson-config/keelson/core/center/release"
 	"github.com/keelson-config/keelson/core/format"
 )
 
@@ -17,10 +20,11 @@ type Change struct {
 	// IdempotencyKey, if set, makes a retry apply nothing new.
 	IdempotencyKey string
 	// Rollout, if set, makes the result of the one operation a candidate.
-	Rollout *RolloutPlan
+	Rollout *release.Plan
 	// DryRun only tells what would happen. Propose leaves the change for a second person to approve.
 	DryRun, Propose bool
-	// MindProfiles refuses to set a key in a new document that would hide another from merged views, unless its condition says that it is new.
+	// MindProfiles refuses to set a key in a new document that would hide a sibling from merged views, unless the
+	// condition says that the document is meant to be new.
 	MindProfiles bool
 }
 
@@ -28,7 +32,7 @@ type Change struct {
 type Published struct {
 	core.Result
 	Preview  *Preview
-	Proposal *Proposal
+	Proposal *release.Proposal
 }
 
 // Publish applies all of a change at one revision, or none of it.
@@ -48,7 +52,7 @@ func (c *Center) publishOps(ctx context.Context, caller *access.Caller, change C
 			}
 		}
 	}
-	hiding := c.refuseHiding(ctx, caller, change)
+	hiding := refuseHiding(ctx, c.store, caller, change)
 	if hiding != nil && (!change.DryRun || errors.Is(hiding, core.ErrStalePermit)) {
 		return Published{}, hiding
 	}
@@ -59,8 +63,8 @@ func (c *Center) publishOps(ctx context.Context, caller *access.Caller, change C
 	return published, err
 }
 
-// Copy publishes the text and format of from as the next version of the change's one Op:
-// a rollback if that is the same document, and else a clone.
+// Copy publishes the text and format of from as the next version of the document in the change's one Op. That is a
+// rollback if both are the same document, and otherwise a clone.
 func (c *Center) Copy(ctx context.Context, caller *access.Caller, from Ref, change Change) (Published, error) {
 	return access.Authorized(ctx, c.authority, caller, func(caller *access.Caller) (Published, error) {
 		return c.publishCopy(ctx, caller, from, change)
@@ -69,7 +73,7 @@ func (c *Center) Copy(ctx context.Context, caller *access.Caller, from Ref, chan
 
 func (c *Center) publishCopy(ctx context.Context, caller *access.Caller, from Ref, change Change) (Published, error) {
 	op := change.Ops[0]
-	// A retry is the same request, whatever has become of the source since.
+	// The text is left out, so that a retry is the same request even if the source has changed since.
 	request := []string{"copy", from.ID.String(), op.ID.String(), fmt.Sprint(from.Version, op.If)}
 	if err := caller.Require(access.Editor, op.ID); err != nil {
 		return Published{}, err
@@ -79,31 +83,36 @@ func (c *Center) publishCopy(ctx context.Context, caller *access.Caller, from Re
 		if change.DryRun {
 			return Published{}, err
 		}
-		once, _ := change.once(caller, request)
-		return c.unlessRepeated(caller, once, change.Propose, func() (Published, error) { return Published{}, err })
+		once, _ := change.idempotency(caller, request)
+		fail := func() (release.Outcome, error) { return release.Outcome{}, err }
+		outcome, err := c.reviews.UnlessRepeated(caller, once, change.Propose, fail)
+		return Published{Result: outcome.Result, Proposal: outcome.Proposal}, err
 	}
 	change.Ops = []core.Op{{Kind: core.PutText, ID: op.ID, If: op.If, Text: source.Text, Format: source.Format}}
 	return c.publish(ctx, caller, change, request)
 }
 
-// publish takes the parts that identify the request, which a retry must repeat.
-func (c *Center) publish(ctx context.Context, caller *access.Caller, change Change, request []string) (published Published, err error) {
+// publish commits, proposes, rolls out or previews a change. The strings in request identify it for its idempotency
+// key, so a retry must repeat them.
+func (c *Center) publish(
+	ctx context.Context, caller *access.Caller, change Change, request []string,
+) (published Published, err error) {
 	for _, op := range change.Ops {
 		if err := caller.Require(access.Editor, op.ID); err != nil {
 			return published, err
 		}
 	}
 	write := core.Write{Ops: change.Ops, Author: caller.Name, Message: change.Message}
-	if write.Once, err = change.once(caller, request); err != nil {
+	if write.Once, err = change.idempotency(caller, request); err != nil {
 		return published, err
 	}
 	if !change.DryRun && !change.Propose && change.Rollout == nil {
-		published.Result, err = c.commit(ctx, caller, write)
-		return published, c.withhold(caller, err)
+		published.Result, err = c.committer.commit(ctx, caller, write)
+		return published, c.store.Redact(caller, err)
 	}
 
 	if change.Rollout != nil {
-		plan, err := change.Rollout.checked(change.Ops)
+		plan, err := change.Rollout.Checked(change.Ops)
 		if err != nil {
 			return published, err
 		}
@@ -113,28 +122,57 @@ func (c *Center) publish(ctx context.Context, caller *access.Caller, change Chan
 		return published, err
 	}
 	if change.Rollout != nil {
-		if err := c.refuseProfile(caller, change.Ops[0].ID); err != nil {
+		if err := c.store.RefuseProfile(caller, change.Ops[0].ID); err != nil {
 			return published, err
 		}
 	}
+	planned := release.Change{Ops: change.Ops, Message: change.Message, Rollout: change.Rollout}
 	if change.DryRun {
-		return c.dryRun(ctx, caller, change)
+		return c.dryRun(ctx, caller, planned)
 	}
-	return c.unlessRepeated(caller, write.Once, change.Propose, func() (published Published, err error) {
+	outcome, err := c.reviews.UnlessRepeated(caller, write.Once, change.Propose, func() (release.Outcome, error) {
 		if change.Propose {
-			return c.propose(ctx, caller, newProposalID(write.Once), change, core.Write{Once: write.Once})
+			return c.reviews.Propose(ctx, caller, planned, write.Once)
 		}
-		published.Result, err = c.startRollout(ctx, caller, write, Rollout{RolloutPlan: *change.Rollout, Author: caller.Name})
-		return published, err
+		result, err := c.rollouts.Start(ctx, caller, write, release.Rollout{Plan: *change.Rollout, Author: caller.Name})
+		return release.Outcome{Result: result}, err
 	})
+	return Published{Result: outcome.Result, Proposal: outcome.Proposal}, err
 }
 
-// commit adds the warnings that depend on what else is stored.
-func (c *Center) commit(ctx context.Context, caller *access.Caller, write core.Write) (core.Result, error) {
-	// The guard lets no deletion through during a rollout, so these records are an ended one's.
+// idempotency returns nil for a change without an idempotency key.
+func (change *Change) idempotency(caller *access.Caller, request []string) (*core.Idempotency, error) {
+	if change.IdempotencyKey == "" {
+		return nil, nil
+	}
+	request = append(request, change.Message)
+	if change.Propose || change.Rollout != nil {
+		plan := cmp.Or(change.Rollout, &release.Plan{})
+		request = append(request, fmt.Sprint(change.Propose, plan.Audience, plan.Threshold))
+	}
+	return callerstore.Idempotency(caller, change.IdempotencyKey, request...)
+}
+
+// Adviser returns warnings about an operation that has been applied. The operation's Format is the document's.
+type Adviser func(core.Op) []string
+
+// AddAdviser lets a protocol warn of what its clients would misread. Call it before serving.
+func (c *Center) AddAdviser(advise Adviser) {
+	c.committer.advisers = append(c.committer.advisers, advise)
+}
+
+// committer commits the writes that publish documents, both ordinary ones and approved proposals.
+type committer struct {
+	store    *callerstore.Store
+	rollouts *release.Rollouts
+	advisers []Adviser
+}
+
+// commit applies a write, and adds the warnings that depend on what else is stored.
+func (c *committer) commit(ctx context.Context, caller *access.Caller, write core.Write) (core.Result, error) {
 	for _, op := range write.Ops {
-		if op.Kind == core.DeleteDocument && c.has(recordOf(endedRecords, op.ID)) {
-			write.Records = append(write.Records, core.RemoveRecord(endedRecords, op.ID.String()), core.RemoveRecord(candidateRecords, op.ID.String()))
+		if op.Kind == core.DeleteDocument {
+			write.Records = append(write.Records, c.rollouts.ForgetEnded(op.ID)...)
 		}
 	}
 	result, err := c.store.Commit(ctx, caller, write)
@@ -142,10 +180,11 @@ func (c *Center) commit(ctx context.Context, caller *access.Caller, write core.W
 		return result, err
 	}
 	for _, op := range write.Ops {
-		doc := c.current(op.ID)
-		if op.Format = doc.Format; doc.Created == result.Revision && !doc.Deleted {
-			result.Warnings = append(result.Warnings, c.warnOfNamesakes(caller, op.ID)...)
+		doc := c.store.Unchecked(op.ID)
+		if doc.Created == result.Revision && !doc.Deleted {
+			result.Warnings = append(result.Warnings, c.store.WarnOfSiblings(caller, op.ID)...)
 		}
+		op.Format = doc.Format
 		for _, advise := range c.advisers {
 			result.Warnings = append(result.Warnings, advise(op)...)
 		}
@@ -153,25 +192,17 @@ func (c *Center) commit(ctx context.Context, caller *access.Caller, write core.W
 	return result, nil
 }
 
-// Adviser returns warnings about an operation that has been applied. Its Format is the document's.
-type Adviser func(core.Op) []string
-
-// AddAdviser lets a protocol warn of what its clients would misread. Call it before serving.
-func (c *Center) AddAdviser(advise Adviser) { c.advisers = append(c.advisers, advise) }
-
-func (c *Center) has(id core.RecordID) (found bool) {
-	c.store.Read(func(v core.View) { found = v.Record(id) != nil })
-	return found
-}
-
 // IsBinary reports whether a whole text for the document, in the format that is asked for if any, would be binary.
-func (c *Center) IsBinary(ctx context.Context, caller *access.Caller, id core.DocID, asked format.Format) (bool, error) {
-	if asked == "" && c.current(id).NextFormat("") == format.Binary {
-		// The write will name the format, so this node must not be behind on it.
+func (c *Center) IsBinary(
+	ctx context.Context, caller *access.Caller, id core.DocID, asked format.Format,
+) (bool, error) {
+	if asked == "" && c.store.Unchecked(id).NextFormat("") == format.Binary {
+		// The write will name the format explicitly, so this node must first be sure of the current one.
 		if _, err := c.Linearize(ctx, caller); err != nil {
 			return false, err
 		}
 	}
-	next, _ := format.Named(string(c.current(id).NextFormat(asked))) // the write refuses an unknown one
+	// An unknown format is left for the write to refuse.
+	next, _ := format.Named(string(c.store.Unchecked(id).NextFormat(asked)))
 	return next == format.Binary, nil
 }

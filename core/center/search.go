@@ -1,7 +1,6 @@
 package center
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -30,11 +29,12 @@ type Hit struct {
 	// InName is set when NAMESPACE/DATAID itself matches.
 	InName  bool    `json:"inName"`
 	Matches []Match `json:"matches"`
-	// Omitted counts the matches past the most that one Hit holds.
+	// Omitted counts the matches that did not fit in Matches.
 	Omitted int `json:"omitted"`
 }
 
-// Match is a key whose path or value matches or, in plain text, a line. A long value is cut to the part around the match.
+// Match is a key whose path or value matches or, in plain text, a line that does. A long value is cut to the part
+// around the match.
 type Match struct {
 	Key   string `json:"key,omitempty"`
 	Line  int    `json:"line,omitempty"`
@@ -54,7 +54,8 @@ const (
 // Search looks through the documents that the caller may read, in order of name.
 func (c *Center) Search(ctx context.Context, caller *access.Caller, query Query) (hits []Hit, more bool, err error) {
 	if query.Text == "" || len(query.Text) > maxQuerySize {
-		return nil, false, core.Errorf(core.ErrInvalid, "the text to search for must be 1 to %d bytes long", maxQuerySize)
+		return nil, false, core.Errorf(core.ErrInvalid,
+			"the text to search for must be 1 to %d bytes long", maxQuerySize)
 	}
 	var after core.DocID
 	if query.After != "" {
@@ -68,15 +69,20 @@ func (c *Center) Search(ctx context.Context, caller *access.Caller, query Query)
 	hits = []Hit{}
 	for unread := true; unread; {
 		var docs []*core.Document
-		c.store.Read(func(v core.View) { docs, unread = take(v.All(after), searchStride, c.readableBy(v, caller)) })
+		c.store.Read(func(state core.View) {
+			docs, unread = take(state.All(after), searchStride, c.store.Listable(state, caller))
+		})
 		for _, doc := range docs {
 			if query.Namespace != "" && doc.ID.Namespace != query.Namespace {
 				return hits, false, nil
 			}
 			after = doc.ID
 			hit, err := wanted.find(doc)
-			if err != nil || ctx.Err() != nil {
-				return nil, false, cmp.Or(err, ctx.Err())
+			if err != nil {
+				return nil, false, err
+			}
+			if err := ctx.Err(); err != nil {
+				return nil, false, err
 			}
 			if !hit.InName && len(hit.Matches) == 0 {
 				continue
@@ -90,6 +96,7 @@ func (c *Center) Search(ctx context.Context, caller *access.Caller, query Query)
 	return hits, false, nil
 }
 
+// needle is the text to search for, in lower case.
 type needle struct {
 	text string
 	// words are the runs of letters, and of digits, that a matching document must spell out somewhere.
@@ -98,14 +105,16 @@ type needle struct {
 
 func newNeedle(text string) needle {
 	n := needle{text: strings.ToLower(text)}
-	// Digits beside a bracket, or alone, may be a list index, which no text holds.
+	// Digits beside a bracket, or alone, may be a list index, which is in flat keys but not in the text.
 	mayBeIndex := strings.ContainsAny(text, "[]") || !strings.ContainsFunc(text, unicode.IsLetter)
-	n.words = strings.FieldsFunc(n.text, func(r rune) bool { return !unicode.IsLetter(r) && (mayBeIndex || !unicode.IsDigit(r)) })
+	n.words = strings.FieldsFunc(n.text, func(r rune) bool {
+		return !unicode.IsLetter(r) && (mayBeIndex || !unicode.IsDigit(r))
+	})
 	return n
 }
 
-// rulesOut spares most documents from being parsed. An escape, or HOCON's joining
-// of values, can make a word that the text does not show.
+// rulesOut reports whether a document cannot match, which spares most documents from being parsed. It cannot tell for
+// a text with escapes, or in HOCON, which joins values: both can make a word that the text does not show.
 func (n needle) rulesOut(doc *core.Document) bool {
 	if doc.Format == format.HOCON || strings.Contains(doc.Text, `\`) {
 		return false
@@ -115,7 +124,10 @@ func (n needle) rulesOut(doc *core.Document) bool {
 }
 
 func (n needle) find(doc *core.Document) (Hit, error) {
-	hit := Hit{Namespace: doc.ID.Namespace, DataID: doc.ID.DataID, Version: doc.Version, InName: n.in(doc.ID.String()), Matches: []Match{}}
+	hit := Hit{
+		Namespace: doc.ID.Namespace, DataID: doc.ID.DataID, Version: doc.Version,
+		InName: n.in(doc.ID.String()), Matches: []Match{},
+	}
 	if doc.Format == format.Binary || n.rulesOut(doc) {
 		return hit, nil
 	}
@@ -130,7 +142,8 @@ func (n needle) find(doc *core.Document) (Hit, error) {
 	if doc.Format == format.Text {
 		number := 0
 		for line := range strings.Lines(doc.Text) {
-			if number++; n.in(line) {
+			number++
+			if n.in(line) {
 				add(Match{Line: number, Value: strings.TrimRight(line, "\r\n")})
 			}
 		}
@@ -154,7 +167,7 @@ func (n needle) excerpt(value string) string {
 	if len(value) <= 2*excerptRunes {
 		return value
 	}
-	// Lowering keeps the number of runes, though not of bytes.
+	// ToLower keeps the number of runes, though not of bytes.
 	lower, runes := strings.ToLower(value), []rune(value)
 	at := utf8.RuneCountInString(lower[:max(strings.Index(lower, n.text), 0)])
 	from, to := max(at-excerptRunes, 0), min(at+utf8.RuneCountInString(n.text)+excerptRunes, len(runes))

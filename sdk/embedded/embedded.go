@@ -3,14 +3,13 @@
 package embedded
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"iter"
 	"log/slog"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/sdk"
 	"github.com/keelson-config/keelson/sdk/internal/feed"
 )
@@ -18,14 +17,32 @@ import (
 // New returns a subscriber to the store's merged views. The logger may be nil.
 // Closing the subscriber leaves the store open.
 func New(store core.ConfigStoreManager, logger *slog.Logger) *sdk.Subscriber {
-	return sdk.NewSubscriber(source{center.NewOwner(store)}, logger)
+	return sdk.NewSubscriber(source{store, view.NewResolver(store, nil)}, logger)
 }
 
-type source struct{ owner center.Owner }
+// source reads for the program that owns the store, so no access rule or rollout applies.
+type source struct {
+	store core.ConfigStoreManager
+	views *view.Resolver
+}
+
+// read returns all of the views and documents at one revision.
+func (s source) read(specs []view.Spec, ids []core.DocID) (views []*view.View, docs []*core.Document, revision uint64) {
+	s.store.Read(func(state core.View) {
+		revision = state.Revision()
+		for _, spec := range specs {
+			views = append(views, s.views.Resolve(state, spec, nil))
+		}
+		for _, id := range ids {
+			docs = append(docs, state.Document(id))
+		}
+	})
+	return views, docs, revision
+}
 
 func (s source) Follow(ctx context.Context, names []string, _ uint64) iter.Seq2[feed.Batch, error] {
 	return func(yield func(feed.Batch, error) bool) {
-		var specs []center.ViewSpec
+		var specs []view.Spec
 		var ids []core.DocID
 		var changed []feed.ViewState
 		for _, name := range names {
@@ -36,8 +53,8 @@ func (s source) Follow(ctx context.Context, names []string, _ uint64) iter.Seq2[
 					ids = append(ids, id)
 				}
 			} else {
-				var spec center.ViewSpec
-				if spec, err = center.ParseView(name); err == nil {
+				var spec view.Spec
+				if spec, err = view.Parse(name); err == nil {
 					specs = append(specs, spec)
 				}
 			}
@@ -45,7 +62,7 @@ func (s source) Follow(ctx context.Context, names []string, _ uint64) iter.Seq2[
 				changed = append(changed, feed.ViewState{Name: name, Err: translate(err)})
 			}
 		}
-		subscription := s.owner.Subscribe(specs, ids)
+		subscription := s.store.Subscribe(append(view.Dependencies(specs), ids...))
 		defer subscription.Close()
 		sent := map[string]uint64{}
 		isNews := func(name string, version uint64) bool {
@@ -54,10 +71,10 @@ func (s source) Follow(ctx context.Context, names []string, _ uint64) iter.Seq2[
 			return !found || last != version
 		}
 		for ; ; changed = nil {
-			views, docs, revision := s.owner.Read(specs, ids)
-			for _, view := range views {
-				if isNews(view.Name, view.Version) {
-					changed = append(changed, stateOf(view))
+			views, docs, revision := s.read(specs, ids)
+			for _, merged := range views {
+				if isNews(merged.Name, merged.Version) {
+					changed = append(changed, stateOf(merged))
 				}
 			}
 			for _, doc := range docs {
@@ -77,9 +94,9 @@ func (s source) Follow(ctx context.Context, names []string, _ uint64) iter.Seq2[
 	}
 }
 
-func stateOf(view *center.View) feed.ViewState {
-	state := feed.ViewState{Name: view.Name, Version: view.Version}
-	tree, err := view.Lookup("")
+func stateOf(merged *view.View) feed.ViewState {
+	state := feed.ViewState{Name: merged.Name, Version: merged.Version}
+	tree, err := merged.Lookup("")
 	if err == nil {
 		state.Values, err = tree.MarshalJSON()
 	}
@@ -92,9 +109,12 @@ func stateOf(view *center.View) feed.ViewState {
 
 func rawStateOf(doc *core.Document) feed.ViewState {
 	content, err := doc.Format.Content(doc.Text)
+	if doc.Deleted {
+		err = doc.MustExist()
+	}
 	return feed.ViewState{
 		Name: feed.RawName(doc.ID.String()), Version: doc.Version,
-		Values: feed.RawValues([]byte(content)), Err: translate(cmp.Or(doc.MustExist(), err)),
+		Values: feed.RawValues([]byte(content)), Err: translate(err),
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/internal/cache"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -34,7 +34,7 @@ func Mount(router gin.IRouter, site *web.Site) {
 }
 
 func serve(r *web.Request, name, caching string) error {
-	ready, err := r.Renderings.Get(center.CacheKey{Subject: name, Form: "console"}, 1, func() (*web.Rendering, error) {
+	ready, err := r.Renderings.Get(cache.Key{Subject: name, Form: "console"}, 1, func() (*web.Rendering, error) {
 		body, err := built.ReadFile("dist/" + name)
 		if err != nil {
 			return nil, core.Errorf(core.ErrNotFound, "the console has no file %.200q; if the server was upgraded, reload the page", name)

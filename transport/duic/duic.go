@@ -13,6 +13,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -86,46 +87,46 @@ func health(r *web.Request) error {
 }
 
 // withView finds the request's profiles, all of which must exist and be readable.
-func withView(handle func(*web.Request, *center.View) error) web.Handler {
+func withView(handle func(*web.Request, *view.View) error) web.Handler {
 	return web.Identified("duic", func(r *web.Request) error {
 		profiles := strings.FieldsFunc(r.Segment("profiles"), func(c rune) bool { return c == ',' })
 		if len(profiles) == 0 {
 			return errNoProfiles
 		}
-		spec, err := center.NewView(r.Segment("name"), strings.Join(profiles, ","))
+		spec, err := view.NewSpec(r.Segment("name"), strings.Join(profiles, ","))
 		if err != nil {
 			return err
 		}
 		spec.BlanksDelete = true
-		view, err := r.Center.View(r.Caller, r.Client, spec)
+		merged, err := r.Center.View(r.Caller, r.Client, spec)
 		if err == nil {
-			err = view.Complete()
+			err = merged.Complete()
 		}
 		if err != nil {
 			return err
 		}
 		r.MarkStale()
-		return handle(r, view)
+		return handle(r, merged)
 	})
 }
 
 // statePrefix tells our states from the ones that clients still hold from a duic server.
 const statePrefix = "v"
 
-func state(view *center.View) string { return statePrefix + strconv.FormatUint(view.Version, 10) }
+func state(merged *view.View) string { return statePrefix + strconv.FormatUint(merged.Version, 10) }
 
-func replyState(r *web.Request, view *center.View) error {
-	return r.ReplyJSON(map[string]string{"state": state(view)})
+func replyState(r *web.Request, merged *view.View) error {
+	return r.ReplyJSON(map[string]string{"state": state(merged)})
 }
 
-func watch(r *web.Request, view *center.View) error {
+func watch(r *web.Request, merged *view.View) error {
 	held := r.Query.Get("state")
 	digits, ours := strings.CutPrefix(held, statePrefix)
 	version, err := strconv.ParseUint(digits, 10, 53)
 	// A client that comes from a node further ahead must not be sent back to older values.
 	ahead := ours && err == nil && version > r.Center.Revision() && (r.Center.Health() != nil || r.Linearize() != nil)
 
-	watch, err := r.Center.Watch(r.Caller, r.Client, nil, []center.ViewSpec{view.ViewSpec}, nil)
+	watch, err := r.Center.Watch(r.Caller, r.Client, nil, []view.Spec{merged.Spec}, nil)
 	if err != nil {
 		return err
 	}

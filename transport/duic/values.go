@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
@@ -23,18 +23,18 @@ func scalar(node format.Node) []byte {
 	return web.AsIs(node)
 }
 
-func reply(r *web.Request, view *center.View, form, part string, render func() ([]byte, error)) error {
-	r.Center.Served(r.Client, view.Documents...)
-	return r.ReplyRendered(view.Key(form, part), view.Version, func() (*web.Rendering, error) {
+func reply(r *web.Request, merged *view.View, form, part string, render func() ([]byte, error)) error {
+	r.Center.Clients().Served(r.Client, merged.Documents...)
+	return r.ReplyRendered(merged.Key(form, part), merged.Version, func() (*web.Rendering, error) {
 		body, err := render()
 		return web.NewRendering(web.JSONType, body), err
 	})
 }
 
-func config(r *web.Request, view *center.View) error {
-	r.Writer.Header()["X-Duic-Config-State"] = []string{state(view)}
-	return reply(r, view, "duic", "", func() ([]byte, error) {
-		tree, err := view.Lookup("")
+func config(r *web.Request, merged *view.View) error {
+	r.Writer.Header()["X-Duic-Config-State"] = []string{state(merged)}
+	return reply(r, merged, "duic", "", func() ([]byte, error) {
+		tree, err := merged.Lookup("")
 		if err != nil {
 			return nil, err
 		}
@@ -42,10 +42,10 @@ func config(r *web.Request, view *center.View) error {
 	})
 }
 
-func lookup(r *web.Request, view *center.View) error {
+func lookup(r *web.Request, merged *view.View) error {
 	key := r.Segment("key")
-	return reply(r, view, "duic key", key, func() ([]byte, error) {
-		node, err := view.Lookup(key)
+	return reply(r, merged, "duic key", key, func() ([]byte, error) {
+		node, err := merged.Lookup(key)
 		switch {
 		case errors.Is(err, core.ErrNotFound), err == nil && (strings.Contains(key, "[") || node.Kind() == format.Null):
 			return []byte("{}"), nil
@@ -59,10 +59,10 @@ func lookup(r *web.Request, view *center.View) error {
 }
 
 // sources answers /ssc. It keeps the request's order, in which Spring lets the first profile win.
-func sources(r *web.Request, view *center.View) error {
-	return reply(r, view, "duic ssc", "", func() ([]byte, error) {
+func sources(r *web.Request, merged *view.View) error {
+	return reply(r, merged, "duic ssc", "", func() ([]byte, error) {
 		listed := []web.PropertySource{}
-		for i, doc := range view.Documents {
+		for i, doc := range merged.Documents {
 			if doc == nil {
 				continue
 			}
@@ -70,13 +70,13 @@ func sources(r *web.Request, view *center.View) error {
 			if err != nil {
 				return nil, err
 			}
-			parts, err := format.MergeBlanksAsNulls([]format.Input{{Name: doc.ID.String(), Document: parsed}}, view.AskedProfiles())
+			parts, err := format.MergeBlanksAsNulls([]format.Input{{Name: doc.ID.String(), Document: parsed}}, merged.AskedProfiles())
 			if err != nil {
 				return nil, core.Errorf(core.ErrBadContent, "%v", err)
 			}
-			listed = append(listed, web.NewPropertySource(view.Profiles[i].Namespace+"_"+view.Profiles[i].DataID, parts.Tree().Leaves(), sourceValue))
+			listed = append(listed, web.NewPropertySource(merged.Profiles[i].Namespace+"_"+merged.Profiles[i].DataID, parts.Tree().Leaves(), sourceValue))
 		}
-		return web.Marshal(map[string]any{"name": r.Segment("name"), "profiles": view.AskedProfiles(), "state": state(view), "propertySources": listed}), nil
+		return web.Marshal(map[string]any{"name": r.Segment("name"), "profiles": merged.AskedProfiles(), "state": state(merged), "propertySources": listed}), nil
 	})
 }
 

@@ -25,7 +25,7 @@ func (sending backups) send(r *web.Request) error {
 	default:
 		return core.Errorf(core.ErrOverloaded, "this node is sending %d backups already; try again, or ask another node", concurrentBackups)
 	}
-	snapshot, err := r.Center.Backup(r.Ctx(), r.Caller)
+	snapshot, err := r.Center.Operator().Backup(r.Ctx(), r.Caller)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/cache"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -19,7 +21,7 @@ const (
 
 // changeCache encodes a version once, however many watch it.
 type changeCache struct {
-	encoded *center.Cache[[]byte]
+	encoded *cache.Cache[[]byte]
 }
 
 type documentChange struct {
@@ -46,7 +48,7 @@ type viewChange struct {
 }
 
 func newChangeCache() changeCache {
-	return changeCache{center.NewCache(changeCacheSize, func(encoded []byte) int { return cap(encoded) })}
+	return changeCache{cache.New(changeCacheSize, func(encoded []byte) int { return cap(encoded) })}
 }
 
 func encodeDocument(doc *core.Document) []byte {
@@ -58,14 +60,14 @@ func encodeDocument(doc *core.Document) []byte {
 }
 
 func (c changeCache) document(doc *core.Document) []byte {
-	encoded, _ := c.encoded.Get(center.DocumentKey(doc, "document", ""), doc.Version, func() ([]byte, error) { return encodeDocument(doc), nil })
+	encoded, _ := c.encoded.Get(cache.DocumentKey(doc, "document", ""), doc.Version, func() ([]byte, error) { return encodeDocument(doc), nil })
 	return encoded
 }
 
-func (c changeCache) view(view *center.View) []byte {
-	encoded, _ := c.encoded.Get(view.Key("view", ""), view.Version, func() ([]byte, error) {
-		change := viewChange{View: view.Name, Version: view.Version, Candidates: view.Candidates}
-		if values, err := view.Lookup(""); err != nil {
+func (c changeCache) view(merged *view.View) []byte {
+	encoded, _ := c.encoded.Get(merged.Key("view", ""), merged.Version, func() ([]byte, error) {
+		change := viewChange{View: merged.Name, Version: merged.Version, Candidates: merged.Candidates}
+		if values, err := merged.Lookup(""); err != nil {
 			change.Deleted, change.Error = errors.Is(err, core.ErrNotFound), err.Error()
 		} else {
 			change.Values, change.Annotations = &values, values.Annotations()
@@ -108,9 +110,9 @@ func (c changeCache) writeUpdate(w io.Writer, update *center.Update) {
 		write(encode(doc))
 		separator = ","
 	}
-	for _, view := range update.Views {
+	for _, merged := range update.Views {
 		text(separator)
-		write(c.view(view))
+		write(c.view(merged))
 		separator = ","
 	}
 	text("]}")

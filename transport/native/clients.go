@@ -2,7 +2,8 @@ package native
 
 import (
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/clients"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -26,11 +27,11 @@ func identified(handle web.Handler) web.Handler {
 }
 
 func listClients(r *web.Request) error {
-	holders, err := r.Center.Clients(r.Ctx(), r.Caller, docID(r))
+	list, err := r.Center.Clients().OfDocument(r.Ctx(), r.Caller, docID(r))
 	if err != nil {
 		return err
 	}
-	return r.ReplyJSON(holders)
+	return r.ReplyJSON(list)
 }
 
 func listViewClients(r *web.Request) error {
@@ -38,11 +39,11 @@ func listViewClients(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	holders, err := r.Center.ViewClients(r.Ctx(), r.Caller, spec)
+	list, err := r.Center.Clients().OfView(r.Ctx(), r.Caller, spec)
 	if err != nil {
 		return err
 	}
-	return r.ReplyJSON(holders)
+	return r.ReplyJSON(list)
 }
 
 type report struct {
@@ -54,18 +55,18 @@ type report struct {
 	Reason     string   `json:"reason"`
 }
 
-func (given report) parsed() (parsed center.Report, err error) {
-	parsed = center.Report{Version: given.Version, Candidates: given.Candidates, Rejected: given.Status == center.Rejected, Reason: given.Reason}
+func (given report) parsed() (parsed clients.Report, err error) {
+	parsed = clients.Report{Version: given.Version, Candidates: given.Candidates, Rejected: given.Status == clients.Rejected, Reason: given.Reason}
 	switch {
-	case given.Status != center.Applied && !parsed.Rejected:
-		err = core.Errorf(core.ErrInvalid, "a report's status is %s or %s, not %.50q", center.Applied, center.Rejected, given.Status)
+	case given.Status != clients.Applied && !parsed.Rejected:
+		err = core.Errorf(core.ErrInvalid, "a report's status is %s or %s, not %.50q", clients.Applied, clients.Rejected, given.Status)
 	case (given.Doc == "") == (given.View == ""):
 		err = core.Errorf(core.ErrInvalid, `a report names a "doc" or else a "view"`)
 	case given.Doc != "":
 		parsed.Doc, err = core.ParseDocID(given.Doc)
 	default:
-		parsed.View = new(center.ViewSpec)
-		*parsed.View, err = center.ParseView(given.View)
+		parsed.View = new(view.Spec)
+		*parsed.View, err = view.Parse(given.View)
 	}
 	return parsed, err
 }
@@ -84,5 +85,5 @@ func takeReports(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	return okUnless(r, r.Center.Report(r.Ctx(), r.Caller, r.Client, reports))
+	return okUnless(r, r.Center.Clients().Report(r.Ctx(), r.Caller, r.Client, reports))
 }

@@ -23,22 +23,22 @@ func health(r *web.Request) error {
 	}{"ok", r.Center.ClusterID()})
 }
 
-func cluster(r *web.Request) error { return r.ReplyJSON(r.Center.Status(r.Ctx())) }
+func cluster(r *web.Request) error { return r.ReplyJSON(r.Center.Operator().Status(r.Ctx())) }
 
 func removeNode(r *web.Request) error {
-	return okUnless(r, r.Center.RemoveNode(r.Ctx(), accessRequest(r), r.Segment("id")))
+	return okUnless(r, r.Center.Operator().RemoveNode(r.Ctx(), accessRequest(r), r.Segment("id")))
 }
 
 func promoteNode(r *web.Request) error {
-	return okUnless(r, r.Center.PromoteNode(r.Ctx(), accessRequest(r), r.Segment("id")))
+	return okUnless(r, r.Center.Operator().PromoteNode(r.Ctx(), accessRequest(r), r.Segment("id")))
 }
 
 func transferLeadership(r *web.Request) error {
-	return okUnless(r, r.Center.TransferLeadership(r.Ctx(), accessRequest(r), r.Query.Get("to")))
+	return okUnless(r, r.Center.Operator().TransferLeadership(r.Ctx(), accessRequest(r), r.Query.Get("to")))
 }
 
 func verify(r *web.Request) error {
-	result, err := r.Center.Verify(r.Ctx(), r.Caller)
+	result, err := r.Center.Operator().Verify(r.Ctx(), r.Caller)
 	if err != nil {
 		return err
 	}

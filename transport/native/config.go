@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/cache"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-func viewSpec(r *web.Request) (center.ViewSpec, error) {
-	return center.NewView(r.Segment("ns"), r.Segment("profiles"))
+func viewSpec(r *web.Request) (view.Spec, error) {
+	return view.NewSpec(r.Segment("ns"), r.Segment("profiles"))
 }
 
 func getConfig(r *web.Request) error {
@@ -45,23 +46,23 @@ func getConfig(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	view, err := r.Center.View(r.Caller, r.Client, spec)
+	merged, err := r.Center.View(r.Caller, r.Client, spec)
 	if err != nil {
 		return err
 	}
-	wanted := view.Key(form, r.Query.Get("key"))
-	ready, err := r.Renderings.Get(wanted, view.Version, func() (*web.Rendering, error) { return render(view, wanted, output, naming) })
+	wanted := merged.Key(form, r.Query.Get("key"))
+	ready, err := r.Renderings.Get(wanted, merged.Version, func() (*web.Rendering, error) { return render(merged, wanted, output, naming) })
 	if err != nil {
 		return err
 	}
 	if !preview {
-		r.Center.Served(r.Client, view.Documents...)
+		r.Center.Clients().Served(r.Client, merged.Documents...)
 	}
-	for _, id := range view.Candidates {
+	for _, id := range merged.Candidates {
 		header := r.Writer.Header()
 		header["Keelson-Candidates"] = append(header["Keelson-Candidates"], strconv.FormatUint(id, 10))
 	}
-	if answered, err := r.Unmodified(view.Version); answered || err != nil {
+	if answered, err := r.Unmodified(merged.Version); answered || err != nil {
 		return err
 	}
 	return r.ReplyRendering(ready)
@@ -83,16 +84,16 @@ func namingOf(r *web.Request, output format.Output) (format.Naming, error) {
 	return naming, nil
 }
 
-func render(view *center.View, wanted center.CacheKey, output format.Output, naming format.Naming) (*web.Rendering, error) {
+func render(merged *view.View, wanted cache.Key, output format.Output, naming format.Naming) (*web.Rendering, error) {
 	if wanted.Form == explanation {
-		return explain(view, wanted.Part)
+		return explain(merged, wanted.Part)
 	}
-	node, err := view.Lookup(wanted.Part)
+	node, err := merged.Lookup(wanted.Part)
 	if err != nil {
 		return nil, err
 	}
 	text, err := node.WithNaming(naming).Render(output)
-	return web.NewRendering(output.MediaType(), []byte(text)), core.ContentError(view.Name, err)
+	return web.NewRendering(output.MediaType(), []byte(text)), core.ContentError(merged.Name, err)
 }
 
 type valueSource struct {
@@ -109,13 +110,13 @@ type explainedKey struct {
 	Overrides []valueSource `json:"overrides"`
 }
 
-func explain(view *center.View, under string) (*web.Rendering, error) {
-	values, err := view.Merged()
+func explain(merged *view.View, under string) (*web.Rendering, error) {
+	values, err := merged.Merged()
 	if err != nil {
 		return nil, err
 	}
 	inputs := map[string]documentVersion{}
-	for _, doc := range view.Documents {
+	for _, doc := range merged.Documents {
 		if doc != nil {
 			inputs[doc.ID.String()] = versionOf(doc)
 		}
@@ -131,5 +132,5 @@ func explain(view *center.View, under string) (*web.Rendering, error) {
 		}
 		keys = append(keys, key)
 	}
-	return web.NewRendering(web.JSONType, append(web.Marshal(map[string]any{"version": view.Version, "keys": keys}), '\n')), nil
+	return web.NewRendering(web.JSONType, append(web.Marshal(map[string]any{"version": merged.Version, "keys": keys}), '\n')), nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/cache"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -101,7 +102,7 @@ func getDocument(r *web.Request) error {
 // replyParsed answers with what render makes of the document that the request names.
 func replyParsed(r *web.Request, form, part string, render func(*core.Document, *format.Document) (*web.Rendering, error)) error {
 	return withDocument(r, func(doc *core.Document) error {
-		return r.ReplyRendered(center.DocumentKey(doc, form, part), doc.Version, func() (*web.Rendering, error) {
+		return r.ReplyRendered(cache.DocumentKey(doc, form, part), doc.Version, func() (*web.Rendering, error) {
 			parsed, err := r.Center.Keys(doc)
 			if err != nil {
 				return nil, err

@@ -11,7 +11,7 @@ import (
 )
 
 func history(r *web.Request) error {
-	versions, err := r.Center.History(r.Ctx(), r.Caller, docID(r))
+	versions, err := r.Center.History().Versions(r.Ctx(), r.Caller, docID(r))
 	if err != nil {
 		return err
 	}
@@ -19,7 +19,7 @@ func history(r *web.Request) error {
 }
 
 func blame(r *web.Request) error {
-	origins, err := r.Center.Blame(r.Ctx(), r.Caller, docID(r), r.Query.Get("key"))
+	origins, err := r.Center.History().Blame(r.Ctx(), r.Caller, docID(r), r.Query.Get("key"))
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func diff(r *web.Request) (err error) {
 	} else if from.Version == 0 {
 		from = nil
 	}
-	diff, err := r.Center.Diff(r.Ctx(), r.Caller, from, to)
+	diff, err := r.Center.History().Diff(r.Ctx(), r.Caller, from, to)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,11 @@
 package native
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -60,38 +60,31 @@ func checkParameters(r *web.Request, known []string, outcome string) error {
 	return nil
 }
 
-// The values of ?consistency=.
-const (
-	linearizable = "linearizable"
-	local        = "local"
-)
-
 // editing routes read linearizably unless asked not to.
 func editing(handle web.Handler, known ...string) web.Handler {
-	return reading(linearizable, handle, known)
+	return reading(center.ForEditors, handle, known)
 }
 
 // applications' routes read this node's memory unless asked not to, so they survive a lost quorum.
 func applications(handle web.Handler, known ...string) web.Handler {
-	return reading(local, handle, known)
+	return reading(center.ForApplications, handle, known)
 }
 
 // reading refuses a parameter that it does not know, since the caller would take the answer for that of another question.
-func reading(byDefault string, handle web.Handler, known []string) web.Handler {
+func reading(byDefault center.Consistency, handle web.Handler, known []string) web.Handler {
 	known = append(known, "consistency")
 	return func(r *web.Request) error {
 		if err := checkParameters(r, known, ""); err != nil {
 			return err
 		}
-		switch consistency := cmp.Or(r.Query.Get("consistency"), byDefault); consistency {
-		case linearizable:
-			if err := r.Linearize(); err != nil {
-				return err
-			}
-		case local:
+		consistency, err := center.ChooseConsistency(r.Query.Get("consistency"), byDefault)
+		if err != nil {
+			return err
+		}
+		if consistency == center.Local {
 			r.MarkStale()
-		default:
-			return core.Errorf(core.ErrInvalid, "consistency is %s or %s, not %.50q", linearizable, local, consistency)
+		} else if err := r.Linearize(); err != nil {
+			return err
 		}
 		return handle(r)
 	}

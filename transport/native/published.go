@@ -6,6 +6,8 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/clients"
+	"github.com/keelson-config/keelson/core/center/release"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
@@ -81,8 +83,8 @@ func published(r *web.Request) func(center.Published, error) error {
 			return err
 		case p.Proposal != nil:
 			return r.ReplyJSON(struct {
-				Proposal *center.Proposal `json:"proposal"`
-				Warnings []string         `json:"warnings,omitempty"`
+				Proposal *release.Proposal `json:"proposal"`
+				Warnings []string          `json:"warnings,omitempty"`
 			}{p.Proposal, p.Warnings})
 		case p.Preview == nil:
 			return written(r)(p.Result, nil)
@@ -94,7 +96,7 @@ func published(r *web.Request) func(center.Published, error) error {
 			preview
 			Warnings []string `json:"warnings,omitempty"`
 			Affected int      `json:"affected"`
-			center.Holders
+			clients.List
 		}{previewOf(r, p.Preview), p.Warnings, count, affected})
 	}
 }

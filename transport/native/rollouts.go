@@ -2,22 +2,22 @@ package native
 
 import (
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/release"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
 func listRollouts(r *web.Request) error {
-	return r.ReplyJSON(map[string]any{"rollouts": r.Center.Rollouts(r.Caller)})
+	return r.ReplyJSON(map[string]any{"rollouts": r.Center.Rollouts().List(r.Caller)})
 }
 
 func getRollout(r *web.Request) error {
-	rollout, candidate, err := r.Center.Rollout(r.Caller, docID(r))
+	rollout, candidate, err := r.Center.Rollouts().Get(r.Caller, docID(r))
 	if err != nil {
 		return err
 	}
 	return r.ReplyJSON(struct {
-		center.Rollout
+		release.Rollout
 		Content *string `json:"content,omitempty"`
 	}{rollout, candidate})
 }
@@ -28,7 +28,7 @@ func startRollout(r *web.Request) error {
 		return err
 	}
 	var body struct {
-		center.RolloutPlan
+		release.Plan
 		Content *string       `json:"content"`
 		Format  format.Format `json:"format"`
 		Key     string        `json:"key"`
@@ -55,41 +55,41 @@ func startRollout(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	change.Rollout = &body.RolloutPlan
+	change.Rollout = &body.Plan
 	return published(r)(r.Center.Publish(r.Ctx(), r.Caller, change))
 }
 
 // stepping serves a step of the rollout in progress, or only of the one that ?rollout= names.
-func stepping(take func(*web.Request, center.Step) (core.Result, error)) web.Handler {
+func stepping(take func(*web.Request, release.Step) (core.Result, error)) web.Handler {
 	return writing(func(r *web.Request) error {
 		id, err := r.Positive("rollout")
 		if err != nil {
 			return err
 		}
-		return written(r)(take(r, center.Step{Request: accessRequest(r), Doc: docID(r), Rollout: id}))
+		return written(r)(take(r, release.Step{Request: accessRequest(r), Doc: docID(r), Rollout: id}))
 	}, "rollout")
 }
 
-func widenRollout(r *web.Request, step center.Step) (core.Result, error) {
-	var more center.Audience
+func widenRollout(r *web.Request, step release.Step) (core.Result, error) {
+	var more release.Audience
 	if err := r.DecodeJSON(maxAccessRequestSize, &more); err != nil {
 		return core.Result{}, err
 	}
-	return r.Center.Widen(r.Ctx(), step, more)
+	return r.Center.Rollouts().Widen(r.Ctx(), step, more)
 }
 
-func promoteRollout(r *web.Request, step center.Step) (core.Result, error) {
-	return r.Center.Promote(r.Ctx(), step)
+func promoteRollout(r *web.Request, step release.Step) (core.Result, error) {
+	return r.Center.Rollouts().Promote(r.Ctx(), step)
 }
 
-func abortRollout(r *web.Request, step center.Step) (core.Result, error) {
+func abortRollout(r *web.Request, step release.Step) (core.Result, error) {
 	var body struct {
 		Reason string `json:"reason"`
 	}
 	if err := decodeOptional(r, &body); err != nil {
 		return core.Result{}, err
 	}
-	return r.Center.Abort(r.Ctx(), step, body.Reason)
+	return r.Center.Rollouts().Abort(r.Ctx(), step, body.Reason)
 }
 
 // decodeOptional is for a short body that may be left out.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/release"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -74,9 +74,9 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Private(put, "/review/:ns", writing(putReview))
 	v1.Private(get, "/proposals", editing(listProposals))
 	v1.Private(get, "/proposals/:id", editing(getProposal))
-	v1.Private(post, "/proposals/:id/approve", deciding((*center.Center).Approve))
-	v1.Private(post, "/proposals/:id/decline", deciding((*center.Center).Decline))
-	v1.Private(post, "/proposals/:id/renew", deciding((*center.Center).Renew))
+	v1.Private(post, "/proposals/:id/approve", deciding((*release.Reviews).Approve))
+	v1.Private(post, "/proposals/:id/decline", deciding((*release.Reviews).Decline))
+	v1.Private(post, "/proposals/:id/renew", deciding((*release.Reviews).Renew))
 
 	v1.Private(get, "/docs/:ns/:id/access", editing(getRule))
 	v1.Private(put, "/docs/:ns/:id/access", writing(putRule))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -64,7 +65,7 @@ func openWatch(r *web.Request) (*center.Watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	views, err := parseEach(r.Query["view"], center.ParseView)
+	views, err := parseEach(r.Query["view"], view.Parse)
 	if err != nil {
 		return nil, err
 	}

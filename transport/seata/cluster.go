@@ -43,7 +43,7 @@ func (n *roster) current() clusterinfo.Status {
 	if time.Since(n.made) >= rosterAge {
 		ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
 		defer cancel()
-		status := n.site.Center.Status(ctx)
+		status := n.site.Center.Operator().Status(ctx)
 		n.update(status, ctx.Err() != nil, time.Now())
 	}
 	return n.status

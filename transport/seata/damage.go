@@ -7,8 +7,8 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/cache"
 )
 
 // namedKeys is how many damaged keys one warning names.
@@ -16,15 +16,15 @@ const namedKeys = 5
 
 // readDocuments remembers the documents that were read or written through Seata's routes on this node.
 type readDocuments struct {
-	ids *otter.Cache[center.CacheKey, *struct{}]
+	ids *otter.Cache[cache.Key, *struct{}]
 }
 
 func newReadDocuments() readDocuments {
-	return readDocuments{otter.Must(&otter.Options[center.CacheKey, *struct{}]{MaximumSize: 10_000})}
+	return readDocuments{otter.Must(&otter.Options[cache.Key, *struct{}]{MaximumSize: 10_000})}
 }
 
-func keyOf(id core.DocID) center.CacheKey {
-	return center.CacheKey{Subject: id.Namespace, Part: id.DataID}
+func keyOf(id core.DocID) cache.Key {
+	return cache.Key{Subject: id.Namespace, Part: id.DataID}
 }
 
 func (read readDocuments) add(id core.DocID) { read.ids.Set(keyOf(id), nil) }

@@ -18,7 +18,7 @@ func changeCluster(r *web.Request) error {
 	}
 	addresses := strings.FieldsFunc(values[0], func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
 	slices.Sort(addresses)
-	if err := r.Center.SetVoters(r.Ctx(), access.Request{Caller: r.Caller}, slices.Compact(addresses)); err != nil {
+	if err := r.Center.Operator().SetVoters(r.Ctx(), access.Request{Caller: r.Caller}, slices.Compact(addresses)); err != nil {
 		return err
 	}
 	return r.ReplyJSON(map[string]any{"code": "200", "message": "success", "success": true})

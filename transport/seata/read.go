@@ -9,6 +9,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/cache"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -50,7 +51,7 @@ func serve(r *web.Request, id core.DocID) (*core.Document, error) {
 	doc, err := r.Center.CurrentFor(r.Caller, r.Client, id)
 	if err == nil {
 		r.MarkStale()
-		r.Center.Served(r.Client, doc)
+		r.Center.Clients().Served(r.Client, doc)
 	}
 	return doc, err
 }
@@ -65,7 +66,7 @@ func getKey(r *web.Request) error {
 		return err
 	}
 	found := item{Key: r.Query.Get("key")}
-	return r.ReplyRendered(center.DocumentKey(doc, "seata key", found.Key), doc.Version, func() (*web.Rendering, error) {
+	return r.ReplyRendered(cache.DocumentKey(doc, "seata key", found.Key), doc.Version, func() (*web.Rendering, error) {
 		parsed, err := r.Center.Keys(doc)
 		if err != nil {
 			return nil, err
@@ -111,7 +112,7 @@ func (read readDocuments) getAll(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	return r.ReplyRendered(center.DocumentKey(doc, "seata", ""), doc.Version, func() (*web.Rendering, error) {
+	return r.ReplyRendered(cache.DocumentKey(doc, "seata", ""), doc.Version, func() (*web.Rendering, error) {
 		read.add(id)
 		parsed, err := r.Center.Keys(doc)
 		if err != nil {

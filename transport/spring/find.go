@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/cache"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -54,8 +55,8 @@ func names(what, list string) ([]string, error) {
 
 // spec lists the profiles from the weakest to the strongest: a later one outranks an earlier
 // one and any outranks none, and at each level an application's own outranks the shared one.
-func (q request) spec(active []string) center.ViewSpec {
-	spec := center.ViewSpec{Name: q.name, Sparse: true, Namespaces: q.applications}
+func (q request) spec(active []string) view.Spec {
+	spec := view.Spec{Name: q.name, Sparse: true, Namespaces: q.applications}
 	for _, profile := range behind(defaultProfile, active) {
 		for _, namespace := range behind(sharedNamespace, q.applications) {
 			spec.Profiles = append(spec.Profiles, core.DocID{Namespace: namespace, DataID: profile})
@@ -71,7 +72,7 @@ func behind(first string, rest []string) []string {
 
 // documents are those that answer a request.
 type documents struct {
-	*center.View
+	*view.View
 	// active has the profiles that were asked for, and those that they bring.
 	active []string
 }
@@ -81,7 +82,7 @@ func (s server) find(r *web.Request, q request) (documents, error) {
 	found, err := s.look(r, q)
 	if err == nil {
 		r.MarkStale()
-		r.Center.Served(r.Client, found.Documents...)
+		r.Center.Clients().Served(r.Client, found.Documents...)
 	}
 	return found, err
 }
@@ -90,7 +91,7 @@ func (s server) find(r *web.Request, q request) (documents, error) {
 // That takes a second round only if they declare groups, and a third only if they change meanwhile.
 func (s server) look(r *web.Request, q request) (documents, error) {
 	for active := q.profiles; ; {
-		view, err := r.Center.View(r.Caller, r.Client, q.spec(active))
+		merged, err := r.Center.View(r.Caller, r.Client, q.spec(active))
 		if err != nil {
 			return documents{}, err
 		}
@@ -98,25 +99,25 @@ func (s server) look(r *web.Request, q request) (documents, error) {
 		if q.label != "" && q.label != "main" && q.label != "master" {
 			return documents{}, core.Errorf(core.ErrNotFound, "there is no label %.100q; leave it out, or use main or master", q.label)
 		}
-		declared, err := s.activeProfiles(r, view, q.profiles)
+		declared, err := s.activeProfiles(r, merged, q.profiles)
 		if err != nil || slices.Equal(declared, active) {
-			return documents{view, active}, err
+			return documents{merged, active}, err
 		}
 		active = declared
 	}
 }
 
-func (s server) activeProfiles(r *web.Request, view *center.View, asked []string) ([]string, error) {
+func (s server) activeProfiles(r *web.Request, merged *view.View, asked []string) ([]string, error) {
 	// This is Spring Boot's first request, from which it learns the groups itself.
 	if strings.EqualFold(asked[0], defaultProfile) {
 		return asked, nil
 	}
 	var rules format.ProfileRules
-	for _, doc := range view.Documents {
-		if center.ProfileOf(doc.ID).DataID != defaultProfile {
+	for _, doc := range merged.Documents {
+		if view.ProfileOf(doc.ID).DataID != defaultProfile {
 			break
 		}
-		own, err := s.rules.Get(center.DocumentKey(doc, "", ""), doc.Version, func() (format.ProfileRules, error) {
+		own, err := s.rules.Get(cache.DocumentKey(doc, "", ""), doc.Version, func() (format.ProfileRules, error) {
 			parsed, err := r.Center.Keys(doc)
 			if err != nil {
 				return format.ProfileRules{}, err
@@ -130,7 +131,7 @@ func (s server) activeProfiles(r *web.Request, view *center.View, asked []string
 	}
 	active := rules.Active(asked)
 	if len(active) > maxActive {
-		return nil, core.Errorf(core.ErrBadContent, "%s: its groups activate over %d profiles; use fewer", view.Name, maxActive)
+		return nil, core.Errorf(core.ErrBadContent, "%s: its groups activate over %d profiles; use fewer", merged.Name, maxActive)
 	}
 	return active, nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
@@ -63,7 +63,7 @@ func (d documents) sources(r *web.Request, withCloudParts bool) (sources []sourc
 
 // sourceName has a hyphen before the profile, by which the client knows a source that is one profile's own.
 func sourceName(doc *core.Document) string {
-	if profile := center.ProfileOf(doc.ID).DataID; profile != defaultProfile {
+	if profile := view.ProfileOf(doc.ID).DataID; profile != defaultProfile {
 		return doc.ID.Namespace + "-" + profile
 	}
 	return doc.ID.Namespace

@@ -10,8 +10,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/cache"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -20,13 +20,13 @@ const bootMediaType = "application/vnd.spring-cloud.config-server"
 
 type server struct {
 	// rules spares a cached reply from parsing the documents that declare profile groups.
-	rules *center.Cache[format.ProfileRules]
+	rules *cache.Cache[format.ProfileRules]
 }
 
 // Mount adds the routes.
 func Mount(router gin.IRouter, site *web.Site) {
 	const rulesCacheSize = 8 << 20
-	s := server{center.NewCache(rulesCacheSize, format.ProfileRules.Size)}
+	s := server{cache.New(rulesCacheSize, format.ProfileRules.Size)}
 	routes := web.Routes{Site: site, Router: router.Group("/spring"), Fail: web.FailWithProblem}
 	routes.Open(http.MethodGet, "/:first", func(r *web.Request) error { return s.mergedFile(r, r.Segment("first"), "") })
 	routes.Open(http.MethodGet, "/:first/:second", func(r *web.Request) error {

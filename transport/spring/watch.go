@@ -6,6 +6,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -21,7 +22,7 @@ func (s server) awaitNewer(r *web.Request, q request) (documents, error) {
 	if err != nil {
 		return found, core.Errorf(core.ErrInvalid, "after takes the version of an earlier answer, not %.50q", r.Query.Get("after"))
 	}
-	watch, err := r.Center.Watch(r.Caller, r.Client, nil, []center.ViewSpec{found.ViewSpec}, nil)
+	watch, err := r.Center.Watch(r.Caller, r.Client, nil, []view.Spec{found.Spec}, nil)
 	if err != nil {
 		return found, err
 	}

@@ -85,12 +85,12 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 		return err
 	}
 	storage := engineOptions(s, member.Copy(), logger)
-	storage.Log, storage.Guard, storage.WriteDelay = member, center.Guard, engineWriteDelay
+	storage.Log, storage.WriteDelay = member, engineWriteDelay
 	// A new node has nothing to serve while its database is down, and more likely a wrong address.
 	if s.EngineURL != "" && !state.First {
 		storage.StandIn = ristretto.Provider
 	}
-	if store, err = core.OpenProvider(ctx, provider, storage); err != nil {
+	if store, err = center.OpenStore(ctx, provider, storage); err != nil {
 		return err
 	}
 	if err := member.Start(store); err != nil {
@@ -105,8 +105,14 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	if s.Tuning.NoSync {
 		logger.Warn("server.raft.sync is false: a power cut can lose acknowledged writes")
 	}
-	service := center.New(center.Options{Store: store, Cluster: member, TokenLifetime: s.TokenLifetime, MaxWatches: s.MaxWatches, Logger: logger})
-	serving.Center, serving.AddressIsGuessed = service, s.Advertise == "" && httpListener.Addr().(*net.TCPAddr).IP.IsUnspecified()
+	service, err := center.New(center.Options{
+		Store: store, Cluster: member, TokenLifetime: s.TokenLifetime, MaxWatches: s.MaxWatches, Logger: logger,
+	})
+	if err != nil {
+		return err
+	}
+	serving.Center = service
+	serving.AddressIsGuessed = s.Advertise == "" && httpListener.Addr().(*net.TCPAddr).IP.IsUnspecified()
 	if s.LiveLogLevel != nil {
 		followOwnDocument(store, s, logger)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/internal/cache"
 )
 
 const (
@@ -25,13 +25,13 @@ type Rendering struct {
 }
 
 // NewRenderings returns the cache that all protocols share.
-func NewRenderings() *center.Cache[*Rendering] {
+func NewRenderings() *cache.Cache[*Rendering] {
 	// The quarter is for the gzipped copy, if anyone asks for it.
-	return center.NewCache(renderingCacheSize, func(r *Rendering) int { return cap(r.body) * 5 / 4 })
+	return cache.New(renderingCacheSize, func(r *Rendering) int { return cap(r.body) * 5 / 4 })
 }
 
 // ReplyRendered answers with what render makes of a version, which it is asked for only once.
-func (r *Request) ReplyRendered(key center.CacheKey, version uint64, render func() (*Rendering, error)) error {
+func (r *Request) ReplyRendered(key cache.Key, version uint64, render func() (*Rendering, error)) error {
 	ready, err := r.Renderings.Get(key, version, render)
 	if err != nil {
 		return err

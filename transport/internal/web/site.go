@@ -17,6 +17,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/internal/cache"
 )
 
 // Site is what all requests share.
@@ -29,7 +30,7 @@ type Site struct {
 	Proxies access.Addresses
 	// Metrics holds the figures of requests.
 	Metrics    *metrics.Set
-	Renderings *center.Cache[*Rendering]
+	Renderings *cache.Cache[*Rendering]
 
 	// bodies counts the bytes that requests in progress may hold.
 	bodies atomic.Int64

@@ -1,4 +1,4 @@
-package center_test
+package cache_test
 
 import (
 	"errors"
@@ -6,14 +6,15 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/keelson-config/keelson/core/center"
+	"github.com/keelson-config/keelson/internal/cache"
 )
 
 func TestEachVersionIsMadeOnceHoweverManyAsk(t *testing.T) {
-	cache := center.NewCache(1<<20, func(uint64) int { return 8 })
+	t.Parallel()
+	c := cache.New(1<<20, func(uint64) int { return 8 })
 	var builds atomic.Int64
 	get := func(version uint64) {
-		got, err := cache.Get(center.CacheKey{Subject: "view"}, version, func() (uint64, error) { builds.Add(1); return version, nil })
+		got, err := c.Get(cache.Key{Subject: "view"}, version, func() (uint64, error) { builds.Add(1); return version, nil })
 		if got != version || err != nil {
 			t.Errorf("version %d gave %d, %v", version, got, err)
 		}
@@ -34,11 +35,12 @@ func TestEachVersionIsMadeOnceHoweverManyAsk(t *testing.T) {
 }
 
 func TestAFailureIsNotKept(t *testing.T) {
-	cache, failure := center.NewCache(1<<20, func(int) int { return 8 }), errors.New("not now")
-	if _, err := cache.Get(center.CacheKey{Subject: "view"}, 1, func() (int, error) { return 0, failure }); !errors.Is(err, failure) {
+	t.Parallel()
+	c, failure := cache.New(1<<20, func(int) int { return 8 }), errors.New("not now")
+	if _, err := c.Get(cache.Key{Subject: "view"}, 1, func() (int, error) { return 0, failure }); !errors.Is(err, failure) {
 		t.Fatal(err)
 	}
-	if got, err := cache.Get(center.CacheKey{Subject: "view"}, 1, func() (int, error) { return 7, nil }); got != 7 || err != nil {
+	if got, err := c.Get(cache.Key{Subject: "view"}, 1, func() (int, error) { return 7, nil }); got != 7 || err != nil {
 		t.Fatal(got, err)
 	}
 }

@@ -1,4 +1,4 @@
-package center
+package view
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 )
 
 func TestAProfileMayHaveAnyFormat(t *testing.T) {
+	t.Parallel()
 	for _, f := range format.Parsed() {
 		if !slices.Contains(profileSuffixes[:], f.Suffix()) {
 			t.Errorf("profileSuffixes lacks %s", f.Suffix())
