@@ -13,7 +13,7 @@ endif
 
 TOOL = $(GO) tool -modfile='$(CURDIR)/tools/go.mod'
 
-.PHONY: build install uninstall dist test soak lint bench bench-peers bench-databases cluster console generate clean
+.PHONY: build install uninstall dist test test-all soak lint bench bench-peers bench-databases cluster console generate clean
 
 # The tags drop unused parts of Gin and gRPC.
 BUILD = $(GO) build -trimpath -buildvcs=auto
@@ -50,8 +50,13 @@ dist:
 	  rm -r dist/programs; \
 	done
 
-# SKIPS=fail turns a skipped test into a failure.
+# The quick tier needs only Go. It leaves out ./tests, which starts whole processes, and what other packages skip under -short.
 test:
+	CGO_ENABLED=0 $(GO) test -trimpath -tags '$(TAGS)' -short -json $(TESTFLAGS) $$($(GO) list ./... | grep -v '/tests\(/\|$$\)') \
+	  | CGO_ENABLED=0 $(GO) run -trimpath ./tests/report -skips=count
+
+# Every test. SKIPS=fail turns a skipped one into a failure.
+test-all:
 	{ $(GO) test -tags '$(ROCKSDB)' $(RACE) -json -timeout 25m $(TESTFLAGS) ./...; \
 	  $(GO) test -C benchmarks/load $(RACE) -json -count=1 ./...; \
 	  CGO_CFLAGS="$(GIVEN_CFLAGS)" $(GO) test -C tests/shipping -json -count=1 -timeout 25m; } | $(GO) run ./tests/report -skips='$(SKIPS)'

@@ -21,15 +21,15 @@ type event struct {
 var maySkip = [2]string{"github.com/keelson-config/keelson/tests", "TestOracle"}
 
 func main() {
-	skips := flag.String("skips", "", "fail: count a skipped test as a failure")
+	skips := flag.String("skips", "", "fail: count a skipped test as a failure; count: do not name skipped tests")
 	flag.Parse()
-	if !report(os.Stdin, os.Stdout, *skips == "fail") {
+	if !report(os.Stdin, os.Stdout, *skips) {
 		os.Exit(1)
 	}
 }
 
 // report returns whether the run passed. A run without tests does not.
-func report(events io.Reader, out io.Writer, failSkips bool) bool {
+func report(events io.Reader, out io.Writer, skips string) bool {
 	counts := map[string]int{}
 	output := map[[2]string]*strings.Builder{}
 	var skipped strings.Builder
@@ -58,7 +58,9 @@ func report(events io.Reader, out io.Writer, failSkips bool) bool {
 			case "fail":
 				fmt.Fprint(out, output[key])
 			case "skip":
-				fmt.Fprintf(&skipped, "SKIPPED in %s:\n%s", e.Package, output[key])
+				if skips != "count" {
+					fmt.Fprintf(&skipped, "SKIPPED in %s:\n%s", e.Package, output[key])
+				}
 				if key != maySkip {
 					counts["forbidden skip"]++
 				}
@@ -81,5 +83,5 @@ func report(events io.Reader, out io.Writer, failSkips bool) bool {
 	}
 	failed := max(counts["fail"], counts["broken"]) + len(unfinished)
 	fmt.Fprintf(out, "%s%d passed, %d failed, %d skipped\n", &skipped, counts["pass"], failed, counts["skip"])
-	return failed == 0 && counts["pass"] > 0 && (!failSkips || counts["forbidden skip"] == 0)
+	return failed == 0 && counts["pass"] > 0 && (skips != "fail" || counts["forbidden skip"] == 0)
 }

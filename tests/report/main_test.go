@@ -17,20 +17,21 @@ func TestVerdict(t *testing.T) {
 		notOK   = `{"Action":"fail","Package":"p"}`
 	)
 	for name, c := range map[string]struct {
-		events, mention string
-		failSkips, want bool
+		events, mention, skips string
+		want                   bool
 	}{
-		"passes":            {start + passed + ok, "1 passed, 0 failed, 0 skipped", true, true},
-		"names a skip":      {start + passed + skipped + ok, "needs libfoo", false, true},
-		"fails on a skip":   {start + passed + skipped + ok, "1 skipped", true, false},
-		"lets Oracle skip":  {start + passed + oracle + ok, "1 skipped", true, true},
-		"shows a failure":   {start + passed + failed + notOK, "got 2", false, false},
-		"shows a time-out":  {start + passed + hung + notOK, "timed out", false, false},
-		"a run cut short":   {start + passed, "1 failed", false, false},
-		"a run of no tests": {"", "0 passed", false, false},
+		"passes":            {start + passed + ok, "1 passed, 0 failed, 0 skipped", "fail", true},
+		"names a skip":      {start + passed + skipped + ok, "needs libfoo", "", true},
+		"counts a skip":     {start + passed + skipped + ok, "0.0s\n1 passed, 0 failed, 1 skipped", "count", true},
+		"fails on a skip":   {start + passed + skipped + ok, "1 skipped", "fail", false},
+		"lets Oracle skip":  {start + passed + oracle + ok, "1 skipped", "fail", true},
+		"shows a failure":   {start + passed + failed + notOK, "got 2", "", false},
+		"shows a time-out":  {start + passed + hung + notOK, "timed out", "", false},
+		"a run cut short":   {start + passed, "1 failed", "", false},
+		"a run of no tests": {"", "0 passed", "", false},
 	} {
 		var out strings.Builder
-		if got := report(strings.NewReader(c.events), &out, c.failSkips); got != c.want || !strings.Contains(out.String(), c.mention) {
+		if got := report(strings.NewReader(c.events), &out, c.skips); got != c.want || !strings.Contains(out.String(), c.mention) {
 			t.Errorf("%s: passed = %v, with:\n%s", name, got, &out)
 		}
 	}

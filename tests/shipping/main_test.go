@@ -65,7 +65,7 @@ func need(t testing.TB, program, debianPackage string) {
 	}
 }
 
-// userEnvironment is the developer's, without their Keelson settings and what `make test` hands down.
+// userEnvironment is the developer's, without their Keelson settings and what `make test-all` hands down.
 var userEnvironment = sync.OnceValue(func() (environment []string) {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")

@@ -83,6 +83,6 @@ func Binary(t testing.TB) string {
 func NeedRocksDB(t testing.TB) {
 	t.Helper()
 	if _, err := os.Stat(Binary(t) + "-engine-rocksdb"); err != nil {
-		t.Skip("needs RocksDB: install librocksdb-dev, and run make test")
+		t.Skip("needs RocksDB: install librocksdb-dev, and run make test-all")
 	}
 }

@@ -22,15 +22,7 @@ var commitBuilds sync.Map
 // beside it. It has neither RocksDB nor the race detector. The test is skipped if Git does not have the commit.
 func BinaryAt(t testing.TB, commit string) string {
 	t.Helper()
-	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module).Output()
-	if err != nil {
-		t.Fatalf("cannot find the module's folder: %v", err)
-	}
-	clone, dir := strings.TrimSpace(string(root)), filepath.Join(binDir, "commits", commit)
-	if said, err := exec.Command("git", "-C", clone, "cat-file", "-e", commit+"^{commit}").CombinedOutput(); err != nil {
-		t.Skipf("needs a Git clone with the commit %s; in a shallow one, run git fetch --unshallow (%v: %s)",
-			commit, err, bytes.TrimSpace(said))
-	}
+	clone, dir := cloneWith(t, commit), filepath.Join(binDir, "commits", commit)
 	once, _ := commitBuilds.LoadOrStore(commit, sync.OnceValue(func() error { return buildCommit(clone, commit, dir) }))
 	if err := once.(func() error)(); err != nil {
 		t.Fatalf("cannot build %s: %v", commit, err)
@@ -38,7 +30,31 @@ func BinaryAt(t testing.TB, commit string) string {
 	return filepath.Join(dir, "keelson")
 }
 
-func buildCommit(clone, commit, dir string) error {
+// SourceAt returns a temporary folder with the files of a commit. The test is skipped if Git does not have it.
+func SourceAt(t testing.TB, commit string) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := exportCommit(cloneWith(t, commit), commit, dir); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func cloneWith(t testing.TB, commit string) string {
+	t.Helper()
+	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module).Output()
+	if err != nil {
+		t.Fatalf("cannot find the module's folder: %v", err)
+	}
+	clone := strings.TrimSpace(string(root))
+	if said, err := exec.Command("git", "-C", clone, "cat-file", "-e", commit+"^{commit}").CombinedOutput(); err != nil {
+		t.Skipf("needs a Git clone with the commit %s; in a shallow one, run git fetch --unshallow (%v: %s)",
+			commit, err, bytes.TrimSpace(said))
+	}
+	return clone
+}
+
+func exportCommit(clone, commit, dir string) error {
 	archive, err := exec.Command("git", "-C", clone, "archive", "--format=zip", "-0", commit).Output()
 	if err != nil {
 		return fmt.Errorf("git archive: %w", err)
@@ -47,8 +63,12 @@ func buildCommit(clone, commit, dir string) error {
 	if err != nil {
 		return err
 	}
+	return os.CopyFS(dir, files)
+}
+
+func buildCommit(clone, commit, dir string) error {
 	source := filepath.Join(dir, "source")
-	if err := os.CopyFS(source, files); err != nil {
+	if err := exportCommit(clone, commit, source); err != nil {
 		return err
 	}
 	// These are the flags of make build, so Go's cache serves both. With -trimpath, it does so from any folder.
