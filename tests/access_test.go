@@ -12,6 +12,7 @@ import (
 )
 
 func TestAccessChangesHoldOnEveryNodeAtOnce(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	admins := []*sdk.Client{cluster.Nodes[0].Client(), cluster.Nodes[1].Client(), cluster.Nodes[2].Client()}
 	must(admins[0].Put(t.Context(), "shop/prod", "a: 1"))(t)
@@ -36,6 +37,7 @@ func TestAccessChangesHoldOnEveryNodeAtOnce(t *testing.T) {
 }
 
 func TestAccessCommands(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	admin := node.CLI()
 	admin.Run("set", "shop/prod", "a", "1")
@@ -82,6 +84,7 @@ func TestAccessCommands(t *testing.T) {
 }
 
 func TestTheWayBackInForAnOperator(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	must(cluster.Client().Put(t.Context(), "shop/prod", "a: 1"))(t)
 	must(cluster.Nodes[0].Client().SetPassword(t.Context(), "admin", "a password that gets lost"))(t)
@@ -98,6 +101,7 @@ func TestTheWayBackInForAnOperator(t *testing.T) {
 }
 
 func TestTheLogLevelFollowsTheServersOwnDocument(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t)
 	node.Settings = "config.raft.db: {namespace: ops, dataId: keelson.yaml}"
 	client := node.Start().AwaitHealthy().Client()

@@ -198,6 +198,7 @@ func TestCanaryRolloutsToAHundredClients(t *testing.T) {
 }
 
 func TestASeataClientFollowsARollout(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	admin, ctx := node.Client(), t.Context()
 	addSeataUser(t, admin)

@@ -34,6 +34,7 @@ func keptText(t *testing.T, message string) string {
 }
 
 func TestReleaseCommands(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	admin, token := node.Client(), node.Token()
 	as := func(t *testing.T, token string) *harness.CLI {

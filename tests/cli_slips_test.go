@@ -17,6 +17,7 @@ func lacks(t *testing.T, text, unwanted string) {
 }
 
 func TestCommandsCatchSlips(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	environment := node.CLI().Env
 	for name, test := range map[string]func(*testing.T, *harness.CLI){
@@ -209,6 +210,7 @@ func testCures(t *testing.T, cli *harness.CLI) {
 }
 
 func TestACanaryCommandThatFailsRejectsItsCandidate(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	cli, admin := node.CLI(), node.Client()
 	const doc = "shop/prod.yaml"
@@ -239,6 +241,7 @@ func TestACanaryCommandThatFailsRejectsItsCandidate(t *testing.T) {
 }
 
 func TestTheRenderCommandWaitsOutAnOutageWithItsFile(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	cli := node.CLI()
 	cli.Run("set", "shop/prod.yaml", "n", "2")

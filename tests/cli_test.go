@@ -45,6 +45,7 @@ func awaitOutput(t *testing.T, output *harness.Buffer, text string) {
 }
 
 func TestClientCommands(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	env := node.CLI().Env
 	run := func(name string, test func(*testing.T, *harness.CLI)) {
@@ -191,6 +192,7 @@ func TestClientCommands(t *testing.T) {
 }
 
 func TestExportThenApplyGivesTheSameBytes(t *testing.T) {
+	t.Parallel()
 	from, to := harness.NewNode(t).Start(), harness.NewNode(t)
 	to.Settings = "keelson.limits.transaction-documents: 5"
 	to.Start().AwaitHealthy()
@@ -230,6 +232,7 @@ func TestExportThenApplyGivesTheSameBytes(t *testing.T) {
 }
 
 func TestCommandsWarnOfAStaleAnswer(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 2, "").Start()
 	leader, others := cluster.Roles()
 	cli := leader.CLI()
@@ -256,6 +259,7 @@ func TestCommandsWarnOfAStaleAnswer(t *testing.T) {
 }
 
 func TestClusterStatusShowsLagAndWatches(t *testing.T) {
+	t.Parallel()
 	cli := harness.NewNode(t).Start().AwaitHealthy().CLI()
 	awaitText(t, startInBackground(t, cli, "watch", "shop/*").stderr.String, "waiting")
 	header, row, _ := strings.Cut(cli.Run("cluster", "status"), "\n")

@@ -37,7 +37,8 @@ func needFetched(t *testing.T, file string, programs ...string) {
 // shopLevels go from the weakest document to the strongest.
 var shopLevels = []string{"application/default", "shop/default", "application/base", "shop/base", "application/prod", "shop/prod"}
 
-// startShop gives the document of each level the keys from that level's on down, so that key N shows whether level N beat all weaker ones.
+// startShop gives the document of each level the keys from that level's on down, so that key N shows whether level N
+// beat all weaker ones.
 func startShop(t *testing.T) (node *harness.Node, token string) {
 	node = harness.NewNode(t).Start().AwaitHealthy()
 	admin := node.Client()
@@ -85,6 +86,7 @@ func startSpring(t *testing.T, classPath, class string, settings ...string) (app
 }
 
 func TestASpringBootApplication(t *testing.T) {
+	t.Parallel()
 	classPath := compileJava(t)
 	node, token := startShop(t)
 	const from = "{k0=application/default, k1=shop/default, k2=application/base, k3=shop/base, k4=application/prod, k5=shop/prod}"
@@ -108,6 +110,7 @@ func TestASpringBootApplication(t *testing.T) {
 }
 
 func TestASpringBootApplicationFollowsItsLogLevel(t *testing.T) {
+	t.Parallel()
 	classPath := compileJava(t)
 	node, token := startShop(t)
 	app, input, output := startSpring(t, classPath, "LiveLog",
@@ -133,6 +136,7 @@ func TestASpringBootApplicationFollowsItsLogLevel(t *testing.T) {
 }
 
 func TestTheNodeConfigClient(t *testing.T) {
+	t.Parallel()
 	needFetched(t, "clients/node_modules/cloud-config-client", "node")
 	node, token := startShop(t)
 	type settings struct {
@@ -186,6 +190,7 @@ func readWithToken(ctx context.Context, node *harness.Node, path, token string) 
 }
 
 func TestASpringReadWaitsForANewerVersion(t *testing.T) {
+	t.Parallel()
 	node, token := startShop(t)
 	admin := node.Client()
 	type answer struct {
@@ -236,6 +241,7 @@ func TestASpringReadWaitsForANewerVersion(t *testing.T) {
 }
 
 func TestDuicsRoutesAnswerAsDescribed(t *testing.T) {
+	t.Parallel()
 	description := must(openapi3.NewLoader().LoadFromFile("../transport/duic/openapi.yaml"))(t)
 	must(0, description.Validate(t.Context()))(t)
 	node, token := startShop(t)

@@ -32,6 +32,7 @@ func watch(t *testing.T, client *sdk.Client, selection sdk.Selection) func() sdk
 }
 
 func TestThreeNodes(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	_, followers := cluster.Roles()
 
@@ -126,6 +127,7 @@ func keepWriting(t *testing.T, acknowledged *ledger, client *sdk.Client, onError
 }
 
 func TestKillingTheLeaderAndThenAll(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	var acknowledged ledger
 	stop := keepWriting(t, &acknowledged, cluster.Client(), func(err error) {
@@ -168,6 +170,7 @@ keelson.raft.trailing-logs: 2
 `
 
 func TestCatchingUpBySnapshot(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, eagerSnapshots+"server.raft.compressor: zstd").Start()
 	client := cluster.Client()
 	old := must(client.Put(t.Context(), "shop/prod", "a: 1"))(t)
@@ -198,6 +201,7 @@ func TestCatchingUpBySnapshot(t *testing.T) {
 }
 
 func TestLostQuorum(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	_, followers := cluster.Roles()
 	survivor := followers[0]
@@ -224,6 +228,7 @@ func TestLostQuorum(t *testing.T) {
 }
 
 func TestAQuietStreamTellsOfALostQuorum(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	leader, followers := cluster.Roles()
 	lines := bufio.NewScanner(openStream(t, followers[0], "doc=a/b"))
@@ -243,6 +248,7 @@ func TestAQuietStreamTellsOfALostQuorum(t *testing.T) {
 }
 
 func TestWipedNodeJoinsUnderANewID(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	var acknowledged ledger
 	acknowledged.writeMany(t, cluster.Client(), 5)
@@ -270,6 +276,7 @@ func TestWipedNodeJoinsUnderANewID(t *testing.T) {
 }
 
 func TestAllNodesReturnOnNewAddresses(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	var acknowledged ledger
 	acknowledged.writeMany(t, cluster.Client(), 5)
@@ -284,6 +291,7 @@ func TestAllNodesReturnOnNewAddresses(t *testing.T) {
 }
 
 func TestACopyOfARunningNodeDoesNotStart(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	original, twin := cluster.Nodes[2], harness.NewNode(t)
 	original.Stop()
@@ -297,6 +305,7 @@ func TestACopyOfARunningNodeDoesNotStart(t *testing.T) {
 }
 
 func TestClusterFormsOnlyWithAllOfItsPeers(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "")
 	stranger := cluster.Nodes[2]
 	stranger.Env = []string{"KEELSON_CLUSTER_SECRET=another secret that is also long enough"}

@@ -240,6 +240,7 @@ func isRefused(t *testing.T, url string, reasons ...string) {
 }
 
 func TestAnAuthorityIsNeverIgnored(t *testing.T) {
+	t.Parallel()
 	files := dbserver.NewCertificates(t, t.TempDir())
 	mysqlURL, oracleURL := "mysql://u:p4ss@"+harness.FreeAddress()+"/shop?", "oracle://u:p4ss@"+harness.FreeAddress()+"/shop?"
 	for url, reason := range map[string]string{
@@ -263,6 +264,7 @@ func TestOraclesDriverBearsSilence(t *testing.T) {
 }
 
 func TestOraclesDriverTakesAPrivateAuthority(t *testing.T) {
+	t.Parallel()
 	own, other := dbserver.NewCertificates(t, t.TempDir()), dbserver.NewCertificates(t, t.TempDir())
 	certificate := must(tls.LoadX509KeyPair(own.Server, own.Server))(t)
 	url := "oracle://keelson@" + dbserver.MockOracle(t, &tls.Config{Certificates: []tls.Certificate{certificate}}) + "/shop?"

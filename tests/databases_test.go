@@ -100,6 +100,7 @@ func testBenchHasTheDatabase(t *testing.T, server *dbserver.Server) {
 }
 
 func TestDriversStayOutOfTheMainBinary(t *testing.T) {
+	t.Parallel()
 	drivers := map[string]string{
 		"postgres": "github.com/jackc/pgx", "mysql": "github.com/go-sql-driver/mysql",
 		"oracle": "github.com/sijms/go-ora", "mongodb": "go.mongodb.org/mongo-driver",
@@ -144,11 +145,13 @@ func testWrongPassword(t *testing.T, server *dbserver.Server) {
 }
 
 func TestStandaloneMongoDBIsToldSo(t *testing.T) {
+	t.Parallel()
 	server := dbserver.For(t, dbserver.StandaloneMongoDB)
 	refusesToStart(t, onDatabase(t, harness.NewNode(t), "mongodb", server.URL()), "standalone", "--replSet")
 }
 
 func TestANewNodeDoesNotStartWithoutItsDatabase(t *testing.T) {
+	t.Parallel()
 	for _, engine := range []string{"postgres", "mysql", "mongodb", "oracle"} {
 		node := onDatabase(t, harness.NewNode(t), engine, engine+"://keelson:"+dbSecret+"@"+harness.FreeAddress()+"/shop")
 		node.Settings = "config.raft.db.options.timeout: 1s"

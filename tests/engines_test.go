@@ -132,6 +132,7 @@ func TestMixedEnginesEndAlikeDespitePluginKills(t *testing.T) {
 }
 
 func TestOneDataFolderThroughEveryEngine(t *testing.T) {
+	t.Parallel()
 	harness.NeedRocksDB(t)
 	node := harness.NewNode(t)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -187,6 +188,7 @@ func TestAHungPluginIsReplacedWhileReadsGoOn(t *testing.T) {
 }
 
 func TestTheSmallestCapacityBindsTheWholeCluster(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "")
 	cluster.Nodes[2].Settings = "config.raft.db: {type: ristretto, options: {capacity: 64KiB}}"
 	client := cluster.Start().Nodes[0].Client()

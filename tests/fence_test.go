@@ -58,6 +58,7 @@ func restartTogether(t *testing.T, nodes ...*harness.Node) {
 const patientElections = "server.raft.election-timeout-ms: 2000"
 
 func TestRecoverAfterQuorumIsLostForGood(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	survivor, lost := cluster.Nodes[0], cluster.Nodes[1:]
 	must(survivor.Client().Put(t.Context(), "shop/prod", "n: 1"))(t)
@@ -106,6 +107,7 @@ func TestRecoverAfterQuorumIsLostForGood(t *testing.T) {
 }
 
 func TestAClusterThatKeptItsQuorumRaisesAnAlarmAndCarriesOn(t *testing.T) {
+	t.Parallel()
 	leader, followers := harness.NewCluster(t, 3, patientElections).Start().Roles()
 	recovered := followers[0]
 	recovered.Stop()
@@ -118,6 +120,7 @@ func TestAClusterThatKeptItsQuorumRaisesAnAlarmAndCarriesOn(t *testing.T) {
 }
 
 func TestACopyOfAVoterThatLivedOnIsADrill(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	original, others := cluster.Nodes[0], cluster.Nodes[1:]
 	original.Stop()
@@ -161,6 +164,7 @@ func TestACopyOfAVoterThatLivedOnIsADrill(t *testing.T) {
 }
 
 func TestNoDrillStopsProduction(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	first, second, third := cluster.Nodes[0], cluster.Nodes[1], cluster.Nodes[2]
 	replica := join(t, first, "--non-voter")
@@ -195,6 +199,7 @@ func TestNoDrillStopsProduction(t *testing.T) {
 }
 
 func TestAnEmptiedMemberThatFoundedAClusterStopsWhenItsPeersCall(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	emptied, peers := cluster.Nodes[0], cluster.Nodes[0].Peers
 	var acknowledged ledger
@@ -222,6 +227,7 @@ func TestAnEmptiedMemberThatFoundedAClusterStopsWhenItsPeersCall(t *testing.T) {
 }
 
 func TestAnEmptiedLoneVoterStopsWhenItsReplicaCalls(t *testing.T) {
+	t.Parallel()
 	voter := harness.NewNode(t).Start().AwaitHealthy()
 	replica := join(t, voter, "--non-voter")
 	replica.Kill()

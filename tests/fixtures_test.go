@@ -72,6 +72,7 @@ func checkFixture(t *testing.T, node *harness.Node) {
 }
 
 func TestFixturesOfEveryFormatOpen(t *testing.T) {
+	t.Parallel()
 	if *writeFixture != "" {
 		storeFixture(t, *writeFixture)
 	}

@@ -25,6 +25,7 @@ func awaitReason(t *testing.T, node *harness.Node, parts ...string) {
 }
 
 func TestHealthGivesEachNodesReason(t *testing.T) {
+	t.Parallel()
 	https := httptest.NewTLSServer(http.NotFoundHandler())
 	defer https.Close()
 	address := https.Listener.Addr().String()

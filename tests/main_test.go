@@ -13,6 +13,7 @@ import (
 	"github.com/keelson-config/keelson/sdk"
 )
 
+// Tests run in parallel, except those that load the machine, or that count its goroutines or a cluster's elections.
 func TestMain(m *testing.M) { harness.Main(m) }
 
 // must is for calls that are a test's means rather than its subject: must(call())(t).

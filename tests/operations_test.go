@@ -40,6 +40,7 @@ func wipe(t *testing.T, node *harness.Node) {
 }
 
 func TestGrowingAndShrinkingACluster(t *testing.T) {
+	t.Parallel()
 	first := harness.NewNode(t).Start().AwaitHealthy()
 	var acknowledged ledger
 	acknowledged.writeMany(t, first.Client(), 5)
@@ -78,6 +79,7 @@ func TestGrowingAndShrinkingACluster(t *testing.T) {
 }
 
 func TestAWipedFounderWithoutPeersStartsNoSecondCluster(t *testing.T) {
+	t.Parallel()
 	founder := harness.NewNode(t).Start().AwaitHealthy()
 	others := []*harness.Node{join(t, founder), join(t, founder)}
 	var acknowledged ledger
@@ -107,6 +109,7 @@ func TestAWipedFounderWithoutPeersStartsNoSecondCluster(t *testing.T) {
 }
 
 func TestSeataChangesTheVoters(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	a, b, c := cluster.Nodes[0], cluster.Nodes[1], cluster.Nodes[2]
 	d := join(t, a, "--non-voter")
@@ -128,6 +131,7 @@ func TestSeataChangesTheVoters(t *testing.T) {
 }
 
 func TestHostNamesAsPeers(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "")
 	for _, node := range cluster.Nodes {
 		node.Peers = strings.Split(strings.ReplaceAll(strings.Join(node.Peers, ","), "127.0.0.1", "localhost"), ",")
@@ -138,6 +142,7 @@ func TestHostNamesAsPeers(t *testing.T) {
 }
 
 func TestANodeOfAnotherClusterIsRefused(t *testing.T) {
+	t.Parallel()
 	ours, stranger := harness.NewNode(t).Start(), harness.NewNode(t).Start()
 	ours.AwaitHealthy()
 	stranger.AwaitHealthy().Stop()
@@ -172,6 +177,7 @@ func TestAKilledLeaderIsReplacedWithoutATimeOut(t *testing.T) {
 }
 
 func TestAPausedFollowerThatMissedTheLogWakesItsWatchers(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, eagerSnapshots).Start()
 	leader, followers := cluster.Roles()
 	client, cutOff := leader.Client(), followers[0]
@@ -197,6 +203,7 @@ func TestAPausedFollowerThatMissedTheLogWakesItsWatchers(t *testing.T) {
 }
 
 func TestBackupAndRestore(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	client, cli := node.Client(), node.CLI()
 	first := must(client.Put(t.Context(), "shop/prod", "n: 1", sdk.Message("the first")))(t)
@@ -263,6 +270,7 @@ func overwrite(t *testing.T, pattern, marker, replacement string) {
 }
 
 func TestADamagedLogIsReportedAndNeverServed(t *testing.T) {
+	t.Parallel()
 	for name, replacement := range map[string]string{"a changed value": "n: 666", "a lost tail": strings.Repeat("\x00", 4096)} {
 		t.Run(name, func(t *testing.T) {
 			node := harness.NewNode(t).Start().AwaitHealthy()
@@ -278,6 +286,7 @@ func TestADamagedLogIsReportedAndNeverServed(t *testing.T) {
 }
 
 func TestLosingPartOfTheRaftFolderDestroysNothing(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	var acknowledged ledger
 	acknowledged.writeMany(t, node.Client(), 3)
@@ -295,6 +304,7 @@ func TestLosingPartOfTheRaftFolderDestroysNothing(t *testing.T) {
 }
 
 func TestADamagedSnapshot(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t)
 	node.Settings = eagerSnapshots
 	var acknowledged ledger
@@ -325,6 +335,7 @@ func TestADamagedSnapshot(t *testing.T) {
 }
 
 func TestMetricsAndProfiles(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t)
 	node.Args, node.Settings = []string{"--engine", "plugin:leveldb"}, "keelson.limits.watches: 1"
 	must(node.Start().AwaitHealthy().Client().Put(t.Context(), "confidential/prod", "a: 1"))(t)
@@ -344,6 +355,7 @@ func TestMetricsAndProfiles(t *testing.T) {
 }
 
 func TestLivenessIsApartFromReadiness(t *testing.T) {
+	t.Parallel()
 	waiting := harness.NewCluster(t, 3, "").Nodes[0].Start()
 	waiting.AwaitLog("waiting for the other nodes")
 	equal(t, "statuses", []int{get(t, waiting, "/v1/health/live").Status, get(t, waiting, "/v1/health").Status}, []int{200, 503})

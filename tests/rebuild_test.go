@@ -24,6 +24,7 @@ func replaceFolder(t *testing.T, dir, with string) {
 }
 
 func TestALoneNodeWithoutItsRaftFolderRefusesToStartAndIsRebuilt(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		spoil func(t *testing.T, raftDir, older string)
 		says  string
@@ -75,6 +76,7 @@ func TestALoneNodeWithoutItsRaftFolderRefusesToStartAndIsRebuilt(t *testing.T) {
 }
 
 func TestARaftFolderFromBeforeARestoreIsRefused(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t)
 	node.Settings = "config.raft.db.dir: " + t.TempDir()
 	cli, raftDir := node.Start().AwaitHealthy().CLI(), filepath.Join(dataDirOf(node), "raft")
@@ -94,6 +96,7 @@ func TestARaftFolderFromBeforeARestoreIsRefused(t *testing.T) {
 }
 
 func TestRebuildKeepsWhatTheLogHasAfterTheEngine(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	cli, engineDir := node.CLI(), filepath.Join(dataDirOf(node), "engine")
 	must(node.Client().Put(t.Context(), "shop/early", "n: 123"))(t)
@@ -122,6 +125,7 @@ func TestRebuildKeepsWhatTheLogHasAfterTheEngine(t *testing.T) {
 }
 
 func TestMembersThatLostTheirRaftFoldersRejoinButNeverFoundACluster(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	var acknowledged ledger
 	acknowledged.writeMany(t, cluster.Client(), 3)

@@ -68,7 +68,8 @@ func (d desk) awaitFile(t *testing.T, name, want string) {
 	})
 }
 
-// awaitClient waits until the document's one client is listed as "CONNECTED VERSION STATUS REPORTED-VERSION REASON" begins.
+// awaitClient waits until the document's one client is listed as "CONNECTED VERSION STATUS
+// REPORTED-VERSION REASON" begins.
 func (d desk) awaitClient(t *testing.T, doc string, want ...any) {
 	t.Helper()
 	harness.Eventually(t, fmt.Sprint("the client to be listed as ", want), func() error {

@@ -14,6 +14,7 @@ import (
 )
 
 func TestARevokedTokenDoesNotWriteThroughAPausedFollower(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	for range 3 {
 		leader, followers := cluster.Roles()

@@ -36,6 +36,7 @@ func (b *background) end(t *testing.T, signal os.Signal) *os.ProcessState {
 }
 
 func TestProgramsWithoutAnSDK(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	admin, environment := node.Client(), node.CLI().Env
 	for _, c := range []struct {

@@ -255,6 +255,7 @@ func TestClientStartsFromItsCacheAndLeavesNothingRunning(t *testing.T) {
 }
 
 func TestSDKErrorsSayWhatToChange(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	admin := node.Client()
 	must(admin.Put(t.Context(), "shop/prod.yaml", "db: {read-timeout: 30, pools: {main: {max_idle: many}}}"))(t)

@@ -20,7 +20,8 @@ import (
 
 const (
 	seataDoc = "default/seata.properties"
-	// spinning is more requests in a second than a client makes unless it is in a loop. A slow machine only lowers the count.
+	// spinning is more requests in a second than a client makes unless it is in a loop.
+	// A slow machine only lowers the count.
 	spinning = 60
 )
 
@@ -176,6 +177,7 @@ func TestManySeataClientsStartAtOnce(t *testing.T) {
 
 // The tests above mean something only if the client notices a server that would harm the real one.
 func TestTheSeataTestClientNoticesHarm(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/api/v1/auth/login":

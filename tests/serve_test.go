@@ -39,6 +39,7 @@ func exists(path string) bool {
 }
 
 func TestFirstStartOfALoneNode(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t)
 	node.Env = []string{"KEELSON_ADMIN_PASSWORD=", "KEELSON_CLUSTER_SECRET="}
 	node.StartWith("serve", "--listen", node.HTTP).AwaitLog("Then try")
@@ -73,6 +74,7 @@ func TestFirstStartOfALoneNode(t *testing.T) {
 }
 
 func TestSeataStyleSettingsAndTheInitialFile(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "")
 	settings := strings.Replace(string(must(os.ReadFile("testdata/seata-style.yml"))(t)), "PEERS", strings.Join(cluster.Nodes[0].Peers, ", "), 1)
 	const initial = "# first values\nstore {\n  mode = \"raft\"\n  retries = 3\n}\n"
@@ -101,6 +103,7 @@ func TestSeataStyleSettingsAndTheInitialFile(t *testing.T) {
 }
 
 func TestTuningSettingsTakeEffect(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t)
 	precious := node.WriteFile("store/precious.txt", "mine")
 	node.Settings = `
@@ -122,6 +125,7 @@ seata:
 }
 
 func TestRefusedStarts(t *testing.T) {
+	t.Parallel()
 	taken := must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	defer taken.Close()
 	for name, c := range map[string]struct {
@@ -155,6 +159,7 @@ func TestRefusedStarts(t *testing.T) {
 }
 
 func TestRefusedFirstStartsCanBeMended(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t)
 	node.Peers, node.Env = []string{node.Raft}, []string{"KEELSON_ADMIN_PASSWORD="}
 	equal(t, "without a password", node.Start().AwaitExit(), 1)
@@ -169,6 +174,7 @@ func TestRefusedFirstStartsCanBeMended(t *testing.T) {
 }
 
 func TestALockedDataFolder(t *testing.T) {
+	t.Parallel()
 	first := harness.NewNode(t).Start().AwaitHealthy()
 	var acknowledged ledger
 	acknowledged.writeMany(t, first.Client(), 1)
@@ -182,6 +188,7 @@ func TestALockedDataFolder(t *testing.T) {
 }
 
 func TestDamagedOrForeignEngineIsRebuilt(t *testing.T) {
+	t.Parallel()
 	node, other := harness.NewNode(t), harness.NewNode(t)
 	node.Settings = eagerSnapshots
 	var acknowledged ledger
@@ -219,6 +226,7 @@ func openStream(t *testing.T, node *harness.Node, query string) io.Reader {
 }
 
 func TestAStopReleasesWatches(t *testing.T) {
+	t.Parallel()
 	node := harness.NewNode(t).Start().AwaitHealthy()
 	stream := openStream(t, node, "doc=a/b")
 	node.Stop()

@@ -30,7 +30,8 @@ func awaitMention(t *testing.T, text func() string, wanted string) {
 	})
 }
 
-// recoverCopy makes a stopped node's data that of a new cluster, on a node whose Raft address the old one does not know.
+// recoverCopy makes a stopped node's data that of a new cluster, on a node whose Raft address the
+// old one does not know.
 func recoverCopy(t *testing.T, old, next *harness.Node) {
 	dataDir := filepath.Join(next.Dir, "data")
 	must(0, os.CopyFS(dataDir, os.DirFS(filepath.Join(old.Dir, "data"))))(t)
@@ -38,6 +39,7 @@ func recoverCopy(t *testing.T, old, next *harness.Node) {
 }
 
 func TestCommandsPassAStrayNode(t *testing.T) {
+	t.Parallel()
 	node, stray := harness.NewNode(t).Start(), harness.NewNode(t)
 	stray.Env = []string{"KEELSON_ADMIN_PASSWORD=the stray node's own"}
 	stray.Start().AwaitHealthy()
@@ -53,6 +55,7 @@ func TestCommandsPassAStrayNode(t *testing.T) {
 }
 
 func TestClientsDoNotReturnToAReplacedCluster(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name     string
 		restores bool
@@ -129,6 +132,7 @@ func testReplacedCluster(t *testing.T, oldProgram string, restores bool) {
 }
 
 func TestACacheOfTheOldClusterGivesWayWhileItsNodesHang(t *testing.T) {
+	t.Parallel()
 	old, next := harness.NewNode(t).Start().AwaitHealthy(), harness.NewNode(t)
 	cli := old.CLI()
 	run := func() string {
@@ -144,6 +148,7 @@ func TestACacheOfTheOldClusterGivesWayWhileItsNodesHang(t *testing.T) {
 }
 
 func TestAClientLeavesItsClusterOnlyOnceThatHasLostItsQuorum(t *testing.T) {
+	t.Parallel()
 	cluster, drill := harness.NewCluster(t, 3, "").Start(), harness.NewNode(t)
 	admin, last := cluster.Client(), cluster.Nodes[2]
 	must(admin.Put(t.Context(), "shop/prod", "from: first"))(t)
@@ -172,6 +177,7 @@ func TestAClientLeavesItsClusterOnlyOnceThatHasLostItsQuorum(t *testing.T) {
 
 // In the middle of an upgrade, some nodes of a client's own cluster do not name it, just like those of a replaced one.
 func TestAClientOfARestoredClusterUsesItsNodesOfThePreviousRelease(t *testing.T) {
+	t.Parallel()
 	previous := harness.BinaryAt(t, harness.PreviousRelease)
 	upgraded, behind := harness.NewNode(t), harness.NewNode(t)
 	startPrevious := func(node *harness.Node, args ...string) {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestChangingTheClusterSecret(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "").Start()
 	var acknowledged ledger
 	acknowledged.writeMany(t, cluster.Client(), 3)
@@ -29,6 +30,7 @@ func TestChangingTheClusterSecret(t *testing.T) {
 }
 
 func TestALoneNodeGrowsIntoACluster(t *testing.T) {
+	t.Parallel()
 	cluster := harness.NewCluster(t, 3, "")
 	lone := cluster.Nodes[0]
 	lone.Env = []string{"KEELSON_CLUSTER_SECRET="}
@@ -41,6 +43,7 @@ func TestALoneNodeGrowsIntoACluster(t *testing.T) {
 }
 
 func TestABackupThroughStandardStreams(t *testing.T) {
+	t.Parallel()
 	cli, restored := harness.NewNode(t).Start().AwaitHealthy().CLI(), harness.NewNode(t)
 	cli.Run("set", "shop/prod", "a", "1")
 	mentions(t, cli.Fail("backup", "absent/all.backup"), "the folder absent")

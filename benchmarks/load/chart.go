@@ -74,7 +74,8 @@ func (r *report) rowCharts() (all []bars) {
 			file := notInFileNames.ReplaceAllString(strings.ToLower(kind+" "+one.Unit), "-")
 			i, all = len(all), append(all, bars{file: file, title: title, series: make([][]float64, 1)})
 		}
-		all[i].labels, all[i].series[0] = append(all[i].labels, one.Case+", "+one.System), append(all[i].series[0], one.Median)
+		all[i].labels, all[i].series[0] = append(all[i].labels,
+			one.Case+", "+one.System), append(all[i].series[0], one.Median)
 	}
 	return slices.DeleteFunc(all, func(chart bars) bool { return len(chart.labels) < 2 })
 }
@@ -98,16 +99,21 @@ func (b bars) draw() ([]byte, error) {
 	for _, values := range b.series {
 		slices.Reverse(values)
 		longest = max(longest, slices.Max(values))
-		list = append(list, charts.BarSeries{Values: values, Label: charts.SeriesLabel{Show: new(true), ValueFormatter: b.caption}})
+		list = append(list,
+			charts.BarSeries{Values: values, Label: charts.SeriesLabel{Show: new(true), ValueFormatter: b.caption}})
 	}
 	options := charts.NewBarChartOptionWithSeries(list)
 	options.Horizontal, options.SeriesLabelPosition = true, charts.PositionRight
-	options.Theme = options.Theme.WithSeriesColors([]charts.Color{charts.ParseColor("#2563a8"), charts.ParseColor("#bbbbbb")})
+	options.Theme = options.Theme.WithSeriesColors([]charts.Color{
+		charts.ParseColor("#2563a8"), charts.ParseColor("#bbbbbb"),
+	})
 	options.Title = charts.TitleOption{Text: b.title}
 	options.Legend = charts.LegendOption{SeriesNames: b.legend, Offset: charts.OffsetRight}
 	options.CategoryAxis = charts.CategoryAxisOption{Labels: b.labels, LabelCount: len(b.labels)}
 	options.ValueAxis = []charts.ValueAxisOption{{Show: new(false), Min: new(0.0), Max: new(1.2 * max(longest, 0.01))}}
-	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: 1040, Height: 80 + len(b.labels)*(14+16*len(b.series))})
+	painter := charts.NewPainter(charts.PainterOptions{
+		OutputFormat: charts.ChartOutputSVG, Width: 1040, Height: 80 + len(b.labels)*(14+16*len(b.series)),
+	})
 	if err := painter.BarChart(options); err != nil {
 		return nil, fmt.Errorf("drawing %s: %w", b.title, err)
 	}

@@ -24,7 +24,8 @@ import (
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
 )
 
-// ballast spaces out this program's garbage collections, which gRPC's clients would otherwise pay for dearly. It is never touched.
+// ballast spaces out this program's garbage collections, which gRPC's clients would otherwise pay for dearly.
+// It is never touched.
 const ballast = 64 << 20
 
 func main() {
@@ -63,9 +64,11 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 	flags.BoolVar(&o.rollout, "rollout", false, "also measure each engine with a rollout in progress")
 	flags.StringVar(&o.keelson.Settings, "settings", "", "`text` of a settings file for every node")
 	flags.StringVar(&o.etcd.Program, "etcd", "", "etcd's `program`, to measure it too and check the targets")
-	flags.IntVar(&o.etcd.Connections, "etcd-connections", 1, "gRPC connections to each etcd node, which its clients share")
+	flags.IntVar(&o.etcd.Connections, "etcd-connections", 1,
+		"gRPC connections to each etcd node, which its clients share")
 	choose(&o.peers, "peers", peerNames, append([]string{noPeers}, peerNames...))
-	flags.StringVar(&o.peerDir, "peer-dir", "", "`folder` that fetch-peers.sh installed into, to measure the peers in it")
+	flags.StringVar(&o.peerDir, "peer-dir", "",
+		"`folder` that fetch-peers.sh installed into, to measure the peers in it")
 	choose(&o.plan.Kinds, "workloads", workload.DefaultKinds, append([]string{"compared", "own"}, workload.Kinds...))
 	choose(&o.plan.Targets, "targets", workload.Targets[:1], workload.Targets)
 	choose(&o.plan.WriteFormats, "write-formats", workload.WriteFormats[:1], workload.WriteFormats)
@@ -75,10 +78,12 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 	flags.IntSliceVar(&o.plan.EditClients, "edit-clients", []int{1, 64}, "numbers of clients that edit")
 	flags.IntVar(&o.plan.Documents, "documents", 1000, "documents that the writes are spread over")
 	flags.IntVar(&o.plan.Watchers, "watchers", 5000, "watcher connections in fan-out")
-	flags.IntVar(&o.plan.IdleWatchers, "idle-watchers", 20_000, "streams in idle-watchers, if the limit on open files allows")
+	flags.IntVar(&o.plan.IdleWatchers, "idle-watchers", 20_000,
+		"streams in idle-watchers, if the limit on open files allows")
 	flags.IntVar(&o.plan.ManyDocuments, "many-documents", 10_000, "documents that routes reads across, and busy holds")
 	flags.IntSliceVar(&o.plan.Sizes, "sizes", []int{10_000, 100_000}, "numbers of documents in scale")
-	flags.DurationVar(&o.plan.Rest, "rest", 10*time.Second, "time over which idle-watchers measures CPU; keep-alives are spread evenly over time")
+	flags.DurationVar(&o.plan.Rest, "rest", 10*time.Second,
+		"time over which idle-watchers measures CPU; keep-alives are spread evenly over time")
 	flags.IntVar(&o.plan.Runs, "runs", 3, "runs of each case on each system")
 	flags.IntVar(&o.plan.Kills, "kills", 5, "runs of failover on each system")
 	flags.IntVar(&o.plan.LongRuns, "long-runs", 1, "runs of scale and idle-watchers")
@@ -87,8 +92,10 @@ func parse(arguments []string, usage io.Writer) (o options, err error) {
 	flags.DurationVar(&o.plan.Duration, "duration", 4*time.Second, "measured time of a run")
 	flags.DurationVar(&o.plan.WarmUp, "warm-up", time.Second, "time under load before that")
 	flags.Uint64Var(&o.plan.Seed, "seed", 1, "seed of the content and the choice of documents")
-	flags.BoolVar(&o.plan.Pin, "pin", true, "for reads, give the servers one core and the load another, where there is taskset")
-	flags.StringVar(&o.keelson.Dir, "dir", "", "`folder` on the disk to measure (default: the system's temporary folder)")
+	flags.BoolVar(&o.plan.Pin, "pin", true,
+		"for reads, give the servers one core and the load another, where there is taskset")
+	flags.StringVar(&o.keelson.Dir, "dir", "",
+		"`folder` on the disk to measure (default: the system's temporary folder)")
 	flags.StringVar(&o.jsonFile, "json", "", "also write the figures, with every run's, to this `file`")
 	flags.StringVar(&o.chartDir, "charts", "", "also draw the figures, as SVG files in this `folder`")
 	flags.StringVar(&o.profileFile, "profile", "", "write this program's own CPU profile to this `file`")
@@ -133,7 +140,8 @@ func run(ctx context.Context, arguments []string, stdout, stderr io.Writer) erro
 		system := o.keelson
 		system.Engine = engine
 		systems, keelsons = append(systems, system), append(keelsons, system.Name())
-		if system.Rollout = o.rollout; o.rollout {
+		system.Rollout = o.rollout
+		if o.rollout {
 			systems, keelsons = append(systems, system), append(keelsons, system.Name())
 		}
 	}

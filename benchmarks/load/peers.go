@@ -33,7 +33,8 @@ func (o optional) Traits() workload.Traits {
 func (o options) findPeers() (found []workload.System, absent []string, err error) {
 	for _, name := range o.peers {
 		if name != noPeers && !slices.Contains(peerNames, name) {
-			return nil, nil, fmt.Errorf("%q is no peer; choose among %s, or %s", name, strings.Join(peerNames, ", "), noPeers)
+			return nil, nil, fmt.Errorf("%q is no peer; choose among %s, or %s",
+				name, strings.Join(peerNames, ", "), noPeers)
 		}
 	}
 	if o.etcd.Program != "" && slices.Contains(o.peers, o.etcd.Name()) {
@@ -61,5 +62,6 @@ func (o options) findPeers() (found []workload.System, absent []string, err erro
 }
 
 func absence(peers []string) string {
-	return fmt.Sprintf("Not installed, so not measured: %s. `make bench-peers` installs them.", strings.Join(peers, ", "))
+	return fmt.Sprintf("Not installed, so not measured: %s. `make bench-peers` installs them.",
+		strings.Join(peers, ", "))
 }

@@ -50,8 +50,11 @@ func newReport(plan workload.Plan) *report {
 	return &report{Machine: machine, Seed: plan.Seed, Seconds: plan.Duration.Seconds()}
 }
 
-// compare runs each case on the systems that can do it. A system that fails a case has no figure for it, and the rest goes on.
-func (r *report) compare(ctx context.Context, cases []workload.Case, systems []workload.System, out io.Writer) (err error) {
+// compare runs each case on the systems that can do it.
+// A system that fails a case has no figure for it, and the rest goes on.
+func (r *report) compare(
+	ctx context.Context, cases []workload.Case, systems []workload.System, out io.Writer,
+) (err error) {
 	shown := &progress{out: out, began: time.Now()}
 	for _, c := range cases {
 		for _, system := range systems {
@@ -59,8 +62,10 @@ func (r *report) compare(ctx context.Context, cases []workload.Case, systems []w
 		}
 	}
 	for _, c := range cases {
-		able := slices.DeleteFunc(slices.Clone(systems), func(system workload.System) bool { return c.RunsOn(system) == 0 })
-		if err = errors.Join(err, r.takeTurns(ctx, c, able, shown)); ctx.Err() != nil {
+		able := slices.DeleteFunc(slices.Clone(systems),
+			func(system workload.System) bool { return c.RunsOn(system) == 0 })
+		err = errors.Join(err, r.takeTurns(ctx, c, able, shown))
+		if ctx.Err() != nil {
 			return errors.Join(err, context.Cause(ctx))
 		}
 	}
@@ -86,7 +91,8 @@ func (r *report) takeTurns(ctx context.Context, c workload.Case, systems []workl
 				return nil
 			}
 			shown.end(samples, err)
-			if runs[i] = append(runs[i], samples); err != nil {
+			runs[i] = append(runs[i], samples)
+			if err != nil {
 				failures[i] = fmt.Errorf("%s, %s: %w", c.Name, systems[i].Name(), err)
 				r.Failures = append(r.Failures, failures[i].Error())
 			}
@@ -146,14 +152,17 @@ func median(sorted []float64) float64 { return (sorted[(len(sorted)-1)/2] + sort
 func (r *report) writeTable(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s; seed %d; runs of %vs\n\n", r.Machine, r.Seed, r.Seconds)
-	fmt.Fprintln(table, "CASE\tSYSTEM\tRUNS\tMEDIAN\tSPREAD\tP50 MS\tP99 MS\tCPU µS/OP\tLOAD µS/OP\tMB\tOF FIRST\tOF WRITE")
+	fmt.Fprintln(table,
+		"CASE\tSYSTEM\tRUNS\tMEDIAN\tSPREAD\tP50 MS\tP99 MS\tCPU µS/OP\tLOAD µS/OP\tMB\tOF FIRST\tOF WRITE")
 	for _, one := range r.Rows {
 		spread := "-"
 		if len(one.Runs) > 1 {
 			spread = fmt.Sprintf("%.0f%%", 100*one.Spread)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s %s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", one.Case, one.System, len(one.Runs), number(one.Median), one.Unit,
-			spread, figure(one.P50), figure(one.P99), figure(one.CPU), figure(one.LoadCPU), figure(one.Memory), figure(one.OfFirst), figure(one.OfWrite))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s %s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+			one.Case, one.System, len(one.Runs), number(one.Median), one.Unit,
+			spread, figure(one.P50), figure(one.P99), figure(one.CPU), figure(one.LoadCPU),
+			figure(one.Memory), figure(one.OfFirst), figure(one.OfWrite))
 	}
 	var notes []string
 	for _, one := range r.Rows {

@@ -69,7 +69,8 @@ func (r *report) bases(ours row, goal workload.Goal, etcd string) (found []float
 		system = ours.System
 	}
 	for _, one := range r.Rows {
-		if one.System == system && (slices.Contains(goal.Against, one.Case) || goal.Against == nil && one.Case == ours.Case) {
+		if one.System == system &&
+			(slices.Contains(goal.Against, one.Case) || goal.Against == nil && one.Case == ours.Case) {
 			value, _ := one.pick(goal.Measure)
 			found = append(found, value)
 		}
@@ -103,7 +104,8 @@ func (r *report) writeVerdicts(table io.Writer) {
 		if v.Met {
 			outcome = "met"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", v.Case, v.System, v.Unit, number(v.Ours), v.baseName(), figure(v.Base),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+			v.Case, v.System, v.Unit, number(v.Ours), v.baseName(), figure(v.Base),
 			figure(share(v.Ours, v.Base)), target, outcome)
 	}
 }

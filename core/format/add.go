@@ -14,7 +14,9 @@ func (d *Document) add(target Target, value *tree.Node) ([]syntax.Splice, error)
 	into, trail := d.partFor(target)
 	switch {
 	case into == nil && d.format.IsFlat():
-		return d.editor.(syntax.PartAdder).AddFirstPart(&tree.Node{Kind: tree.Map, Children: []*tree.Node{value.Named(key)}}), nil
+		return d.editor.(syntax.PartAdder).AddFirstPart(&tree.Node{
+			Kind: tree.Map, Children: []*tree.Node{value.Named(key)},
+		}), nil
 	case into == nil:
 		return d.editor.(syntax.PartAdder).AddFirstPart(nested(key, value)), nil
 	case d.format.IsFlat():
@@ -22,7 +24,8 @@ func (d *Document) add(target Target, value *tree.Node) ([]syntax.Splice, error)
 	}
 	for _, place := range trail {
 		if place.Key == key && !place.Node.IsScalar() {
-			return nil, d.body.Errorf(place.Node.Head, "the key %q holds a %s; set the keys in it, or edit the text", key, place.Node.Kind)
+			return nil, d.body.Errorf(place.Node.Head, "the key %q holds a %s; set the keys in it, or edit the text",
+				key, place.Node.Kind)
 		}
 		if len(place.Key) >= len(into.Key) && place.Key != key && canHold(place, key) {
 			into = place
@@ -95,7 +98,8 @@ func (d *Document) addInto(into *tree.Place, key string, value *tree.Node) ([]sy
 		}
 		// Beside a value or a dotted key of the same stem, the new key is dotted too.
 		child := nested(rest, value).Children[0]
-		if slices.ContainsFunc(n.Children, func(c *tree.Node) bool { return c.Name == child.Name || tree.IsUnder(c.Name, child.Name) }) {
+		if slices.ContainsFunc(n.Children,
+			func(c *tree.Node) bool { return c.Name == child.Name || tree.IsUnder(c.Name, child.Name) }) {
 			child = value.Named(rest)
 		}
 		return d.editor.Insert(into, child)
@@ -103,9 +107,11 @@ func (d *Document) addInto(into *tree.Place, key string, value *tree.Node) ([]sy
 	list := nested("list[0]"+rest[length:], value).Children[0]
 	switch {
 	case !isItem || list.Kind != tree.List || len(list.Children) == 0 || index < len(n.Children):
-		return nil, d.body.Errorf(n.Head, "the key %q does not fit the list that it is under; edit the text instead", key)
+		return nil, d.body.Errorf(n.Head,
+			"the key %q does not fit the list that it is under; edit the text instead", key)
 	case index > len(n.Children):
-		return nil, d.body.Errorf(n.Head, "the key %q would leave a gap in its list; the next index is %d", key, len(n.Children))
+		return nil, d.body.Errorf(n.Head, "the key %q would leave a gap in its list; the next index is %d",
+			key, len(n.Children))
 	case n.Kind == tree.Null:
 		return d.editor.Replace(into, list)
 	}

@@ -24,7 +24,7 @@ func (f Format) Content(text string) (string, error) {
 	return string(content), nil
 }
 
-// Size is the length of Content.
+// Size returns how many bytes Content would return, without decoding them.
 func (f Format) Size(text string) int {
 	if f != Binary {
 		return len(text)

@@ -14,7 +14,8 @@ import (
 )
 
 // CharsetCure ends the error for a text that is in another charset.
-const CharsetCure = "give a file that is not text the format binary; else save the file as UTF-8, or declare the charset that it is in"
+const CharsetCure = "give a file that is not text the format binary; " +
+	"else save the file as UTF-8, or declare the charset that it is in"
 
 // Decode converts raw to UTF-8. A byte-order mark decides, and is removed;
 // without one charset does, which defaults to UTF-8. Nothing is guessed, and
@@ -24,7 +25,8 @@ func Decode(raw []byte, charset string) (string, error) {
 	if charset != "" {
 		named, err := htmlindex.Get(charset)
 		if err != nil {
-			return "", syntax.Errorf("unknown charset %q; use a name such as utf-8, utf-16le, gbk or iso-8859-1", charset)
+			return "", syntax.Errorf("unknown charset %q; use a name such as utf-8, utf-16le, gbk or iso-8859-1",
+				charset)
 		}
 		if named != unicode.UTF8 {
 			declared = named

@@ -10,7 +10,8 @@ import (
 	"github.com/keelson-config/keelson/core/format/internal/tree"
 )
 
-// UnifiedDiff compares the lines of two texts, in time that does not grow with the number of changes. It is empty if they are the same.
+// UnifiedDiff compares the lines of two texts, in time that does not grow with the number of changes.
+// It is empty if they are the same.
 func UnifiedDiff(oldName, newName, old, text string) string {
 	// The first line repeats the names.
 	_, hunks, _ := bytes.Cut(diff.Diff(oldName, []byte(old), newName, []byte(text)), []byte("\n"))
@@ -22,7 +23,8 @@ func ContentDiff(oldName, newName string, oldFormat, newFormat Format, old, text
 	if oldFormat != Binary && newFormat != Binary || old == text {
 		return UnifiedDiff(oldName, newName, old, text)
 	}
-	return fmt.Sprintf("Binary content differs: %s has %d bytes, and %s has %d\n", oldName, oldFormat.Size(old), newName, newFormat.Size(text))
+	return fmt.Sprintf("Binary content differs: %s has %d bytes, and %s has %d\n",
+		oldName, oldFormat.Size(old), newName, newFormat.Size(text))
 }
 
 // ChangeKind says what happened to a key.

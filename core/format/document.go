@@ -77,7 +77,8 @@ func Parse(f Format, text string) (*Document, error) {
 		return nil, unknownFormat(string(f))
 	}
 	if at := strings.IndexByte(string(d.body), 0); at >= 0 {
-		return nil, d.body.Errorf(at, "the text has a zero byte, as UTF-16 without a byte-order mark does; %s", CharsetCure)
+		return nil, d.body.Errorf(at,
+			"the text has a zero byte, as UTF-16 without a byte-order mark does; %s", CharsetCure)
 	}
 	parsed, err := dialect.Parse(string(d.body))
 	if err != nil {

@@ -28,7 +28,7 @@ type Target struct {
 // another key is refused with an *Error.
 func (d *Document) Set(key, value string) (*Document, error) { return d.SetAt(Target{Key: key}, value) }
 
-// SetAt is Set with more say.
+// SetAt is like Set, but can also name a part, and force the value to be a string.
 func (d *Document) SetAt(target Target, value string) (*Document, error) {
 	if err := checkEntry(d.format, target.Key, value); err != nil {
 		return nil, err
@@ -39,7 +39,8 @@ func (d *Document) SetAt(target Target, value string) (*Document, error) {
 	}
 	if old := d.scope(target).find(target.Key); old != nil && old.IsScalar() {
 		next := target.successor(old, value)
-		if old.Kind != tree.Null && old.Value() == value && len(d.warnings) == 0 && (!target.AsString || old.Kind == String && old.Style != tree.Plain) {
+		if old.Kind != tree.Null && old.Value() == value && len(d.warnings) == 0 &&
+			(!target.AsString || old.Kind == String && old.Style != tree.Plain) {
 			return d, nil
 		}
 		if edited := d.setInPlace(target.Key, next); edited != nil {
@@ -83,7 +84,7 @@ func (d *Document) setByParsing(target Target, value string) (*Document, error) 
 // would change another key, as by renumbering a list, is refused with an *Error.
 func (d *Document) Delete(key string) (*Document, error) { return d.DeleteAt(Target{Key: key}) }
 
-// DeleteAt is Delete with more say.
+// DeleteAt is like Delete, but can also name a part.
 func (d *Document) DeleteAt(target Target) (*Document, error) {
 	d, err := d.editable()
 	if err == nil {
@@ -100,11 +101,13 @@ func (d *Document) DeleteAt(target Target) (*Document, error) {
 		switch {
 		case len(place.Node.Children) > 0:
 			if !isLeaf {
-				return nil, d.body.Errorf(place.Node.Head, "the key %q holds a %s; delete the keys in it, or edit the text", key, place.Node.Kind)
+				return nil, d.body.Errorf(place.Node.Head,
+					"the key %q holds a %s; delete the keys in it, or edit the text", key, place.Node.Kind)
 			}
 			continue
 		case place.Parent.Node.Kind == tree.List && place.Node != siblings[len(siblings)-1]:
-			return nil, d.body.Errorf(place.Node.Head, "deleting %q would renumber the items after it; edit the text instead", key)
+			return nil, d.body.Errorf(place.Node.Head,
+				"deleting %q would renumber the items after it; edit the text instead", key)
 		}
 		removal, err := d.editor.Remove(place)
 		if err != nil {
@@ -126,7 +129,8 @@ func (d *Document) resolve(target Target) (Target, error) {
 	}
 	if target.Part != 0 {
 		if p := d.parts[target.Part-1]; p.condition() != "" && p.conditionKeys()[target.Key] {
-			return target, syntax.Errorf("the key %q is the condition of part %d; edit the text instead", target.Key, target.Part)
+			return target, syntax.Errorf("the key %q is the condition of part %d; edit the text instead",
+				target.Key, target.Part)
 		}
 		return target, nil
 	}
@@ -215,7 +219,8 @@ func FromEntries(f Format, entries []Entry) (string, error) {
 func checkEntry(f Format, key, value string) error {
 	switch {
 	case f == Text || f == Binary:
-		return syntax.Errorf("a %s document has no keys; write the whole text, or store it in another format", f.Title())
+		return syntax.Errorf("a %s document has no keys; write the whole text, or store it in another format",
+			f.Title())
 	case dialects[f] == nil:
 		return unknownFormat(string(f))
 	case !utf8.ValidString(key) || !utf8.ValidString(value):

@@ -141,7 +141,8 @@ func Named(name string) (Format, error) {
 	}
 }
 
-// Advice is for a text that does not parse in the format that a name has chosen for it. It says so, and how to choose another.
+// Advice is for a text that does not parse in the format that a name has chosen for it.
+// It says so, and how to choose another.
 func Advice(name string) string {
 	reason := "a name without a suffix means YAML"
 	if f, ok := BySuffix(name); ok {

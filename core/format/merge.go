@@ -39,11 +39,13 @@ func merge(inputs []Input, profiles []string, blankIsNull bool) (*Merged, error)
 	for _, input := range inputs {
 		d := input.Document
 		if !d.format.HasKeys() {
-			return nil, syntax.Errorf("%s is %s, which has no keys to merge; store it in another format", input.Name, d.format.Title())
+			return nil, syntax.Errorf("%s is %s, which has no keys to merge; store it in another format",
+				input.Name, d.format.Title())
 		}
 		if root := d.parts[0].root; root.Kind == List {
 			if len(inputs) > 1 {
-				return nil, syntax.Errorf("%s is a list, which cannot merge with other documents; put it under a key", input.Name)
+				return nil, syntax.Errorf("%s is a list, which cannot merge with other documents; put it under a key",
+					input.Name)
 			}
 			v.root = root
 		}
@@ -56,9 +58,9 @@ func merge(inputs []Input, profiles []string, blankIsNull bool) (*Merged, error)
 	if v.root == nil {
 		merged := tree.Overlay(v.layers)
 		for i, winner := range merged.Winners {
-			if fate := merged.Fates[winner]; fate.IsHeading {
-				merged.Leaves[i].Node = &tree.Node{Kind: merged.Headings[fate.Key]}
-			} else if deletes(fate) {
+			if outcome := merged.Outcomes[winner]; outcome.IsHeading {
+				merged.Leaves[i].Node = &tree.Node{Kind: merged.Headings[outcome.Key]}
+			} else if deletes(outcome) {
 				merged.Leaves[i].Node = nil
 			}
 		}
@@ -68,8 +70,8 @@ func merge(inputs []Input, profiles []string, blankIsNull bool) (*Merged, error)
 }
 
 // deletes is false within a list, which is one value and keeps its nulls, and for a null whose tag gives it a meaning.
-func deletes(fate tree.Fate) bool {
-	return fate.Node.Kind == Null && fate.Node.Tag == "" && !fate.IsHeading && !fate.InList()
+func deletes(outcome tree.Outcome) bool {
+	return outcome.Node.Kind == Null && outcome.Node.Tag == "" && !outcome.IsHeading && !outcome.InList()
 }
 
 // Tree returns the merged values.
@@ -97,23 +99,23 @@ func (v *Merged) Explain() []Origin {
 	var origins []Origin
 	index := make(map[string]int)
 	merged := tree.Overlay(v.layers)
-	for _, fate := range merged.Fates {
-		_, stands := merged.Headings[fate.Key]
-		if !fate.Node.IsScalar() || fate.IsHeading && !stands {
+	for _, outcome := range merged.Outcomes {
+		_, stands := merged.Headings[outcome.Key]
+		if !outcome.Node.IsScalar() || outcome.IsHeading && !stands {
 			continue
 		}
-		at, ok := index[fate.Key]
+		at, ok := index[outcome.Key]
 		if !ok {
-			at, index[fate.Key] = len(origins), len(origins)
-			origins = append(origins, Origin{Key: fate.Key})
+			at, index[outcome.Key] = len(origins), len(origins)
+			origins = append(origins, Origin{Key: outcome.Key})
 		}
 		origin := &origins[at]
-		if fate.By < 0 {
-			origin.Input, origin.Value, origin.Removed = v.names[fate.Layer], fate.Node.Value(), deletes(fate)
+		if outcome.By < 0 {
+			origin.Input, origin.Value, origin.Removed = v.names[outcome.Layer], outcome.Node.Value(), deletes(outcome)
 			continue
 		}
-		origin.Input, origin.Removed = v.names[fate.By], true
-		origin.Overrode = append(origin.Overrode, Override{v.names[fate.Layer], fate.Node.Value()})
+		origin.Input, origin.Removed = v.names[outcome.By], true
+		origin.Overrode = append(origin.Overrode, Override{v.names[outcome.Layer], outcome.Node.Value()})
 	}
 	return origins
 }

@@ -5,7 +5,8 @@ import (
 	"hash/maphash"
 )
 
-// PartChange is a difference in one flat key of one part. That is the part of the later document or, if it has gone, of the earlier.
+// PartChange is a difference in one flat key of one part.
+// That is the part of the later document or, if it has gone, of the earlier.
 type PartChange struct {
 	Part
 	Change
@@ -36,17 +37,17 @@ func DiffParts(before, after *Document) (changes []PartChange) {
 	return changes
 }
 
-// partPrint is enough to recognise a part in another version.
-type partPrint struct {
+// fingerprint is enough to recognise a part in another version of its document.
+type fingerprint struct {
 	// identity is the condition and, for a Kubernetes object, its kind and name.
 	identity [4]string
 	content  uint64
 }
 
-var printSeed = maphash.MakeSeed()
+var fingerprintSeed = maphash.MakeSeed()
 
-func (d *Document) prints() []partPrint {
-	prints := make([]partPrint, len(d.parts))
+func (d *Document) fingerprints() []fingerprint {
+	prints := make([]fingerprint, len(d.parts))
 	for i, view := range d.flatParts() {
 		prints[i].identity[0] = d.parts[i].condition()
 		if kind, isObject := view.get("kind"); isObject {
@@ -55,18 +56,19 @@ func (d *Document) prints() []partPrint {
 			prints[i].identity = [4]string{d.parts[i].condition(), kind, name, namespace}
 		}
 		for _, entry := range entriesOf(view.leaves) {
-			prints[i].content += maphash.Comparable(printSeed, entry)
+			prints[i].content += maphash.Comparable(fingerprintSeed, entry)
 		}
 	}
 	return prints
 }
 
-// pairParts says which parts of two versions are the same part. It keeps their order, since that decides which value wins.
+// pairParts says which parts of two versions are the same part.
+// It keeps their order, since that decides which value wins.
 func pairParts(before, after *Document) (pairs [][2]int) {
 	if len(before.parts) == 1 && len(after.parts) == 1 && before.parts[0].condition() == after.parts[0].condition() {
 		return [][2]int{{0, 0}}
 	}
-	old, next := before.prints(), after.prints()
+	old, next := before.fingerprints(), after.fingerprints()
 	head, tail := 0, 0
 	for ; head < min(len(old), len(next)) && old[head] == next[head]; head++ {
 		pairs = append(pairs, [2]int{head, head})
@@ -84,7 +86,7 @@ func pairParts(before, after *Document) (pairs [][2]int) {
 }
 
 // align finds a longest common subsequence by identity, in which an unchanged part counts double.
-func align(old, next []partPrint) (pairs [][2]int) {
+func align(old, next []fingerprint) (pairs [][2]int) {
 	likeness := func(i, j int) int32 {
 		switch {
 		case old[i] == next[j]:

@@ -65,7 +65,8 @@ func (d *Document) readParts(roots []*tree.Node) error {
 	d.parts = make([]part, len(roots))
 	for i, root := range roots {
 		if len(roots) > 1 && root.Kind == tree.List {
-			return d.body.Errorf(root.Start, "a list cannot merge with the other parts of the document; put it under a key")
+			return d.body.Errorf(root.Start,
+				"a list cannot merge with the other parts of the document; put it under a key")
 		}
 		d.parts[i] = part{root: root, settings: profile.Settings(root)}
 		if len(d.parts[i].settings) > 0 && (d.format == YAML || d.format == Properties) {
@@ -83,23 +84,30 @@ func (d *Document) readCondition(p *part) {
 	p.platform = values[profile.Key{Name: profile.OnPlatform}].Text
 	condition, found := values[profile.Key{Name: profile.OnProfile}]
 	d.newSyntax = d.newSyntax || found && condition.Text == ""
-	if legacy := values[profile.Key{Name: profile.Legacy}]; condition.Text == "" && legacy.Text != "" && len(d.parts) > 1 {
+	legacy := values[profile.Key{Name: profile.Legacy}]
+	if condition.Text == "" &&
+		legacy.Text != "" && len(d.parts) > 1 {
 		condition, p.legacy = legacy, true
-		d.warnAt(legacy.At, profile.Legacy+" is read as "+profile.OnProfile+"; write that, since Spring Boot itself refuses the old name")
+		d.warnAt(legacy.At, profile.Legacy+" is read as "+profile.OnProfile+
+			"; write that, since Spring Boot itself refuses the old name")
 	}
 	if condition.Text == "" {
 		return
 	}
 	when, ok := profile.Parse(condition.Text)
-	tagged := slices.ContainsFunc(p.settings, func(s profile.Setting) bool { return s.IsCondition() && s.Node.Tag != "" })
+	tagged := slices.ContainsFunc(p.settings,
+		func(s profile.Setting) bool { return s.IsCondition() && s.Node.Tag != "" })
 	switch {
 	case !ok || tagged:
 		when = func([]string) bool { return false }
-		d.refuseAt(condition.At, profile.OnProfile+" takes profile names joined by commas, !, & or |; use parentheses to mix & with |, and quotes around a !")
+		d.refuseAt(condition.At, profile.OnProfile+" takes profile names joined by commas, !, & or |; "+
+			"use parentheses to mix & with |, and quotes around a !")
 	case strings.Contains(condition.Text, "${"):
-		d.refuseAt(condition.At, "no placeholder is filled in within "+profile.OnProfile+"; name the profiles themselves")
+		d.refuseAt(condition.At,
+			"no placeholder is filled in within "+profile.OnProfile+"; name the profiles themselves")
 	case strayPunctuation.MatchString(condition.Text):
-		d.refuseAt(condition.At, "no profile has such a name; in "+profile.OnProfile+", remove the quotes, brackets or full stop")
+		d.refuseAt(condition.At,
+			"no profile has such a name; in "+profile.OnProfile+", remove the quotes, brackets or full stop")
 	}
 	p.when, p.expression = when, condition.Text
 }

@@ -93,8 +93,10 @@ func ActiveProfiles(inputs []Input, asked []string) []string {
 // Heeds reports whether one of the asked-for profiles decides if some part of the inputs counts.
 func Heeds(inputs []Input, name string, asked []string) bool {
 	with := ActiveProfiles(inputs, asked)
-	without := ActiveProfiles(inputs, slices.DeleteFunc(slices.Clone(asked), func(other string) bool { return other == name }))
+	without := ActiveProfiles(inputs,
+		slices.DeleteFunc(slices.Clone(asked), func(other string) bool { return other == name }))
 	return slices.ContainsFunc(inputs, func(input Input) bool {
-		return slices.ContainsFunc(input.Document.parts, func(p part) bool { return p.matches(with) != p.matches(without) })
+		return slices.ContainsFunc(input.Document.parts,
+			func(p part) bool { return p.matches(with) != p.matches(without) })
 	})
 }

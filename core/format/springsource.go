@@ -82,7 +82,9 @@ func springValue(n *tree.Node) *tree.Node {
 		return stringNode("")
 	}
 	if n.Style == tree.Plain && strings.Index(n.Text, "_") > 0 {
-		if digits := strings.ReplaceAll(n.Text, "_", ""); tree.PlainKind(digits) == Number && !strings.ContainsAny(digits, "eE") {
+		digits := strings.ReplaceAll(n.Text, "_", "")
+		if tree.PlainKind(digits) == Number &&
+			!strings.ContainsAny(digits, "eE") {
 			return &tree.Node{Kind: Number, Text: digits}
 		}
 	}

@@ -27,11 +27,13 @@ func (n Node) renderVariables(o Output) (string, error) {
 	var out strings.Builder
 	for _, variable := range variables {
 		if !names.MatchString(variable.Name) {
-			return "", syntax.Errorf("the format %s cannot hold a variable named %q; rename the key, or use keelson run", o, variable.Name)
+			return "", syntax.Errorf("the format %s cannot hold a variable named %q; "+
+				"rename the key, or use keelson run", o, variable.Name)
 		}
 		value, obstacle := o.spell(variable)
 		if obstacle != "" {
-			return "", syntax.Errorf("the format %s cannot hold the value of %q, %s; use the format env or keelson run, or encode the value as base64", o, variable.Key, obstacle)
+			return "", syntax.Errorf("the format %s cannot hold the value of %q, %s; "+
+				"use the format env or keelson run, or encode the value as base64", o, variable.Key, obstacle)
 		}
 		out.WriteString(variable.Name + "=" + value + "\n")
 	}

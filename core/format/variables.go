@@ -40,7 +40,8 @@ type Variable struct {
 }
 
 // Variables lists the scalars of n as environment variables. A key of a dotenv document is its own name, and the
-// others follow the Naming. It is an *Error if two keys make one name, or if a key or a value cannot be in an environment.
+// others follow the Naming.
+// It is an *Error if two keys make one name, or if a key or a value cannot be in an environment.
 func (n Node) Variables() ([]Variable, error) {
 	leaves := leavesOf(n.keyed())
 	variables, keys := make([]Variable, 0, len(leaves)), make(map[string]string, len(leaves))
@@ -54,10 +55,12 @@ func (n Node) Variables() ([]Variable, error) {
 			return nil, err
 		}
 		if other, taken := keys[name]; taken {
-			return nil, syntax.Errorf("the keys %q and %q are both the variable %s; rename one of them", other, entry.Key, name)
+			return nil, syntax.Errorf("the keys %q and %q are both the variable %s; rename one of them",
+				other, entry.Key, name)
 		}
 		if strings.Contains(entry.Value, "\x00") {
-			return nil, syntax.Errorf("the value of %q has a zero byte, which no variable can hold; encode it as base64", entry.Key)
+			return nil, syntax.Errorf("the value of %q has a zero byte, "+
+				"which no variable can hold; encode it as base64", entry.Key)
 		}
 		keys[name], variables = entry.Key, append(variables, Variable{name, entry})
 	}
@@ -78,12 +81,14 @@ func (n Node) variableName(leaf tree.Leaf) (string, error) {
 	}
 	name, ok := upperCaseName(leaf.Key)
 	if !ok {
-		return "", syntax.Errorf("the key %q cannot name a variable, which takes ASCII only; rename it, or choose another format", leaf.Key)
+		return "", syntax.Errorf("the key %q cannot name a variable, which takes ASCII only; "+
+			"rename it, or choose another format", leaf.Key)
 	}
 	return name, nil
 }
 
-// dotNetName goes by the levels of the tree, since to .NET a dot is part of a name, as in Logging__LogLevel__Microsoft.Hosting.
+// dotNetName goes by the levels of the tree, since to .NET a dot is part of a name, as in
+// Logging__LogLevel__Microsoft.Hosting.
 func dotNetName(parent *tree.Place, key string) string {
 	if parent.Parent == nil {
 		return key

@@ -19,7 +19,8 @@ func (d *Document) spliced(splices []syntax.Splice) string {
 func (d *Document) verify(splices []syntax.Splice, target Target, value *string) (*Document, error) {
 	key := target.Key
 	refuse := func(reason string, args ...any) error {
-		err := syntax.Errorf("the key %q cannot be changed alone: "+reason+"; edit the text instead", append([]any{key}, args...)...)
+		err := syntax.Errorf("the key %q cannot be changed alone: "+reason+"; edit the text instead",
+			append([]any{key}, args...)...)
 		if len(splices) > 0 {
 			err.Line, err.Column = d.body.Line(splices[0].Start), d.body.Column(splices[0].Start)+1
 		}
@@ -29,15 +30,19 @@ func (d *Document) verify(splices []syntax.Splice, target Target, value *string)
 	if invalid := (*Error)(nil); errors.As(err, &invalid) {
 		return nil, refuse("the result would be invalid (%s)", invalid.Message)
 	}
-	if !slices.EqualFunc(d.partsBeside(target), edited.partsBeside(target), tree.Equal) || edited.checkPart(target.Part) != nil {
+	if !slices.EqualFunc(d.partsBeside(target), edited.partsBeside(target), tree.Equal) ||
+		edited.checkPart(target.Part) != nil {
 		return nil, refuse("another part, or the condition of one, would change with it")
 	}
 	before, after := d.scope(target), edited.scope(target)
 	for _, pair := range [][2]*flatView{{before, after}, {after, before}} {
 		for _, leaf := range pair[0].leaves {
 			// The parents of key may fill up or become empty.
-			isParent := tree.IsUnder(key, leaf.Key) && (!leaf.Node.IsScalar() || leaf.Node.Kind == tree.Null && pair[0] == before)
-			if other := pair[1].find(leaf.Key); leaf.Key != key && !isParent && (other == nil || !tree.Equal(leaf.Node, other)) {
+			isParent := tree.IsUnder(key, leaf.Key) &&
+				(!leaf.Node.IsScalar() || leaf.Node.Kind == tree.Null && pair[0] == before)
+			other := pair[1].find(leaf.Key)
+			if leaf.Key != key &&
+				!isParent && (other == nil || !tree.Equal(leaf.Node, other)) {
 				return nil, refuse("%q would change with it", leaf.Key)
 			}
 		}
@@ -63,7 +68,8 @@ func (d *Document) partsBeside(target Target) []*tree.Node {
 // rest of its line. It returns nil if the whole text must be parsed, as one
 // with warnings, refusals or Spring's settings must: the edit may move, cure or cause those.
 func (d *Document) setInPlace(key string, next *tree.Node) *Document {
-	if len(d.parts) > 1 || len(d.warnings)+len(d.refusals)+len(d.parts[0].settings) > 0 || strings.HasPrefix(next.Text, cipherPrefix) {
+	if len(d.parts) > 1 || len(d.warnings)+len(d.refusals)+len(d.parts[0].settings) > 0 ||
+		strings.HasPrefix(next.Text, cipherPrefix) {
 		return nil
 	}
 	view, dialect := d.flat(), dialects[d.format]

@@ -42,7 +42,8 @@ func (d *Document) warnOfCiphers(roots []*tree.Node) {
 	for _, root := range roots {
 		for _, leaf := range tree.Flatten(root) {
 			if strings.HasPrefix(leaf.Node.Text, cipherPrefix) {
-				d.warnAt(leaf.Node.Head, fmt.Sprintf("Keelson does not decrypt the %s value of %q, so only a client with the key can read it", cipherPrefix, leaf.Key))
+				d.warnAt(leaf.Node.Head, fmt.Sprintf("Keelson does not decrypt the %s value of %q, "+
+					"so only a client with the key can read it", cipherPrefix, leaf.Key))
 			}
 		}
 	}
@@ -80,11 +81,14 @@ func (d *Document) checkSpaces(roots []*tree.Node) error {
 
 // checkProperty points out a space at the end of a line, and a line that was written for a shell or for Windows.
 func (d *Document) checkProperty(n *tree.Node) {
-	if raw := string(d.body[n.Start:n.End]); d.body.BlanksBefore(n.End) < n.End && raw != "" && !strings.HasSuffix(raw, `\ `) {
+	raw := string(d.body[n.Start:n.End])
+	if d.body.BlanksBefore(n.End) < n.End &&
+		raw != "" && !strings.HasSuffix(raw, `\ `) {
 		d.warnAt(n.End, `the value ends in a space, which is part of it; remove the space, or put \ before it`)
 	}
 	if n.Name == "export" && !n.Isolated {
-		d.warnAt(n.Head, `the key is "export", and the rest of the line is its value; remove the word export, or use the format dotenv`)
+		d.warnAt(n.Head,
+			`the key is "export", and the rest of the line is its value; remove the word export, or use the format dotenv`)
 	}
 	if !startsAsWindowsPath(string(d.body[n.Start:n.End])) {
 		return
@@ -99,7 +103,8 @@ func (d *Document) checkProperty(n *tree.Node) {
 	if held != nil {
 		effect = "now holds " + strings.Join(held, " and ")
 	}
-	d.warnAt(n.Start, fmt.Sprintf(`the value of %q %s, since \ starts an escape; in a path, write \\ or /`, n.Name, effect))
+	d.warnAt(n.Start,
+		fmt.Sprintf(`the value of %q %s, since \ starts an escape; in a path, write \\ or /`, n.Name, effect))
 }
 
 // startsAsWindowsPath looks for a drive and a single backslash, as in C:\temp.
@@ -120,7 +125,8 @@ func (d *Document) checkFalseSpaces(parent *tree.Node) error {
 			switch {
 			case d.body.Has(n.Head, space):
 				return d.body.Errorf(n.Head, yaml.FalseSpace)
-			case asSyntax && (parent.Kind == tree.List || strings.ContainsAny(string(d.body[min(n.Head, n.Start):n.Start]), "\r\n")):
+			case asSyntax &&
+				(parent.Kind == tree.List || strings.ContainsAny(string(d.body[min(n.Head, n.Start):n.Start]), "\r\n")):
 				return d.body.Errorf(n.Start, yaml.FalseSpace)
 			case asSyntax || plain && strings.HasPrefix(n.Text, space):
 				d.warnAt(n.Start, yaml.FalseSpace)

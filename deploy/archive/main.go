@@ -18,7 +18,10 @@ import (
 )
 
 // companions stand in every archive at their paths in the checkout.
-var companions = []string{"README.md", "CHANGELOG.md", "ARCHITECTURE.md", "LICENSE", "docs/*", "deploy/systemd/*", "deploy/kubernetes/*", "deploy/prometheus/*"}
+var companions = []string{
+	"README.md", "CHANGELOG.md", "ARCHITECTURE.md", "LICENSE", "docs/*",
+	"deploy/systemd/*", "deploy/kubernetes/*", "deploy/prometheus/*",
+}
 
 type file struct {
 	name    string

@@ -27,7 +27,8 @@ func thirdPartyNotices(builds []*buildinfo.BuildInfo) ([]byte, error) {
 			linked[module.Path] = true
 		}
 	}
-	list := exec.Command("go", append([]string{"list", "-m", "-f", "{{.Path}} {{.Version}}\t{{.Dir}}"}, slices.Sorted(maps.Keys(linked))...)...)
+	list := exec.Command("go", append([]string{"list", "-m", "-f", "{{.Path}} {{.Version}}\t{{.Dir}}"},
+		slices.Sorted(maps.Keys(linked))...)...)
 	list.Stderr = os.Stderr
 	folders, err := list.Output()
 	if err != nil {
@@ -49,7 +50,8 @@ func quoteLicences(notices *bytes.Buffer, title, dir string) error {
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.IsDir() || !licenceName.MatchString(entry.Name()) })
+	entries = slices.DeleteFunc(entries,
+		func(entry os.DirEntry) bool { return entry.IsDir() || !licenceName.MatchString(entry.Name()) })
 	if len(entries) == 0 {
 		return fmt.Errorf("%s has no licence file in %s, so it cannot be shipped", title, dir)
 	}

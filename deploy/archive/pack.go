@@ -15,7 +15,9 @@ func packTar(out io.Writer, folder string, files []file, modified time.Time) err
 	compressed := gzip.NewWriter(out)
 	archive := tar.NewWriter(compressed)
 	for _, file := range files {
-		header := &tar.Header{Name: folder + "/" + file.name, Mode: int64(file.mode), Size: int64(len(file.content)), ModTime: modified}
+		header := &tar.Header{
+			Name: folder + "/" + file.name, Mode: int64(file.mode), Size: int64(len(file.content)), ModTime: modified,
+		}
 		if err := archive.WriteHeader(header); err != nil {
 			return err
 		}
@@ -28,7 +30,8 @@ func packTar(out io.Writer, folder string, files []file, modified time.Time) err
 
 func packZip(out io.Writer, folder string, files []file, modified time.Time) error {
 	archive := zip.NewWriter(out)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })
+	archive.RegisterCompressor(zip.Deflate,
+		func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })
 	for _, file := range files {
 		header := &zip.FileHeader{Name: folder + "/" + file.name, Method: zip.Deflate, Modified: modified}
 		header.SetMode(file.mode)

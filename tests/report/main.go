@@ -76,7 +76,8 @@ func report(events io.Reader, out io.Writer, skips string) bool {
 			}
 			delete(unfinished, e.Package)
 		default:
-			if delete(unfinished, e.Package); e.Action == "pass" {
+			delete(unfinished, e.Package)
+			if e.Action == "pass" {
 				fmt.Fprintf(out, "ok  \t%s\t%.1fs\n", e.Package, e.Elapsed)
 			}
 		}

@@ -74,7 +74,8 @@ func (r *round) partitionPair() bool {
 	return r.endure(r.partitioned(follower))
 }
 
-// loseQuorum lasts until a write has been refused. Every node must serve applications meanwhile, and say that it is stale.
+// loseQuorum lasts until a write has been refused.
+// Every node must serve applications meanwhile, and say that it is stale.
 func (r *round) loseQuorum() bool {
 	refused := r.load.refused.Load()
 	defer r.reconnect(r.random.IntN(2) == 0, r.members...)

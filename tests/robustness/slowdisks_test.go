@@ -81,7 +81,8 @@ func (r *round) staysWithoutElection(length time.Duration) bool {
 	return r.term() == term
 }
 
-// electSlowly kills the leader while the others' disks need longer for a term and a vote than an election may usually take.
+// electSlowly kills the leader while the others' disks need longer for a term and a vote than an
+// election may usually take.
 func (r *round) electSlowly() bool {
 	leader, delay := r.leader(), time.Duration(100+r.random.IntN(101))*time.Millisecond
 	others := r.others(leader)

@@ -89,7 +89,8 @@ func awaitText(t testing.TB, printed func() string, wanted string) {
 	})
 }
 
-// requireService wants one cluster of voters on the engine, which serves the console and takes a change from its first node to a watcher on its last.
+// requireService wants one cluster of voters on the engine, which serves the console and takes a change from its first
+// node to a watcher on its last.
 func (m *machines) requireService(engine string) {
 	t, last := m.t, len(m.nodes)-1
 	t.Helper()

@@ -1,5 +1,5 @@
-// Package shipping tests what users get: the manual's commands, the installed programs, the archives and the files in deploy/.
-// It is a module of its own, so that the validators of those files stay out of the product's.
+// Package shipping tests what users get: the manual's commands, the installed programs, the archives and the files in
+// deploy/. It is a module of its own, so that the validators of those files stay out of the product's.
 package shipping
 
 import (
@@ -111,7 +111,8 @@ func gitURL(t testing.TB) string {
 	return must(commitTree())(t)
 }
 
-// clone returns a clone with nothing built or stored in it. It is always at one path, since RocksDB's binding is compiled again for each.
+// clone returns a clone with nothing built or stored in it.
+// It is always at one path, since RocksDB's binding is compiled again for each.
 func clone(t testing.TB) string {
 	t.Helper()
 	must(output(shell(scratch, `rm -rf 'my clone' && git clone -q "$URL" 'my clone'`, "URL="+gitURL(t))))(t)

@@ -15,7 +15,8 @@ import (
 	"github.com/keelson-config/keelson/sdk"
 )
 
-// desk is a reader's terminals, in a fresh clone. The node has a port of its own, since the developer may be running one.
+// desk is a reader's terminals, in a fresh clone.
+// The node has a port of its own, since the developer may be running one.
 type desk struct {
 	t                  *testing.T
 	dir, home, address string

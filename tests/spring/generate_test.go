@@ -22,7 +22,8 @@ func (f file) name() string {
 
 func (f file) document() string { return f.application + "/" + f.profile + f.suffix }
 
-// setting is a key, split at its levels, and its value: a string, a list of strings, a list of routes, or one of the empties.
+// setting is a key, split at its levels, and its value: a string, a list of strings, a list of
+// routes, or one of the empties.
 type setting struct {
 	path  []string
 	value any

@@ -42,9 +42,15 @@ type watcher struct {
 	index, text []byte
 }
 
-// Watch has a crowd served from the follower's own state. A lone watcher's query is passed on to the leader, which knows sooner.
-func (c cluster) Watch(ctx context.Context, node int, doc workload.Document, delivery workload.Delivery) (workload.Watcher, error) {
-	w := &watcher{client: client{Conn: httpconn.New(ctx, c.Clients[node], 0)}, doc: doc, query: "?raw&stale&index=", index: []byte("0")}
+// Watch has a crowd served from the follower's own state.
+// A lone watcher's query is passed on to the leader, which knows sooner.
+func (c cluster) Watch(
+	ctx context.Context, node int, doc workload.Document, delivery workload.Delivery,
+) (workload.Watcher, error) {
+	w := &watcher{
+		client: client{Conn: httpconn.New(ctx, c.Clients[node], 0)},
+		doc:    doc, query: "?raw&stale&index=", index: []byte("0"),
+	}
 	if delivery == workload.Quickest {
 		w.query = "?raw&index="
 	}

@@ -61,8 +61,10 @@ func (s System) Start(ctx context.Context, layout workload.Layout) (workload.Clu
 	c := cluster{group}
 	gossip, _ := json.Marshal(c.Gossip) // Strings cannot fail.
 	for i := 0; i < layout.Nodes && err == nil; i++ {
-		text := fmt.Sprintf(settings, i, c.DataDir(i), layout.Nodes, gossip, nodes.Port(c.Clients[i]), nodes.Port(c.Peers[i]), nodes.Port(c.Gossip[i]))
-		err = c.Launch(slices.Concat(layout.Launcher, []string{s.Program, "agent", "-hcl", text}), nodes.EnvironmentWithout("CONSUL_"))
+		text := fmt.Sprintf(settings, i, c.DataDir(i), layout.Nodes, gossip,
+			nodes.Port(c.Clients[i]), nodes.Port(c.Peers[i]), nodes.Port(c.Gossip[i]))
+		err = c.Launch(slices.Concat(layout.Launcher, []string{s.Program, "agent", "-hcl", text}),
+			nodes.EnvironmentWithout("CONSUL_"))
 	}
 	if err == nil {
 		err = c.Await(c.ready)

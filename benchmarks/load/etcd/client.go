@@ -12,7 +12,8 @@ import (
 	"github.com/keelson-config/keelson/benchmarks/load/workload"
 )
 
-// client keeps a document as the value of one key. It calls gRPC itself, which spares each request the retry layers of clientv3.
+// client keeps a document as the value of one key.
+// It calls gRPC itself, which spares each request the retry layers of clientv3.
 type client struct {
 	workload.NoKeys
 	kv      etcdserverpb.KVClient
@@ -31,7 +32,9 @@ func keyOf(doc workload.Document) []byte {
 	return doc.AppendTo(append(make([]byte, 0, 32), "load/"...))
 }
 
-func call[Request, Reply any](c *client, method func(context.Context, Request, ...grpc.CallOption) (Reply, error), request Request) (Reply, error) {
+func call[Request, Reply any](
+	c *client, method func(context.Context, Request, ...grpc.CallOption) (Reply, error), request Request,
+) (Reply, error) {
 	c.expiry.Reset(c.timeout)
 	defer c.expiry.Stop()
 	reply, err := method(c.ctx, request)
@@ -68,7 +71,9 @@ type watcher struct {
 	stream etcdserverpb.Watch_WatchClient
 }
 
-func (c *cluster) Watch(ctx context.Context, node int, doc workload.Document, delivery workload.Delivery) (workload.Watcher, error) {
+func (c *cluster) Watch(
+	ctx context.Context, node int, doc workload.Document, delivery workload.Delivery,
+) (workload.Watcher, error) {
 	if delivery == workload.LongPoll {
 		return nil, errors.ErrUnsupported
 	}

@@ -78,7 +78,8 @@ func (c *cluster) launch(program []string) error {
 		clients, peers := "http://"+c.Clients[i], "http://"+c.Peers[i]
 		line := slices.Concat(program, []string{"--name", fmt.Sprint("node", i), "--data-dir", c.DataDir(i),
 			"--listen-client-urls", clients, "--advertise-client-urls", clients,
-			"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", strings.Join(members, ",")})
+			"--listen-peer-urls", peers, "--initial-advertise-peer-urls",
+			peers, "--initial-cluster", strings.Join(members, ",")})
 		if err := c.Launch(line, nodes.EnvironmentWithout("ETCD_")); err != nil {
 			return err
 		}
@@ -103,7 +104,8 @@ func (c *cluster) ready(ctx context.Context, connections int) error {
 			}
 			// A new connection is quicker than gRPC's back-off from a port that was not open yet.
 			attempt, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
-			_, err = etcdserverpb.NewKVClient(connection).Range(attempt, &etcdserverpb.RangeRequest{Key: []byte("ready")})
+			_, err = etcdserverpb.NewKVClient(connection).Range(attempt,
+				&etcdserverpb.RangeRequest{Key: []byte("ready")})
 			cancel()
 			if err != nil {
 				connection.Close()
@@ -119,7 +121,8 @@ func (c *cluster) Leader() (workload.Leader, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), workload.Patience)
 	defer cancel()
 	for node := range c.pools {
-		status, err := etcdserverpb.NewMaintenanceClient(c.pools[node].connections[0]).Status(ctx, new(etcdserverpb.StatusRequest))
+		status, err := etcdserverpb.NewMaintenanceClient(c.pools[node].connections[0]).Status(ctx,
+			new(etcdserverpb.StatusRequest))
 		if err != nil {
 			return workload.Leader{}, err
 		}

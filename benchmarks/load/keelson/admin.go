@@ -39,7 +39,8 @@ func (c *cluster) Metric(node int, name string) (float64, error) {
 
 func (c *cluster) Search(node int, text string) (names []string, err error) {
 	var page struct{ Results []struct{ DataID string } }
-	err = c.connect(node, c.token, 10*workload.Patience).Ask(http.MethodGet, "/v1/search?q="+url.QueryEscape(text), "", &page)
+	err = c.connect(node, c.token, 10*workload.Patience).Ask(http.MethodGet,
+		"/v1/search?q="+url.QueryEscape(text), "", &page)
 	for _, hit := range page.Results {
 		names = append(names, hit.DataID)
 	}
@@ -67,7 +68,8 @@ func (c *cluster) Backup(ctx context.Context, node int) (int64, error) {
 
 func (c *cluster) Get(ctx context.Context, node int, doc workload.Document) ([]byte, error) {
 	command := exec.CommandContext(ctx, c.program, "get", namespace+"/"+doc.String())
-	command.Env = append(nodes.EnvironmentWithout("KEELSON_"), "KEELSON_ADDR="+c.Clients[node], "KEELSON_TOKEN="+c.token)
+	command.Env = append(nodes.EnvironmentWithout("KEELSON_"),
+		"KEELSON_ADDR="+c.Clients[node], "KEELSON_TOKEN="+c.token)
 	output, err := command.CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("keelson get: %w: %.300s", err, output)

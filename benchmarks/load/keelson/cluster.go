@@ -73,7 +73,8 @@ func (s System) Start(ctx context.Context, layout workload.Layout) (workload.Clu
 	}
 	// A document that is watched is also written, so it cannot be the one.
 	if other := (workload.Document{Name: "canary", Format: "json"}); err == nil && s.Rollout {
-		err = errors.Join(c.ask(0, c.token, http.MethodPut, docPath(other), "{}", new(any)), c.Offer(other, []byte("{}")))
+		err = errors.Join(c.ask(0, c.token, http.MethodPut, docPath(other), "{}", new(any)),
+			c.Offer(other, []byte("{}")))
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Stop())
@@ -89,7 +90,8 @@ func (c *cluster) launch(s System, layout workload.Layout, password string) erro
 	if err := os.WriteFile(settings, []byte(s.Settings), 0o600); err != nil {
 		return err
 	}
-	environment := append(nodes.EnvironmentWithout("KEELSON_"), "KEELSON_ADMIN_PASSWORD="+password, "KEELSON_CLUSTER_SECRET="+rand.Text()+rand.Text())
+	environment := append(nodes.EnvironmentWithout("KEELSON_"),
+		"KEELSON_ADMIN_PASSWORD="+password, "KEELSON_CLUSTER_SECRET="+rand.Text()+rand.Text())
 	voters := strings.Join(c.Peers[:layout.Nodes], ",")
 	for i, address := range c.Clients {
 		membership := []string{"--peers", voters}
@@ -112,7 +114,8 @@ func (c *cluster) ready(password string) error {
 	}
 	if c.token == "" {
 		var login, created struct{ Token string }
-		if err := c.ask(0, "", http.MethodPost, "/v1/login", fmt.Sprintf(`{"username":"admin","password":%q}`, password), &login); err != nil {
+		if err := c.ask(0, "", http.MethodPost, "/v1/login",
+			fmt.Sprintf(`{"username":"admin","password":%q}`, password), &login); err != nil {
 			return err
 		}
 		grant := fmt.Sprintf(`{"name":"load","role":"editor","scopes":[%q]}`, namespace+"/*")

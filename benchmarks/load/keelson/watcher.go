@@ -30,7 +30,8 @@ func (u *update) text() (string, error) {
 	return u.Changes[0].Content, nil
 }
 
-// decoder parses an update once for all watchers that get the same bytes, since its cost is taken from the servers' cores.
+// decoder parses an update once for all watchers that get the same bytes, since its cost is taken
+// from the servers' cores.
 type decoder struct{ last atomic.Pointer[update] }
 
 func (d *decoder) decode(encoded []byte) (*update, error) {
@@ -45,12 +46,15 @@ func (d *decoder) decode(encoded []byte) (*update, error) {
 	return next, nil
 }
 
-func (c *cluster) Watch(ctx context.Context, node int, doc workload.Document, delivery workload.Delivery) (workload.Watcher, error) {
+func (c *cluster) Watch(
+	ctx context.Context, node int, doc workload.Document, delivery workload.Delivery,
+) (workload.Watcher, error) {
 	w := &watcher{updates: &c.updates, target: doc.AppendTo([]byte("/v1/watch?doc=" + namespace + "/"))}
 	var err error
 	if delivery == workload.LongPoll {
 		w.conn, w.fixed = httpconn.New(ctx, c.Clients[node], 0, bearer+c.token), len(w.target)
-	} else if w.stream, err = httpconn.New(ctx, c.Clients[node], 0, bearer+c.token, "Accept: text/event-stream").Stream(w.target); err != nil {
+	} else if w.stream, err = httpconn.New(ctx, c.Clients[node], 0,
+		bearer+c.token, "Accept: text/event-stream").Stream(w.target); err != nil {
 		return nil, err
 	}
 	_, err = w.receive() // The first is the state so far.

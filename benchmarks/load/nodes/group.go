@@ -103,7 +103,10 @@ func (g *Group) Relaunch(node int) error {
 }
 
 func (g *Group) start(number int, line, environment []string) (*node, error) {
-	n := &node{log: g.DataDir(number) + ".log", command: exec.CommandContext(g.life, line[0], line[1:]...), exited: make(chan struct{})}
+	n := &node{
+		log: g.DataDir(number) + ".log", command: exec.CommandContext(g.life,
+			line[0], line[1:]...), exited: make(chan struct{}),
+	}
 	log, err := os.Create(n.log)
 	if err != nil {
 		return nil, err
@@ -129,7 +132,8 @@ func (n *node) failure() error {
 			return nil
 		}
 		log, _ := os.ReadFile(n.log) // The exit is worth reporting without it.
-		return fmt.Errorf("a node ended early (%s); its log ends: %s", n.command.ProcessState, bytes.TrimSpace(log[max(0, len(log)-600):]))
+		return fmt.Errorf("a node ended early (%s); its log ends: %s",
+			n.command.ProcessState, bytes.TrimSpace(log[max(0, len(log)-600):]))
 	default:
 		return nil
 	}

@@ -49,8 +49,12 @@ type watcher struct {
 	digest []byte
 }
 
-func (c cluster) Watch(ctx context.Context, node int, doc workload.Document, _ workload.Delivery) (workload.Watcher, error) {
-	w := &watcher{client: client{Conn: httpconn.New(ctx, c.Clients[node], 0, form, "Long-Pulling-Timeout: 120000")}, doc: doc}
+func (c cluster) Watch(
+	ctx context.Context, node int, doc workload.Document, _ workload.Delivery,
+) (workload.Watcher, error) {
+	w := &watcher{
+		client: client{Conn: httpconn.New(ctx, c.Clients[node], 0, form, "Long-Pulling-Timeout: 120000")}, doc: doc,
+	}
 	text, err := w.Exchange(http.MethodGet, w.locate(doc), nil)
 	if err == nil && w.Header.StatusCode() == http.StatusOK {
 		w.remember(text)

@@ -60,7 +60,8 @@ func (s System) start(ctx context.Context, layout workload.Layout) (workload.Clu
 	// A node asks only once to join, so they come one at a time.
 	for i := 0; i < layout.Nodes && err == nil; i++ {
 		// Named no settings file, it would look for one in the working folder and above.
-		if err = c.Launch(slices.Concat(layout.Launcher, []string{s.Program, "--env-file", os.DevNull}), c.environment(i)); err == nil {
+		err = c.Launch(slices.Concat(layout.Launcher, []string{s.Program, "--env-file", os.DevNull}), c.environment(i))
+		if err == nil {
 			err = c.Await(func() error { return c.joined(i) })
 		}
 	}
@@ -71,8 +72,10 @@ func (s System) start(ctx context.Context, layout workload.Layout) (workload.Clu
 }
 
 func (c cluster) environment(node int) []string {
-	variables := append(nodes.EnvironmentWithout("RNACOS_"), "RUST_LOG=warn", "RNACOS_SDK_HOST=127.0.0.1", "RNACOS_HTTP_CONSOLE_PORT=0",
-		"RNACOS_HTTP_PORT="+nodes.Port(c.Clients[node]), "RNACOS_GRPC_PORT="+nodes.Port(c.Peers[node]), "RNACOS_DATA_DIR="+c.DataDir(node),
+	variables := append(nodes.EnvironmentWithout("RNACOS_"), "RUST_LOG=warn",
+		"RNACOS_SDK_HOST=127.0.0.1", "RNACOS_HTTP_CONSOLE_PORT=0",
+		"RNACOS_HTTP_PORT="+nodes.Port(c.Clients[node]),
+		"RNACOS_GRPC_PORT="+nodes.Port(c.Peers[node]), "RNACOS_DATA_DIR="+c.DataDir(node),
 		fmt.Sprint("RNACOS_RAFT_NODE_ID=", node+1), "RNACOS_RAFT_NODE_ADDR="+c.Peers[node])
 	if node > 0 {
 		variables = append(variables, "RNACOS_RAFT_JOIN_ADDR="+c.Peers[0])
@@ -90,7 +93,8 @@ type status struct {
 }
 
 func (c cluster) status(node int) (s status, err error) {
-	err = httpconn.New(context.Background(), c.Clients[node], workload.Patience).Ask(http.MethodGet, "/nacos/v1/raft/metrics", "", &s)
+	err = httpconn.New(context.Background(), c.Clients[node], workload.Patience).Ask(http.MethodGet,
+		"/nacos/v1/raft/metrics", "", &s)
 	return s, err
 }
 

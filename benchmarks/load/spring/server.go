@@ -1,4 +1,5 @@
-// Package spring runs Spring Cloud Config Server on loopback, as a workload.System. The folder server holds its program.
+// Package spring runs Spring Cloud Config Server on loopback, as a workload.System.
+// The folder server holds its program.
 package spring
 
 import (
@@ -46,14 +47,18 @@ func (s System) Start(ctx context.Context, layout workload.Layout) (workload.Clu
 		return nil, err
 	}
 	classes := s.Home + string(os.PathListSeparator) + filepath.Join(s.Home, "lib", "*")
-	err = group.Launch(slices.Concat(layout.Launcher, []string{"java", "-XX:-UsePerfData", noDNS, "-Djava.io.tmpdir=" + group.Dir, "-cp", classes, "ConfigServer",
-		"--server.address=127.0.0.1", "--server.port=" + nodes.Port(group.Clients[0]), "--server.tomcat.max-keep-alive-requests=-1",
-		"--spring.profiles.active=native", "--spring.cloud.config.server.native.search-locations=file:" + group.Dir + "/",
-		"--spring.cloud.config.server.native.add-label-locations=false", "--logging.level.root=warn",
-	}), nodes.EnvironmentWithout("SPRING_"))
+	err = group.Launch(slices.Concat(layout.Launcher,
+		[]string{"java", "-XX:-UsePerfData", noDNS, "-Djava.io.tmpdir=" + group.Dir, "-cp", classes, "ConfigServer",
+			"--server.address=127.0.0.1", "--server.port=" + nodes.Port(group.Clients[0]),
+			"--server.tomcat.max-keep-alive-requests=-1",
+			"--spring.profiles.active=native",
+			"--spring.cloud.config.server.native.search-locations=file:" + group.Dir + "/",
+			"--spring.cloud.config.server.native.add-label-locations=false", "--logging.level.root=warn",
+		}), nodes.EnvironmentWithout("SPRING_"))
 	if err == nil {
 		err = group.Await(func() error {
-			return httpconn.New(ctx, group.Clients[0], workload.Patience).Ask(http.MethodGet, "/ready/default", "", new(any))
+			return httpconn.New(ctx, group.Clients[0], workload.Patience).Ask(http.MethodGet,
+				"/ready/default", "", new(any))
 		})
 	}
 	if err != nil {

@@ -25,9 +25,13 @@ func (p Plan) busyCases() []Case {
 			s.measure("watch", "ms", beside(p.watch(1, Quickest, watchGap)))
 		}
 	}
-	quiet := Case{Name: "busy quiet", Needs: Replicates | Streams, layout: Layout{Nodes: 3}, play: play(func(m measurement) measurement { return m })}
+	quiet := Case{
+		Name: "busy quiet", Needs: Replicates | Streams, layout: Layout{Nodes: 3},
+		play: play(func(m measurement) measurement { return m }),
+	}
 	return []Case{quiet, {
-		Name: "busy writing", Needs: quiet.Needs, layout: Layout{Nodes: 3, SnapshotEverySecond: true}, play: play(p.besideWrites),
+		Name: "busy writing", Needs: quiet.Needs,
+		layout: Layout{Nodes: 3, SnapshotEverySecond: true}, play: play(p.besideWrites),
 		Goals: []Goal{
 			Goal{Part: "reads", Measure: Median, AtLeast: 0.5}.against(quiet.Name),
 			Goal{Part: "reads", Measure: P99, AtMost: 3}.against(quiet.Name),
@@ -49,7 +53,8 @@ func (p Plan) besideWrites(take measurement) measurement {
 			writers.Go(func() error {
 				client, random := s.Connect(s.leader, Patience), p.random(1+i)
 				defer client.Close()
-				for due := began.Add(busyGap * time.Duration(i) / busyWriters); pause(ctx, time.Until(due)) == nil && !over.Load(); due = due.Add(busyGap) {
+				for due := began.Add(busyGap * time.Duration(i) / busyWriters); pause(ctx, time.Until(due)) == nil &&
+					!over.Load(); due = due.Add(busyGap) {
 					doc := stockDocument(random.IntN(p.ManyDocuments))
 					if _, err := client.Put(doc, appendLines(nil, doc.Format, stockKeys, random)); err != nil {
 						return err
@@ -61,7 +66,8 @@ func (p Plan) besideWrites(take measurement) measurement {
 		}
 		sample, err := acrossASnapshot(ctx, s, take)
 		over.Store(true)
-		sample.Note = fmt.Sprintf("beside %.0f writes/s%s", float64(written.Load())/time.Since(began).Seconds(), sample.Note)
+		sample.Note = fmt.Sprintf("beside %.0f writes/s%s",
+			float64(written.Load())/time.Since(began).Seconds(), sample.Note)
 		sample.CPU, sample.LoadCPU = 0, 0 // The writes' share cannot be told apart.
 		return sample, errors.Join(writers.Wait(), err)
 	}

@@ -41,7 +41,8 @@ type Plan struct {
 	Sizes         []int
 	// Watchers is how many a write fans out to. IdleWatchers is cut to fit the limit on open files.
 	Watchers, IdleWatchers int
-	// Runs is how often a case is measured. For failover that is Kills, for scale and idle-watchers LongRuns, and sustained runs once.
+	// Runs is how often a case is measured.
+	// For failover that is Kills, for scale and idle-watchers LongRuns, and sustained runs once.
 	Runs, Kills, LongRuns int
 
 	Seed             uint64
@@ -135,7 +136,8 @@ func (p Plan) check() error {
 
 func among(what string, chosen, known []string) error {
 	if len(chosen) == 0 || slices.ContainsFunc(chosen, func(one string) bool { return !slices.Contains(known, one) }) {
-		return fmt.Errorf("%q is no choice of %s; choose among %s", strings.Join(chosen, ","), what, strings.Join(known, ", "))
+		return fmt.Errorf("%q is no choice of %s; choose among %s",
+			strings.Join(chosen, ","), what, strings.Join(known, ", "))
 	}
 	return nil
 }
@@ -169,29 +171,40 @@ func (p Plan) Cases() (cases []Case, err error) {
 	add(Case{Name: fmt.Sprintf("read-local %s clients=%d", placement, p.ReadClients), layout: one, cores: pinned,
 		play: only("reads/s", p.reads(Client.ReadLocal, toLeader))})
 	for _, target := range p.Targets {
-		add(Case{Name: name("read-linearizable", placement, target, p.ReadClients), Needs: Replicates | Linearizes, layout: three, cores: pinned,
+		add(Case{Name: name("read-linearizable", placement, target, p.ReadClients),
+			Needs: Replicates | Linearizes, layout: three, cores: pinned,
 			play: only("reads/s", p.reads(Client.Read, target))})
 		for _, format := range p.WriteFormats {
 			for _, clients := range p.WriteClients {
-				add(Case{Name: name("write", format, target, clients), Needs: Replicates, layout: three, play: only("writes/s", p.writes(format, target, clients))})
+				add(Case{
+					Name: name("write", format, target, clients), Needs: Replicates,
+					layout: three, play: only("writes/s", p.writes(format, target, clients)),
+				})
 			}
 		}
 		for _, format := range p.EditFormats {
 			whole := p.WriteFormats[max(0, slices.Index(p.WriteFormats, format))]
 			for _, clients := range p.EditClients {
-				add(Case{Name: name("edit", format, target, clients), Beside: name("write", whole, target, clients), Needs: KeelsonsOwn, layout: three,
+				add(Case{Name: name("edit", format, target, clients),
+					Beside: name("write", whole, target, clients), Needs: KeelsonsOwn, layout: three,
 					play: only("writes/s", p.edits(format, target, clients))})
 			}
 		}
 	}
-	add(Case{Name: "watch on a follower", Needs: Replicates, layout: three, play: only("ms", p.watch(1, Quickest, watchGap))})
+	add(Case{
+		Name: "watch on a follower", Needs: Replicates, layout: three, play: only("ms", p.watch(1, Quickest, watchGap)),
+	})
 	fanOut := func(delivery Delivery, needs Ability) {
-		add(Case{Name: fmt.Sprintf("fan-out %s watchers=%d", delivery, p.Watchers), Needs: Replicates | needs, layout: three,
+		add(Case{Name: fmt.Sprintf("fan-out %s watchers=%d", delivery, p.Watchers),
+			Needs: Replicates | needs, layout: three,
 			play: only("ms", p.watch(p.Watchers, delivery, fanOutGap))})
 	}
 	fanOut(Streamed, Streams)
 	fanOut(LongPoll, LongPolls)
-	add(Case{Name: "failover", Runs: p.Kills, Needs: Replicates | Linearizes, layout: three, killsLeader: true, play: only("ms", p.failover)})
+	add(Case{
+		Name: "failover", Runs: p.Kills, Needs: Replicates | Linearizes,
+		layout: three, killsLeader: true, play: only("ms", p.failover),
+	})
 	add(Case{Name: "idle memory", layout: one, play: only("MB", p.idleMemory)})
 
 	for _, documents := range slices.Compact([]int{1, p.ManyDocuments}) {
@@ -200,7 +213,13 @@ func (p Plan) Cases() (cases []Case, err error) {
 	for _, c := range slices.Concat(p.busyCases(), p.scaleCases(), p.idlerCases(), p.replicaCases()) {
 		add(c)
 	}
-	add(Case{Name: "cli get", Needs: KeelsonsOwn, layout: one, play: only("ms", p.command), Goals: []Goal{{Measure: Median, AtMost: 30, Basis: Absolute}}})
-	add(Case{Name: fmt.Sprint("sustained for ", p.Sustain), Runs: 1, Needs: KeelsonsOwn, layout: three, play: only("writes/s", p.sustained)})
+	add(Case{
+		Name: "cli get", Needs: KeelsonsOwn, layout: one, play: only("ms",
+			p.command), Goals: []Goal{{Measure: Median, AtMost: 30, Basis: Absolute}},
+	})
+	add(Case{
+		Name: fmt.Sprint("sustained for ", p.Sustain), Runs: 1,
+		Needs: KeelsonsOwn, layout: three, play: only("writes/s", p.sustained),
+	})
 	return cases, nil
 }

@@ -47,7 +47,8 @@ func (c *cores) unpinSelf() error {
 }
 
 func moveSelf(mask string) error {
-	if output, err := exec.Command("taskset", "-a", "-p", mask, strconv.Itoa(os.Getpid())).CombinedOutput(); err != nil {
+	if output, err := exec.Command("taskset", "-a", "-p", mask,
+		strconv.Itoa(os.Getpid())).CombinedOutput(); err != nil {
 		return fmt.Errorf("taskset: %w: %s", err, output)
 	}
 	return nil

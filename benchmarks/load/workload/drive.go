@@ -13,7 +13,9 @@ type operation func() error
 
 // drive has each client repeat its operation, one at a time. It counts those that end after
 // the warm-up, up to and including each client's first to end after the deadline.
-func (p Plan) drive(ctx context.Context, s stage, target string, clients int, prepare func(int, Client) operation) (Sample, error) {
+func (p Plan) drive(
+	ctx context.Context, s stage, target string, clients int, prepare func(int, Client) operation,
+) (Sample, error) {
 	p.WarmUp += s.warmUp
 	meter, err := s.meter(ctx)
 	if err != nil {
@@ -42,7 +44,8 @@ func (p Plan) drive(ctx context.Context, s stage, target string, clients int, pr
 				if ended.After(from) {
 					latencies[i] = append(latencies[i], ended.Sub(began))
 				}
-				if began = ended; ended.After(until) {
+				began = ended
+				if ended.After(until) {
 					return nil
 				}
 			}

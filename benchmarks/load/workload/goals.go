@@ -50,10 +50,14 @@ var goals = map[string][]Goal{
 	"write yaml leader clients=64":                {{Measure: Median, AtLeast: 1.5}},
 	"write yaml leader clients=256":               {{Measure: Median, AtLeast: 2}},
 	"watch on a follower":                         {{Measure: Median, AtMost: 1.5}},
-	"fan-out streamed watchers=5000":              {{Measure: Median, AtMost: 1.0 / 4}, {Measure: Memory, AtMost: 1.0 / 3}},
-	"fan-out long-poll watchers=5000":             {{Measure: Median, AtMost: 1.0 / 2, Against: []string{"fan-out streamed watchers=5000"}}},
-	"failover":                                    {{Measure: Median, AtMost: 1.0 / 2}},
-	"idle memory":                                 {{Measure: Median, AtMost: 1}},
+	"fan-out streamed watchers=5000": {
+		{Measure: Median, AtMost: 1.0 / 4}, {Measure: Memory, AtMost: 1.0 / 3},
+	},
+	"fan-out long-poll watchers=5000": {{
+		Measure: Median, AtMost: 1.0 / 2, Against: []string{"fan-out streamed watchers=5000"},
+	}},
+	"failover":    {{Measure: Median, AtMost: 1.0 / 2}},
+	"idle memory": {{Measure: Median, AtMost: 1}},
 }
 
 // RowName is that of a part of a case.

@@ -14,10 +14,11 @@ func (p Plan) replicaCases() []Case {
 		s.measure(fanOut, "ms", p.watch(p.Watchers, Streamed, fanOutGap))
 	}
 	without := Case{Name: "replica none", Needs: KeelsonsOwn, layout: Layout{Nodes: 3}, play: play}
-	return []Case{without, {Name: "replica one", Needs: KeelsonsOwn, layout: Layout{Nodes: 3, Replicas: 1}, play: play, Goals: []Goal{
-		Goal{Part: reads, Measure: Median, AtLeast: 1 / sameCost}.against(without.Name),
-		Goal{Part: fanOut, Measure: Median, AtMost: sameCost}.against(without.Name),
-		// The leader has three nodes to feed instead of two.
-		Goal{Part: cost, Measure: CPU, AtMost: 3.0 / 2}.against(without.Name),
-	}}}
+	return []Case{without,
+		{Name: "replica one", Needs: KeelsonsOwn, layout: Layout{Nodes: 3, Replicas: 1}, play: play, Goals: []Goal{
+			Goal{Part: reads, Measure: Median, AtLeast: 1 / sameCost}.against(without.Name),
+			Goal{Part: fanOut, Measure: Median, AtMost: sameCost}.against(without.Name),
+			// The leader has three nodes to feed instead of two.
+			Goal{Part: cost, Measure: CPU, AtMost: 3.0 / 2}.against(without.Name),
+		}}}
 }

@@ -52,7 +52,10 @@ var readings = []reading{
 }
 
 func (p Plan) routesCase(placement string, documents int, pinned *cores) Case {
-	c := Case{Name: fmt.Sprintf("routes %s documents=%d", placement, documents), Needs: KeelsonsOwn, layout: Layout{Nodes: 1}, cores: pinned}
+	c := Case{
+		Name: fmt.Sprintf("routes %s documents=%d",
+			placement, documents), Needs: KeelsonsOwn, layout: Layout{Nodes: 1}, cores: pinned,
+	}
 	var alike []string
 	for _, r := range readings[:len(readings)-1] {
 		alike = append(alike, RowName(c.Name, r.part))

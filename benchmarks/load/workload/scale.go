@@ -25,7 +25,10 @@ const costClients = 64
 // scaleCases set each size against the one before.
 func (p Plan) scaleCases() (cases []Case) {
 	for i, documents := range p.Sizes {
-		c := Case{Name: fmt.Sprint("scale documents=", documents), Runs: p.LongRuns, Needs: KeelsonsOwn, layout: Layout{Nodes: 1}, play: p.scale(documents)}
+		c := Case{
+			Name: fmt.Sprint("scale documents=", documents), Runs: p.LongRuns,
+			Needs: KeelsonsOwn, layout: Layout{Nodes: 1}, play: p.scale(documents),
+		}
 		c.Goals = []Goal{
 			{Part: loaded, Measure: Median, AtMost: 3, Basis: Absolute},
 			{Part: restarted, Measure: Median, AtMost: 3, Basis: Absolute},

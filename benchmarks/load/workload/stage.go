@@ -41,7 +41,8 @@ func (s stage) nodeFor(target string, client int) int {
 	return (s.leader + 1 + client) % s.nodes
 }
 
-// Run measures the case once, on a cluster of its own, and returns a sample for each of its rows. One wrong reply fails it.
+// Run measures the case once, on a cluster of its own, and returns a sample for each of its rows.
+// One wrong reply fails it.
 func (c Case) Run(ctx context.Context, system System) (_ []Sample, err error) {
 	layout := c.layout
 	if c.cores != nil {
@@ -80,7 +81,8 @@ func (s stage) undisturbed() error {
 	before := Leader{s.leader, s.term}
 	after, err := s.Leader()
 	if err == nil && after != before {
-		return fmt.Errorf("the term or the leader changed during the run, from node %d in term %d to node %d in term %d; is the machine overloaded?",
+		return fmt.Errorf("the term or the leader changed during the run, "+
+			"from node %d in term %d to node %d in term %d; is the machine overloaded?",
 			before.Node, before.Term, after.Node, after.Term)
 	}
 	return err

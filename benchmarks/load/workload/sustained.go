@@ -28,7 +28,8 @@ func (p Plan) sustained(ctx context.Context, s stage) (Sample, error) {
 		return Sample{}, err
 	}
 	writes.CPU, writes.LoadCPU = 0, 0 // The reads' share cannot be told apart.
-	writes.Note = fmt.Sprintf("the leader and the term (%d) did not change; beside the writes ran %.0f local and %.0f linearizable reads/s",
+	writes.Note = fmt.Sprintf("the leader and the term (%d) did not change; "+
+		"beside the writes ran %.0f local and %.0f linearizable reads/s",
 		s.term, local.Value, linearizable.Value)
 	return writes, nil
 }

@@ -88,7 +88,8 @@ func (a *audience) listen(watcher Watcher) error {
 		case now == last:
 			return errors.New("a watcher got one write twice")
 		}
-		if last = now; now.waiting.Add(-1) == 0 {
+		last = now
+		if now.waiting.Add(-1) == 0 {
 			now.arrived <- time.Now()
 		}
 	}

@@ -90,7 +90,9 @@ func (p Plan) edits(format, target string, clients int) measurement {
 }
 
 // overwrite writes new content to slots at random, and then reads each one back.
-func (p Plan) overwrite(ctx context.Context, s stage, target string, clients int, slots []*slot, fill func([]byte, *rand.Rand) []byte) (Sample, error) {
+func (p Plan) overwrite(
+	ctx context.Context, s stage, target string, clients int, slots []*slot, fill func([]byte, *rand.Rand) []byte,
+) (Sample, error) {
 	sample, err := p.drive(ctx, s, target, clients, func(i int, client Client) operation {
 		random := p.random(1 + i)
 		var content []byte

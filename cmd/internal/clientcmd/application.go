@@ -19,22 +19,28 @@ import (
 const followsWith = "follows-with"
 
 // applicationFlags marks a command that reads as an application does: it is listed as a client, and may be a canary.
-// If it does so only with one of some flags, they are given. Without, it reads once, and could not give a candidate back.
+// If it does so only with one of some flags, they are given.
+// Without, it reads once, and could not give a candidate back.
 func applicationFlags(command *cobra.Command, onlyWith ...string) *cobra.Command {
-	command.Flags().String("client-name", "", "the `name` to be listed and picked for rollouts by (default: KEELSON_CLIENT_NAME, or HOST/keelson)")
-	command.Flags().StringSlice("client-label", nil, "a `KEY=VALUE` to be picked for rollouts by (default: KEELSON_CLIENT_LABELS)")
+	command.Flags().String("client-name", "",
+		"the `name` to be listed and picked for rollouts by (default: KEELSON_CLIENT_NAME, or HOST/keelson)")
+	command.Flags().StringSlice("client-label", nil,
+		"a `KEY=VALUE` to be picked for rollouts by (default: KEELSON_CLIENT_LABELS)")
 	command.Flags().Bool("stable", false, "never take a rollout's candidate, and do not be listed as a client")
 	command.Annotations = map[string]string{followsWith: strings.Join(onlyWith, " ")}
 	return command
 }
 
-// identify gives an application its name and labels. Every other command reads the stable text, and leaves the variables alone.
+// identify gives an application its name and labels.
+// Every other command reads the stable text, and leaves the variables alone.
 func (s *session) identify(config *sdk.Config) error {
 	flags := s.command.Flags()
 	listed, application := s.command.Annotations[followsWith]
 	if needed := strings.Fields(listed); len(needed) > 0 && !slices.ContainsFunc(needed, s.flag) {
-		if application = false; flags.Changed("client-name") || flags.Changed("client-label") {
-			return fmt.Errorf("a command that reads once takes no part in rollouts, so --client-name and --client-label need --%s", strings.Join(needed, " or --"))
+		application = false
+		if flags.Changed("client-name") || flags.Changed("client-label") {
+			return fmt.Errorf("a command that reads once takes no part in rollouts, "+
+				"so --client-name and --client-label need --%s", strings.Join(needed, " or --"))
 		}
 	}
 	if config.Stable = !application || s.flag("stable"); config.Stable {
@@ -68,7 +74,8 @@ func treeOf(values *sdk.Values) (format.Node, error) {
 
 // namesFlag adds the flag that session.naming reads.
 func namesFlag(command *cobra.Command) {
-	command.Flags().String("names", string(format.UpperCase), "how keys name variables: upper, as in DB_HOST, or dotnet, as in Db__Host")
+	command.Flags().String("names", string(format.UpperCase),
+		"how keys name variables: upper, as in DB_HOST, or dotnet, as in Db__Host")
 }
 
 func (s *session) naming() (format.Naming, error) {
@@ -76,8 +83,8 @@ func (s *session) naming() (format.Naming, error) {
 	return format.NamingNamed(name)
 }
 
-// reject reports that the program failed on some values. If they are a rollout's candidate, the view goes back to the stable ones.
-// It reports whether other values are then at hand, and the cluster has heard.
+// reject reports that the program failed on some values. If they are a rollout's candidate, the view goes back to the
+// stable ones. It reports whether other values are then at hand, and the cluster has heard.
 func (s *session) reject(config sdk.Configuration, failed *sdk.Values, reason error) bool {
 	s.Confirm(failed, reason)
 	var stuck error
@@ -89,8 +96,8 @@ func (s *session) reject(config sdk.Configuration, failed *sdk.Values, reason er
 			return nil
 		})
 	}
-	const patience = 5 * time.Second
-	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	const timeout = 5 * time.Second
+	ctx, cancel := context.WithTimeout(s.ctx, timeout)
 	defer cancel()
 	if err := s.SendReports(ctx); err != nil {
 		s.say("keelson: the rejection has not been delivered: %v", err)

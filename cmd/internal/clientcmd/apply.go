@@ -1,7 +1,6 @@
 package clientcmd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -34,7 +33,8 @@ func (c plannedChange) heading() string {
 		heading += fmt.Sprintf(", from %s to %s", c.before.Format, c.op.Format)
 	}
 	if old := c.Replaces; old != nil {
-		heading += fmt.Sprintf(", replacing version %d by %s at %s", old.Version, oneLine(old.Author), old.Time.Local().Format(time.DateTime))
+		heading += fmt.Sprintf(", replacing version %d by %s at %s",
+			old.Version, oneLine(old.Author), old.Time.Local().Format(time.DateTime))
 		if old.Message != "" {
 			heading += ": " + oneLine(old.Message)
 		}
@@ -45,71 +45,79 @@ func (c plannedChange) heading() string {
 func applyCommand() *cobra.Command {
 	var prune, split bool
 	var charset string
-	command := newCommand("apply DIR", "Show what a folder would change, and publish it as one transaction", 1, 1, func(s *session, args []string) error {
-		contents, err := folder.Read(args[0])
-		if err != nil {
-			return fmt.Errorf("nothing was published:\n%w", err)
-		}
-		if len(contents.Namespaces) == 0 {
-			return fmt.Errorf("%s holds no namespace; documents go in %[1]s/NAMESPACE/DATAID", args[0])
-		}
-		for _, file := range contents.Skipped {
-			s.say("skipping %s, which is in no namespace's folder", oneLine(file))
-		}
-		for _, file := range contents.Backups {
-			s.say("skipping %s, which is left over from an editor or a merge", oneLine(file))
-		}
-		for _, file := range contents.Hidden {
-			s.say("skipping %s, which is hidden; to publish it, give it a name such as app.env", oneLine(file))
-		}
-		published, err := s.published(contents.Namespaces)
-		if err != nil {
-			return err
-		}
-		plan, err := planChanges(contents.Files, published, charset, prune)
-		if err != nil {
-			return fmt.Errorf("nothing was published:\n%w", err)
-		}
-		if err := s.showPlan(plan); err != nil {
-			return err
-		}
-		var result sdk.Result
-		if len(plan) > 0 {
-			result, err = s.publishPlan(plan, split)
-		}
-		// A reader's token is enough to check a folder before it is merged.
-		if s.flag("dry-run") && errors.Is(err, sdk.ErrForbidden) {
-			result, err = sdk.Result{Warnings: []string{"the server has not checked the changes, which takes the role editor: " + err.Error()}}, nil
-		}
-		switch {
-		case err != nil && result.Preview == nil:
-		case s.json:
-			return cmp.Or(s.printJSON(struct {
-				Changes []plannedChange `json:"changes"`
-				sdk.Result
-			}{plan, s.discreet(result)}), err)
-		case len(plan) == 0:
-			s.say("nothing to change")
-		case s.flag("dry-run"):
-			if s.say("would change %s", documents(len(plan))); result.Preview != nil {
-				s.sayVerdict(result, err)
-			} else {
-				s.sayWarnings(result.Warnings)
+	command := newCommand("apply DIR", "Show what a folder would change, and publish it as one transaction", 1, 1,
+		func(s *session, args []string) error {
+			contents, err := folder.Read(args[0])
+			if err != nil {
+				return fmt.Errorf("nothing was published:\n%w", err)
 			}
-		default:
-			return s.reportWrite("changed "+documents(len(plan)), result, nil)
-		}
-		return err
-	})
+			if len(contents.Namespaces) == 0 {
+				return fmt.Errorf("%s holds no namespace; documents go in %[1]s/NAMESPACE/DATAID", args[0])
+			}
+			for _, file := range contents.Skipped {
+				s.say("skipping %s, which is in no namespace's folder", oneLine(file))
+			}
+			for _, file := range contents.Backups {
+				s.say("skipping %s, which is left over from an editor or a merge", oneLine(file))
+			}
+			for _, file := range contents.Hidden {
+				s.say("skipping %s, which is hidden; to publish it, give it a name such as app.env", oneLine(file))
+			}
+			published, err := s.published(contents.Namespaces)
+			if err != nil {
+				return err
+			}
+			plan, err := planChanges(contents.Files, published, charset, prune)
+			if err != nil {
+				return fmt.Errorf("nothing was published:\n%w", err)
+			}
+			if err := s.showPlan(plan); err != nil {
+				return err
+			}
+			var result sdk.Result
+			if len(plan) > 0 {
+				result, err = s.publishPlan(plan, split)
+			}
+			// A reader's token is enough to check a folder before it is merged.
+			if s.flag("dry-run") && errors.Is(err, sdk.ErrForbidden) {
+				warning := "the server has not checked the changes, which takes the role editor: " + err.Error()
+				result, err = sdk.Result{Warnings: []string{warning}}, nil
+			}
+			switch {
+			case err != nil && result.Preview == nil:
+			case s.json:
+				report := struct {
+					Changes []plannedChange `json:"changes"`
+					sdk.Result
+				}{plan, s.withoutSecrets(result)}
+				if err := s.printJSON(report); err != nil {
+					return err
+				}
+			case len(plan) == 0:
+				s.say("nothing to change")
+			case s.flag("dry-run"):
+				s.say("would change %s", documents(len(plan)))
+				if result.Preview != nil {
+					s.sayVerdict(result, err)
+				} else {
+					s.sayWarnings(result.Warnings)
+				}
+			default:
+				return s.reportWrite("changed "+documents(len(plan)), result, nil)
+			}
+			return err
+		})
 	command.Flags().BoolVar(&prune, "prune", false, "delete documents that DIR lacks, in the namespaces that it has")
-	command.Flags().BoolVar(&split, "split", false, "use several transactions if one would be over the limit; readers may see some before others")
+	command.Flags().BoolVar(&split, "split", false,
+		"use several transactions if one would be over the limit; readers may see some before others")
 	charsetFlag(command, &charset)
 	changeFlags(command)
 	command.MarkFlagsMutuallyExclusive("propose", "split")
 	return command
 }
 
-// planChanges makes each change conditional on the version that its diff was made from. It reports the faults of all files.
+// planChanges makes each change conditional on the version that its diff was made from.
+// It reports the faults of all files.
 func planChanges(files []folder.File, published []sdk.Change, charset string, prune bool) ([]plannedChange, error) {
 	unmatched := map[string]sdk.Change{}
 	for _, doc := range published {
@@ -145,18 +153,23 @@ func planChanges(files []folder.File, published []sdk.Change, charset string, pr
 
 // planChange deletes the document if next is nil.
 func planChange(name string, before sdk.Change, next *format.Document) plannedChange {
-	change := plannedChange{Doc: name, Action: "delete", before: before, op: sdk.Op{Doc: name, Delete: true, IfVersion: &before.Version}}
+	change := plannedChange{
+		Doc: name, Action: "delete", before: before, op: sdk.Op{Doc: name, Delete: true, IfVersion: &before.Version},
+	}
 	text := ""
 	if next != nil {
 		text, change.op.Delete, change.op.Format = next.Text(), false, string(next.Format())
 		change.op.Text, _ = next.Format().Content(text) // it has been parsed
-		if change.Action = "update"; before.Version == 0 {
+		change.Action = "update"
+		if before.Version == 0 {
 			change.Action = "create"
 		}
 	}
-	old, _ := format.Parse(format.Format(before.Format), before.Content) // one that is absent does not parse, and so has no keys
+	// One that is absent does not parse, and so has no keys.
+	old, _ := format.Parse(format.Format(before.Format), before.Content)
 	change.Keys = keyChanges(old, next)
-	change.Diff = format.ContentDiff(name, name, format.Format(before.Format), format.Format(change.op.Format), before.Content, text)
+	change.Diff = format.ContentDiff(name, name, format.Format(before.Format),
+		format.Format(change.op.Format), before.Content, text)
 	return change
 }
 
@@ -177,7 +190,8 @@ func (s *session) showPlan(plan []plannedChange) (err error) {
 			}
 		}
 		if !s.json {
-			if err := s.printDiff(change.heading() + describeChange(change.Diff, change.Keys, s.showsText())); err != nil {
+			description := describeChange(change.Diff, change.Keys, s.showsText())
+			if err := s.printDiff(change.heading() + description); err != nil {
 				return err
 			}
 		} else if !s.showsText() {
@@ -204,7 +218,8 @@ func (s *session) publishPlan(plan []plannedChange, split bool) (total sdk.Resul
 		total = joined(total, result)
 		switch {
 		case tooLarge:
-			return total, fmt.Errorf("nothing was published: %w; raise keelson.limits, or give up atomicity with --split", err)
+			return total, fmt.Errorf("nothing was published: %w; "+
+				"raise keelson.limits, or give up atomicity with --split", err)
 		case err != nil && done > 0 && !s.flag("dry-run"):
 			return total, fmt.Errorf("%d of %d changes were published, and then: %w", done, len(ops), err)
 		case err != nil:

@@ -17,25 +17,30 @@ import (
 )
 
 func backupCommand() *cobra.Command {
-	command := newCommand("backup FILE|-", "Save everything, while the cluster runs", 1, 1, func(s *session, args []string) error {
-		save, place := s.saveBackup, args[0]
-		if place == "-" {
-			if s.json || term.IsTerminal(int(os.Stdout.Fd())) {
-				return errors.New("with -, the backup goes to standard output; send that to a file or a program, and leave out --json")
+	command := newCommand("backup FILE|-", "Save everything, while the cluster runs", 1, 1,
+		func(s *session, args []string) error {
+			save, place := s.saveBackup, args[0]
+			if place == "-" {
+				if s.json || term.IsTerminal(int(os.Stdout.Fd())) {
+					return errors.New("with -, the backup goes to standard output; " +
+						"send that to a file or a program, and leave out --json")
+				}
+				save, place = func(string) (core.SnapshotInfo, error) {
+					return s.copyBackup(s.stdout)
+				}, "standard output"
 			}
-			save, place = func(string) (core.SnapshotInfo, error) { return s.copyBackup(s.stdout) }, "standard output"
-		}
-		info, err := save(place)
-		if err != nil {
-			// What was read before an interrupt would otherwise be called damaged.
-			return fmt.Errorf("no backup was saved: %w", cmp.Or(context.Cause(s.ctx), err))
-		}
-		if s.json {
-			return s.printJSON(map[string]any{"revision": info.Revision, "documents": info.Documents})
-		}
-		s.say("saved %s at revision %d to %s; it holds every secret, so keep it safe", documents(info.Documents), info.Revision, place)
-		return nil
-	})
+			info, err := save(place)
+			if err != nil {
+				// What was read before an interrupt would otherwise be called damaged.
+				return fmt.Errorf("no backup was saved: %w", cmp.Or(context.Cause(s.ctx), err))
+			}
+			if s.json {
+				return s.printJSON(map[string]any{"revision": info.Revision, "documents": info.Documents})
+			}
+			s.say("saved %s at revision %d to %s; it holds every secret, so keep it safe",
+				documents(info.Documents), info.Revision, place)
+			return nil
+		})
 	return localFlag(command)
 }
 
@@ -54,7 +59,8 @@ func (s *session) saveBackup(path string) (info core.SnapshotInfo, err error) {
 	if old, err := os.Open(path); err == nil {
 		stat, _ := old.Stat()
 		foreign := !core.IsSnapshot(old) && (stat == nil || stat.Size() > 0)
-		if old.Close(); foreign {
+		old.Close()
+		if foreign {
 			return info, fmt.Errorf("%s exists and is not a backup; choose another name", path)
 		}
 	}

@@ -13,13 +13,17 @@ import (
 )
 
 func clusterCommand() *cobra.Command {
-	return group("cluster", "Inspect and change the cluster", clusterStatusCommand(), clusterVerifyCommand(), recoverCommand(),
+	return group("cluster", "Inspect and change the cluster",
+		clusterStatusCommand(), clusterVerifyCommand(), recoverCommand(),
 		nodeCommand("remove NODE", "Take a node out for good", 1, "removed", (*sdk.Client).RemoveNode),
 		nodeCommand("promote NODE", "Give a read replica a vote", 1, "promoted", (*sdk.Client).PromoteNode),
-		nodeCommand("transfer [NODE]", "Make another node the leader", 0, "transferred leadership", (*sdk.Client).TransferLeadership))
+		nodeCommand("transfer [NODE]", "Make another node the leader",
+			0, "transferred leadership", (*sdk.Client).TransferLeadership))
 }
 
-func nodeCommand(use, short string, least int, done string, order func(*sdk.Client, context.Context, string) error) *cobra.Command {
+func nodeCommand(
+	use, short string, least int, done string, order func(*sdk.Client, context.Context, string) error,
+) *cobra.Command {
 	command := newCommand(use, short, least, 1, func(s *session, args []string) error {
 		id := append(args, "")[0]
 		cluster, err := s.Cluster(s.ctx)
@@ -38,7 +42,8 @@ func nodeCommand(use, short string, least int, done string, order func(*sdk.Clie
 			return fmt.Errorf("the cluster has no node %q; it has %s", id, strings.Join(members, ", "))
 		}
 		if len(named) > 1 {
-			return fmt.Errorf("the nodes %s were all last seen at %s; name one by its id", strings.Join(named, " and "), id)
+			return fmt.Errorf("the nodes %s were all last seen at %s; name one by its id",
+				strings.Join(named, " and "), id)
 		}
 		if err := order(s.Client, s.ctx, append(named, id)[0]); err != nil {
 			return err
@@ -51,48 +56,53 @@ func nodeCommand(use, short string, least int, done string, order func(*sdk.Clie
 }
 
 func clusterVerifyCommand() *cobra.Command {
-	return newCommand("verify", "Check every node's files, and that all hold the same state", 0, 0, func(s *session, _ []string) error {
-		result, err := s.Verify(s.ctx)
-		if err != nil {
-			return err
-		}
-		var rows [][]any
-		for _, node := range result.Nodes {
-			rows = append(rows, []any{node.ID, result.Revision, node.Hash, cmp.Or(node.Problem, "ok")})
-		}
-		if err := s.printTable(result, "NODE REVISION HASH CHECK", rows); err != nil || result.OK {
-			return err
-		}
-		return errors.New("not every node passed")
-	})
+	return newCommand("verify", "Check every node's files, and that all hold the same state", 0, 0,
+		func(s *session, _ []string) error {
+			result, err := s.Verify(s.ctx)
+			if err != nil {
+				return err
+			}
+			var rows [][]any
+			for _, node := range result.Nodes {
+				rows = append(rows, []any{node.ID, result.Revision, node.Hash, cmp.Or(node.Problem, "ok")})
+			}
+			if err := s.printTable(result, "NODE REVISION HASH CHECK", rows); err != nil || result.OK {
+				return err
+			}
+			return errors.New("not every node passed")
+		})
 }
 
 func clusterStatusCommand() *cobra.Command {
-	return newCommand("status", "Show each node's role, engine, version, revision, lag, open watches and health", 0, 0, func(s *session, _ []string) error {
-		cluster, err := s.Cluster(s.ctx)
-		if err != nil {
-			return err
-		}
-		if cluster.Leader == "" {
-			s.say("the node that answered knows of no leader")
-		}
-		// A node of the first release sends no version.
-		if cluster.ClusterVersion != 0 && !s.json {
-			s.say("%s", describeVersion(cluster))
-		}
-		var rows [][]any
-		for _, node := range cluster.Nodes {
-			if node.Alarm != "" {
-				s.say("alarm on %s: %s", node.ID, node.Alarm)
+	return newCommand("status", "Show each node's role, engine, version, revision, lag, open watches and health", 0, 0,
+		func(s *session, _ []string) error {
+			cluster, err := s.Cluster(s.ctx)
+			if err != nil {
+				return err
 			}
-			var revision, lag, watches any = node.Revision, node.Lag, node.Watchers
-			if node.State == "unreachable" {
-				revision, lag, watches = "-", "-", "-"
+			if cluster.Leader == "" {
+				s.say("the node that answered knows of no leader")
 			}
-			rows = append(rows, []any{node.ID, node.Role, node.Address, node.RaftAddress, node.Engine, cmp.Or(node.Version, "-"), revision, lag, watches, cmp.Or(node.Reason, "ok")})
-		}
-		return s.printTable(cluster, "NODE ROLE ADDRESS RAFT ENGINE VERSION REVISION LAG WATCHES HEALTH", rows)
-	})
+			// A node of the first release sends no version.
+			if cluster.ClusterVersion != 0 && !s.json {
+				s.say("%s", describeVersion(cluster))
+			}
+			var rows [][]any
+			for _, node := range cluster.Nodes {
+				if node.Alarm != "" {
+					s.say("alarm on %s: %s", node.ID, node.Alarm)
+				}
+				var revision, lag, watches any = node.Revision, node.Lag, node.Watchers
+				if node.State == "unreachable" {
+					revision, lag, watches = "-", "-", "-"
+				}
+				rows = append(rows, []any{
+					node.ID, node.Role, node.Address, node.RaftAddress, node.Engine,
+					cmp.Or(node.Version, "-"), revision, lag, watches, cmp.Or(node.Reason, "ok"),
+				})
+			}
+			return s.printTable(cluster, "NODE ROLE ADDRESS RAFT ENGINE VERSION REVISION LAG WATCHES HEALTH", rows)
+		})
 }
 
 // describeVersion also names the nodes that hold the cluster version back.

@@ -28,7 +28,8 @@ func AddTo(root *cobra.Command) {
 	}
 	add(Operating, healthCommand(), clusterCommand(), backupCommand(), restoreCommand())
 	add("Access", loginCommand(), logoutCommand(), userCommand(), tokenCommand(), accessCommand(), auditCommand())
-	add("Documents", lsCommand(), getCommand(), putCommand(), setCommand(), rmCommand(), editCommand(), cloneCommand(), searchCommand(), exportCommand(), applyCommand())
+	add("Documents", lsCommand(), getCommand(), putCommand(), setCommand(), rmCommand(),
+		editCommand(), cloneCommand(), searchCommand(), exportCommand(), applyCommand())
 	add("History", historyCommand(), blameCommand(), diffCommand(), rollbackCommand())
 	add("For applications", renderCommand(), runCommand(), watchCommand())
 	add("Safe releases", schemaCommand(), clientsCommand(), rolloutCommand(), reviewCommand(), proposalCommand())
@@ -69,7 +70,8 @@ func newCommand(use, short string, least, most int, run func(s *session, args []
 			return run(s, args)
 		},
 	}
-	command.Flags().String("addr", "", "nodes as `host:port` or URLs, with commas between (default: KEELSON_ADDR, the last login's, or "+sdk.DefaultAddress+")")
+	command.Flags().String("addr", "", "nodes as `host:port` or URLs, "+
+		"with commas between (default: KEELSON_ADDR, the last login's, or "+sdk.DefaultAddress+")")
 	command.Flags().Bool("json", false, "print JSON")
 	return command
 }
@@ -82,7 +84,9 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 }
 
 func newSession(command *cobra.Command) (*session, error) {
-	s := &session{ctx: command.Context(), command: command, stdout: command.OutOrStdout(), stderr: command.ErrOrStderr()}
+	s := &session{
+		ctx: command.Context(), command: command, stdout: command.OutOrStdout(), stderr: command.ErrOrStderr(),
+	}
 	s.json, _ = command.Flags().GetBool("json")
 	s.address, _ = command.Flags().GetString("addr")
 	s.address = cmp.Or(s.address, os.Getenv("KEELSON_ADDR"))

@@ -41,14 +41,18 @@ func complete(command *cobra.Command, args []string, typed string) ([]cobra.Comp
 }
 
 // completeDocumentOrView is for a command whose first argument may be either.
-func completeDocumentOrView(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func completeDocumentOrView(
+	command *cobra.Command, args []string, typed string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) == 0 {
 		return completeWord(command, viewPlaceholder, args, typed)
 	}
 	return complete(command, args, typed)
 }
 
-func completeWord(command *cobra.Command, word string, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func completeWord(
+	command *cobra.Command, word string, args []string, typed string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var list func(s *session) []string
 	switch word {
 	case "DOC", "NEW-DOC":
@@ -80,7 +84,8 @@ func completeWord(command *cobra.Command, word string, args []string, typed stri
 	defer cancel()
 	s.ctx = ctx
 	// A key may hold anything, and a line break in it would start another completion.
-	names := slices.DeleteFunc(list(s), func(name string) bool { return !strings.HasPrefix(name, typed) || oneLine(name) != name })
+	names := slices.DeleteFunc(list(s),
+		func(name string) bool { return !strings.HasPrefix(name, typed) || oneLine(name) != name })
 	if len(names) > 0 && strings.HasSuffix(names[0], "/") {
 		return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	}

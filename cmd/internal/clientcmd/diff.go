@@ -15,31 +15,32 @@ import (
 func diffCommand() *cobra.Command {
 	var keys bool
 	var file, charset string
-	command := newCommand("diff DOC [VERSION [VERSION] | OTHER-DOC]", "Compare versions or documents", 1, 3, func(s *session, args []string) (err error) {
-		var diff sdk.Diff
-		switch {
-		case file != "" && len(args) > 1:
-			return usageError(s.command)
-		case file != "":
-			diff, err = s.diffFile(args[0], file, charset)
-		default:
-			var of sdk.Comparison
-			if of, err = comparison(args[1:]); err == nil {
-				diff, err = s.Diff(s.ctx, args[0], of)
+	command := newCommand("diff DOC [VERSION [VERSION] | OTHER-DOC]", "Compare versions or documents", 1, 3,
+		func(s *session, args []string) (err error) {
+			var diff sdk.Diff
+			switch {
+			case file != "" && len(args) > 1:
+				return usageError(s.command)
+			case file != "":
+				diff, err = s.diffFile(args[0], file, charset)
+			default:
+				var of sdk.Comparison
+				if of, err = comparison(args[1:]); err == nil {
+					diff, err = s.Diff(s.ctx, args[0], of)
+				}
 			}
-		}
-		if err != nil {
-			return err
-		}
-		if !keys && !s.json {
-			return s.printDiff(diff.Text)
-		}
-		var rows [][]any
-		for _, change := range diff.Keys {
-			rows = append(rows, []any{change.Change, keyIn(change.Key, change.InPart), change.Old, change.New})
-		}
-		return s.printTable(diff, "CHANGE KEY OLD NEW", rows)
-	})
+			if err != nil {
+				return err
+			}
+			if !keys && !s.json {
+				return s.printDiff(diff.Text)
+			}
+			var rows [][]any
+			for _, change := range diff.Keys {
+				rows = append(rows, []any{change.Change, keyIn(change.Key, change.InPart), change.Old, change.New})
+			}
+			return s.printTable(diff, "CHANGE KEY OLD NEW", rows)
+		})
 	command.Example = `  keelson diff shop/prod.yaml                     the last change
   keelson diff shop/prod.yaml 12                  version 12 against the current one
   keelson diff shop/prod.yaml 12 15               two versions
@@ -83,14 +84,16 @@ func (s *session) diffFile(doc, name, charset string) (diff sdk.Diff, err error)
 	}
 	diff.From.Namespace, diff.From.DataID, _ = strings.Cut(doc, "/")
 	diff.From.Version = file.current.Version
-	diff.Text, diff.Keys = format.ContentDiff(doc, name, before.Format(), file.format, before.Text(), text), keyChanges(before, after)
+	diff.Text, diff.Keys = format.ContentDiff(doc, name, before.Format(),
+		file.format, before.Text(), text), keyChanges(before, after)
 	return diff, nil
 }
 
 func keyChanges(before, after *format.Document) (keys []sdk.KeyChange) {
 	for _, change := range format.DiffParts(before, after) {
 		in := sdk.InPart{Part: change.Number, Condition: change.Condition}
-		keys = append(keys, sdk.KeyChange{Key: change.Key, Change: string(change.Kind), Old: change.Old, New: change.New, InPart: in})
+		keys = append(keys,
+			sdk.KeyChange{Key: change.Key, Change: string(change.Kind), Old: change.Old, New: change.New, InPart: in})
 	}
 	return keys
 }

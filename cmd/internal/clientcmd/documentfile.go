@@ -21,7 +21,8 @@ type documentFile struct {
 	charset string
 	// current is at version 0 if the document is new.
 	current sdk.Document
-	// format is the one that the text will have. asked names it to the server, and is empty if the server would choose it too.
+	// format is the one that the text will have. asked names it to the server, and is empty if the
+	// server would choose it too.
 	format format.Format
 	asked  string
 	// byFileName is set if the file's name chose another format than the document's would have.
@@ -42,7 +43,8 @@ func (s *session) readDocumentFile(doc, name, named, charset string) (file docum
 	}
 	// A pipe that brings nothing is more likely a failed command than a wish to empty the document.
 	if name == "-" && len(bytes.TrimSpace(file.raw)) == 0 && strings.TrimSpace(file.current.Text) != "" {
-		return file, fmt.Errorf("standard input is empty, so %s was left as it is; to empty it, give an empty file such as %s in the place of -", doc, os.DevNull)
+		return file, fmt.Errorf("standard input is empty, so %s was left as it is; "+
+			"to empty it, give an empty file such as %s in the place of -", doc, os.DevNull)
 	}
 	if named != "" {
 		file.format, err = format.Named(named)
@@ -65,7 +67,8 @@ func (f *documentFile) chooseFormat(doc string) error {
 	case !known || byFile == f.format || byFile == byDoc:
 	case f.current.Version != 0:
 		if f.readsOtherwiseAs(byFile) {
-			return fmt.Errorf("by its name %s is %s, but %s is stored as %s, in which it has other values; say which with --format", f.name, byFile, doc, f.format)
+			return fmt.Errorf("by its name %s is %s, but %s is stored as %s, in which it has other values; "+
+				"say which with --format", f.name, byFile, doc, f.format)
 		}
 	case byDoc != "" && suffix == ".txt": // people save any text as .txt
 		return fmt.Errorf("by its name %s is %s, but %s is %s; say which with --format", f.name, byFile, doc, byDoc)
@@ -96,7 +99,7 @@ func (f *documentFile) readsOtherwiseAs(other format.Format) bool {
 	return errChosen == nil && errOther == nil && !slices.Equal(chosen.PartEntries(), alternative.PartEntries())
 }
 
-// text is what the server would store.
+// text returns the file as the server would store it: decoded, or in base64 if it is binary.
 func (f *documentFile) text() (string, error) {
 	text, err := f.format.Read(f.raw, f.charset)
 	if err != nil {

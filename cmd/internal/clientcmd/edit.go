@@ -27,7 +27,8 @@ func editCommand() *cobra.Command {
 			return err
 		}
 		if base.Format == string(format.Binary) {
-			return fmt.Errorf("%s is binary; save it with `keelson get`, and publish the changed file with `keelson put`", args[0])
+			return fmt.Errorf("%s is binary; save it with `keelson get`, "+
+				"and publish the changed file with `keelson put`", args[0])
 		}
 		// Whoever edits expects to see what is there, so ask first whether a new document would hide another.
 		if base.Version == 0 {
@@ -46,10 +47,13 @@ func editCommand() *cobra.Command {
 			return errors.Join(err, os.RemoveAll(dir))
 		}
 		err = s.editUntilPublished(args[0], base, file)
-		if draft, unreadable := os.ReadFile(file); err == nil && !s.flag("dry-run") || unreadable != nil || string(draft) == base.Text {
+		draft, unreadable := os.ReadFile(file)
+		if err == nil && !s.flag("dry-run") ||
+			unreadable != nil || string(draft) == base.Text {
 			return errors.Join(err, os.RemoveAll(dir))
 		}
-		kept := fmt.Sprintf("Your text is kept in %s. Compare it, and then publish it, with:\n    keelson diff %[2]s --file %[3]s\n    keelson put %[2]s %[3]s",
+		kept := fmt.Sprintf("Your text is kept in %s. Compare it, and then publish it, "+
+			"with:\n    keelson diff %[2]s --file %[3]s\n    keelson put %[2]s %[3]s",
 			file, args[0], shellquote.Join(filepath.ToSlash(file)))
 		if s.flag("propose") || errors.Is(err, sdk.ErrReviewRequired) {
 			kept += " --propose"
@@ -89,9 +93,11 @@ func (s *session) editUntilPublished(doc string, base sdk.Document, file string)
 			s.say("%s is unchanged", doc)
 			return nil
 		}
-		result, err := s.Put(s.ctx, doc, string(raw), append(s.writeOptions(), sdk.IfVersion(base.Version), sdk.Format(base.Format))...)
+		result, err := s.Put(s.ctx, doc, string(raw),
+			append(s.writeOptions(), sdk.IfVersion(base.Version), sdk.Format(base.Format))...)
 		if errors.Is(err, sdk.ErrVersionMismatch) {
-			return fmt.Errorf("conflict: someone else has changed %s since you opened it, so nothing was published", doc)
+			return fmt.Errorf("conflict: someone else has changed %s since you opened it, so nothing was published",
+				doc)
 		}
 		mendable := errors.Is(err, sdk.ErrBadContent) || errors.Is(err, sdk.ErrSchema)
 		if !mendable || !s.confirm(Explain(err)+"\nEdit it again? [Y/n] ") {
@@ -115,7 +121,7 @@ func runEditor(file string) error {
 	return nil
 }
 
-// confirm is false without a terminal to ask on.
+// confirm asks a question of yes or no. Without a terminal, the answer is no.
 func (s *session) confirm(question string) bool {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return false

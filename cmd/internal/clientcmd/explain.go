@@ -28,11 +28,13 @@ func withCure(err error) string {
 	case !fromSDK:
 	case failure.Code == sdk.ErrUnauthenticated && errors.Is(err, errLoginFailed):
 	case failure.Code == sdk.ErrUnauthenticated && named:
-		return "the token in KEELSON_TOKEN is empty, or not valid for this cluster, or has ended; replace it, or unset it and run `keelson login`"
+		return "the token in KEELSON_TOKEN is empty, or not valid for this cluster, or has ended; " +
+			"replace it, or unset it and run `keelson login`"
 	case failure.Code == sdk.ErrUnauthenticated:
 		return "not logged in here, or the login has ended; run `keelson login`, or set KEELSON_TOKEN"
 	case failure.Code == sdk.ErrSchema:
-		return violationLines(failure, err.Error()) + "\nChange the content, or the schema, which `keelson schema get " + schemaOwner(failure) + "` prints"
+		return violationLines(failure, err.Error()) + "\nChange the content, " +
+			"or the schema, which `keelson schema get " + schemaOwner(failure) + "` prints"
 	case failure.Code == sdk.ErrRolloutInProgress:
 		return err.Error() + ", with `keelson rollout promote` or `keelson rollout abort`"
 	case failure.Code == sdk.ErrUnexpected && failure.Status == http.StatusBadRequest:
@@ -84,7 +86,8 @@ func violationLines(failure *sdk.Error, message string) string {
 		if violation.Line > 0 {
 			place += fmt.Sprint(":", violation.Line)
 		}
-		fmt.Fprintf(&lines, "\n  %s: %s %s (%s)", place, oneLine(cmp.Or(violation.Key, "the whole")), oneLine(violation.Problem), violation.Rule)
+		fmt.Fprintf(&lines, "\n  %s: %s %s (%s)",
+			place, oneLine(cmp.Or(violation.Key, "the whole")), oneLine(violation.Problem), violation.Rule)
 	}
 	return lines.String()
 }

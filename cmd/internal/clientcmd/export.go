@@ -28,7 +28,8 @@ func (s *session) published(namespaces []string) (docs []sdk.Change, err error) 
 			return nil, err
 		}
 		if state.Withheld != nil {
-			return nil, fmt.Errorf("address rules keep %s from this machine; run this from an allowed address, or change them with `keelson access`",
+			return nil, fmt.Errorf("address rules keep %s from this machine; "+
+				"run this from an allowed address, or change them with `keelson access`",
 				strings.Join(state.Withheld, ", "))
 		}
 		docs = append(docs, state.Changes...)
@@ -39,38 +40,42 @@ func (s *session) published(namespaces []string) (docs []sdk.Change, err error) 
 func exportCommand() *cobra.Command {
 	var named []string
 	var force bool
-	command := newCommand("export DIR", "Save documents as DIR/NAMESPACE/DATAID", 1, 1, func(s *session, args []string) (err error) {
-		namespaces := named
-		if len(named) == 0 {
-			if namespaces, err = s.Namespaces(s.ctx); err != nil {
+	command := newCommand("export DIR", "Save documents as DIR/NAMESPACE/DATAID", 1, 1,
+		func(s *session, args []string) (err error) {
+			namespaces := named
+			if len(named) == 0 {
+				if namespaces, err = s.Namespaces(s.ctx); err != nil {
+					return err
+				}
+			}
+			published, err := s.published(namespaces)
+			if err != nil {
 				return err
 			}
-		}
-		published, err := s.published(namespaces)
-		if err != nil {
-			return err
-		}
-		for _, namespace := range named {
-			if !slices.ContainsFunc(published, func(doc sdk.Change) bool { return doc.Namespace == namespace }) {
-				s.say("warning: %s has no document that you may read", oneLine(namespace))
+			for _, namespace := range named {
+				if !slices.ContainsFunc(published, func(doc sdk.Change) bool { return doc.Namespace == namespace }) {
+					s.say("warning: %s has no document that you may read", oneLine(namespace))
+				}
 			}
-		}
-		docs := make([]folder.Document, len(published))
-		for i, doc := range published {
-			docs[i] = folder.Document{ID: core.DocID{Namespace: doc.Namespace, DataID: doc.DataID}, Text: doc.Content, Format: format.Format(doc.Format)}
-			if err := docs[i].ID.Check(); err != nil {
-				return fmt.Errorf("the server sent a document that cannot be a file: %w", err)
+			docs := make([]folder.Document, len(published))
+			for i, doc := range published {
+				docs[i] = folder.Document{
+					ID:   core.DocID{Namespace: doc.Namespace, DataID: doc.DataID},
+					Text: doc.Content, Format: format.Format(doc.Format),
+				}
+				if err := docs[i].ID.Check(); err != nil {
+					return fmt.Errorf("the server sent a document that cannot be a file: %w", err)
+				}
 			}
-		}
-		if err := folder.Write(args[0], docs, force); err != nil {
-			return err
-		}
-		if s.json {
-			return s.printJSON(map[string]int{"documents": len(docs)})
-		}
-		s.say("exported %s to %s", documents(len(docs)), args[0])
-		return nil
-	})
+			if err := folder.Write(args[0], docs, force); err != nil {
+				return err
+			}
+			if s.json {
+				return s.printJSON(map[string]int{"documents": len(docs)})
+			}
+			s.say("exported %s to %s", documents(len(docs)), args[0])
+			return nil
+		})
 	command.Flags().StringSliceVar(&named, "namespace", nil, "export only these `namespaces`")
 	command.Flags().BoolVar(&force, "force", false, "overwrite files that have other content")
 	return command

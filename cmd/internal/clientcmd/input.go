@@ -24,9 +24,11 @@ func (s *session) readInput(name string) ([]byte, error) {
 		defer file.Close()
 		source = file
 	}
-	raw, err := interruptible(s.ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, folder.MaxFileSize+1)) })
+	raw, err := interruptible(s.ctx,
+		func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, folder.MaxFileSize+1)) })
 	if len(raw) > folder.MaxFileSize {
-		return nil, fmt.Errorf("%s is too large: the limit for a document is 2 MiB by default, and never over %d bytes", name, core.MaxDocumentSize)
+		return nil, fmt.Errorf("%s is too large: the limit for a document is 2 MiB by default, "+
+			"and never over %d bytes", name, core.MaxDocumentSize)
 	}
 	return raw, err
 }
@@ -46,7 +48,8 @@ func (s *session) readValue() (string, error) {
 		value = strings.TrimSuffix(line, "\r")
 	}
 	if value == "" {
-		return "", errors.New("standard input is empty, so nothing was changed; for an empty value, write '' in the place of -")
+		return "", errors.New("standard input is empty, so nothing was changed; " +
+			"for an empty value, write '' in the place of -")
 	}
 	return value, nil
 }

@@ -20,35 +20,37 @@ var errLoginFailed = errors.New("cannot log in")
 
 func loginCommand() *cobra.Command {
 	var username, passwordFile string
-	command := newCommand("login", "Log in, and keep the token for later commands", 0, 0, func(s *session, _ []string) error {
-		password, err := s.password("Password for "+username+": ", passwordFile)
-		if err != nil {
-			return err
-		}
-		granted, err := s.Login(s.ctx, username, password)
-		if err != nil {
-			return fmt.Errorf("%w as %s: %w", errLoginFailed, username, err)
-		}
-		if s.json {
-			return s.printJSON(granted)
-		}
-		saved := readLogins()
-		saved.Address = s.address
-		for _, node := range s.clusterURLs() {
-			saved.Tokens[node] = granted.Token
-		}
-		if err := saved.save(); err != nil {
-			return fmt.Errorf("cannot keep the token: %w; use --json to print it, and set KEELSON_TOKEN", err)
-		}
-		s.say("logged in as %s until %s", username, granted.Expires.Local().Format(time.DateTime))
-		return nil
-	})
+	command := newCommand("login", "Log in, and keep the token for later commands", 0, 0,
+		func(s *session, _ []string) error {
+			password, err := s.password("Password for "+username+": ", passwordFile)
+			if err != nil {
+				return err
+			}
+			granted, err := s.Login(s.ctx, username, password)
+			if err != nil {
+				return fmt.Errorf("%w as %s: %w", errLoginFailed, username, err)
+			}
+			if s.json {
+				return s.printJSON(granted)
+			}
+			saved := readLogins()
+			saved.Address = s.address
+			for _, node := range s.clusterURLs() {
+				saved.Tokens[node] = granted.Token
+			}
+			if err := saved.save(); err != nil {
+				return fmt.Errorf("cannot keep the token: %w; use --json to print it, and set KEELSON_TOKEN", err)
+			}
+			s.say("logged in as %s until %s", username, granted.Expires.Local().Format(time.DateTime))
+			return nil
+		})
 	command.Long = `Log in, and keep the token and the address for later commands.
 With --json, print the token instead, for KEELSON_TOKEN.
 
 The password comes from --password-file, KEELSON_PASSWORD, or else standard input.`
 	command.Flags().StringVarP(&username, "username", "u", "admin", "user `name`")
-	command.Flags().StringVar(&passwordFile, "password-file", "", "`file` that holds the password, or - for standard input")
+	command.Flags().StringVar(&passwordFile, "password-file", "",
+		"`file` that holds the password, or - for standard input")
 	return command
 }
 
@@ -71,7 +73,7 @@ func isLoopback(address string) bool {
 	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
-// password is the user's own.
+// password reads the user's own password.
 func (s *session) password(prompt, file string) (string, error) {
 	if password := os.Getenv("KEELSON_PASSWORD"); file == "" && password != "" {
 		return password, nil

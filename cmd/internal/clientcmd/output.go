@@ -1,7 +1,6 @@
 package clientcmd
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -34,7 +33,8 @@ func (s *session) printJSON(value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return s.print(rawControls.ReplaceAllStringFunc(line.String(), func(control string) string { return fmt.Sprintf(`\u%04x`, []rune(control)[0]) }))
+	return s.print(rawControls.ReplaceAllStringFunc(line.String(),
+		func(control string) string { return fmt.Sprintf(`\u%04x`, []rune(control)[0]) }))
 }
 
 // printFields prints the pairs of a name and a value that have a value.
@@ -77,8 +77,10 @@ func (s *session) printTable(value any, header string, rows [][]any) error {
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	err := table.Flush()
-	return cmp.Or(err, s.print(padding.ReplaceAllString(text.String(), "\n")))
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	return s.print(padding.ReplaceAllString(text.String(), "\n"))
 }
 
 // oneLine quotes text that would break a table or steer a terminal.
@@ -104,13 +106,20 @@ func (s *session) reportWrite(what string, result sdk.Result, err error) error {
 	switch {
 	case err != nil && result.Preview == nil:
 	case s.json:
-		return cmp.Or(s.printJSON(s.discreet(result)), err)
+		if err := s.printJSON(s.withoutSecrets(result)); err != nil {
+			return err
+		}
+		return err
 	case result.Preview != nil:
 		defer s.sayVerdict(result, err)
-		return cmp.Or(s.printChanges(result.Preview, s.showsText()), err)
+		if err := s.printChanges(result.Preview, s.showsText()); err != nil {
+			return err
+		}
+		return err
 	case result.Proposal != nil:
 		s.sayWarnings(result.Warnings)
-		s.say("proposed as %s, and not yet published; a second person can review it with `keelson proposal show %[1]s`", result.Proposal.ID)
+		s.say("proposed as %s, and not yet published; "+
+			"a second person can review it with `keelson proposal show %[1]s`", result.Proposal.ID)
 	default:
 		s.sayWarnings(result.Warnings)
 		s.say("%s, at version %d", what, result.Version)

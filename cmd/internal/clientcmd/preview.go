@@ -20,8 +20,8 @@ func (s *session) showsText() bool {
 	return s.onTerminal()
 }
 
-// discreet returns a result without the text and values that may not be shown.
-func (s *session) discreet(result sdk.Result) sdk.Result {
+// withoutSecrets removes text and values from a dry run's result, unless the user may be shown them.
+func (s *session) withoutSecrets(result sdk.Result) sdk.Result {
 	if result.Preview == nil || s.showsText() {
 		return result
 	}
@@ -70,7 +70,8 @@ func (s *session) printChanges(preview *sdk.Preview, text bool) error {
 		} else if change.Version == 0 {
 			action = "create"
 		}
-		if err := s.printDiff(fmt.Sprintf("%s %s/%s\n%s", action, change.Namespace, change.DataID, describeChange(change.Diff, change.Keys, text))); err != nil {
+		heading := fmt.Sprintf("%s %s/%s\n", action, change.Namespace, change.DataID)
+		if err := s.printDiff(heading + describeChange(change.Diff, change.Keys, text)); err != nil {
 			return err
 		}
 	}
@@ -105,7 +106,8 @@ func (s *session) sayVerdict(result sdk.Result, refusal error) {
 	case refusal != nil:
 		s.say("dry run: nothing was changed, and the server would refuse this")
 	case preview.ReviewRequired && !s.flag("propose"):
-		s.say("dry run: nothing was changed; the server would take this only with --propose, for a second person to approve")
+		s.say("dry run: nothing was changed; " +
+			"the server would take this only with --propose, for a second person to approve")
 	default:
 		s.say("dry run: nothing was changed; the server would accept this")
 	}

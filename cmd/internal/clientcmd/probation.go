@@ -9,15 +9,18 @@ import (
 )
 
 // reportEnd tells the cluster of a command that has failed by itself. If that was soon after it started on a
-// rollout's candidate, it rejects the candidate, and reports whether the rollout is over and the stable values are at hand.
+// rollout's candidate, it rejects the candidate, and reports whether the rollout is over and the
+// stable values are at hand.
 func (r *runner) reportEnd(c *started) (rolloutEnded bool) {
 	forwarded := c.Status.Signaled() && c.heard == c.Status.Signal()
 	switch {
 	case c.Err() == nil || forwarded:
 	case len(c.values.Candidates()) > 0 && time.Since(c.began) < r.probation:
 		return r.rejectCandidate(c.values, c.Err())
-	case len(c.latest.Candidates())+len(r.config.Values().Candidates()) == 0: // a later failure is not held against a rollout
-		r.reject(r.config, c.latest, fmt.Errorf("%s ended after %v: %w", r.arguments[0], time.Since(c.began).Round(time.Second), c.Err()))
+		// A later failure is not held against a rollout.
+	case len(c.latest.Candidates())+len(r.config.Values().Candidates()) == 0:
+		r.reject(r.config, c.latest, fmt.Errorf("%s ended after %v: %w",
+			r.arguments[0], time.Since(c.began).Round(time.Second), c.Err()))
 	}
 	return false
 }

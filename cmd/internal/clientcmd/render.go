@@ -16,42 +16,44 @@ import (
 func renderCommand() *cobra.Command {
 	var file renderedFile
 	var explain, watch, preview bool
-	command := newCommand("render NAMESPACE/PROFILE,PROFILE", "Print a merged view, in which the later profile wins", 1, 1, func(s *session, args []string) error {
-		options := []sdk.Option{sdk.Key(file.key)}
-		if preview {
-			options = append(options, sdk.AsClient())
-		}
-		if file.path == "-" {
-			file.path = ""
-		}
-		switch {
-		case explain:
-			return s.explainView(args[0], options)
-		case watch && file.path == "" || file.reload != "" && !watch:
-			return errors.New("--watch needs --out FILE, and --reload needs --watch")
-		case file.reloadTimeout <= 0:
-			return errors.New("--reload-timeout takes a positive time, such as 2m")
-		case preview && file.isDocument():
-			return errors.New("--preview is for a merged view; `keelson rollout status --candidate` prints a document's candidate")
-		}
-		if err := s.chooseOutput(&file); err != nil {
-			return err
-		}
-		if watch {
-			return s.keepRendered(args[0], file)
-		}
-		text, err := s.renderOnce(args[0], file, options)
-		if err == nil {
-			err = file.checkReaders(text)
-		}
-		if err != nil {
-			return err
-		}
-		if file.path != "" {
-			return s.writeFile(file.path, text)
-		}
-		return s.print(text)
-	})
+	command := newCommand("render NAMESPACE/PROFILE,PROFILE",
+		"Print a merged view, in which the later profile wins", 1, 1, func(s *session, args []string) error {
+			options := []sdk.Option{sdk.Key(file.key)}
+			if preview {
+				options = append(options, sdk.AsClient())
+			}
+			if file.path == "-" {
+				file.path = ""
+			}
+			switch {
+			case explain:
+				return s.explainView(args[0], options)
+			case watch && file.path == "" || file.reload != "" && !watch:
+				return errors.New("--watch needs --out FILE, and --reload needs --watch")
+			case file.reloadTimeout <= 0:
+				return errors.New("--reload-timeout takes a positive time, such as 2m")
+			case preview && file.isDocument():
+				return errors.New("--preview is for a merged view; " +
+					"`keelson rollout status --candidate` prints a document's candidate")
+			}
+			if err := s.chooseOutput(&file); err != nil {
+				return err
+			}
+			if watch {
+				return s.keepRendered(args[0], file)
+			}
+			text, err := s.renderOnce(args[0], file, options)
+			if err == nil {
+				err = file.checkReaders(text)
+			}
+			if err != nil {
+				return err
+			}
+			if file.path != "" {
+				return s.writeFile(file.path, text)
+			}
+			return s.print(text)
+		})
 	command.Example = `  keelson render shop/base,prod --format yaml
   keelson render edge/nginx.conf --raw --out /etc/nginx/nginx.conf --watch --reload 'nginx -s reload'
   keelson render edge/tls.yaml --raw --key certificate --out tls.pem`
@@ -61,10 +63,13 @@ func renderCommand() *cobra.Command {
 	flags.StringVar(&file.key, "key", "", "only the value or subtree at this flat `key`")
 	flags.StringVar(&file.path, "out", "", "replace this `file` atomically instead of printing")
 	flags.BoolVar(&explain, "explain", false, "show which document each key came from, and what it overrode")
-	flags.BoolVar(&watch, "watch", false, "keep the file current until interrupted; a version that cannot be rendered leaves it alone")
+	flags.BoolVar(&watch, "watch", false,
+		"keep the file current until interrupted; a version that cannot be rendered leaves it alone")
 	flags.StringVar(&file.reload, "reload", "", "with --watch, run this shell `command` each time the file has changed")
-	flags.DurationVar(&file.reloadTimeout, "reload-timeout", 30*time.Second, "kill the reload command after this `time`, and reject the version")
-	flags.BoolVar(&preview, "preview", false, "print what a client with this name and these labels would get, which may be a rollout's candidate")
+	flags.DurationVar(&file.reloadTimeout, "reload-timeout", 30*time.Second,
+		"kill the reload command after this `time`, and reject the version")
+	flags.BoolVar(&preview, "preview", false,
+		"print what a client with this name and these labels would get, which may be a rollout's candidate")
 	namesFlag(command)
 	applicationFlags(command, "watch", "preview")
 	for _, pair := range [][]string{
@@ -87,7 +92,8 @@ func (s *session) chooseOutput(file *renderedFile) (err error) {
 		if bySuffix, err := format.OutputNamed(strings.TrimPrefix(suffix, ".")); err == nil {
 			file.output, file.anyReader = bySuffix, bySuffix == format.AsEnv
 		} else if slices.Contains([]string{".toml", ".ini", ".xml"}, suffix) {
-			return fmt.Errorf("a view cannot be written as %s; add --raw for one document's own bytes, or --format with %s",
+			return fmt.Errorf("a view cannot be written as %s; "+
+				"add --raw for one document's own bytes, or --format with %s",
 				suffix, format.OutputChoices)
 		}
 	}

@@ -61,7 +61,8 @@ func (f renderedFile) render(values *sdk.Values) (string, error) {
 // checkReaders refuses values that only a shell reads correctly, unless the file is known to be for one.
 func (f renderedFile) checkReaders(text string) error {
 	if f.anyReader && !format.IsPortableEnv(text) {
-		return fmt.Errorf("a value has quotes, backslashes or ${...} that a shell and dotenv libraries read differently; "+
+		return fmt.Errorf("a value has quotes, "+
+			"backslashes or ${...} that a shell and dotenv libraries read differently; "+
 			"say who reads %s, with --format env, dotenv or docker", f.path)
 	}
 	return nil
@@ -69,12 +70,14 @@ func (f renderedFile) checkReaders(text string) error {
 
 func (f renderedFile) rawValue(node format.Node) (string, error) {
 	if kind := node.Kind(); kind == format.Map || kind == format.List {
-		return "", fmt.Errorf("the key %q holds a %s, which has no bytes of its own; name a key in it, or leave out --raw", f.key, kind)
+		return "", fmt.Errorf("the key %q holds a %s, which has no bytes of its own; "+
+			"name a key in it, or leave out --raw", f.key, kind)
 	}
 	return node.Value(), nil
 }
 
-// outlastsOutage reports whether a failure to start is worth waiting out, because the file of an earlier run can serve meanwhile.
+// outlastsOutage reports whether a failure to start is worth waiting out, because the file of an
+// earlier run can serve meanwhile.
 func (f renderedFile) outlastsOutage(err error) bool {
 	failure, fromSDK := errors.AsType[*sdk.Error](err)
 	_, absent := os.Stat(f.path)

@@ -37,7 +37,7 @@ func (r *runner) start(values *sdk.Values) (*started, error) {
 	return &started{Process: process, values: values, latest: values, environment: command.Env, began: time.Now()}, nil
 }
 
-// cannotStart has the statuses that a shell gives.
+// cannotStart reports a command that did not start, with the exit status that a shell would give.
 func (r *runner) cannotStart(err error) error {
 	failure := &Exit{126, fmt.Errorf("cannot run %s: %w", r.arguments[0], err)}
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
@@ -72,7 +72,8 @@ func (r *runner) supervise(changed <-chan struct{}) (err error) {
 	for {
 		select {
 		case received := <-signals:
-			s.quitting = s.quitting || received == os.Interrupt || received == syscall.SIGTERM || received == syscall.SIGQUIT
+			s.quitting = s.quitting || received == os.Interrupt ||
+				received == syscall.SIGTERM || received == syscall.SIGQUIT
 			s.running.heard = received
 			s.running.Signal(received)
 		case <-changed:
@@ -80,7 +81,8 @@ func (r *runner) supervise(changed <-chan struct{}) (err error) {
 				s.scheduleRestart()
 			}
 		case <-s.due:
-			if s.due = nil; s.needsRestart() {
+			s.due = nil
+			if s.needsRestart() {
 				r.say("keelson: the variables have changed; restarting %s", r.arguments[0])
 				s.stopForRestart()
 			}

@@ -13,10 +13,12 @@ import (
 
 func tokenCommand() *cobra.Command {
 	return group("token", "Manage the tokens that programs use", tokenListCommand(), tokenCreateCommand(),
-		newCommand("revoke ID", "Revoke a token, on every node and at once", 1, 1, func(s *session, args []string) error {
-			result, err := s.RevokeToken(s.ctx, args[0])
-			return s.reportWrite("revoked the token", result, withListHint(err, "`keelson token list` shows the ids"))
-		}))
+		newCommand("revoke ID", "Revoke a token, on every node and at once", 1, 1,
+			func(s *session, args []string) error {
+				result, err := s.RevokeToken(s.ctx, args[0])
+				return s.reportWrite("revoked the token", result,
+					withListHint(err, "`keelson token list` shows the ids"))
+			}))
 }
 
 func tokenListCommand() *cobra.Command {
@@ -39,38 +41,41 @@ func tokenListCommand() *cobra.Command {
 
 func tokenCreateCommand() *cobra.Command {
 	var lifetime, secretFile string
-	command := newCommand("create NAME GRANT", "Create a token, and print it once", 2, 2, func(s *session, args []string) error {
-		grants, err := parseGrants(args[1:])
-		if err != nil {
-			return err
-		}
-		token := sdk.Token{Name: args[0], Grant: grants[0]}
-		if lifetime != "" {
-			if token.Expires, err = expiryAfter(lifetime); err != nil {
+	command := newCommand("create NAME GRANT", "Create a token, and print it once", 2, 2,
+		func(s *session, args []string) error {
+			grants, err := parseGrants(args[1:])
+			if err != nil {
 				return err
 			}
-		}
-		if secretFile != "" {
-			if token.Secret, err = s.secret("", secretFile); err != nil {
+			token := sdk.Token{Name: args[0], Grant: grants[0]}
+			if lifetime != "" {
+				if token.Expires, err = expiryAfter(lifetime); err != nil {
+					return err
+				}
+			}
+			if secretFile != "" {
+				if token.Secret, err = s.secret("", secretFile); err != nil {
+					return err
+				}
+			}
+			if token, err = s.CreateToken(s.ctx, token); err != nil {
 				return err
 			}
-		}
-		if token, err = s.CreateToken(s.ctx, token); err != nil {
-			return err
-		}
-		if s.json {
-			return s.printJSON(token)
-		}
-		s.sayWarnings(token.Warnings)
-		s.say("created the token with the id %s; its secret cannot be shown again", token.ID)
-		if secretFile != "" {
-			return nil
-		}
-		return s.print(token.Secret + "\n")
-	})
-	command.Long, command.Example = "Create a token, and print it once. "+grantHelp, "  keelson token create checkout reader=shop --expires 90d"
+			if s.json {
+				return s.printJSON(token)
+			}
+			s.sayWarnings(token.Warnings)
+			s.say("created the token with the id %s; its secret cannot be shown again", token.ID)
+			if secretFile != "" {
+				return nil
+			}
+			return s.print(token.Secret + "\n")
+		})
+	command.Long, command.Example = "Create a token, and print it once. "+
+		grantHelp, "  keelson token create checkout reader=shop --expires 90d"
 	command.Flags().StringVar(&lifetime, "expires", "", "`time` until it expires, such as 12h or 90d (default: never)")
-	command.Flags().StringVar(&secretFile, "secret-file", "", "adopt the secret in this `file`, or - for standard input, that existing clients already hold")
+	command.Flags().StringVar(&secretFile, "secret-file", "",
+		"adopt the secret in this `file`, or - for standard input, that existing clients already hold")
 	return command
 }
 

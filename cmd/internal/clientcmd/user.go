@@ -12,10 +12,12 @@ import (
 	"github.com/keelson-config/keelson/sdk"
 )
 
-const grantHelp = "A grant is ROLE=SCOPE,SCOPE. The role is reader, editor or admin, and a scope is\nNAMESPACE/DATAID, NAMESPACE for all of one, or * for everything."
+const grantHelp = "A grant is ROLE=SCOPE,SCOPE. The role is reader, editor or admin, " +
+	"and a scope is\nNAMESPACE/DATAID, NAMESPACE for all of one, or * for everything."
 
 func userCommand() *cobra.Command {
-	return group("user", "Manage the people who can log in", userListCommand(), userAddCommand(), userGrantCommand(), userPasswordCommand(),
+	return group("user", "Manage the people who can log in", userListCommand(),
+		userAddCommand(), userGrantCommand(), userPasswordCommand(),
 		newCommand("rm NAME", "Delete a user", 1, 1, func(s *session, args []string) error {
 			result, err := s.DeleteUser(s.ctx, args[0])
 			return s.reportWrite("deleted the user "+args[0], result, err)
@@ -98,39 +100,42 @@ func userAddCommand() *cobra.Command {
 }
 
 func userGrantCommand() *cobra.Command {
-	command := newCommand("grant NAME GRANT...", "Replace a user's grants", 2, -1, func(s *session, args []string) error {
-		grants, err := parseGrants(args[1:])
-		if err != nil {
-			return err
-		}
-		result, err := s.SetGrants(s.ctx, args[0], grants...)
-		return s.reportWrite("replaced the grants of "+args[0], result, err)
-	})
+	command := newCommand("grant NAME GRANT...", "Replace a user's grants", 2, -1,
+		func(s *session, args []string) error {
+			grants, err := parseGrants(args[1:])
+			if err != nil {
+				return err
+			}
+			result, err := s.SetGrants(s.ctx, args[0], grants...)
+			return s.reportWrite("replaced the grants of "+args[0], result, err)
+		})
 	command.Long = "Replace a user's grants. " + grantHelp
 	return command
 }
 
 func userPasswordCommand() *cobra.Command {
 	var newPassword func(*session) (string, error)
-	command := newCommand("passwd [NAME]", "Change your own password, or set another user's", 0, 1, func(s *session, args []string) (err error) {
-		var old string
-		if len(args) == 0 {
-			if old, err = s.password("Old password: ", ""); err != nil {
+	command := newCommand("passwd [NAME]", "Change your own password, or set another user's", 0, 1,
+		func(s *session, args []string) (err error) {
+			var old string
+			if len(args) == 0 {
+				if old, err = s.password("Old password: ", ""); err != nil {
+					return err
+				}
+			}
+			password, err := newPassword(s)
+			if err != nil {
 				return err
 			}
-		}
-		password, err := newPassword(s)
-		if err != nil {
-			return err
-		}
-		if len(args) == 0 {
-			result, err := s.ChangePassword(s.ctx, old, password)
-			return s.reportWrite("changed your password and ended your logins", result, err)
-		}
-		result, err := s.SetPassword(s.ctx, args[0], password)
-		return s.reportWrite("changed the password of "+args[0]+" and ended their logins", result, err)
-	})
+			if len(args) == 0 {
+				result, err := s.ChangePassword(s.ctx, old, password)
+				return s.reportWrite("changed your password and ended your logins", result, err)
+			}
+			result, err := s.SetPassword(s.ctx, args[0], password)
+			return s.reportWrite("changed the password of "+args[0]+" and ended their logins", result, err)
+		})
 	newPassword = newPasswordFlag(command)
-	command.Long = "Change your own password, or set another user's. Without a terminal, your old one comes from KEELSON_PASSWORD."
+	command.Long = "Change your own password, or set another user's. " +
+		"Without a terminal, your old one comes from KEELSON_PASSWORD."
 	return command
 }

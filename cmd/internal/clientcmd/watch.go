@@ -15,41 +15,45 @@ import (
 
 func watchCommand() *cobra.Command {
 	var selection sdk.Selection
-	command := newCommand("watch DOC...", "Print documents now and whenever they change", 0, -1, func(s *session, args []string) error {
-		if len(args)+len(selection.Views) == 0 {
-			return usageError(s.command)
-		}
-		for _, name := range args {
-			if namesView(name) {
-				selection.Views = append(selection.Views, name)
-			} else {
-				selection.Docs = append(selection.Docs, name)
+	command := newCommand("watch DOC...", "Print documents now and whenever they change", 0, -1,
+		func(s *session, args []string) error {
+			if len(args)+len(selection.Views) == 0 {
+				return usageError(s.command)
 			}
-		}
-		for update, err := range s.Watch(s.ctx, selection) {
-			if err == nil {
-				err = s.printUpdate(update)
+			for _, name := range args {
+				if namesView(name) {
+					selection.Views = append(selection.Views, name)
+				} else {
+					selection.Docs = append(selection.Docs, name)
+				}
 			}
-			if err != nil {
-				return err
+			for update, err := range s.Watch(s.ctx, selection) {
+				if err == nil {
+					err = s.printUpdate(update)
+				}
+				if err != nil {
+					return err
+				}
+				if update.Reset {
+					s.sayAbsent(selection.Docs, update)
+				}
 			}
-			if update.Reset {
-				s.sayAbsent(selection.Docs, update)
-			}
-		}
-		return nil
-	})
+			return nil
+		})
 	command.Long = `Print documents now and whenever they change, until interrupted. NAMESPACE/* is a whole namespace,
 and NAMESPACE/PROFILE,PROFILE a merged view. With --json, each update is one line.`
 	command.Flags().Uint64Var(&selection.After, "after", 0, "print only what changed after this `revision`")
-	command.Flags().StringArrayVar(&selection.Views, "view", nil, "also watch the merged view `NAMESPACE/PROFILE,PROFILE`")
+	command.Flags().StringArrayVar(&selection.Views, "view", nil,
+		"also watch the merged view `NAMESPACE/PROFILE,PROFILE`")
 	return applicationFlags(command)
 }
 
-// sayAbsent names the documents that the full state lacks, in the server's words, which suggest the name that was meant.
+// sayAbsent names the documents that the full state lacks, in the server's words, which suggest the
+// name that was meant.
 func (s *session) sayAbsent(docs []string, state sdk.Update) {
 	for _, doc := range docs {
-		if strings.HasSuffix(doc, "/*") || slices.ContainsFunc(state.Changes, func(c sdk.Change) bool { return c.Namespace+"/"+c.DataID == doc }) {
+		if strings.HasSuffix(doc, "/*") || slices.ContainsFunc(state.Changes,
+			func(c sdk.Change) bool { return c.Namespace+"/"+c.DataID == doc }) {
 			continue
 		}
 		if _, err := s.Get(s.ctx, doc, sdk.Local()); errors.Is(err, sdk.ErrNotFound) {

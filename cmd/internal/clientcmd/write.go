@@ -9,7 +9,7 @@ import (
 	"github.com/keelson-config/keelson/sdk"
 )
 
-// writeFlags adds the flags of every write. session.writeOptions reads them.
+// writeFlags adds the flags that every write has. session.writeOptions reads them.
 func writeFlags(command *cobra.Command) *cobra.Command {
 	changeFlags(command)
 	return ifVersionFlag(command, "document")
@@ -17,7 +17,8 @@ func writeFlags(command *cobra.Command) *cobra.Command {
 
 // ifVersionFlag adds the flag that session.condition reads.
 func ifVersionFlag(command *cobra.Command, of string) *cobra.Command {
-	command.Flags().Uint64("if-version", 0, "write only if the "+of+" is at this `version`; 0: only if it does not exist")
+	command.Flags().Uint64("if-version", 0,
+		"write only if the "+of+" is at this `version`; 0: only if it does not exist")
 	return command
 }
 
@@ -29,10 +30,12 @@ func (s *session) condition() []sdk.Option {
 	return []sdk.Option{sdk.IfVersion(version)}
 }
 
-// changeFlags are for a command that makes its own conditions.
+// changeFlags adds those flags without --if-version, for a command that makes its own conditions.
 func changeFlags(command *cobra.Command) {
-	command.Flags().Bool("dry-run", false, "show the changes, the clients affected and the server's verdict, but publish nothing")
-	command.Flags().Bool("diff", false, "show a diff of the text, secrets included, and not only the names of the keys (default: on a terminal)")
+	command.Flags().Bool("dry-run", false,
+		"show the changes, the clients affected and the server's verdict, but publish nothing")
+	command.Flags().Bool("diff", false,
+		"show a diff of the text, secrets included, and not only the names of the keys (default: on a terminal)")
 	command.Flags().Bool("propose", false, "leave the change for a second person to approve")
 	command.Flags().StringP("message", "m", "", "`text` to keep in history")
 }
@@ -51,16 +54,18 @@ func (s *session) writeOptions() []sdk.Option {
 
 func putCommand() *cobra.Command {
 	var named, charset string
-	command := newCommand("put DOC FILE|-", "Publish a file as a document", 2, 2, func(s *session, args []string) error {
-		doc := args[0]
-		file, err := s.readDocumentFile(doc, args[1], named, charset)
-		if err != nil {
-			return err
-		}
-		what := s.describePut(doc, file)
-		result, err := s.Put(s.ctx, doc, string(file.raw), append(s.writeOptions(), sdk.Format(file.asked), sdk.Charset(charset))...)
-		return s.reportWrite(what, result, file.explain(err))
-	})
+	command := newCommand("put DOC FILE|-", "Publish a file as a document", 2, 2,
+		func(s *session, args []string) error {
+			doc := args[0]
+			file, err := s.readDocumentFile(doc, args[1], named, charset)
+			if err != nil {
+				return err
+			}
+			what := s.describePut(doc, file)
+			result, err := s.Put(s.ctx, doc, string(file.raw),
+				append(s.writeOptions(), sdk.Format(file.asked), sdk.Charset(charset))...)
+			return s.reportWrite(what, result, file.explain(err))
+		})
 	formatFlag(command, &named)
 	charsetFlag(command, &charset)
 	return writeFlags(command)
@@ -86,11 +91,13 @@ func (s *session) describePut(doc string, file documentFile) string {
 }
 
 func formatFlag(command *cobra.Command, named *string) {
-	command.Flags().StringVar(named, "format", "", format.Choices()+" (default: the one that the document has; for a new one, by the file's name or else its own)")
+	command.Flags().StringVar(named, "format", "",
+		format.Choices()+" (default: the one that the document has; for a new one, by the file's name or else its own)")
 }
 
 func charsetFlag(command *cobra.Command, charset *string) {
-	command.Flags().StringVar(charset, "charset", "", "`name` of the encoding, such as GBK, if it is not UTF-8 and has no byte-order mark")
+	command.Flags().StringVar(charset, "charset", "",
+		"`name` of the encoding, such as GBK, if it is not UTF-8 and has no byte-order mark")
 }
 
 // partFlag adds the flag that session.part reads.
@@ -107,25 +114,27 @@ func (s *session) part() int {
 var errPartNeedsKey = errors.New("--part needs a KEY")
 
 func rmCommand() *cobra.Command {
-	return partFlag(writeFlags(newCommand("rm DOC [KEY]", "Delete a document, or one key", 1, 2, func(s *session, args []string) error {
-		if len(args) == 2 {
-			result, err := s.DeleteKey(s.ctx, args[0], args[1], append(s.writeOptions(), sdk.Part(s.part()))...)
-			return s.reportWrite("deleted "+oneLine(args[1])+" from "+args[0], result, err)
-		}
-		if s.command.Flags().Changed("part") {
-			return errPartNeedsKey
-		}
-		result, err := s.Delete(s.ctx, args[0], s.writeOptions()...)
-		return s.reportWrite("deleted "+args[0], result, err)
-	})))
+	return partFlag(writeFlags(newCommand("rm DOC [KEY]", "Delete a document, or one key", 1, 2,
+		func(s *session, args []string) error {
+			if len(args) == 2 {
+				result, err := s.DeleteKey(s.ctx, args[0], args[1], append(s.writeOptions(), sdk.Part(s.part()))...)
+				return s.reportWrite("deleted "+oneLine(args[1])+" from "+args[0], result, err)
+			}
+			if s.command.Flags().Changed("part") {
+				return errPartNeedsKey
+			}
+			result, err := s.Delete(s.ctx, args[0], s.writeOptions()...)
+			return s.reportWrite("deleted "+args[0], result, err)
+		})))
 }
 
 func cloneCommand() *cobra.Command {
 	var version uint64
-	command := newCommand("clone DOC NEW-DOC", "Copy a document to a new name", 2, 2, func(s *session, args []string) error {
-		result, err := s.Clone(s.ctx, args[0], args[1], append(s.writeOptions(), sdk.AtVersion(version))...)
-		return s.reportWrite("created "+args[1], result, err)
-	})
+	command := newCommand("clone DOC NEW-DOC", "Copy a document to a new name", 2, 2,
+		func(s *session, args []string) error {
+			result, err := s.Clone(s.ctx, args[0], args[1], append(s.writeOptions(), sdk.AtVersion(version))...)
+			return s.reportWrite("created "+args[1], result, err)
+		})
 	command.Flags().Uint64Var(&version, "version", 0, "copy this kept `version`")
 	return writeFlags(command)
 }

@@ -94,7 +94,9 @@ func New(kind Kind) (_ *Server, err error) {
 	if s.dir, err = os.MkdirTemp("", "keelson-db-"); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{s.dropRoot, func() error { return s.create(s) }, s.Start, func() error { return s.await(s.admit) }} {
+	for _, step := range []func() error{
+		s.dropRoot, func() error { return s.create(s) }, s.Start, func() error { return s.await(s.admit) },
+	} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, s.Remove())
 		}

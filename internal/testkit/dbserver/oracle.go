@@ -41,7 +41,8 @@ func MockOracle(t testing.TB, secured *tls.Config) string {
 	return listener.Addr().String()
 }
 
-// A packet's header has its length in the first two bytes, and its type in the fifth. Data begins with two bytes of flags.
+// A packet's header has its length in the first two bytes, and its type in the fifth.
+// Data begins with two bytes of flags.
 const (
 	oracleHeaderSize                        = 8
 	oracleConnect, oracleAccept, oracleData = 1, 2, 6
@@ -96,7 +97,8 @@ func oracleAnswer(message []byte) []byte {
 		property := func(name string) []byte {
 			return slices.Concat([]byte{1, byte(len(name)), byte(len(name))}, []byte(name), []byte{1, 1, 1, '1', 0})
 		}
-		return slices.Concat([]byte{result, 1, 2}, property("AUTH_SESSION_ID"), property("AUTH_SERIAL_NUM"), []byte{done})
+		return slices.Concat([]byte{result, 1, 2}, property("AUTH_SESSION_ID"),
+			property("AUTH_SERIAL_NUM"), []byte{done})
 	case function == version:
 		return []byte{result, 0, 0, 0} // no banner, and no number
 	case bytes.Contains(message, []byte("SELECT")):

@@ -21,14 +21,16 @@ var Postgres = Kind{
 	Name: "postgres", Engine: "postgres", program: "postgres", folders: []string{"/usr/lib/postgresql/*/bin"},
 	install: "apt-get install postgresql", stop: syscall.SIGQUIT, refusesRoot: true,
 	create: func(s *Server) error {
-		_, err := s.run(nil, "initdb", "-D", "data", "-U", "postgres", "--auth-local=trust", "--auth-host=scram-sha-256",
+		_, err := s.run(nil, "initdb", "-D", "data", "-U", "postgres",
+			"--auth-local=trust", "--auth-host=scram-sha-256",
 			"--no-sync", "--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en")
 		return err
 	},
 	arguments: func(s *Server) []string { return []string{"-D", "data", "-h", "127.0.0.1", "-p", s.port, "-k", s.dir} },
 	ready:     func(ctx context.Context, s *Server) error { return s.administerPostgres(ctx, "SELECT 1") },
 	admit: func(ctx context.Context, s *Server) error {
-		return s.administerPostgres(ctx, "CREATE USER keelson PASSWORD '"+Password+"'", "CREATE DATABASE shop OWNER keelson")
+		return s.administerPostgres(ctx, "CREATE USER keelson PASSWORD '"+Password+"'",
+			"CREATE DATABASE shop OWNER keelson")
 	},
 	tlsArguments: func(files Certificates) []string {
 		return []string{"--ssl=on", "--ssl-cert-file=" + files.Server, "--ssl-key-file=" + files.Server}
@@ -37,7 +39,10 @@ var Postgres = Kind{
 		return []string{"pg_dump", "--clean", "-h", s.dir, "-p", s.port, "-U", "postgres", "shop"}
 	},
 	load: func(s *Server) []string {
-		return []string{"psql", "-X", "--single-transaction", "-v", "ON_ERROR_STOP=1", "-h", s.dir, "-p", s.port, "-U", "postgres", "-f", "-", "shop"}
+		return []string{
+			"psql", "-X", "--single-transaction", "-v", "ON_ERROR_STOP=1",
+			"-h", s.dir, "-p", s.port, "-U", "postgres", "-f", "-", "shop",
+		}
 	},
 }
 
@@ -50,13 +55,17 @@ var MariaDB = Kind{
 	Name: "mariadb", Engine: "mysql", program: "mariadbd", folders: []string{"/usr/sbin"},
 	install: "apt-get install mariadb-server", stop: syscall.SIGKILL,
 	create: func(s *Server) error {
-		_, err := s.run(nil, s.mysqlLine("mariadb-install-db", "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve")...)
+		_, err := s.run(nil, s.mysqlLine("mariadb-install-db",
+			"--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve")...)
 		return err
 	},
 	arguments: func(s *Server) []string { return append(s.mysqlArguments(), "--max-allowed-packet=1M") },
 	ready:     mysqlIsReady, admit: admitToMySQL, tlsArguments: mysqlTLS,
 	dump: func(s *Server) []string {
-		return []string{"mariadb-dump", "--no-defaults", "-S", s.path("socket"), "-u", "root", "--single-transaction", "--hex-blob", "--net-buffer-length=64K", "shop"}
+		return []string{
+			"mariadb-dump", "--no-defaults", "-S", s.path("socket"), "-u", "root",
+			"--single-transaction", "--hex-blob", "--net-buffer-length=64K", "shop",
+		}
 	},
 	load: func(s *Server) []string {
 		return []string{"mariadb", "--no-defaults", "-S", s.path("socket"), "-u", "root", "shop"}
@@ -84,7 +93,8 @@ func (s *Server) mysqlLine(program string, more ...string) []string {
 }
 
 func (s *Server) mysqlArguments() []string {
-	return s.mysqlLine("", "--bind-address=127.0.0.1", "--port="+s.port, "--socket="+s.path("socket"), "--skip-name-resolve")[1:]
+	return s.mysqlLine("", "--bind-address=127.0.0.1", "--port="+s.port,
+		"--socket="+s.path("socket"), "--skip-name-resolve")[1:]
 }
 
 func mysqlTLS(files Certificates) []string {

@@ -36,7 +36,8 @@ func NewCertificates(t testing.TB, dir string) Certificates {
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	}
 	server := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "database"}, NotBefore: from, NotAfter: until, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		Subject: pkix.Name{CommonName: "database"}, NotBefore: from,
+		NotAfter: until, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 	}
 	encode := func(der []byte, err error) func(kind string) []byte {
 		if err != nil {
@@ -45,7 +46,8 @@ func NewCertificates(t testing.TB, dir string) Certificates {
 		return func(kind string) []byte { return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}) }
 	}
 	sign := func(subject *x509.Certificate, key *ecdsa.PrivateKey) []byte {
-		return encode(x509.CreateCertificate(rand.Reader, subject, authority, key.Public(), authorityKey))("CERTIFICATE")
+		return encode(x509.CreateCertificate(rand.Reader, subject,
+			authority, key.Public(), authorityKey))("CERTIFICATE")
 	}
 	files := Certificates{Authority: filepath.Join(dir, "authority.pem"), Server: filepath.Join(dir, "server.pem")}
 	keyText := encode(x509.MarshalPKCS8PrivateKey(serverKey))("PRIVATE KEY")

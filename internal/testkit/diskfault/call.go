@@ -34,7 +34,9 @@ const (
 
 func (op Op) String() string {
 	var names []string
-	for i, name := range []string{"write", "pwrite", "sync", "allocate", "truncate", "rename", "remove", "mkdir", "create"} {
+	for i, name := range []string{
+		"write", "pwrite", "sync", "allocate", "truncate", "rename", "remove", "mkdir", "create",
+	} {
 		if op&(1<<i) != 0 {
 			names = append(names, name)
 		}

@@ -53,12 +53,15 @@ func compile(dir string, flags []string, programs ...string) error {
 // RocksDB's is named by a pattern, which may match nothing.
 var build = sync.OnceValue(func() error {
 	race := "-race=" + cmp.Or(buildSetting("-race"), "false")
-	return compile(binDir, []string{race}, "keelson", "keelson-engine-leveldb", "keelson-engine-ristretto", "keelson-engine-rocksdb...")
+	return compile(binDir, []string{race}, "keelson", "keelson-engine-leveldb",
+		"keelson-engine-ristretto", "keelson-engine-rocksdb...")
 })
 
-// buildDatabasePlugins leaves the race detector out, which would hold each of their many processes for a second at its exit.
+// buildDatabasePlugins leaves the race detector out, which would hold each of their many processes
+// for a second at its exit.
 var buildDatabasePlugins = sync.OnceValue(func() error {
-	return compile(filepath.Join(binDir, "databases"), nil, "keelson-engine-postgres", "keelson-engine-mysql", "keelson-engine-mongodb", "keelson-engine-oracle")
+	return compile(filepath.Join(binDir, "databases"), nil, "keelson-engine-postgres",
+		"keelson-engine-mysql", "keelson-engine-mongodb", "keelson-engine-oracle")
 })
 
 // DatabasePlugins returns the folder of the database engines' programs.

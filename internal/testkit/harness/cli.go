@@ -67,7 +67,8 @@ func (c *CLI) Fail(args ...string) string {
 	c.t.Helper()
 	output := c.Try(args...)
 	if output.Status != 1 {
-		c.t.Fatalf("keelson %s: status %d, not 1\n%s%s", strings.Join(args, " "), output.Status, output.Stdout, output.Stderr)
+		c.t.Fatalf("keelson %s: status %d, not 1\n%s%s",
+			strings.Join(args, " "), output.Status, output.Stdout, output.Stderr)
 	}
 	return output.Stderr
 }

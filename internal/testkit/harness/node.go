@@ -66,7 +66,9 @@ func NewNode(t testing.TB) *Node {
 	n := &Node{t: t, Dir: t.TempDir(), HTTP: FreeAddress(), Raft: FreeAddress()}
 	t.Cleanup(func() {
 		n.Kill()
-		if log := n.Log(); strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") || strings.Contains(log, Password) || strings.Contains(log, Secret) {
+		log := n.Log()
+		if strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") ||
+			strings.Contains(log, Password) || strings.Contains(log, Secret) {
 			t.Errorf("the log of %s shows a race, a panic or a secret", n.HTTP)
 		}
 		if t.Failed() {
@@ -105,7 +107,8 @@ func (n *Node) StartProgram(program string, args ...string) *Node {
 	n.t.Helper()
 	process := exec.Command(program, args...)
 	process.Dir, process.Stdout, process.Stderr = n.Dir, &n.log, &n.log
-	process.Env = append(append(environment(n.Dir), "KEELSON_ADMIN_PASSWORD="+Password, "KEELSON_CLUSTER_SECRET="+Secret), n.Env...)
+	process.Env = append(append(environment(n.Dir),
+		"KEELSON_ADMIN_PASSWORD="+Password, "KEELSON_CLUSTER_SECRET="+Secret), n.Env...)
 	launch := n.Launch
 	if launch == nil {
 		launch = (*exec.Cmd).Start

@@ -24,7 +24,8 @@ func PatchedBinary(t testing.TB, patches ...Patch) string {
 		}
 		return strings.TrimSpace(string(output))
 	}
-	root, scratch, replaced := run("list", "-m", "-f", "{{.Dir}}", module), &Node{t: t, Dir: t.TempDir()}, map[string]string{}
+	root, scratch, replaced := run("list", "-m", "-f", "{{.Dir}}",
+		module), &Node{t: t, Dir: t.TempDir()}, map[string]string{}
 	for _, patch := range patches {
 		path := filepath.Join(root, patch.File)
 		source, err := os.ReadFile(cmp.Or(replaced[path], path))

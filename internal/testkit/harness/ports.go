@@ -7,8 +7,9 @@ import (
 	"sync"
 )
 
-// Ports come from below the range that systems give to outgoing connections, so a node that is down does not lose its own.
-// Nor does it to another package's tests: a process takes a block at a time, and listens on its first port until it ends.
+// Ports come from below the range that systems give to outgoing connections, so a node that is down
+// does not lose its own. Nor does it to another package's tests: a process takes a block at a time,
+// and listens on its first port until it ends.
 const firstPort, blocks, blockSize = 15000, 150, 100
 
 var ports struct {

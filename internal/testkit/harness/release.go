@@ -47,7 +47,8 @@ func cloneWith(t testing.TB, commit string) string {
 		t.Fatalf("cannot find the module's folder: %v", err)
 	}
 	clone := strings.TrimSpace(string(root))
-	if said, err := exec.Command("git", "-C", clone, "cat-file", "-e", commit+"^{commit}").CombinedOutput(); err != nil {
+	if said, err := exec.Command("git", "-C", clone, "cat-file",
+		"-e", commit+"^{commit}").CombinedOutput(); err != nil {
 		t.Skipf("needs a Git clone with the commit %s; in a shallow one, run git fetch --unshallow (%v: %s)",
 			commit, err, bytes.TrimSpace(said))
 	}
@@ -72,7 +73,8 @@ func buildCommit(clone, commit, dir string) error {
 		return err
 	}
 	// These are the flags of make build, so Go's cache serves both. With -trimpath, it does so from any folder.
-	command := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-tags", "nomsgpack grpcnotrace", "-ldflags=-w",
+	command := exec.Command("go", "build", "-trimpath",
+		"-buildvcs=false", "-tags", "nomsgpack grpcnotrace", "-ldflags=-w",
 		"-o", dir+"/", "./cmd/keelson", "./cmd/keelson-engine-leveldb", "./cmd/keelson-engine-ristretto")
 	command.Dir, command.Env = source, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
 	if output, err := command.CombinedOutput(); err != nil {

@@ -175,7 +175,8 @@ func (c *Client) fetchNodes() error {
 	}
 	var nodes []string
 	for _, node := range answer.Nodes {
-		if !slices.Contains([]string{"", "LEADER", "FOLLOWER", "LEARNER", "MEMBER"}, node.Role) || node.Group != "config" {
+		if !slices.Contains([]string{"", "LEADER", "FOLLOWER", "LEARNER", "MEMBER"}, node.Role) ||
+			node.Group != "config" {
 			return c.fault(fmt.Errorf("a node has the role %q in the group %q", node.Role, node.Group))
 		}
 		nodes = append(nodes, net.JoinHostPort(strings.Trim(node.Control.Host, "[]"), strconv.Itoa(node.Control.Port)))

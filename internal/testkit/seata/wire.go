@@ -59,7 +59,9 @@ func (c *Client) pickNode() string {
 
 func (c *Client) timeout() time.Duration { return cmp.Or(c.config.Timeout, time.Second) }
 
-func (c *Client) send(method, address, contentType, body string, timeout time.Duration) (status int, answer []byte, err error) {
+func (c *Client) send(
+	method, address, contentType, body string, timeout time.Duration,
+) (status int, answer []byte, err error) {
 	ctx, cancel := context.WithTimeout(c.ctx, timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+address, strings.NewReader(body))
@@ -71,7 +73,8 @@ func (c *Client) send(method, address, contentType, body string, timeout time.Du
 		if contentType == formType && c.token != "" {
 			request.Header.Set("Authorization", c.token)
 		}
-		c.recent = append(slices.DeleteFunc(c.recent, func(sent time.Time) bool { return time.Since(sent) > time.Second }), time.Now())
+		c.recent = append(slices.DeleteFunc(c.recent,
+			func(sent time.Time) bool { return time.Since(sent) > time.Second }), time.Now())
 		s.Busiest = max(s.Busiest, len(c.recent))
 	})
 	response, err := c.http.Do(request)
@@ -94,8 +97,10 @@ func (c *Client) renewToken(node string) error {
 	if !due {
 		return nil
 	}
-	credentials, _ := json.Marshal(map[string]string{"username": c.config.Username, "password": c.config.Password}) // strings cannot fail
-	status, body, err := c.send(http.MethodPost, node+"/api/v1/auth/login", "application/json", string(credentials), c.timeout())
+	// Strings cannot fail.
+	credentials, _ := json.Marshal(map[string]string{"username": c.config.Username, "password": c.config.Password})
+	status, body, err := c.send(http.MethodPost, node+"/api/v1/auth/login",
+		"application/json", string(credentials), c.timeout())
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/keelson-config/keelson/core/format/internal/tree"
 )
 
-// Dialect reads a text as one map from names to strings. A name that is written twice is in it twice. It never expands $.
+// Dialect reads a text as one map from names to strings. A name that is written twice is in it twice.
+// It never expands $.
 var Dialect = syntax.Dialect{Parse: parse, Flat: true, Render: render}
 
 // Expansion matches what python-dotenv fills in, whatever quotes surround it.
@@ -48,7 +49,8 @@ func (p *parser) entry() (n tree.Node, err error) {
 	n = tree.Node{Kind: tree.String, Head: p.at}
 	name, _, found := strings.Cut(string(p.Text[p.at:p.LineEnd(p.at)]), "=")
 	if !found {
-		return n, p.Errorf(p.at, "expected NAME=value; put quotes around a value of several lines, and # before a comment")
+		return n, p.Errorf(p.at,
+			"expected NAME=value; put quotes around a value of several lines, and # before a comment")
 	}
 	afterSign := p.at + len(name) + len("=")
 	words := strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || r == '\t' })
@@ -83,9 +85,11 @@ func (p *parser) bare(n *tree.Node) error {
 	n.End = n.Start + len(n.Text)
 	switch {
 	case commented && n.Text == value:
-		return p.Errorf(n.End, "some readers start a comment at this # and others keep it; put quotes around the value, or a space before a comment")
+		return p.Errorf(n.End, "some readers start a comment at this # and others keep it; "+
+			"put quotes around the value, or a space before a comment")
 	case strings.TrimSpace(n.Text) != n.Text:
-		return p.Errorf(n.Start, "the value starts or ends with an unusual space, which some readers drop; remove it, or put quotes around the value")
+		return p.Errorf(n.Start, "the value starts or ends with an unusual space, "+
+			"which some readers drop; remove it, or put quotes around the value")
 	}
 	return nil
 }

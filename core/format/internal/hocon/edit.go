@@ -16,7 +16,9 @@ func quoteKey(name string) string {
 }
 
 func newWriter(unit string) *syntax.Writer {
-	return &syntax.Writer{Key: func(name string) string { return quoteKey(name) + " = " }, Scalar: syntax.Literal, Unit: unit}
+	return &syntax.Writer{
+		Key: func(name string) string { return quoteKey(name) + " = " }, Scalar: syntax.Literal, Unit: unit,
+	}
 }
 
 func inlineValue(n *tree.Node) string {
@@ -174,7 +176,8 @@ func (e editor) addEntry(holder *expr, entry string) []syntax.Splice {
 
 func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 	if _, ok := e.winner(at); !ok {
-		return nil, e.Errorf(at.Node.Start, "the key %q comes from a substitution; delete it there, or edit the text", at.Key)
+		return nil, e.Errorf(at.Node.Start,
+			"the key %q comes from a substitution; delete it there, or edit the text", at.Key)
 	}
 	var splices []syntax.Splice
 	heads, hides := make(map[*expr][]int), e.hidesAValue(at.Parent)
@@ -199,7 +202,8 @@ func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 // an object. That would come back if the dotted key that replaced it went.
 func (e editor) hidesAValue(p *tree.Place) bool {
 	isValue := func(w written) bool { return w.form != object && w.form != path }
-	return p.Parent != nil && p.Node.Kind == tree.Map && (slices.ContainsFunc(e.definitions(p), isValue) || e.hidesAValue(p.Parent))
+	return p.Parent != nil && p.Node.Kind == tree.Map &&
+		(slices.ContainsFunc(e.definitions(p), isValue) || e.hidesAValue(p.Parent))
 }
 
 // removeAppended removes the += whose item is the given array.

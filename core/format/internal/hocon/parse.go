@@ -100,7 +100,8 @@ func (p *parser) entries(e *expr, closer byte) error {
 		}
 		e.children = append(e.children, child)
 		endsLine := p.At(p.at) == '\n' || p.IsComment(p.at)
-		switch p.at = p.skip(p.at); {
+		p.at = p.skip(p.at)
+		switch {
 		case p.At(p.at) == ',':
 			p.at = p.skip(p.at + 1)
 		case !endsLine && p.At(p.at) != closer && p.at < len(p.Text):
@@ -121,7 +122,8 @@ func (p *parser) field() (*expr, error) {
 		return nil, err
 	}
 	var e *expr
-	switch p.at = p.skip(p.at); {
+	p.at = p.skip(p.at)
+	switch {
 	case p.Has(p.at, "+="):
 		e, err = p.appended()
 	case p.At(p.at) == '=' || p.At(p.at) == ':':
@@ -130,7 +132,8 @@ func (p *parser) field() (*expr, error) {
 	case p.At(p.at) == '{':
 		e, err = p.value()
 	default:
-		err = p.Errorf(head, "this key has no value; write key = value, with quotes around a key that has special characters")
+		err = p.Errorf(head,
+			"this key has no value; write key = value, with quotes around a key that has special characters")
 	}
 	if err != nil {
 		return nil, err
@@ -151,7 +154,9 @@ func (p *parser) appended() (*expr, error) {
 		return nil, p.Errorf(p.at, "+= cannot be used inside a list; write the whole value")
 	}
 	start := p.at
-	earlier := p.arena.New(expr{form: substitution, optional: true, target: append([]string(nil), p.keys...), start: start})
+	earlier := p.arena.New(expr{
+		form: substitution, optional: true, target: append([]string(nil), p.keys...), start: start,
+	})
 	p.at, p.substitutes = p.skip(p.at+len("+=")), true
 	p.arrays++
 	item, err := p.value()
@@ -172,7 +177,8 @@ func (p *parser) value() (*expr, error) {
 	whole, kind := first, first.writtenKind()
 	for {
 		end := p.at
-		if p.at = p.blanksEnd(end); !p.startsPiece() {
+		p.at = p.blanksEnd(end)
+		if !p.startsPiece() {
 			whole.head, whole.end = whole.start, end
 			return whole, nil
 		}
@@ -180,7 +186,8 @@ func (p *parser) value() (*expr, error) {
 			whole = p.arena.New(expr{form: concatenation, children: []*expr{first}, start: first.start})
 		}
 		if p.at > end {
-			whole.children = append(whole.children, p.arena.New(expr{form: gap, kind: tree.String, text: string(p.Text[end:p.at])}))
+			whole.children = append(whole.children,
+				p.arena.New(expr{form: gap, kind: tree.String, text: string(p.Text[end:p.at])}))
 		}
 		next, err := p.piece()
 		if err != nil {
@@ -203,7 +210,8 @@ func checkJoin(text syntax.Text, before, kind tree.Kind, piece *expr) error {
 	if before == kind || before == tree.Null || kind == tree.Null {
 		return nil
 	}
-	return text.Errorf(piece.start, "a %s cannot be joined to a %s; put a comma or a new line between them, or the text in double quotes",
+	return text.Errorf(piece.start,
+		"a %s cannot be joined to a %s; put a comma or a new line between them, or the text in double quotes",
 		kind, before)
 }
 
@@ -236,7 +244,8 @@ func (p *parser) piece() (e *expr, err error) {
 		e.text, e.style, err = p.quoted()
 	default:
 		e.text, e.style = p.word(), tree.Plain
-		if e.kind = tree.PlainKind(e.text); e.text == "null" {
+		e.kind = tree.PlainKind(e.text)
+		if e.text == "null" {
 			e.kind = tree.Null
 		}
 	}
@@ -254,7 +263,8 @@ func (p *parser) substitution(e *expr) (err error) {
 		return err
 	}
 	if p.At(p.at) != '}' {
-		return p.Errorf(e.start, "a substitution holds one key and has no default; to keep ${...} as text, put it in double quotes")
+		return p.Errorf(e.start,
+			"a substitution holds one key and has no default; to keep ${...} as text, put it in double quotes")
 	}
 	p.at++
 	return nil

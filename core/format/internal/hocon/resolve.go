@@ -70,7 +70,9 @@ func (r *resolver) expand(v *value, e *expr, depth int) (*tree.Node, error) {
 	case depth > tree.MaxDepth:
 		return nil, r.Overrun(tree.TooDeep, e.start)
 	}
-	n := r.arena.New(tree.Node{Name: e.name, Kind: v.kind, Style: v.style, Text: v.text, Head: e.head, Start: e.start, End: e.end})
+	n := r.arena.New(tree.Node{
+		Name: e.name, Kind: v.kind, Style: v.style, Text: v.text, Head: e.head, Start: e.start, End: e.end,
+	})
 	n.Alias = e.form == substitution
 	n.Isolated = !r.substitutes && e.form == literal && e.style != tree.Block
 	if v.node != nil {
@@ -207,7 +209,8 @@ func (r *resolver) evaluate(e *expr) (v *value, err error) {
 
 func (r *resolver) lookUp(e *expr) (v *value, err error) {
 	if r.chain++; r.chain > maxChain {
-		return nil, r.Errorf(e.start, "more than %d substitutions depend on one another; write some of the values out", maxChain)
+		return nil, r.Errorf(e.start,
+			"more than %d substitutions depend on one another; write some of the values out", maxChain)
 	}
 	defer func() { r.chain-- }()
 	v = r.root
@@ -217,8 +220,9 @@ func (r *resolver) lookUp(e *expr) (v *value, err error) {
 		}
 	}
 	if v == nil && !e.optional {
-		return nil, r.Errorf(e.start, "this substitution names a key that the document does not define, or that depends on it; "+
-			"the environment is never read, so define the key, or put the text in double quotes")
+		return nil, r.Errorf(e.start,
+			"this substitution names a key that the document does not define, or that depends on it; "+
+				"the environment is never read, so define the key, or put the text in double quotes")
 	}
 	return v, r.spend(len(e.target), e)
 }
@@ -248,7 +252,8 @@ func (r *resolver) concatenate(e *expr) (*value, error) {
 		if v == nil {
 			continue
 		}
-		if all = append(all, v); piece.form == gap {
+		all = append(all, v)
+		if piece.form == gap {
 			continue
 		}
 		solid = append(solid, v)

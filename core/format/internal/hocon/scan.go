@@ -59,7 +59,8 @@ func (s *scanner) refuseLoneReturn() error {
 			return nil
 		}
 		if at += next; s.At(at+1) != '\n' && at+1 < len(s.Text) {
-			return s.Errorf(at, "a carriage return alone does not end a line in HOCON; save the file with LF or CRLF line ends")
+			return s.Errorf(at,
+				"a carriage return alone does not end a line in HOCON; save the file with LF or CRLF line ends")
 		}
 	}
 }

@@ -24,7 +24,9 @@ func render(root *tree.Node) string {
 
 // Compact writes a tree with no space between its tokens.
 func Compact(root *tree.Node) string {
-	w := syntax.Writer{Key: func(name string) string { return syntax.Quote(name) + ":" }, Scalar: syntax.Literal, Tight: true}
+	w := syntax.Writer{
+		Key: func(name string) string { return syntax.Quote(name) + ":" }, Scalar: syntax.Literal, Tight: true,
+	}
 	w.Value(root, "")
 	return w.String()
 }
@@ -67,7 +69,9 @@ func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 }
 
 func (e editor) brackets(n *tree.Node) syntax.Brackets {
-	return syntax.Brackets{Text: e.Text, Span: syntax.Span{Start: n.Start, End: n.End}, Entries: syntax.Spans(n), Skip: e.skip}
+	return syntax.Brackets{
+		Text: e.Text, Span: syntax.Span{Start: n.Start, End: n.End}, Entries: syntax.Spans(n), Skip: e.skip,
+	}
 }
 
 func (e editor) skip(at int) int {

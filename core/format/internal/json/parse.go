@@ -15,7 +15,8 @@ var Dialect = syntax.Dialect{Parse: parse, Render: render}
 
 func parse(text string) (*syntax.Parsed, error) {
 	p := parser{Text: syntax.Text(text)}
-	if p.skip(); p.at == len(text) {
+	p.skip()
+	if p.at == len(text) {
 		return p.parsed(&tree.Node{Kind: tree.Map}), nil
 	}
 	if c := p.At(p.at); c != '{' && c != '[' {
@@ -25,7 +26,8 @@ func parse(text string) (*syntax.Parsed, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.skip(); p.at < len(text) {
+	p.skip()
+	if p.at < len(text) {
 		return nil, p.expected("the end of the document; remove what follows its last bracket")
 	}
 	return p.parsed(root), nil
@@ -58,7 +60,8 @@ func (p *parser) skip() byte {
 	}
 }
 
-// commentEnd is the end of the comment that starts at an offset. It is that offset if none does, or if it is never closed.
+// commentEnd is the end of the comment that starts at an offset.
+// It is that offset if none does, or if it is never closed.
 func commentEnd(text syntax.Text, at int) int {
 	if text.Has(at, "//") {
 		return text.LineEnd(at)
@@ -164,7 +167,8 @@ func (p *parser) member(depth int) (*tree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.at = end; p.skip() != ':' {
+	p.at = end
+	if p.skip() != ':' {
 		return nil, p.expected("a colon after the key")
 	}
 	p.at++

@@ -83,7 +83,8 @@ func appendSettings(found []Setting, at *tree.Place) []Setting {
 		return append(found, Setting{Place: at, Name: name, isItem: isItem})
 	}
 	if len(key) > len(Group) && strings.EqualFold(key[:len(Group)], Group) && tree.IsUnder(key, key[:len(Group)]) {
-		return append(found, Setting{Place: at, Name: Group, Group: strings.Trim(key[len(Group):], ".[]"), isItem: isItem})
+		return append(found,
+			Setting{Place: at, Name: Group, Group: strings.Trim(key[len(Group):], ".[]"), isItem: isItem})
 	}
 	return found
 }

@@ -13,7 +13,8 @@ import (
 type divider struct{ at, entriesBefore int }
 
 func isDivider(text syntax.Text, at int) bool {
-	return isCommentMark(text.At(at)) && text.Has(at+1, "---") && strings.Trim(string(text[at+len("#---"):text.LineEnd(at)]), " \t\f") == ""
+	return isCommentMark(text.At(at)) && text.Has(at+1, "---") &&
+		strings.Trim(string(text[at+len("#---"):text.LineEnd(at)]), " \t\f") == ""
 }
 
 // isComment reports whether Spring Boot takes the divider for an ordinary comment:
@@ -31,7 +32,8 @@ func (d divider) isComment(text syntax.Text) bool {
 // split deals the entries out to parts. In a text with conditions, a divider that Spring Boot
 // would overlook counts all the same, since it was surely meant; such a text cannot be published.
 func split(text syntax.Text, entries []*tree.Node, dividers []divider) (roots []*tree.Node, remarks []syntax.Remark) {
-	conditional := dividers != nil && slices.ContainsFunc(profile.Settings(&tree.Node{Kind: tree.Map, Children: entries}), profile.Setting.IsCondition)
+	conditional := dividers != nil && slices.ContainsFunc(
+		profile.Settings(&tree.Node{Kind: tree.Map, Children: entries}), profile.Setting.IsCondition)
 	start, first := 0, 0
 	for _, d := range dividers {
 		if d.isComment(text) {
@@ -39,15 +41,20 @@ func split(text syntax.Text, entries []*tree.Node, dividers []divider) (roots []
 				continue
 			}
 			remarks = append(remarks, syntax.Remark{At: d.at, Refused: true,
-				Problem: "Spring Boot takes this line for a comment, so it would not start a part; do not indent it, and move the comments next to it below the next key"})
+				Problem: "Spring Boot takes this line for a comment, so it would not start a part; " +
+					"do not indent it, and move the comments next to it below the next key"})
 		}
-		roots = append(roots, &tree.Node{Kind: tree.Map, Children: slices.Clip(entries[first:d.entriesBefore]), Start: start, End: text.LineStart(d.at)})
+		roots = append(roots, &tree.Node{
+			Kind: tree.Map, Children: slices.Clip(entries[first:d.entriesBefore]),
+			Start: start, End: text.LineStart(d.at),
+		})
 		start, first = text.NextLine(d.at), d.entriesBefore
 	}
 	return append(roots, &tree.Node{Kind: tree.Map, Children: entries[first:], Start: start, End: len(text)}), remarks
 }
 
-// AddFirstPart goes below the comments that head the text, since Spring Boot overlooks a divider that a comment follows.
+// AddFirstPart goes below the comments that head the text, since Spring Boot overlooks a divider
+// that a comment follows.
 func (e editor) AddFirstPart(root *tree.Node) []syntax.Splice {
 	return e.AddAt(e.LineStart(e.roots[0].Children[0].Head), write(root, false)+"#---")
 }

@@ -53,9 +53,11 @@ func (t Text) Column(at int) int { return utf8.RuneCountInString(string(t[t.Line
 // Overrun returns the error for a limit that was passed at the given offset.
 func (t Text) Overrun(limit tree.Overrun, at int) *Error {
 	if limit == tree.TooDeep {
-		return t.Errorf(at, "nesting is deeper than %d levels, counting the dots in keys; flatten the structure", tree.MaxDepth)
+		return t.Errorf(at, "nesting is deeper than %d levels, counting the dots in keys; flatten the structure",
+			tree.MaxDepth)
 	}
-	return t.Errorf(at, "the document expands to more than %d bytes of keys and values; use fewer references or shorter keys",
+	return t.Errorf(at,
+		"the document expands to more than %d bytes of keys and values; use fewer references or shorter keys",
 		tree.Budget(len(t)))
 }
 

@@ -86,7 +86,8 @@ func (t Text) Unquote(open int) (value string, end int, err error) {
 			out.WriteString(string(t[start:at]))
 			return out.String(), at + 1, nil
 		case at == len(t) || IsBreak(c):
-			return "", 0, t.Errorf(open, `these quotes are not closed on their line; close them, and write \n for a line break`)
+			return "", 0, t.Errorf(open,
+				`these quotes are not closed on their line; close them, and write \n for a line break`)
 		case c < ' ':
 			return "", 0, t.Errorf(at, `a control character is inside quotes; write it as an escape, such as \t`)
 		case c != '\\':

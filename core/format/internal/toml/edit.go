@@ -71,7 +71,8 @@ func writeDotted(out *strings.Builder, members []*tree.Node, prefix string) {
 // respell keeps single quotes where it can, and a date stays one if the new text is one.
 func respell(old, next *tree.Node) string {
 	switch {
-	case old.Style == tree.SingleQuoted && !strings.Contains(next.Text, "'") && !strings.ContainsFunc(next.Text, syntax.NeedsEscape):
+	case old.Style == tree.SingleQuoted && !strings.Contains(next.Text, "'") &&
+		!strings.ContainsFunc(next.Text, syntax.NeedsEscape):
 		return "'" + next.Text + "'"
 	case old.Style == tree.Plain && next.Kind == tree.String && isDateTime(next.Text) && isDateTime(old.Text):
 		return next.Text
@@ -157,5 +158,7 @@ func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 }
 
 func (e editor) brackets(n *tree.Node, entries []syntax.Span) syntax.Brackets {
-	return syntax.Brackets{Text: e.Text, Span: syntax.Span{Start: n.Start, End: n.End}, Entries: entries, Skip: e.SkipSpace}
+	return syntax.Brackets{
+		Text: e.Text, Span: syntax.Span{Start: n.Start, End: n.End}, Entries: entries, Skip: e.SkipSpace,
+	}
 }

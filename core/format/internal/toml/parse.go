@@ -81,11 +81,14 @@ func (r *reader) explain(err error) error {
 	if len(fault.Highlight) > 0 {
 		at = int(r.parser.Range(fault.Highlight).Offset)
 	}
-	return r.Errorf(at, "%s; write key = value, with text in quotes", quotedCharacter.ReplaceAllString(fault.Message, ""))
+	return r.Errorf(at, "%s; write key = value, with text in quotes",
+		quotedCharacter.ReplaceAllString(fault.Message, ""))
 }
 
 func (r *reader) newTable(o origin, head int) *table {
-	t := &table{node: r.arena.New(tree.Node{Kind: tree.Map, Style: tree.Block, Head: head, Start: head, End: head}), origin: o}
+	t := &table{
+		node: r.arena.New(tree.Node{Kind: tree.Map, Style: tree.Block, Head: head, Start: head, End: head}), origin: o,
+	}
 	t.owner, r.tables[t.node] = t, t
 	return t
 }
@@ -99,7 +102,8 @@ func (t *table) add(name string, n *tree.Node) {
 }
 
 func (r *reader) redefined(first *tree.Node, at int) error {
-	return r.Errorf(at, "the key %q is on line %d and again on line %d; define it in one place", first.Name, r.Line(first.Head), r.Line(at))
+	return r.Errorf(at, "the key %q is on line %d and again on line %d; define it in one place",
+		first.Name, r.Line(first.Head), r.Line(at))
 }
 
 func isTableArray(n *tree.Node) bool { return n.Kind == tree.List && n.Style == tree.Block }
@@ -228,7 +232,9 @@ func (r *reader) value(v *unstable.Node, start, depth int) (*tree.Node, error) {
 
 func (r *reader) scalar(v *unstable.Node) (*tree.Node, error) {
 	s := span(v)
-	n := r.arena.New(tree.Node{Kind: tree.String, Style: tree.Plain, Text: r.data(v), Head: s.Start, Start: s.Start, End: s.End})
+	n := r.arena.New(tree.Node{
+		Kind: tree.String, Style: tree.Plain, Text: r.data(v), Head: s.Start, Start: s.Start, End: s.End,
+	})
 	switch v.Kind {
 	case unstable.String:
 		n.Style = tree.DoubleQuoted
@@ -277,7 +283,8 @@ func fits(text string) bool {
 }
 
 func isDateTime(text string) bool {
-	if strings.Trim(text, "0123456789:.+-TtZz ") != "" || strings.TrimSpace(text) != text || tree.IsNumber(strings.TrimPrefix(text, "+")) {
+	if strings.Trim(text, "0123456789:.+-TtZz ") != "" ||
+		strings.TrimSpace(text) != text || tree.IsNumber(strings.TrimPrefix(text, "+")) {
 		return false
 	}
 	var decoded map[string]any

@@ -5,32 +5,32 @@ import "iter"
 // settleHeadings drops the headings that have keys under them, and fills in Headings with the rest.
 func (o *Overlaid) settleHeadings() {
 	for _, winner := range o.Winners {
-		if fate := &o.Fates[winner]; fate.IsHeading {
+		if outcome := &o.Outcomes[winner]; outcome.IsHeading {
 			if o.Headings == nil {
 				o.Headings = map[string]Kind{}
 			}
-			o.Headings[fate.Key] = String
+			o.Headings[outcome.Key] = String
 		}
 	}
 	if o.Headings == nil {
 		return
 	}
-	for i := range o.Fates {
-		fate := &o.Fates[i]
-		if _, found := o.Headings[fate.Key]; found && !fate.Node.IsScalar() {
-			o.Headings[fate.Key] = fate.Node.Kind
+	for i := range o.Outcomes {
+		outcome := &o.Outcomes[i]
+		if _, found := o.Headings[outcome.Key]; found && !outcome.Node.IsScalar() {
+			o.Headings[outcome.Key] = outcome.Node.Kind
 		}
-		for parent := range parentKeys(fate.Key) {
-			if _, found := o.Headings[parent]; found && fate.By < 0 {
+		for parent := range parentKeys(outcome.Key) {
+			if _, found := o.Headings[parent]; found && outcome.By < 0 {
 				delete(o.Headings, parent)
-			} else if found && fate.Key[len(parent)] == '[' {
+			} else if found && outcome.Key[len(parent)] == '[' {
 				o.Headings[parent] = List
 			}
 		}
 	}
 	kept := 0
 	for i, winner := range o.Winners {
-		if _, stands := o.Headings[o.Leaves[i].Key]; stands || !o.Fates[winner].IsHeading {
+		if _, stands := o.Headings[o.Leaves[i].Key]; stands || !o.Outcomes[winner].IsHeading {
 			o.Leaves[kept], o.Winners[kept] = o.Leaves[i], winner
 			kept++
 		}

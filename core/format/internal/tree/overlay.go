@@ -9,12 +9,12 @@ import (
 type Layer struct {
 	Leaves []Place
 	Flat   bool // a table of flat keys, each of which replaces only itself
-	// BlankIsNull makes a blank delete, as a null does. Otherwise it is a heading: see [Fate.IsHeading].
+	// BlankIsNull makes a blank delete, as a null does. Otherwise it is a heading: see [Outcome.IsHeading].
 	BlankIsNull bool
 }
 
-// Fate is what became of one leaf of one layer.
-type Fate struct {
+// Outcome is what became of one leaf of one layer.
+type Outcome struct {
 	*Place
 	Layer int
 
@@ -24,10 +24,10 @@ type Fate struct {
 	// no section, and it stands only if no other key lies under it.
 	IsHeading bool
 
-	heir *claim
+	replacement *claim
 }
 
-// claim is what a layer wrote at one flat key: the fates from first to last.
+// claim is what a layer wrote at one flat key: the outcomes from first to last.
 type claim struct {
 	first, last int
 	kind        Kind
@@ -35,15 +35,15 @@ type claim struct {
 	placed      bool
 }
 
-// Overlaid is the outcome of Overlay.
+// Overlaid is the result of Overlay.
 type Overlaid struct {
 	// Leaves are those that stand, in the order in which their keys first
 	// appeared. A null among them has deleted what lay under it.
 	Leaves []Leaf
-	// Winners holds the index in Fates of each of Leaves.
+	// Winners holds the index in Outcomes of each of Leaves.
 	Winners []int
-	// Fates has every leaf of every layer, in order.
-	Fates []Fate
+	// Outcomes has every leaf of every layer, in order.
+	Outcomes []Outcome
 	// Headings has the key of each heading among Leaves, with the empty value that it
 	// stands for: a list or a map if it replaced one, and else a string.
 	Headings map[string]Kind
@@ -60,11 +60,11 @@ func Overlay(layers []Layer) *Overlaid {
 		total += len(layer.Leaves)
 	}
 	o := overlay{
-		layers: layers,
-		fates:  make([]Fate, total),
-		leaves: make(map[string]*claim, total),
-		shapes: make(map[string]*claim),
-		wholes: make(map[string]*claim),
+		layers:   layers,
+		outcomes: make([]Outcome, total),
+		leaves:   make(map[string]*claim, total),
+		shapes:   make(map[string]*claim),
+		wholes:   make(map[string]*claim),
 	}
 	claims := make([]claim, total)
 	for i, layer := range slices.Backward(layers) {
@@ -72,18 +72,18 @@ func Overlay(layers []Layer) *Overlaid {
 		o.scalars = nil
 		for j := range slices.Backward(layer.Leaves) {
 			leaf, at := &layer.Leaves[j], total+j
-			fate := Fate{Place: leaf, Layer: i, By: -1, heir: o.heirOf(leaf, i)}
+			outcome := Outcome{Place: leaf, Layer: i, By: -1, replacement: o.replacementOf(leaf, i)}
 			claims[at] = claim{first: at, last: at, kind: leaf.Node.Kind, flat: layer.Flat}
 			if leaf.Node.Blank && !layer.BlankIsNull && !leaf.InList() {
-				fate.IsHeading, claims[at].kind = true, Map
+				outcome.IsHeading, claims[at].kind = true, Map
 			}
 			if o.leaves[leaf.Key] == nil {
 				o.leaves[leaf.Key] = &claims[at]
 			}
-			if fate.heir != nil {
-				fate.By = o.fates[fate.heir.first].Layer
+			if outcome.replacement != nil {
+				outcome.By = o.outcomes[outcome.replacement.first].Layer
 			}
-			o.fates[at] = fate
+			o.outcomes[at] = outcome
 		}
 		if !layer.Flat && i > 0 {
 			o.claimShapes(claims[total : total+len(layer.Leaves)])
@@ -95,12 +95,12 @@ func Overlay(layers []Layer) *Overlaid {
 }
 
 type overlay struct {
-	layers  []Layer
-	fates   []Fate
-	leaves  map[string]*claim // the last leaf of each key
-	shapes  map[string]*claim // the lists and maps of later layers
-	wholes  map[string]*claim // what later layers wrote that is not a map
-	scalars map[string]bool   // the keys of the scalars of the layer in hand, once needed
+	layers   []Layer
+	outcomes []Outcome
+	leaves   map[string]*claim // the last leaf of each key
+	shapes   map[string]*claim // the lists and maps of later layers
+	wholes   map[string]*claim // what later layers wrote that is not a map
+	scalars  map[string]bool   // the keys of the scalars of the layer in hand, once needed
 }
 
 // InList reports whether some ancestor of p is a list.
@@ -117,7 +117,7 @@ func (p *Place) InList() bool {
 func (o *overlay) claimShapes(leaves []claim) {
 	open := make(map[*Place]*claim)
 	for i := range leaves {
-		leaf := o.fates[leaves[i].first].Place
+		leaf := o.outcomes[leaves[i].first].Place
 		o.record(leaf.Key, &leaves[i])
 		for p := leaf.Parent; p.Parent != nil; p = p.Parent {
 			if open[p] == nil {
@@ -138,8 +138,8 @@ func (o *overlay) record(key string, c *claim) {
 	}
 }
 
-// heirOf finds what a later layer wrote in the place of leaf, if anything.
-func (o *overlay) heirOf(leaf *Place, layer int) *claim {
+// replacementOf finds what a later layer wrote in the place of leaf, if anything.
+func (o *overlay) replacementOf(leaf *Place, layer int) *claim {
 	if len(o.wholes)+len(o.shapes) > 0 {
 		for i := range len(leaf.Key) {
 			if isStep(leaf.Key[i]) {
@@ -197,39 +197,42 @@ func (o *overlay) hasScalar(layer int, key string) bool {
 
 // collect lists the leaves that stand, each in the position of the first that it replaced.
 func (o *overlay) collect() *Overlaid {
-	out := &Overlaid{Fates: o.fates, Leaves: make([]Leaf, 0, len(o.leaves)), Winners: make([]int, 0, len(o.leaves))}
-	position := make([]int, len(o.fates)) // in out.Leaves, counting from 1
+	out := &Overlaid{
+		Outcomes: o.outcomes, Leaves: make([]Leaf, 0, len(o.leaves)), Winners: make([]int, 0, len(o.leaves)),
+	}
+	position := make([]int, len(o.outcomes)) // in out.Leaves, counting from 1
 	place := func(i int) {
-		if fate := &o.fates[i]; fate.heir == nil && position[i] == 0 {
-			out.Leaves = append(out.Leaves, Leaf{Key: fate.Key, Node: fate.Node, Spelling: o.spelling(fate)})
+		if outcome := &o.outcomes[i]; outcome.replacement == nil && position[i] == 0 {
+			out.Leaves = append(out.Leaves, Leaf{Key: outcome.Key, Node: outcome.Node, Spelling: o.spelling(outcome)})
 			out.Winners = append(out.Winners, i)
 			position[i] = len(out.Leaves)
 		}
 	}
-	for i := range o.fates {
-		fate := &o.fates[i]
+	for i := range o.outcomes {
+		outcome := &o.outcomes[i]
 		place(i)
-		if fate.heir == nil {
+		if outcome.replacement == nil {
 			continue
 		}
-		if !fate.heir.placed {
-			fate.heir.placed = true
-			for j := fate.heir.first; j <= fate.heir.last; j++ {
+		if !outcome.replacement.placed {
+			outcome.replacement.placed = true
+			for j := outcome.replacement.first; j <= outcome.replacement.last; j++ {
 				place(j)
 			}
 		}
-		if at := position[fate.heir.first]; at > 0 && out.Leaves[at-1].Key == fate.Key && !o.layers[fate.Layer].Flat {
-			inherit(&out.Leaves[at-1], fate.Place, fate.heir.flat)
+		at := position[outcome.replacement.first]
+		if at > 0 && out.Leaves[at-1].Key == outcome.Key && !o.layers[outcome.Layer].Flat {
+			inherit(&out.Leaves[at-1], outcome.Place, outcome.replacement.flat)
 		}
 	}
 	return out
 }
 
-func (o *overlay) spelling(fate *Fate) *Place {
-	if o.layers[fate.Layer].Flat {
+func (o *overlay) spelling(outcome *Outcome) *Place {
+	if o.layers[outcome.Layer].Flat {
 		return nil
 	}
-	return fate.Parent
+	return outcome.Parent
 }
 
 // inherit gives a leaf the spelling of one that it replaced, if that is the

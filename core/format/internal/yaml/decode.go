@@ -12,7 +12,8 @@ import (
 )
 
 // Directives stand at the start of the text, or after the ... that ends a part.
-var versionLine = regexp.MustCompile(`((?:\A|[\r\n]\.\.\.(?:[ \t][^\r\n]*)?[\r\n])(?:[ \t]*(?:#[^\r\n]*)?[\r\n]|%[^\r\n]*[\r\n])*%YAML[ \t]+1\.)2\b`)
+var versionLine = regexp.MustCompile(
+	`((?:\A|[\r\n]\.\.\.(?:[ \t][^\r\n]*)?[\r\n])(?:[ \t]*(?:#[^\r\n]*)?[\r\n]|%[^\r\n]*[\r\n])*%YAML[ \t]+1\.)2\b`)
 
 // readParts returns the library's node for each part of a text. The library follows YAML 1.1,
 // so if it refuses the text, it is tried again with stand-ins for what only 1.2 allows.

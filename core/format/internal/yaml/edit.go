@@ -58,7 +58,9 @@ func (e editor) keptProperties(old, next *tree.Node) (kept string, content int) 
 	l := locator{Text: e.Text}
 	for content = old.Start; content < old.End && (e.At(content) == '&' || e.At(content) == '!'); {
 		end := min(l.wordEnd(content), old.End)
-		if word := string(e.Text[content:end]); word[0] == '&' || old.Tag != "" || word == "!!str" || word == "!!binary" ||
+		word := string(e.Text[content:end])
+		if word[0] == '&' ||
+			old.Tag != "" || word == "!!str" || word == "!!binary" ||
 			word == "!!float" && next.Kind == tree.Number && plainKind(next.Text) == tree.Number {
 			kept += word + " "
 		}
@@ -76,7 +78,8 @@ func (e editor) expand(at *tree.Place, value *tree.Node) []syntax.Splice {
 		start = e.BlanksBefore(start)
 	}
 	indent := e.indentOf(old.Head) + e.unit()
-	return append(syntax.Put(start, old.End, strings.TrimSpace(properties)), e.AddAfter(old.End, e.block(value, indent))...)
+	return append(syntax.Put(start, old.End, strings.TrimSpace(properties)),
+		e.AddAfter(old.End, e.block(value, indent))...)
 }
 
 // replaceBlock replaces a | or > scalar with a | scalar, or with a quoted one
@@ -87,8 +90,10 @@ func (e editor) replaceBlock(at *tree.Place, properties string, header int, valu
 	comment := string(e.Text[l.wordEnd(header):e.LineEnd(header)])
 	body, endsInBreak := strings.CutSuffix(value.Text, "\n")
 	unfit := func(r rune) bool { return r != '\n' && r != '\t' && syntax.NeedsEscape(r) }
-	if value.Kind != tree.String || strings.TrimSpace(old.Text) == "" || body == "" || strings.TrimSpace(body) != body ||
-		strings.ContainsFunc(body, unfit) || strings.ContainsAny(string(e.Text[header:l.wordEnd(header)]), "123456789") {
+	if value.Kind != tree.String || strings.TrimSpace(old.Text) == "" ||
+		body == "" || strings.TrimSpace(body) != body ||
+		strings.ContainsFunc(body, unfit) ||
+		strings.ContainsAny(string(e.Text[header:l.wordEnd(header)]), "123456789") {
 		text := spell(value, false, false)
 		return syntax.Put(old.Start, old.End, properties+text+comment)
 	}
@@ -169,7 +174,8 @@ func (e editor) lastBlockScalar(n *tree.Node) (scalar *tree.Node, at int, header
 
 func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 	if shared := firstShared(at); shared != nil && (shared != at || at.Node.Inherited) {
-		return nil, e.Errorf(shared.Node.Head, "the key %q comes from an alias or a merge key; delete it at its anchor, or edit the text", at.Key)
+		return nil, e.Errorf(shared.Node.Head,
+			"the key %q comes from an alias or a merge key; delete it at its anchor, or edit the text", at.Key)
 	}
 	n, parent := at.Node, at.Parent.Node
 	if parent.Style == tree.Bracketed {
@@ -179,7 +185,9 @@ func (e editor) Remove(at *tree.Place) ([]syntax.Splice, error) {
 		return syntax.Put(parent.Start, parent.End, "{}"), nil
 	}
 	l := locator{Text: e.Text}
-	if isOnly := l.skip(parent.Start) == n.Head && parent.End == n.End; isOnly && (at.Parent.Parent != nil || parent.Kind == tree.List) {
+	isOnly := l.skip(parent.Start) == n.Head && parent.End == n.End
+	if isOnly &&
+		(at.Parent.Parent != nil || parent.Kind == tree.List) {
 		// With no entry left the parent would be null, which deletes keys in a merge.
 		w := writer{}
 		w.inline(&tree.Node{Kind: parent.Kind}, true)

@@ -13,12 +13,21 @@ var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 // cures pairs the start of a message of the library with what to do about it.
 var cures = [][2]string{
 	{"mapping values are not allowed", `check the indentation, and put a value that contains ": " in quotes`},
-	{"found character that cannot start", "indent with spaces, remove tabs from blank lines, and put a value that starts with @, ` or % in quotes"},
+	{
+		"found character that cannot start", "indent with spaces, " +
+			"remove tabs from blank lines, and put a value that starts with @, ` or % in quotes",
+	},
 	{"found a tab character", "indent with spaces, and remove tabs from blank lines"},
-	{"did not find expected alphabetic", "name an anchor with ASCII letters, digits and - _ . /, and put a value that starts with & or * in quotes"},
+	{
+		"did not find expected alphabetic", "name an anchor with ASCII letters, digits and - _ . " +
+			"/, and put a value that starts with & or * in quotes",
+	},
 	{"did not find expected node content", "remove the stray comma or bracket, or put the value in quotes"},
 	{"could not find expected ':'", "put a colon and a space after the key"},
-	{"did not find expected ','", "add the missing comma or closing bracket, or put an item with punctuation in quotes"},
+	{
+		"did not find expected ','", "add the missing comma or closing bracket, " +
+			"or put an item with punctuation in quotes",
+	},
 	{"found unexpected end of stream", "close the quotes"},
 	{"found unknown escape", `write \\ for a backslash, or use single quotes`},
 	{"control characters", "remove the character, or write it as an escape in double quotes"},
@@ -38,7 +47,8 @@ var falseSpaces = regexp.MustCompile(`(?m)(^ *|:|-)[\x{a0}\x{3000}]+`)
 func explain(text syntax.Text, read int, err error) error {
 	// The library stumbles only on a later line.
 	if at := falseSpaces.FindStringIndex(string(text)); at != nil {
-		mended := falseSpaces.ReplaceAllStringFunc(string(text), strings.NewReplacer("\u00a0", " ", "\u3000", " ").Replace)
+		mended := falseSpaces.ReplaceAllStringFunc(string(text),
+			strings.NewReplacer("\u00a0", " ", "\u3000", " ").Replace)
 		if _, err := decode(strings.NewReader(mended)); err == nil {
 			return text.Errorf(at[0], FalseSpace)
 		}

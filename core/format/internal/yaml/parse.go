@@ -37,7 +37,9 @@ func parse(text string) (*syntax.Parsed, error) {
 		roots = append(roots, &tree.Node{Kind: tree.Map, Start: len(text), End: len(text)})
 	}
 	r.checkLineBreaks()
-	return &syntax.Parsed{Roots: roots, Editor: editor{r.Text, roots}, Remarks: r.remarks, NewSyntax: neededStandIns || r.keptTags}, nil
+	return &syntax.Parsed{
+		Roots: roots, Editor: editor{r.Text, roots}, Remarks: r.remarks, NewSyntax: neededStandIns || r.keptTags,
+	}, nil
 }
 
 // reader turns the library's nodes into ours. A node's Start is that of its
@@ -240,7 +242,8 @@ func (r *reader) member(yKey, yValue *yamlv3.Node, head int, in scope) (*tree.No
 		return nil, err
 	}
 	if !key.IsScalar() {
-		return nil, r.Errorf(head, "a key must be a single value, not a %s; put a value that starts with a bracket in quotes", key.Kind)
+		return nil, r.Errorf(head,
+			"a key must be a single value, not a %s; put a value that starts with a bracket in quotes", key.Kind)
 	}
 	from = key.End
 	colon := r.skip(from)
@@ -274,7 +277,8 @@ func (r *reader) inherit(m *tree.Node, mergeAt int) error {
 	var inherited []*tree.Node
 	for _, source := range sources {
 		if source.Kind != tree.Map {
-			return r.Errorf(merge.Head, "the merge key << takes a map or a list of maps; put it in quotes if it is an ordinary key")
+			return r.Errorf(merge.Head,
+				"the merge key << takes a map or a list of maps; put it in quotes if it is an ordinary key")
 		}
 		const perMember = 64
 		if r.budget -= perMember * (1 + len(source.Children)); r.budget < 0 {

@@ -28,7 +28,8 @@ func (r *reader) remarkOnLoneKey(key *tree.Node, at int) {
 func (r *reader) checkAnchorEnd(at int) {
 	if c := r.At(at); c == ':' || c == '?' {
 		if at+1 < len(r.Text) && !endsToken(r.At(at+1)) {
-			r.refuse(at, "YAML's readers disagree about where this anchor's name ends; name it with letters, digits and - _ . /")
+			r.refuse(at,
+				"YAML's readers disagree about where this anchor's name ends; name it with letters, digits and - _ . /")
 		}
 	}
 }
@@ -37,7 +38,8 @@ func (r *reader) checkAnchorEnd(at int) {
 func (r *reader) checkLineBreaks() {
 	for _, character := range []string{"\u0085", "\u2028", "\u2029"} {
 		if at := strings.Index(string(r.Text), character); at >= 0 {
-			r.refuse(at, `an invisible character here ends the line for some readers and not for others; remove it, or write \u0085, \u2028 or \u2029 in double quotes`)
+			r.refuse(at,
+				`an invisible character here ends the line for some readers and not for others; remove it, or write \u0085, \u2028 or \u2029 in double quotes`)
 		}
 	}
 }

@@ -132,7 +132,8 @@ func spell(n *tree.Node, flow, mayLookTyped bool) string {
 	}
 }
 
-// isNumberToAll is false for 1e-05 and 1.5e3. YAML 1.1, and so PyYAML, reads an exponent only after a dot and with a sign.
+// isNumberToAll is false for 1e-05 and 1.5e3.
+// YAML 1.1, and so PyYAML, reads an exponent only after a dot and with a sign.
 func isNumberToAll(number string) bool {
 	digits, exponent, found := strings.Cut(strings.ToLower(number), "e")
 	return !found || strings.Contains(digits, ".") && strings.ContainsAny(exponent, "+-")
@@ -140,7 +141,8 @@ func isNumberToAll(number string) bool {
 
 // canBePlain reports whether text survives without quotes.
 func canBePlain(text string, flow bool) bool {
-	if text == "" || strings.ContainsAny(text[:1], "?:,[]{}#&*!|>'\"%@` ") || strings.ContainsAny(text[len(text)-1:], ": ") {
+	if text == "" || strings.ContainsAny(text[:1], "?:,[]{}#&*!|>'\"%@` ") ||
+		strings.ContainsAny(text[len(text)-1:], ": ") {
 		return false
 	}
 	for _, marker := range []string{"- ", "---", "..."} {
@@ -167,6 +169,8 @@ func spellLike(old, next *tree.Node, flow bool) string {
 			return "'" + strings.ReplaceAll(next.Text, "'", "''") + "'"
 		}
 	}
-	// To a YAML 1.1 reader "on" is a boolean, and the "off" that replaces it must be one too, unless a string was asked for.
-	return spell(next, flow, old.Kind == tree.String && old.Style == tree.Plain && looksTyped(old.Text) && next.Style != tree.DoubleQuoted)
+	// To a YAML 1.1 reader "on" is a boolean, and the "off" that replaces it must be one too,
+	// unless a string was asked for.
+	return spell(next, flow,
+		old.Kind == tree.String && old.Style == tree.Plain && looksTyped(old.Text) && next.Style != tree.DoubleQuoted)
 }

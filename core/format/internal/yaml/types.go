@@ -68,7 +68,8 @@ func (r *reader) applyTag(n *tree.Node, tag string) error {
 
 func isStandard(tag string) bool {
 	switch tag {
-	case "!!str", "!!binary", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!merge", "!!map", "!!seq", "!!set", "!!omap", "!!pairs":
+	case "!!str", "!!binary", "!!int", "!!float", "!!bool", "!!null",
+		"!!timestamp", "!!merge", "!!map", "!!seq", "!!set", "!!omap", "!!pairs":
 		return true
 	}
 	return false
@@ -79,7 +80,8 @@ func (r *reader) keepScalarTag(n *tree.Node, tag string) error {
 		return r.loneTag(n.Start)
 	}
 	if !r.taggedScalars {
-		r.warn(n.Start, "the word after ! is a tag, which only YAML output keeps; if it is part of the value, put the value in quotes")
+		r.warn(n.Start, "the word after ! is a tag, which only YAML output keeps; "+
+			"if it is part of the value, put the value in quotes")
 	}
 	n.Tag, r.keptTags, r.taggedScalars = tag, true, true
 	return nil
@@ -124,7 +126,8 @@ func spellTag(tag string) string {
 func looksTyped(text string) bool {
 	if len(text) <= len("false") {
 		switch strings.ToLower(text) {
-		case "", "~", "null", "true", "false", "y", "n", "yes", "no", "on", "off", "=", "<<", ".inf", "-.inf", "+.inf", ".nan":
+		case "", "~", "null", "true", "false", "y", "n", "yes", "no",
+			"on", "off", "=", "<<", ".inf", "-.inf", "+.inf", ".nan":
 			return true
 		}
 	}
@@ -132,7 +135,9 @@ func looksTyped(text string) bool {
 		return false
 	}
 	digits := "0123456789_+-.:eE"
-	if unsigned := strings.ToLower(strings.TrimLeft(text, "+-")); len(unsigned) > 2 && unsigned[0] == '0' && strings.Contains("xob", unsigned[1:2]) {
+	unsigned := strings.ToLower(strings.TrimLeft(text, "+-"))
+	if len(unsigned) > 2 &&
+		unsigned[0] == '0' && strings.Contains("xob", unsigned[1:2]) {
 		digits += "xXoOabcdfABCDF"
 	} else if len(text) > 4 && text[4] == '-' {
 		digits += "tTZ "

@@ -60,7 +60,8 @@ func (o Op) String() string {
 	if o.Edits == nil {
 		return fmt.Sprintf("read of group %d %v on node %d: %v", o.Group, o.Docs, o.Node, o.Saw)
 	}
-	return fmt.Sprintf("write %s to group %d %+v on node %d: %s, version %d", o.ID, o.Group, o.Edits, o.Node, o.Outcome, o.Version)
+	return fmt.Sprintf("write %s to group %d %+v on node %d: %s, version %d",
+		o.ID, o.Group, o.Edits, o.Node, o.Outcome, o.Version)
 }
 
 // Change is one version of one document.

@@ -48,14 +48,16 @@ func (s modelState) step(op *Op) (legal bool, next modelState) {
 func checkLinearizable(ops []Op) (found []Violation) {
 	groups := map[int][]porcupine.Operation{}
 	for i, op := range ops {
-		groups[op.Group] = append(groups[op.Group], porcupine.Operation{ClientId: op.Client, Input: &ops[i], Call: op.Call, Return: op.Return})
+		groups[op.Group] = append(groups[op.Group],
+			porcupine.Operation{ClientId: op.Client, Input: &ops[i], Call: op.Call, Return: op.Return})
 	}
 	for group, operations := range groups {
 		switch porcupine.CheckOperationsTimeout(model, operations, searchLimit) {
 		case porcupine.Illegal:
 			found = append(found, Violated(Linearizable, "%s", explain(operations)))
 		case porcupine.Unknown:
-			found = append(found, Violated(CheckFinishes, "no order was found for the %d operations of group %d", len(operations), group))
+			found = append(found,
+				Violated(CheckFinishes, "no order was found for the %d operations of group %d", len(operations), group))
 		}
 	}
 	return found

@@ -27,21 +27,25 @@ func (r *Round) checkWatch(watch Watch) []Violation {
 	for _, update := range watch.Updates {
 		repeats := func(change Change) bool { return change.Version <= revision }
 		if update.Revision < revision || !update.Reset && slices.ContainsFunc(update.Changes, repeats) {
-			return []Violation{Violated(WatchForward, "%s was at revision %d, and then got %+v", watch.Name, revision, update)}
+			return []Violation{Violated(WatchForward, "%s was at revision %d, and then got %+v",
+				watch.Name, revision, update)}
 		}
-		if revision = update.Revision; update.Reset {
+		revision = update.Revision
+		if update.Reset {
 			clear(held)
 		}
 		for _, change := range update.Changes {
 			past := upTo(r.Logs[change.Group][change.Doc], revision)
 			if len(past) == 0 || past[len(past)-1].Version != change.Version {
-				return []Violation{Violated(WatchWhole, "%s got %+v, which is not the version at revision %d", watch.Name, change, revision)}
+				return []Violation{Violated(WatchWhole, "%s got %+v, which is not the version at revision %d",
+					watch.Name, change, revision)}
 			}
 			held[change.Group][change.Doc] = change.result()
 		}
 		for _, group := range watch.Groups {
 			if wanted := r.Logs[group].at(revision); held[group] != wanted {
-				return []Violation{Violated(WatchWhole, "%s holds %v of group %d after %+v, not %v", watch.Name, held[group], group, update, wanted)}
+				return []Violation{Violated(WatchWhole, "%s holds %v of group %d after %+v, not %v",
+					watch.Name, held[group], group, update, wanted)}
 			}
 		}
 	}
@@ -59,7 +63,8 @@ func (r *Round) checkLocalReads(process string, reads []LocalRead) []Violation {
 		later := log[read.Doc][len(upTo(log[read.Doc], revision)):]
 		next := slices.IndexFunc(later, func(change Change) bool { return change.result().Write == read.Write })
 		if next < 0 {
-			return []Violation{Violated(LocalForward, "%s served %+v after it had shown revision %d", process, read, revision)}
+			return []Violation{Violated(LocalForward, "%s served %+v after it had shown revision %d",
+				process, read, revision)}
 		}
 		revision = later[next].Version
 	}
