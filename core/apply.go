@@ -50,8 +50,8 @@ func (m *manager) Apply(ctx context.Context, index uint64, data []byte) error {
 	return nil
 }
 
-// transition is the effect of one entry, on the engine's rows and on memory.
-// Memory changes only in install, after the engine has taken the rows.
+// transition is the effect of one log entry, on the engine's rows and on the state in memory. Memory changes
+// only in install, after the engine has accepted the rows, so a failed write leaves it as it was.
 type transition struct {
 	state *state
 	head  storefmt.Head
@@ -65,6 +65,7 @@ type transition struct {
 	expired   int
 }
 
+// newTransition works out the effect of an entry. If the entry is stale or empty, only the index advances.
 func newTransition(from *state, index uint64, data []byte) (t *transition, stale bool, _ error) {
 	t = &transition{state: from, head: from.head}
 	t.head.Index = index
@@ -80,7 +81,8 @@ func newTransition(from *state, index uint64, data []byte) (t *transition, stale
 		case decoded.BumpRevision != "":
 			err = t.run(&decoded)
 		case decoded.Base > from.head.Revision:
-			err = Errorf(ErrCorrupt, "it follows revision %d, but this store is at %d", decoded.Base, from.head.Revision)
+			err = Errorf(ErrCorrupt, "it follows revision %d, but this store is at %d",
+				decoded.Base, from.head.Revision)
 		case version > from.head.Version:
 			err = Errorf(ErrCorrupt, "it is of cluster version %d, but this store is at %d", version, from.head.Version)
 		case decoded.Base < from.head.Revision || version < from.head.Version:
@@ -124,7 +126,8 @@ func (t *transition) run(e *storefmt.Entry) error {
 		}
 		if c.Once != nil {
 			added := &storefmt.Receipt{Once: *c.Once, Revision: t.head.Revision, UnixMilli: e.UnixMilli}
-			t.put(storefmt.ReceiptBucket, storefmt.ReceiptKey(added.Revision), storefmt.EncodeRow(added), storefmt.RowSum{})
+			key := storefmt.ReceiptKey(added.Revision)
+			t.put(storefmt.ReceiptBucket, key, storefmt.EncodeRow(added), storefmt.RowSum{})
 			t.receipts = append(t.receipts, added)
 		}
 	}
@@ -137,6 +140,7 @@ func (t *transition) run(e *storefmt.Entry) error {
 	return nil
 }
 
+// put writes a row, and updates the checksum. replaced is the sum of the row that it overwrites, if any.
 func (t *transition) put(bucket string, key, value []byte, replaced storefmt.RowSum) storefmt.RowSum {
 	added := storefmt.SumRow(key, value)
 	t.head.Checksum.Remove(replaced)
@@ -150,6 +154,7 @@ func (t *transition) delete(bucket string, key []byte, removed storefmt.RowSum) 
 	t.rows = append(t.rows, Mutation{Bucket: bucket, Key: key, Delete: true})
 }
 
+// raiseFloor forgets the tombstones at or below floor, along with their history.
 func (t *transition) raiseFloor(floor uint64) {
 	t.head.Floor = floor
 	t.forgotten = map[DocID]bool{}
@@ -168,6 +173,7 @@ func (t *transition) dropHistory(id DocID, rows []pastRow) {
 	}
 }
 
+// edit makes the next version of a document, and moves the one before it to history.
 func (t *transition) edit(e *storefmt.Entry, c *storefmt.Commit, change *storefmt.Edit) error {
 	id := DocID{change.Namespace, change.DataID}
 	draft := t.docs[id]
@@ -207,9 +213,11 @@ func (t *transition) edit(e *storefmt.Entry, c *storefmt.Commit, change *storefm
 	return nil
 }
 
+// store writes the rows of a document's current version. Text that has not changed is not written again.
 func (t *transition) store(final *storedDoc) {
 	doc := final.doc
-	final.metadata = t.put(storefmt.VersionBucket, versionKey(doc.ID), storefmt.EncodeRow(new(metadataOf(doc))), final.metadata)
+	metadata := metadataOf(doc)
+	final.metadata = t.put(storefmt.VersionBucket, versionKey(doc.ID), storefmt.EncodeRow(&metadata), final.metadata)
 	if doc.Deleted {
 		t.delete(doc.ID.Namespace, []byte(doc.ID.DataID), final.text)
 		final.text = storefmt.RowSum{}
@@ -243,6 +251,7 @@ func (t *transition) editRecord(change storefmt.RecordEdit) {
 	t.put(storefmt.RecordBucket, key, storefmt.EncodeRow(t.records[id]), replaced)
 }
 
+// install applies the transition to the state in memory.
 func (t *transition) install() {
 	s := t.state
 	s.head = t.head
@@ -267,7 +276,8 @@ func (t *transition) install() {
 // Version 2 changes none.
 func (t *transition) upgrade(version byte) { t.head.Version = max(t.head.Version, version) }
 
-// expandBumpRevision turns the entry into the one commit that it stands for in this state.
+// expandBumpRevision raises the revision to the entry's time in microseconds, and fills the entry with
+// one commit that gives every document a new version there.
 func (t *transition) expandBumpRevision(e *storefmt.Entry) {
 	t.head.Revision = max(t.head.Revision, uint64(time.UnixMilli(e.UnixMilli).UnixMicro())-1)
 	t.head.Floor = t.head.Revision
@@ -279,10 +289,12 @@ func (t *transition) expandBumpRevision(e *storefmt.Entry) {
 	for _, doc := range docs {
 		all.Edits = append(all.Edits, editOf(doc, storefmt.Splice{}))
 	}
-	// The nodes that declared capacities are gone.
+	// The nodes that declared capacities belonged to the old cluster.
 	for node := range t.state.records[storefmt.CapacityRecords] {
-		all.Records = append(all.Records, storefmt.RecordEdit{Kind: storefmt.CapacityRecords, Name: node, Deleted: true})
+		all.Records = append(all.Records, storefmt.RecordEdit{
+			Kind: storefmt.CapacityRecords, Name: node, Deleted: true,
+		})
 	}
-	// No history is dropped to make room.
+	// The new versions must not push old ones out of history.
 	e.Commits, e.History = []storefmt.Commit{all}, math.MaxInt32
 }

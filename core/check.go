@@ -8,8 +8,8 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// writeChecker finds the faults that a write has by itself, before the write goes to the log.
-// It runs on the caller's goroutine and node, so that the leader's single planner need not do this work.
+// writeChecker finds what is wrong with a write by itself, before the write goes to the log. It runs on the
+// caller's goroutine and node, which keeps this work away from the leader's single planner.
 type writeChecker struct {
 	store    checkedStore
 	limits   Limits
@@ -30,7 +30,8 @@ func newWriteChecker(store checkedStore, limits Limits, embedded bool) *writeChe
 	return &writeChecker{store: store, limits: limits, embedded: embedded, parsing: parsing}
 }
 
-// check finds the faults that a write has by itself, and gives it operations of its own.
+// check validates a write, and returns its warnings. It fills in fields of the operations, so it first
+// replaces write.Ops with a copy.
 func (c *writeChecker) check(ctx context.Context, write *Write) (warnings []string, err error) {
 	write.Ops = slices.Clone(write.Ops)
 	if err := c.limits.checkWrite(write); err != nil {
@@ -51,7 +52,7 @@ func (c *writeChecker) check(ctx context.Context, write *Write) (warnings []stri
 	return warnings, nil
 }
 
-// largeText is where parsing starts to take memory worth bounding.
+// largeText is the size from which parsing takes enough memory to be worth limiting.
 const largeText = 64 << 10
 
 // parseBounded parses no more large texts at once than there are processors.
@@ -63,8 +64,8 @@ func (c *writeChecker) parseBounded(op *Op, current *Document) (*format.Document
 	return parseNewText(op, current)
 }
 
-// checkText parses new text on the caller's goroutine and node, which spares the
-// leader's one planner from doing so unless the document's format changes meanwhile.
+// checkText parses an operation's new text, and notes the format in op.CheckedAs. The leader then
+// parses the text again only if the document's format has changed meanwhile.
 func (c *writeChecker) checkText(ctx context.Context, op *Op) ([]string, error) {
 	op.CheckedAs = ""
 	if op.Kind != PutText {
@@ -77,7 +78,7 @@ func (c *writeChecker) checkText(ctx context.Context, op *Op) ([]string, error) 
 	expected := current.NextFormat(op.Format)
 	parsed, err := c.parseBounded(op, current)
 	if err != nil {
-		// This node may have been behind on the document's format.
+		// This node may have been behind, and used an outdated format. If so, the leader checks the text.
 		if op.Format == "" && c.store.Linearize(ctx) == nil && c.store.document(op.ID).NextFormat("") != expected {
 			return nil, nil
 		}
@@ -90,7 +91,8 @@ func (c *writeChecker) checkText(ctx context.Context, op *Op) ([]string, error) 
 	return parsed.Warnings(), err
 }
 
-// awaitVersion2 catches up before it refuses, since the version may just have risen.
+// awaitVersion2 refuses a write that needs cluster version 2 until the cluster has it. It catches up
+// with the leader before refusing, since the version may just have risen.
 func (c *writeChecker) awaitVersion2(ctx context.Context, id DocID) error {
 	if requireVersion2(c.store.ClusterVersion(), c.embedded, id) == nil {
 		return nil

@@ -11,7 +11,8 @@ import (
 func parseNewText(op *Op, current *Document) (*format.Document, error) {
 	chosen := current.NextFormat(op.Format)
 	if chosen == format.Binary && op.Format == "" {
-		return nil, Errorf(ErrBadContent, "%s is binary, so a write must name its format; in JSON, give binary content as base64", op.ID)
+		return nil, Errorf(ErrBadContent,
+			"%s is binary, so a write must name its format; in JSON, give binary content as base64", op.ID)
 	}
 	parsed, err := format.Parse(chosen, op.Text)
 	if err != nil {
@@ -31,8 +32,9 @@ func parseNewText(op *Op, current *Document) (*format.Document, error) {
 	return parsed, nil
 }
 
-// refuseNewFaults lets a key be edited beside a fault that was stored before such faults were refused.
-func refuseNewFaults(id DocID, before, after *format.Document) error {
+// refuseNewProblems refuses a key edit only for problems that the edit adds. A document that was
+// stored before some problem was refused can then still have its other keys edited.
+func refuseNewProblems(id DocID, before, after *format.Document) error {
 	old := before.Refusals(id.DataID)
 	for _, refusal := range after.Refusals(id.DataID) {
 		if !slices.ContainsFunc(old, func(known *format.Error) bool { return known.Message == refusal.Message }) {
@@ -42,11 +44,13 @@ func refuseNewFaults(id DocID, before, after *format.Document) error {
 	return nil
 }
 
-// requireVersion2 refuses, while a node of the first release may be a member, what that node would misread.
+// requireVersion2 refuses a change at cluster version 1, where a member may still run a release that
+// would misread it. An embedded store has no other members.
 func requireVersion2(version int, embedded bool, id DocID) error {
 	if version > storefmt.FirstClusterVersion || embedded {
 		return nil
 	}
-	return Errorf(ErrRefused, "%s: this change uses a format, syntax or option that needs cluster version 2, so nothing was changed; "+
-		"finish upgrading every node first", id)
+	return Errorf(ErrRefused,
+		"%s: this change uses a format, syntax or option that needs cluster version 2, so nothing was changed; "+
+			"finish upgrading every node first", id)
 }

@@ -9,12 +9,12 @@ import (
 // Document is one version of a document. It is shared between readers: never change one.
 type Document struct {
 	ID DocID
-	// Text is what its author wrote or, in the format Binary, that in base64.
+	// Text is what the author wrote. In the format Binary, it is the content in base64.
 	Text   string
 	Format format.Format
 	// Version is the revision that made this version.
 	Version uint64
-	// Created is the revision that last brought the document into being. A deletion keeps it.
+	// Created is the revision at which the document was last created. A tombstone keeps it.
 	Created uint64
 	// Deleted marks a tombstone, which has no text. A document that is simply
 	// absent is reported as a tombstone too.
@@ -23,7 +23,8 @@ type Document struct {
 	Message string
 	// UnixMilli is when the leader took the change.
 	UnixMilli int64
-	// Candidate is set in a copy whose text is the one being rolled out, to that rollout's id.
+	// Candidate is the id of a rollout, in a copy of the document that holds that rollout's new text.
+	// Otherwise it is 0.
 	Candidate uint64
 }
 

@@ -9,7 +9,7 @@ import (
 // embeddedOwner marks an engine that is the only copy of its data, and so is never rebuilt.
 const embeddedOwner = "embedded"
 
-// embeddedLog is the Log of a store without replicas: a lock.
+// embeddedLog is the Log of a store without replicas. It orders writes with a lock, and keeps no entries.
 type embeddedLog struct {
 	mu    sync.Mutex
 	store Replica

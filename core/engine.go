@@ -80,8 +80,8 @@ type Traits struct {
 	// or 0 for no limit. The manager refuses a write past it before the write is
 	// replicated. The engine itself must not, or replicas would diverge.
 	Capacity int64
-	// WriteDelay asks a node to gather a burst of writes for this long, and to hand them over as
-	// one batch with each key once. It is for an engine whose every row or commit is dear.
+	// WriteDelay asks a node to gather a burst of writes for this long, and to hand them over as one
+	// batch with each key once. It is for an engine in which each row or commit is expensive.
 	WriteDelay time.Duration
 }
 

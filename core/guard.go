@@ -8,11 +8,12 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// Guard may refuse a write for what it would leave behind. It is asked where writes are put in
-// order, so no write slips past it, or between its look and the commit. It must not call the manager.
+// Guard may refuse a write because of the state that it would produce. The leader calls it while it puts writes in
+// order, so no write can bypass it, and nothing changes between its check and the commit. It must not call the manager.
 type Guard func(*Pending) error
 
-// Pending is a write that is sound by itself, and the state that it would make. It is valid only during the call to the Guard.
+// Pending is a write that has passed its own checks, with the state that it would produce. It is valid
+// only during the call to the Guard.
 type Pending struct {
 	Write *Write
 	// Documents are the new versions.
@@ -20,7 +21,8 @@ type Pending struct {
 	planner   *planner
 }
 
-// Any is false only if there is no record of the kind, before or after the write.
+// Any reports whether there may be a record of the kind, before or after the write. It is a cheap
+// test, which can be true when there is none.
 func (p *Pending) Any(kind string) bool {
 	return len(p.planner.state.records[kind]) > 0 || p.planner.records != nil || len(p.Write.Records) > 0
 }
@@ -28,7 +30,7 @@ func (p *Pending) Any(kind string) bool {
 // Before returns a document as it is without the write.
 func (p *Pending) Before(id DocID) *Document { return p.planner.document(id) }
 
-// Document returns one as the write would leave it.
+// Document returns a document as the write would leave it.
 func (p *Pending) Document(id DocID) *Document {
 	if at := slices.IndexFunc(p.Documents, func(doc *Document) bool { return doc.ID == id }); at >= 0 {
 		return p.Documents[at]
@@ -43,7 +45,7 @@ func (p *Pending) recordOp(id RecordID) int {
 	return slices.IndexFunc(p.Write.Records, func(op RecordOp) bool { return op.ID == id })
 }
 
-// Record returns one as the write would leave it, or nil. One that the write sets has no version yet.
+// Record returns a record as the write would leave it, or nil. A record that the write sets has no version yet.
 func (p *Pending) Record(id RecordID) *Record {
 	switch at := p.recordOp(id); {
 	case at < 0:
@@ -55,12 +57,13 @@ func (p *Pending) Record(id RecordID) *Record {
 	}
 }
 
-// Parse is the manager's.
+// Parse returns doc's parsed form, from the store's cache.
 func (p *Pending) Parse(doc *Document) (*format.Document, error) { return p.planner.parsed.parse(doc) }
 
 // DryRunResult is what a write would do.
 type DryRunResult struct {
-	// Before and After have a document for each operation. They are empty if the write is unsound by itself.
+	// Before and After have a document for each operation. They are empty if the write failed before
+	// it reached the Guard.
 	Before, After []*Document
 	Warnings      []string
 }

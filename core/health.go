@@ -5,13 +5,14 @@ import (
 	"fmt"
 )
 
-// fail records that the engine no longer matches the working state.
+// fail marks the engine as failed, because it may no longer match the working state. It stays so until Recover.
 func (m *manager) fail(doing string, err error) error {
 	m.failure = fmt.Errorf("the %s engine failed to %s: %w", m.provider.Name, doing, err)
 	return m.failure
 }
 
-// failRead is fail for a read. One that its caller gave up has changed nothing, and proves nothing about the engine.
+// failRead is like fail, for a read. If the caller cancelled the read, the engine is not marked: the
+// read changed nothing, and its error says nothing about the engine.
 func (m *manager) failRead(ctx context.Context, doing string, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -19,7 +20,8 @@ func (m *manager) failRead(ctx context.Context, doing string, err error) error {
 	return m.fail(doing, err)
 }
 
-// reportDamage fails an engine in which a reader found damage, so that it gets rebuilt.
+// reportDamage marks an engine as failed after a reader found damage in it, so that it gets rebuilt.
+// It does nothing if that engine has been replaced meanwhile.
 func (m *manager) reportDamage(engine *openEngine, err error) {
 	m.applyMu.Lock()
 	defer m.applyMu.Unlock()
@@ -28,7 +30,7 @@ func (m *manager) reportDamage(engine *openEngine, err error) {
 	}
 }
 
-// usable says why the engine is not at the state that readers see, if it is not.
+// usable returns an error if the engine has failed, or is still behind the state that readers see.
 func (m *manager) usable() error {
 	if m.failure != nil {
 		return Errorf(ErrUnavailable, "%v", m.failure)

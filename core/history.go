@@ -31,7 +31,7 @@ func (m *manager) History(ctx context.Context, id DocID) iter.Seq2[*Document, er
 			var err error
 			doc, err = previousVersion(ctx, engine, doc, row)
 			if errors.Is(err, ErrNotFound) {
-				if !m.keeps(id, row) {
+				if !m.stillKept(id, row) {
 					return // a write has dropped the oldest versions since the walk began
 				}
 				err = storefmt.ErrChecksum
@@ -50,14 +50,16 @@ func (m *manager) History(ctx context.Context, id DocID) iter.Seq2[*Document, er
 	}
 }
 
-// keeps waits for a write that is under way, which drops rows from the engine before it does from memory.
-func (m *manager) keeps(id DocID, row pastRow) bool {
+// stillKept reports whether a row is still part of a document's history. It waits for any Apply that is
+// under way, because Apply drops rows from the engine before it drops them from memory.
+func (m *manager) stillKept(id DocID, row pastRow) bool {
 	m.applyMu.Lock()
 	defer m.applyMu.Unlock()
 	found := m.served.slot(id)
 	return found != nil && slices.Contains(found.past, row)
 }
 
+// previousVersion reads the version before next from the engine.
 func previousVersion(ctx context.Context, engine Engine, next *Document, row pastRow) (*Document, error) {
 	key := historyKey(next.ID, row.version)
 	value, err := engine.Get(ctx, storefmt.HistoryBucket, key)

@@ -20,7 +20,7 @@ type Limits struct {
 	Tombstones int
 }
 
-// Limits that no setting lifts.
+// These limits are fixed: no setting raises them.
 const (
 	MaxDocumentSize = MaxValueSize / 2
 	MaxWriteSize    = 32 << 20
@@ -40,7 +40,7 @@ func (l Limits) WithDefaults() Limits {
 	}
 }
 
-// checkWrite finds the faults that do not depend on what is stored.
+// checkWrite makes the checks that do not depend on what is stored.
 func (l Limits) checkWrite(w *Write) error {
 	switch {
 	case len(w.Ops) > l.WriteDocuments:

@@ -23,6 +23,7 @@ const (
 	listenerBacklogBytes = 64 << 20
 )
 
+// listener queues the new versions of one document, and calls a function with each on its own goroutine.
 type listener struct {
 	call   func(ConfigEvent)
 	logger *slog.Logger
@@ -43,6 +44,7 @@ func (m *manager) AddConfigListener(id DocID, call func(ConfigEvent)) *Subscript
 
 func (m *manager) RemoveConfigListener(subscription *Subscription) { subscription.Close() }
 
+// enqueue never waits. If the backlog is full, the new version replaces the last one in it.
 func (l *listener) enqueue(doc *Document) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

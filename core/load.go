@@ -9,6 +9,7 @@ import (
 	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
+// readHead returns the zero head for an empty engine.
 func readHead(ctx context.Context, engine Engine) (found storefmt.Head, err error) {
 	data, err := engine.Get(ctx, storefmt.HeadBucket, storefmt.HeadKey)
 	if errors.Is(err, ErrNotFound) {
@@ -21,14 +22,14 @@ func readHead(ctx context.Context, engine Engine) (found storefmt.Head, err erro
 	return found, err
 }
 
-// loader reads an engine's rows into memory, and counts them against its head.
+// loader reads an engine's rows into memory, and computes their checksum.
 type loader struct {
 	state    *state
 	docs     map[DocID]*storedDoc
 	checksum storefmt.Checksum
 }
 
-// load returns ErrCorrupt unless the rows are exactly those that the head vouches for.
+// load reads an engine's whole state. It returns ErrCorrupt unless the rows match the checksum in the head.
 func load(ctx context.Context, engine *openEngine, found storefmt.Head) (*state, error) {
 	l := loader{state: newState(found.Owner), docs: map[DocID]*storedDoc{}}
 	l.state.head = found

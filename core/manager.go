@@ -25,8 +25,7 @@ type ConfigStoreManager interface {
 	Destroy() error
 }
 
-// KeyValues is the view of a document as a table of flat keys.
-// Each write returns the document's new version.
+// KeyValues treats a document as a table of flat keys. Each write returns the document's new version.
 type KeyValues interface {
 	// Get returns ErrNotFound if the document or the key is absent.
 	Get(id DocID, key string) (string, error)
@@ -55,7 +54,7 @@ type Catalog interface {
 	Revision() uint64
 }
 
-// Documents is the view of documents as text, and the general way to write.
+// Documents treats documents as whole texts, and has the general way to write.
 type Documents interface {
 	// Read calls read with the state at one revision. Writes wait meanwhile, so read
 	// should only pick out what it needs, and must not call the manager.
@@ -67,8 +66,8 @@ type Documents interface {
 	// Commit applies all of the write at one revision, or none of it.
 	// It returns once this process's reads show the write.
 	Commit(ctx context.Context, write Write) (Result, error)
-	// DryRun works a write out on this process's state, and commits nothing. If the
-	// Guard refuses it, the DryRunResult is still filled in.
+	// DryRun works out what a write would do to this process's state, and commits nothing. If the
+	// Guard refuses the write, the DryRunResult is still filled in.
 	DryRun(ctx context.Context, write Write) (DryRunResult, error)
 	// Linearize returns once reads show every write acknowledged before the call.
 	Linearize(ctx context.Context) error
@@ -78,7 +77,7 @@ type Documents interface {
 	Guarded() bool
 }
 
-// Notifier tells of changes. Nobody who is slow to hear delays a write.
+// Notifier reports changes. A slow listener or subscriber never delays a write.
 type Notifier interface {
 	// AddConfigListener calls listener after each change to the document, in order,
 	// on a goroutine of its own. A listener over 1,024 changes or 64 MiB behind gets
@@ -117,9 +116,9 @@ type Replica interface {
 	Reset(ctx context.Context) error
 	// Probe checks that the engine answers, and still holds the last entry applied.
 	Probe(ctx context.Context) error
-	// Check reads all of the engine against the digest. Apply waits meanwhile.
+	// Check reads the whole engine, and compares it with the checksum. Apply waits meanwhile.
 	Check(ctx context.Context) error
-	// Digest sums up the state at AppliedIndex. It is the same on every replica.
+	// Digest returns the checksum of the state at AppliedIndex. It is the same on every replica at that index.
 	Digest() Digest
 	// Recover reopens the engine. In a replicated store, contents that cannot be
 	// trusted are erased, so AppliedIndex may fall.
@@ -128,10 +127,10 @@ type Replica interface {
 	Engine() (name string, traits Traits)
 }
 
-// Digest sums up a state: documents, history and records.
+// Digest is the checksum of a state: its documents, history and records.
 type Digest struct {
 	Revision uint64
-	// Bytes is the size of the keys and values in the engine, and Sum that of their checksums.
+	// Bytes is the total size of the keys and values in the engine, and Sum is the total of their CRCs.
 	Bytes int64
 	Sum   uint64
 }
@@ -145,8 +144,8 @@ type Snapshot interface {
 
 // EngineVetter is a Log that can refuse to start over an engine's data, where that may be the only copy.
 type EngineVetter interface {
-	// VetEngine is asked before the store gives up data that another owner wrote, or that reaches an index
-	// which the store has not. If it returns an error, the data is left alone and the engine does not open.
+	// VetEngine is called before the store gives up an engine's data, either because another node wrote it or because
+	// it is ahead of this node's log. If it returns an error, the data is left alone and the engine does not open.
 	VetEngine(EngineData) error
 }
 
@@ -158,7 +157,7 @@ type EngineData struct {
 
 // Log orders the writes of a replicated store, through the methods of Replica.
 type Log interface {
-	// NodeID identifies this copy of the log. An engine filled by another is rebuilt.
+	// NodeID identifies this copy of the log. An engine that was filled under another id is rebuilt.
 	NodeID() string
 	// Commit returns once this process has applied the write.
 	Commit(ctx context.Context, write Write) (Result, error)

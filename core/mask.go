@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	// plainURL has hosts and ports where they belong, so no password can hide there.
+	// plainURL matches a URL with well-formed hosts and ports, in which no password can pass for one of those.
 	plainURL = regexp.MustCompile(`^[\w+]+://(.*@)?((\[[^\]]*\]|[\w.%-]+)(:\d+)?,?)+([/?]|$)`)
 	// A password ends at the last @, even if that makes the URL invalid.
 	userPassword      = regexp.MustCompile(`^[^:]*://[^:]*:(.*)@`)
@@ -19,7 +19,9 @@ func PasswordMask(databaseURL string) *strings.Replacer {
 	secrets := []string{databaseURL} // In a notation that is no URL, the password may be anywhere.
 	if plainURL.MatchString(databaseURL) {
 		secrets = nil
-		for _, found := range append(parameterPassword.FindAllStringSubmatch(databaseURL, -1), userPassword.FindAllStringSubmatch(databaseURL, 1)...) {
+		matches := parameterPassword.FindAllStringSubmatch(databaseURL, -1)
+		matches = append(matches, userPassword.FindAllStringSubmatch(databaseURL, 1)...)
+		for _, found := range matches {
 			inPath, _ := url.PathUnescape(found[1])
 			inQuery, _ := url.QueryUnescape(found[1])
 			secrets = append(secrets, found[1], inPath, inQuery)

@@ -72,7 +72,7 @@ func CheckNamespace(name string) error {
 	return CheckName("namespace", name)
 }
 
-// CheckName applies the rules that all names share. what is the name's role in the message.
+// CheckName applies the rules that all names share. Its errors call the name what, such as "namespace".
 func CheckName(what, name string) error {
 	switch {
 	case name == "":
@@ -86,11 +86,13 @@ func CheckName(what, name string) error {
 	for i, r := range name {
 		ascii = ascii && r < utf8.RuneSelf
 		if !nameRune(r, i > 0) {
-			return Errorf(ErrInvalid, "the %s %q contains %q; a name holds only letters, digits and . _ - :", what, name, r)
+			return Errorf(ErrInvalid, "the %s %q contains %q; a name holds only letters, digits and . _ - :",
+				what, name, r)
 		}
 	}
 	if !ascii && !norm.NFC.IsNormalString(name) {
-		return Errorf(ErrInvalid, "the %s %q is not in Unicode form NFC; write it as %+q", what, name, norm.NFC.String(name))
+		return Errorf(ErrInvalid, "the %s %q is not in Unicode form NFC; write it as %+q",
+			what, name, norm.NFC.String(name))
 	}
 	return nil
 }

@@ -21,16 +21,16 @@ type Options struct {
 	// URL, Copy and EngineOptions are handed to the engine.
 	URL, Copy     string
 	EngineOptions map[string]string
-	// StandIn is a volatile engine for a replicated store whose own is unavailable at the start.
-	// The log can be replayed into it, and read. Probe fails until Recover has opened the real one.
+	// StandIn is a volatile engine for a replicated store to use if its own is unavailable at the start. The log can
+	// then be replayed, and reads are served. Probe fails until Recover has opened the real engine.
 	StandIn Provider
 	// Plugins finds engines that are not linked in.
 	Plugins PluginFinder
 	// Log replicates the store. Without one the store is embedded:
 	// it orders its own writes, and syncs the engine for each.
 	Log Log
-	// WriteDelay, if set, lets the engine of a replicated store trail the log by about that long in
-	// a burst, and take its entries together. Its failure is then reported by a later Apply or Probe.
+	// WriteDelay, if set, lets the engine of a replicated store lag behind the log by about that long during a burst,
+	// and write many entries as one batch. A failed write is then reported by a later Apply or Probe.
 	WriteDelay time.Duration
 	Limits     Limits
 	// Guard, if set, is asked about every write.
@@ -39,7 +39,7 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// manager is the one ConfigStoreManager.
+// manager is the only implementation of ConfigStoreManager. It owns the engine and the state in memory.
 type manager struct {
 	keyValues
 
@@ -57,15 +57,18 @@ type manager struct {
 	// writeDelay is 0 if the engine takes each entry before Apply returns.
 	writeDelay time.Duration
 
-	// applyMu is held by whoever changes the engine or the working state.
+	// applyMu is held by whoever changes the engine or the working state, or needs them to hold still.
+	// It also guards the three fields below. Take it before mu.
 	applyMu sync.Mutex
+	// failure is why the engine cannot be used, or nil.
 	failure error
-	// standIn is nil unless it is in the engine's place.
+	// standIn is set while the stand-in engine is open in place of the real one.
 	standIn *standIn
-	// unvetted is set from then until the real engine has opened, which may be ahead of the log.
-	unvetted bool
+	// needsVetting is set from when the stand-in opens until the real engine has. The real one may
+	// then turn out to be ahead of the log.
+	needsVetting bool
 
-	// mu guards the fields below for readers. Changing them takes applyMu too.
+	// mu guards the fields below for readers. To change them, hold applyMu too.
 	mu     sync.RWMutex
 	engine *openEngine
 	// working is the state that the engine holds, and served the one that readers see.
@@ -77,7 +80,7 @@ type manager struct {
 func Open(ctx context.Context, engine string, options Options) (ConfigStoreManager, error) {
 	provider, err := Lookup(engine, options.Plugins)
 	if errors.Is(err, ErrNotFound) {
-		return nil, fmt.Errorf("%w%s", err, programmersCure(engine, options.Plugins))
+		return nil, fmt.Errorf("%w%s", err, openAdvice(engine, options.Plugins))
 	}
 	if err != nil {
 		return nil, err
@@ -85,15 +88,17 @@ func Open(ctx context.Context, engine string, options Options) (ConfigStoreManag
 	return OpenProvider(ctx, provider, options)
 }
 
-// programmersCure is no part of Lookup, whose errors reach operators.
-func programmersCure(engine string, plugins PluginFinder) (cure string) {
+// openAdvice tells a programmer how to make an engine available. It is kept out of Lookup, whose
+// errors are shown to operators.
+func openAdvice(engine string, plugins PluginFinder) (advice string) {
 	if !strings.HasPrefix(engine, PluginPrefix) {
-		cure = fmt.Sprintf(`. To link an engine in, import its package; Keelson's own are like _ "github.com/keelson-config/keelson/engines/%s"`, engine)
+		advice = fmt.Sprintf(". To link an engine in, import its package; "+
+			`Keelson's own are like _ "github.com/keelson-config/keelson/engines/%s"`, engine)
 	}
 	if plugins == nil {
-		cure += ". To run a plugin, set Options.Plugins to a *plugins.Host"
+		advice += ". To run a plugin, set Options.Plugins to a *plugins.Host"
 	}
-	return cure
+	return advice
 }
 
 // OpenProvider returns a manager over an engine that need not be registered.

@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// openEngine lets an engine be closed while readers are in it, which Engine forbids:
-// it interrupts them, and closes their iterators first.
+// openEngine wraps an Engine so that it can be closed during reads, which Engine itself forbids. It
+// first interrupts the readers, and closes their iterators.
 type openEngine struct {
 	Engine
 	traits Traits
@@ -27,8 +27,9 @@ func newOpenEngine(engine Engine) *openEngine {
 	return &openEngine{Engine: engine, traits: engine.Traits(), alive: alive, stop: stop, cursors: map[*cursor]bool{}}
 }
 
-// readContext returns the context for a read, which ends when the caller's does or the engine is released.
-// It leaves out the caller's deadline, which a plugin could report as its own failure just before ctx ends.
+// readContext returns the context for a read, which ends when the caller's does or the engine is
+// released. It leaves out the caller's deadline: a plugin that is told a deadline could fail on it just
+// before the caller's context ends, and that would look like a failure of the engine.
 func (e *openEngine) readContext(caller context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(e.alive)
 	stop := context.AfterFunc(caller, cancel)
@@ -56,7 +57,7 @@ func (e *openEngine) use(caller context.Context, read func() error) error {
 	return err
 }
 
-// interruption says why a read must stop, if it must.
+// interruption returns an error if the engine has been released or the caller has given up.
 func (e *openEngine) interruption(caller context.Context) error {
 	if e.alive.Err() != nil {
 		return errEngineClosed
@@ -88,7 +89,7 @@ func (e *openEngine) release(end func(Engine) error) error {
 	return end(e.Engine)
 }
 
-// cursor is a whole bucket, fixed when it was opened.
+// cursor reads a whole bucket, as it was when the cursor was opened.
 type cursor struct {
 	engine *openEngine
 	bucket string
@@ -153,7 +154,8 @@ func (c *cursor) each(visit func(key, value []byte) error) error {
 	}
 }
 
-// errLastRow ends a cursor. As an error, it gives way to an interruption, which may have ended the rows early.
+// errLastRow marks the end of a cursor's rows. It is an error so that use replaces it after an
+// interruption, which may have ended the rows early.
 var errLastRow = errors.New("no more rows")
 
 func (c *cursor) close() {

@@ -8,16 +8,18 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// parseCacheSpare is the text whose parsed form is kept, beside that of one largest document. The form takes about ten times as much.
+// parseCacheSpare is how many bytes of text may have their parsed form cached, in addition to one
+// document of the largest size. A parsed form takes about ten times the memory of its text.
 const parseCacheSpare = 2 << 20
 
-// parseCache keeps the latest parse of the documents in use, from their second use on. Most
-// are parsed once for a reply that is itself kept, and their trees would only burden the collector.
+// parseCache keeps the latest parsed form of each document in use, from its second use on. Most documents are parsed
+// only once, for a reply that is cached itself, and keeping their trees would only burden the garbage collector.
 type parseCache struct {
 	byID *otter.Cache[parseKey, *parse]
 }
 
-// parseKey has the shape of center.CacheKey, so that the two caches share their code.
+// parseKey has the same fields as the key of the center's caches, so that the compiler generates the
+// cache's generic code only once.
 type parseKey struct{ Subject, Form, Part string }
 
 func parseKeyOf(doc *Document) parseKey {
@@ -37,7 +39,7 @@ func newParseCache(documentSize int) parseCache {
 	})}
 }
 
-// Parse treats a tombstone as a document without keys.
+// Parse parses the document's text, without a cache. A tombstone parses as a document without keys.
 func (d *Document) Parse() (*format.Document, error) {
 	if d.Deleted {
 		return format.Parse(format.Text, "")
@@ -70,7 +72,7 @@ func (c parseCache) parse(doc *Document) (*format.Document, error) {
 	return cached.result()
 }
 
-// keep saves the parse that checked a key edit, for the edits and reads that follow.
+// keep caches the parsed form that a key edit produced, for the edits and reads that follow.
 func (c parseCache) keep(doc *Document, parsed *format.Document) {
 	c.byID.Set(parseKeyOf(doc), &parse{doc, func() (*format.Document, error) { return parsed, nil }})
 }

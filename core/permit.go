@@ -2,15 +2,15 @@ package core
 
 import "time"
 
-// Permit is the access state that allowed a write. The node that took the request may have been behind, and the
-// request may have been slow, so the leader checks the permit at the write's place in the log.
+// Permit records the access state under which a write was allowed. The node that took the request may have been behind,
+// or the request may have been slow, so the leader checks the permit again when it puts the write in the log.
 //
-// The zero Permit always holds. It is that of a node's own writes. A Permit never enters the log.
+// The zero Permit always holds, and is used for a node's own writes. A Permit is never stored in the log.
 type Permit struct {
 	// Revision is that of the state on which the caller was authenticated.
 	Revision uint64
-	// Records hold the caller's credentials and grants. Naming them keeps changes to
-	// other people's access from refusing the write, which could go on for ever.
+	// Records hold the caller's credentials and grants. Only a change to one of these refuses the write. If
+	// any change to access did, other people's changes could refuse a slow write for ever.
 	Records []RecordID
 	// ExpiresUnixMilli is when the first of the credentials ends, or 0 if none does.
 	ExpiresUnixMilli int64

@@ -13,10 +13,11 @@ import (
 )
 
 const (
-	// prepareBudget lets slow edits of large documents go out in several entries,
-	// so that the first callers do not wait for the last.
+	// prepareBudget is how long Prepare goes on adding writes to one entry. Slow edits of large
+	// documents then go out in several entries, so the first callers do not wait for the last.
 	prepareBudget = 50 * time.Millisecond
-	// entryBudget keeps an entry, with one more write of any size, under the log's limit.
+	// entryBudget is the size past which an entry takes no more writes. It leaves room under the log's
+	// limit for the write that crosses it, however large.
 	entryBudget = 16 << 20
 	// maxCommitSize bounds one write in the log, where a key edit or a Clear can take far more than was sent.
 	maxCommitSize = MaxWriteSize + 8<<20
@@ -24,7 +25,8 @@ const (
 	editOverhead = 48
 )
 
-var errCommitTooLarge = Errorf(ErrTooLarge, "the write changes over %d bytes at once; split it into several", maxCommitSize)
+var errCommitTooLarge = Errorf(ErrTooLarge, "the write changes over %d bytes at once; split it into several",
+	maxCommitSize)
 
 func (m *manager) Prepare(writes []Write, now time.Time) ([]byte, []Outcome, error) {
 	m.applyMu.Lock()
@@ -80,15 +82,16 @@ func (m *manager) newPlanner(now time.Time, writes int) *planner {
 	}
 }
 
-// add plans one write. A panic in a parser or the guard fails that write alone. Left to end
-// the process, it would end each next leader too, as the client sent the write again.
+// add plans one write. A panic in a parser or the guard fails only that write. If it ended the
+// process, the client would send the write to each new leader, and end that one too.
 func (p *planner) add(write *Write) (result Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			// A value that was not thrown by the runtime may quote the document.
+			// Only a runtime error is logged, because any other value may quote the document.
 			runtimeError, _ := cause.(runtime.Error)
 			p.logger.Error("a bug in Keelson failed a write", "error", runtimeError, "stack", string(debug.Stack()))
-			err = Errorf(ErrInternal, "a bug in Keelson failed this write, and nothing was changed; the leader's log has the details")
+			err = Errorf(ErrInternal,
+				"a bug in Keelson failed this write, and nothing was changed; the leader's log has the details")
 		}
 	}()
 	return p.plan(write)
@@ -114,6 +117,7 @@ func (p *planner) plan(write *Write) (Result, error) {
 		Author: write.Author, Message: write.Message, Once: write.Once, Edits: make([]storefmt.Edit, len(ops)),
 	}
 	next := make([]*Document, len(ops))
+	// size is how much the store grows, logged how much the entry does, and adds whether the quota applies.
 	size, logged, adds := 0, 0, false
 	for i := range ops {
 		current := p.document(ops[i].ID)
@@ -185,7 +189,7 @@ func (p *planner) remember(write *Write, docs []*Document, revision uint64) {
 	}
 }
 
-// earlier returns the revision at which this keyed write was already applied, or 0.
+// earlier returns the revision at which a write with this idempotency key was already applied, or 0.
 func (p *planner) earlier(once *Idempotency) (uint64, error) {
 	found := p.receipts.byKey[once.Key]
 	if found == nil {
@@ -194,11 +198,13 @@ func (p *planner) earlier(once *Idempotency) (uint64, error) {
 	switch {
 	case found == nil || expired(found, p.entry.UnixMilli):
 		if len(p.state.receipts.queue) >= maxReceipts {
-			return 0, Errorf(ErrOverloaded, "over %d writes carried an idempotency key in %v; slow down", maxReceipts, receiptLife)
+			return 0, Errorf(ErrOverloaded, "over %d writes carried an idempotency key in %v; slow down",
+				maxReceipts, receiptLifetime)
 		}
 		return 0, nil
 	case found.Once.Request != once.Request:
-		return 0, Errorf(ErrKeyReused, "this idempotency key was already used for a different request; use a new key for each")
+		return 0, Errorf(ErrKeyReused,
+			"this idempotency key was already used for a different request; use a new key for each")
 	}
 	return found.Revision, nil
 }
@@ -302,7 +308,7 @@ func (p *planner) editKey(op *Op, current *Document) (next *Document, warnings [
 	if err := p.limits.CheckSize(op.ID, current.Format, after.Text()); err != nil {
 		return nil, nil, err
 	}
-	if err := refuseNewFaults(op.ID, before, after); err != nil {
+	if err := refuseNewProblems(op.ID, before, after); err != nil {
 		return nil, nil, err
 	}
 	if err := p.checkSyntax(op.ID, after); err != nil {

@@ -7,13 +7,12 @@ import (
 	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
-// quota decides whether a write fits the smallest replica's capacity,
-// and which tombstones to forget.
+// quota keeps the store within the capacity of the smallest replica, and decides which tombstones to forget.
 type quota struct {
 	state    *state
 	capacity int64 // 0: no limit
 	used     int64
-	// tombstones not yet given up, oldest first; nil until needed.
+	// tombstones are those not yet chosen to be forgotten, oldest first. The list is nil until it is needed.
 	tombstones []*slot
 }
 
@@ -32,10 +31,10 @@ func newQuota(s *state, capacity int64) quota {
 // rowOverhead is an upper bound on what one change adds beside its text, author and message.
 func rowOverhead(id DocID) int { return 3*(len(id.Namespace)+len(id.DataID)) + 160 }
 
-// trim returns the floor that keeps the newest tombstones, or 0 if there are few enough.
-// It waits for a tenth more than that, because finding them takes a pass over all documents.
+// trim returns the floor that forgets all but the newest keep tombstones, or 0 if there are few enough. It
+// waits until there are a tenth too many, because finding them takes a pass over all documents.
 func (q *quota) trim(keep int) (floor uint64) {
-	if q.state.tombstones <= max(keep, q.state.inseparable)+keep/10 {
+	if q.state.tombstones <= max(keep, q.state.untrimmable)+keep/10 {
 		return 0
 	}
 	q.findTombstones()
@@ -45,22 +44,22 @@ func (q *quota) trim(keep int) (floor uint64) {
 		q.used -= q.tombstones[0].bytes()
 		q.tombstones = q.tombstones[1:]
 	}
-	q.state.inseparable = 0
+	q.state.untrimmable = 0
 	if floor == 0 {
-		q.state.inseparable = q.state.tombstones
+		q.state.untrimmable = q.state.tombstones
 	}
 	return floor
 }
 
-// take claims size bytes. If they are there only once the oldest deleted documents are
-// forgotten, it returns the floor that does so. A write that adds no document always
-// fits, so that a full store can be emptied and administered.
+// take reserves size bytes. If they fit only once the oldest tombstones are forgotten, it returns the floor that
+// forgets them. A write that adds no content always fits, so that a full store can be emptied and administered.
 func (q *quota) take(size int64, adds bool) (floor uint64, err error) {
 	used, forgotten := q.used+size, 0
 	for adds && q.capacity > 0 && used > q.capacity {
 		q.findTombstones()
 		if forgotten == len(q.tombstones) {
-			return 0, Errorf(ErrFull, "the store holds %d bytes and this write needs %d more, but an engine in the cluster has a capacity of %d; "+
+			return 0, Errorf(ErrFull, "the store holds %d bytes and this write needs %d more, "+
+				"but an engine in the cluster has a capacity of %d; "+
 				"delete documents, or raise that node's config.raft.db.options.capacity", q.used, size, q.capacity)
 		}
 		floor = q.tombstones[forgotten].doc.Version

@@ -9,11 +9,12 @@ import (
 )
 
 const (
-	// receiptLife is how long a retry is recognised, by the leaders' clocks.
-	receiptLife = 10 * time.Minute
+	// receiptLifetime is how long a retry is recognised, by the leaders' clocks.
+	receiptLifetime = 10 * time.Minute
 	// maxReceipts bounds the memory that idempotency keys can take.
 	maxReceipts = 4_000_000
-	// expiriesPerEntry keeps the first write after a quiet spell from paying for a whole burst.
+	// expiriesPerEntry limits how many receipts one entry deletes, so that the first write after a
+	// quiet time does not pay for a whole earlier burst.
 	expiriesPerEntry = 4096
 )
 
@@ -35,7 +36,7 @@ func hashParts(parts ...string) [16]byte {
 }
 
 func expired(r *storefmt.Receipt, nowMilli int64) bool {
-	return nowMilli-r.UnixMilli > receiptLife.Milliseconds()
+	return nowMilli-r.UnixMilli > receiptLifetime.Milliseconds()
 }
 
 // receipts is a queue, oldest first, that can also be searched by key.
@@ -52,7 +53,7 @@ func (r *receipts) add(added *storefmt.Receipt) {
 	r.byKey[added.Once.Key] = added
 }
 
-// due returns the oldest receipts, as far as they have expired.
+// due returns the expired receipts that the next entry should delete, oldest first.
 func (r *receipts) due(nowMilli int64) []*storefmt.Receipt {
 	count := 0
 	for count < min(len(r.queue), expiriesPerEntry) && expired(r.queue[count], nowMilli) {

@@ -16,7 +16,7 @@ func (m *manager) Recover(ctx context.Context) error {
 	err := m.replaceWorking("open", func() (*state, error) {
 		m.standIn = nil
 		loaded, err := m.reopen(ctx)
-		if err == nil && m.unvetted && loaded.head.Index > m.served.head.Index {
+		if err == nil && m.needsVetting && loaded.head.Index > m.served.head.Index {
 			if err := vetEngine(m.log, loaded.head); err != nil {
 				return nil, err
 			}
@@ -28,7 +28,7 @@ func (m *manager) Recover(ctx context.Context) error {
 		m.logger.Warn("rebuilding the engine from the Raft log", "engine", m.provider.Name, "reason", err)
 		return m.erase(ctx)
 	})
-	m.unvetted = m.unvetted && err != nil
+	m.needsVetting = m.needsVetting && err != nil
 	return err
 }
 
@@ -40,7 +40,7 @@ func vetEngine(log Log, found storefmt.Head) error {
 	return nil
 }
 
-// standIn is an engine that takes the place of the real one, and why that did not open.
+// standIn is an engine that takes the place of the real one, with the reason why the real one did not open.
 type standIn struct {
 	Provider
 	reason error
@@ -49,7 +49,7 @@ type standIn struct {
 func (m *manager) openStandIn(ctx context.Context, substitute *standIn) error {
 	m.applyMu.Lock()
 	defer m.applyMu.Unlock()
-	m.standIn, m.unvetted = substitute, true
+	m.standIn, m.needsVetting = substitute, true
 	return m.replaceWorking("open", func() (*state, error) { return m.reopen(ctx) })
 }
 
@@ -68,12 +68,13 @@ func (m *manager) Reset(ctx context.Context) error {
 	return err
 }
 
-// replaceWorking runs a step that gives the engine other contents, and adopts them. The caller holds applyMu.
+// replaceWorking runs a step that replaces the engine's contents, and makes its result the working
+// state. The caller holds applyMu.
 func (m *manager) replaceWorking(doing string, step func() (*state, error)) error {
 	if m.closed() {
 		return errClosed
 	}
-	// History cannot be read from an engine that is changing under it.
+	// While the working state differs from the served one, History does not read the engine, which is about to change.
 	m.setWorking(newState(m.log.NodeID()))
 	next, err := step()
 	if err != nil {
@@ -91,6 +92,7 @@ func (m *manager) setWorking(next *state) {
 	m.working = next
 }
 
+// serveIfCaughtUp shows the working state to readers, unless that would take them back in time.
 func (m *manager) serveIfCaughtUp() {
 	before := m.served
 	if before != nil && m.working.head.Index < before.head.Index {
@@ -104,6 +106,7 @@ func (m *manager) serveIfCaughtUp() {
 	}
 }
 
+// reopen closes the engine, opens it again and loads its state. ErrCorrupt means that it must be rebuilt.
 func (m *manager) reopen(ctx context.Context) (*state, error) {
 	if m.engine != nil {
 		if err := m.engine.release(Engine.Close); err != nil {
@@ -114,13 +117,15 @@ func (m *manager) reopen(ctx context.Context) (*state, error) {
 		return nil, err
 	}
 	found, err := readHead(ctx, m.engine)
-	switch owner := m.log.NodeID(); {
+	owner := m.log.NodeID()
+	switch {
 	case err != nil:
 		return nil, err
 	case found.Index == 0:
 		found = newState(owner).head
 	case found.Owner == embeddedOwner && !m.embedded:
-		return nil, Errorf(ErrInvalid, "%s holds the only copy of an embedded store; choose another config.raft.db.dir", m.config.Dir)
+		return nil, Errorf(ErrInvalid, "%s holds the only copy of an embedded store; choose another config.raft.db.dir",
+			m.config.Dir)
 	case found.Owner != owner && m.embedded:
 		return nil, Errorf(ErrInvalid, "%s belongs to a node of a cluster; choose another folder", m.config.Dir)
 	case found.Owner != owner:
@@ -132,8 +137,8 @@ func (m *manager) reopen(ctx context.Context) (*state, error) {
 	return load(ctx, m.engine, found)
 }
 
-// setAside keeps another node's files, which are all that is left of its data if its Raft folder was lost.
-// It returns ErrCorrupt once the engine is ready to be rebuilt.
+// setAside renames a folder that holds another node's data, and does not erase it: if that node's Raft folder was
+// lost, this is the only copy. It returns ErrCorrupt once the engine is empty and ready to be rebuilt.
 func (m *manager) setAside(ctx context.Context, owner string) error {
 	kept := fmt.Sprintf("%s.set-aside-%d", m.config.Dir, time.Now().UnixMicro())
 	if err := errors.Join(m.engine.release(Engine.Close), os.Rename(m.config.Dir, kept)); err != nil {

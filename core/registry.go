@@ -49,13 +49,13 @@ func Register(provider Provider) {
 
 // RegisterAbsent records how to get an engine that this build leaves out.
 // Lookup says so when it finds no plugin of that name either.
-func RegisterAbsent(name, cure string) {
+func RegisterAbsent(name, advice string) {
 	registry.Lock()
 	defer registry.Unlock()
-	registry.absent[name] = cure
+	registry.absent[name] = advice
 }
 
-// AbsentEngines maps each name given to RegisterAbsent to its cure.
+// AbsentEngines maps each name given to RegisterAbsent to the advice on how to get that engine.
 func AbsentEngines() map[string]string {
 	registry.RLock()
 	defer registry.RUnlock()
@@ -91,9 +91,10 @@ func Lookup(name string, plugins PluginFinder) (Provider, error) {
 			known = append(known, PluginPrefix+plugin)
 		}
 	}
-	cure, absent := AbsentEngines()[bare]
+	advice, absent := AbsentEngines()[bare]
 	if absent {
-		cure = ". " + cure
+		advice = ". " + advice
 	}
-	return Provider{}, Errorf(ErrNotFound, "no engine %q%s; available engines: %s%s", name, searched, strings.Join(known, ", "), cure)
+	return Provider{}, Errorf(ErrNotFound, "no engine %q%s; available engines: %s%s",
+		name, searched, strings.Join(known, ", "), advice)
 }

@@ -35,7 +35,8 @@ func (m *manager) Snapshot(ctx context.Context) (Snapshot, error) {
 		taken.docs = append(taken.docs, m.working.document(id))
 		return true
 	})
-	// Stamps go first, so that a half restored engine holds no text that load would overlook.
+	// Metadata goes first. load finds namespaces through it, and would overlook a text that an
+	// interrupted restore had written without it.
 	buckets := []string{storefmt.VersionBucket, storefmt.HistoryBucket, storefmt.RecordBucket, storefmt.ReceiptBucket}
 	for _, bucket := range buckets {
 		rows, err := m.engine.scan(ctx, bucket)

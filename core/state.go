@@ -6,7 +6,7 @@ import (
 	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
-// state is everything but history, in memory.
+// state is the store's contents in memory: everything except the texts of old versions.
 type state struct {
 	head       storefmt.Head
 	namespaces map[string]*namespace
@@ -15,28 +15,29 @@ type state struct {
 	tombstones int
 	records    map[string]map[string]*Record
 	receipts   receipts
-	// inseparable is how many tombstones there were when trim last found none to forget, because
-	// the oldest share a revision with those to keep, as after a Clear. It is not replicated.
-	inseparable int
+	// untrimmable is how many tombstones there were when quota.trim last found none to forget. That happens
+	// when the oldest share a revision with those to keep, as after a Clear. It is not replicated.
+	untrimmable int
 }
 
-// namespace chains its slots by version, so that a watcher finds what changed
+// namespace links its documents in a list ordered by version, so that a watcher finds what changed
 // since a revision without looking at what did not.
 type namespace struct {
 	slots  map[string]*slot
 	newest *slot
 }
 
+// slot is a document's place in its namespace's list.
 type slot struct {
 	storedDoc
 	older, newer *slot
 }
 
-// storedDoc is a document, and the rows that the engine holds for it.
+// storedDoc is a document, with the sums of the rows that the engine holds for it.
 type storedDoc struct {
 	doc            *Document
 	metadata, text storefmt.RowSum
-	// past is oldest first. Its elements never change, so a reader may keep the slice.
+	// past lists the history rows, oldest first. Its elements never change, so a reader may keep the slice.
 	past []pastRow
 }
 
@@ -89,7 +90,7 @@ func (s *state) eachSlot(visit func(*slot)) {
 	}
 }
 
-// put must be called in order of version.
+// put adds or replaces a document. Calls must come in order of version.
 func (s *state) put(next storedDoc) {
 	id := next.doc.ID
 	space := s.namespaces[id.Namespace]

@@ -9,7 +9,7 @@ import (
 	"github.com/keelson-config/keelson/internal/wake"
 )
 
-// Subscription is a standing interest in some documents.
+// Subscription signals changes to some documents, until it is closed.
 type Subscription struct {
 	// C holds at most one signal, however many changes it stands for.
 	C <-chan struct{}
@@ -22,8 +22,8 @@ type Subscription struct {
 	onWake   atomic.Pointer[func()]
 }
 
-// OnWake sets a function to call from now on, in the place of a signal on C. It is called
-// while a write is being applied, so it must not wait, nor call the manager.
+// OnWake sets a function to call from now on, instead of sending a signal on C. It is called while a
+// write is being applied, so it must not block or call the manager.
 func (s *Subscription) OnWake(call func()) { s.onWake.Store(&call) }
 
 // Close ends the subscription. It may be called more than once.
@@ -49,7 +49,7 @@ func (s *Subscription) wake() {
 	wake.Up(s.signal)
 }
 
-// hub finds a document's subscribers without looking at anyone else's.
+// hub indexes subscriptions by selector, so that a change touches only its own subscribers.
 type hub struct {
 	mu         sync.RWMutex
 	bySelector map[DocID]map[*Subscription]struct{}
@@ -105,7 +105,7 @@ func (h *hub) announce(changed []*Document) {
 	}
 }
 
-// announceAll tells of the differences between two whole states.
+// announceAll announces every difference between two states, after one has replaced the other.
 func (h *hub) announceAll(before, after *state) {
 	var changed []*Document
 	after.eachSlot(func(s *slot) {

@@ -25,8 +25,8 @@ func (v View) Floor() uint64 { return v.state.head.Floor }
 // Document never returns nil: an absent document is a tombstone at the floor.
 func (v View) Document(id DocID) *Document { return v.state.document(id) }
 
-// First returns the first document that exists under the name with one of the suffixes, or nil, and the
-// last version at which that answer changed. A deletion counts, because it uncovers the next one.
+// First tries the dataId with each suffix in turn, and returns the first document that exists, or nil. It also returns
+// the last version at which that answer changed. A deletion counts, because it uncovers the next suffix.
 func (v View) First(id DocID, suffixes []string) (doc *Document, version uint64) {
 	space := v.state.namespaces[id.Namespace]
 	if space == nil {

@@ -47,10 +47,10 @@ type Op struct {
 	Part int
 	// AsString makes the value of SetKey a string, whatever it looks like.
 	AsString bool
-	// Text is the document for PutText, and the value for SetKey. See [format.EncodeBinary] for a binary document.
+	// Text is the document for PutText, and the value for SetKey. For a binary document, see [format.EncodeBinary].
 	Text string
-	// Format applies to PutText, and to a SetKey that creates the document. If it is
-	// empty, a document keeps its format and a new one takes it from its name. Binary must always be named.
+	// Format applies to PutText, and to a SetKey that creates the document. If it is empty, a document
+	// keeps its format, and a new one takes it from its name. Binary must always be named.
 	Format format.Format
 	If     Condition
 	// CheckedAs is set by Commit: the format that Text is known to be valid in.
@@ -67,7 +67,8 @@ type RecordOp struct {
 	Value  []byte
 	Delete bool
 	If     Condition
-	// Content marks a value that users supply in bulk. Like a document, it is refused when the store is full.
+	// Content marks a value that users supply, and that may be large. Like a document, it is refused
+	// when the store is full.
 	Content bool
 }
 
@@ -105,11 +106,13 @@ func (c Condition) require(doc *Document) error {
 	case c.Holds(!doc.Deleted, doc.Version):
 		return nil
 	case doc.Deleted:
-		return Errorf(ErrVersionMismatch, "%s does not exist, so it is not at the version that the request expects", doc.ID)
+		return Errorf(ErrVersionMismatch, "%s does not exist, so it is not at the version that the request expects",
+			doc.ID)
 	case slices.Contains(c.NoneMatch, AnyVersion):
 		return Errorf(ErrVersionMismatch, "%s already exists, at version %d", doc.ID, doc.Version)
 	}
-	return Errorf(ErrVersionMismatch, "%s is at version %d, which is not what the request expects; read it again first", doc.ID, doc.Version)
+	return Errorf(ErrVersionMismatch, "%s is at version %d, which is not what the request expects; read it again first",
+		doc.ID, doc.Version)
 }
 
 // Result is what a write did.

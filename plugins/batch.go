@@ -10,6 +10,7 @@ const (
 	maxPartBytes     = 256 << 10
 	maxPartMutations = 4096
 
+	// deletion in place of a value's size marks a mutation that deletes its key.
 	deletion = -1
 )
 
@@ -53,7 +54,7 @@ func (e *batchEncoder) indexOf(bucket string) uint32 {
 	return index
 }
 
-// trim lets go of a buffer that a large value has stretched.
+// trim frees a buffer that has grown to hold a large value.
 func (e *batchEncoder) trim() {
 	if cap(e.request.Data) > 2*maxPartBytes {
 		e.request.Data = nil

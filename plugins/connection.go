@@ -23,7 +23,7 @@ import (
 // scanWindow is how far a plugin may run ahead of an iterator's reader.
 const scanWindow = 256 << 10
 
-// launch is what it takes to start a plugin.
+// launch holds what is needed to start a plugin.
 type launch struct {
 	name      string
 	command   *exec.Cmd
@@ -40,17 +40,17 @@ type connection struct {
 	process *process
 	client  *plugin.Client
 	rpc     enginepb.EngineClient
-	// socketDir is go-plugin's, which forgets it if the program could not be run.
+	// socketDir is made by go-plugin, which fails to remove it if the program could not be run.
 	socketDir string
 
-	// life ends when the host gives the plugin up. Its cause is why calls then fail.
-	life context.Context
-	end  context.CancelCauseFunc
+	// alive ends when the host abandons the plugin. Its cause is the error that calls return from then on.
+	alive context.Context
+	end   context.CancelCauseFunc
 }
 
 func newConnection(l launch) *connection {
 	c := &connection{launch: l, process: &process{command: l.command, log: l.log, exited: make(chan struct{})}}
-	c.life, c.end = context.WithCancelCause(context.Background())
+	c.alive, c.end = context.WithCancelCause(context.Background())
 	return c
 }
 
@@ -76,7 +76,8 @@ func (c *connection) connect() error {
 			grpc.WithIdleTimeout(0), // There is no socket to connect to again.
 		},
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, socketDir string) (runner.Runner, error) {
-			// On Windows a plugin listens on TCP. go-plugin would start at port 10000, which another program may mean to use.
+			// On Windows a plugin listens on TCP. By default go-plugin would start at port 10000,
+			// which another program may want.
 			c.command.Env, c.socketDir = append(spec.Env, "PLUGIN_MIN_PORT=0", "PLUGIN_MAX_PORT=0"), socketDir
 			if !c.plaintext {
 				c.command.Env = append(c.command.Env, "PLUGIN_CLIENT_CERT="+string(certificate))
@@ -94,14 +95,15 @@ func (c *connection) connect() error {
 		config.TLSConfig = nil
 	} else if tlsConfig.RootCAs == nil {
 		return c.errorf(core.ErrInvalid, "does not speak mutual TLS; to run it anyway, "+
-			"set keelson.plugins.programs.%s.plaintext to true, or give `keelson engine test` or `bench` --plaintext", c.name)
+			"set keelson.plugins.programs.%s.plaintext to true, "+
+			"or give `keelson engine test` or `bench` --plaintext", c.name)
 	}
-	defer c.watch("the host's first message").Stop()
+	defer c.startTimeout("the host's first message").Stop()
 	protocol, err := c.client.Client()
 	if err != nil {
 		return c.explain(context.Background(), err, nil)
 	}
-	// The connection outlives its socket, and a host that is killed could not remove that.
+	// The socket's file is no longer needed. Remove it now, since a host that is killed could not do so later.
 	_ = os.RemoveAll(c.socketDir) // disconnect tries again.
 	dispensed, err := protocol.Dispense(serviceName)
 	c.rpc, _ = dispensed.(enginepb.EngineClient)
@@ -110,34 +112,36 @@ func (c *connection) connect() error {
 
 func (c *connection) explainStart(err error) error {
 	if c.command.Process == nil {
-		return c.errorf(core.ErrUnavailable, "did not start: %v; check that it was built for this system, and that a script's interpreter exists", err)
+		return c.errorf(core.ErrUnavailable,
+			"did not start: %v; check that it was built for this system, and that a script's interpreter exists", err)
 	}
-	c.process.exitsSoon()
-	return c.errorf(core.ErrUnavailable, "did not start: %s%s", strings.Join(strings.Fields(err.Error()), " "), c.log.lastWords())
+	c.process.awaitExit()
+	oneLine := strings.Join(strings.Fields(err.Error()), " ")
+	return c.errorf(core.ErrUnavailable, "did not start: %s%s", oneLine, c.log.lastOutput())
 }
 
 func (c *connection) errorf(code core.Code, format string, args ...any) error {
 	return core.Errorf(code, "plugin %s "+format, append([]any{c.name}, args...)...)
 }
 
-// giveUp makes every call fail with the cause, and kills the plugin so that none takes effect later.
-func (c *connection) giveUp(cause error) {
+// abort makes every call fail with the cause, and kills the plugin so that none takes effect later.
+func (c *connection) abort(cause error) {
 	c.end(cause)
 	c.process.kill()
 }
 
-// watch gives the plugin up unless the timer is stopped in time.
-func (c *connection) watch(call string) *time.Timer {
+// startTimeout returns a timer that aborts the plugin, unless it is stopped in time.
+func (c *connection) startTimeout(call string) *time.Timer {
 	return time.AfterFunc(c.timeout, func() {
-		c.giveUp(c.errorf(core.ErrUnavailable, "did not answer %s within %v, and was killed; "+
+		c.abort(c.errorf(core.ErrUnavailable, "did not answer %s within %v, and was killed; "+
 			"if it is only slow, raise %s", call, c.timeout, c.timeoutSetting))
 	})
 }
 
-// bound returns a context that also ends with the plugin's life.
+// bound returns a context that also ends when the plugin is abandoned.
 func (c *connection) bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(c.life, cancel)
+	stop := context.AfterFunc(c.alive, cancel)
 	return ctx, func() {
 		stop()
 		cancel()
@@ -151,7 +155,7 @@ func unary[Request, Reply any](ctx context.Context, c *connection, name string,
 	callCtx, cancel := c.bound(ctx)
 	defer cancel()
 	var trailer metadata.MD
-	timer := c.watch(name)
+	timer := c.startTimeout(name)
 	reply, err := call(callCtx, request, grpc.Trailer(&trailer))
 	timer.Stop()
 	return reply, c.explain(ctx, err, trailer)
@@ -168,17 +172,17 @@ func (c *connection) explain(ctx context.Context, err error, trailer metadata.MD
 		return ctx.Err()
 	case len(code) > 0:
 		return core.Errorf(core.Code(code[0]), "plugin %s: %s", c.name, message)
-	case c.life.Err() != nil:
+	case c.alive.Err() != nil:
 	case status.Code(err) == codes.DeadlineExceeded:
 		return errors.Join(context.DeadlineExceeded, c.errorf(core.ErrUnavailable, "ran out of time: %s", message))
 	case status.Code(err) != codes.Unavailable:
 		return core.Errorf(core.ErrInternal, "plugin %s: %s", c.name, message)
-	case c.process.exitsSoon():
-		c.end(crash{c.errorf(core.ErrUnavailable, "exited: %s", c.process.ending())})
+	case c.process.awaitExit():
+		c.end(crash{c.errorf(core.ErrUnavailable, "exited: %s", c.process.exitReason())})
 	default:
-		c.giveUp(c.errorf(core.ErrUnavailable, "is out of reach, and was killed: %s", message))
+		c.abort(c.errorf(core.ErrUnavailable, "is out of reach, and was killed: %s", message))
 	}
-	return context.Cause(c.life)
+	return context.Cause(c.alive)
 }
 
 // crash is an error that is also core.ErrCrashed.

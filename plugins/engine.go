@@ -1,7 +1,6 @@
 package plugins
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -26,14 +25,20 @@ type engine struct {
 
 func open(ctx context.Context, config core.EngineConfig, l launch) (core.Engine, error) {
 	dir, err := filepath.Abs(config.Dir)
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	c := newConnection(l)
-	stopWatching := context.AfterFunc(ctx, func() { c.giveUp(ctx.Err()) })
+	stopWatching := context.AfterFunc(ctx, func() { c.abort(ctx.Err()) })
 	var reply *enginepb.OpenReply
-	if err = c.connect(); err == nil {
-		reply, err = unary(ctx, c, "Open", c.rpc.Open, &enginepb.OpenRequest{Dir: dir, Url: config.URL, Copy: config.Copy, Options: config.Options})
+	err = c.connect()
+	if err == nil {
+		reply, err = unary(ctx, c, "Open", c.rpc.Open, &enginepb.OpenRequest{
+			Dir: dir, Url: config.URL, Copy: config.Copy, Options: config.Options,
+		})
 	}
 	if !stopWatching() {
 		err = ctx.Err()
@@ -44,8 +49,11 @@ func open(ctx context.Context, config core.EngineConfig, l launch) (core.Engine,
 	}
 	return &engine{
 		connection: c,
-		traits:     core.Traits{Volatile: reply.Volatile, Capacity: reply.Capacity, WriteDelay: time.Duration(reply.WriteDelayMs) * time.Millisecond},
-		encoder:    batchEncoder{bucketIndexes: map[string]uint32{}},
+		traits: core.Traits{
+			Volatile: reply.Volatile, Capacity: reply.Capacity,
+			WriteDelay: time.Duration(reply.WriteDelayMs) * time.Millisecond,
+		},
+		encoder: batchEncoder{bucketIndexes: map[string]uint32{}},
 	}, nil
 }
 
@@ -60,16 +68,16 @@ func (e *engine) Get(ctx context.Context, bucket string, key []byte) ([]byte, er
 	return reply.Value, nil
 }
 
-// Write sees a batch through once it has begun, whatever becomes of ctx: an
-// abandoned batch could be applied after the next one. The time-out still holds.
+// Write finishes a batch that it has begun, even if ctx ends, because an abandoned batch could be
+// applied after the next one. The time-out still holds.
 func (e *engine) Write(ctx context.Context, batch []core.Mutation) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if e.life.Err() != nil {
-		return context.Cause(e.life)
+	if e.alive.Err() != nil {
+		return context.Cause(e.alive)
 	}
-	timer := e.watch("Write")
+	timer := e.startTimeout("Write")
 	trailer, err := e.send(batch)
 	timer.Stop()
 	e.encoder.trim()
@@ -88,7 +96,7 @@ func (e *engine) Write(ctx context.Context, batch []core.Mutation) error {
 
 func (e *engine) send(batch []core.Mutation) (_ metadata.MD, err error) {
 	if e.writes == nil {
-		if e.writes, err = e.rpc.Write(e.life); err != nil {
+		if e.writes, err = e.rpc.Write(e.alive); err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +115,7 @@ func (e *engine) send(batch []core.Mutation) (_ metadata.MD, err error) {
 	return nil, nil
 }
 
-// Sync is not abandoned either, or the next Write would run beside it.
+// Sync also ignores the end of ctx, or the next Write could run at the same time.
 func (e *engine) Sync(ctx context.Context) error {
 	_, err := unary(context.WithoutCancel(ctx), e.connection, "Sync", e.rpc.Sync, &enginepb.SyncRequest{})
 	return err
@@ -128,7 +136,7 @@ func (e *engine) close(request *enginepb.CloseRequest) error {
 // Kill ends the process as kill -9 does. It makes the engine an enginetest.Killer.
 func (e *engine) Kill() {
 	e.process.kill()
-	e.process.exitsSoon()
+	e.process.awaitExit()
 }
 
 // PID returns the id of the plugin's process, for measuring it.

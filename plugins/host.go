@@ -35,13 +35,13 @@ type Host struct {
 	// Timeout is how long a plugin may take to start, or to answer one call,
 	// before it is killed. Zero means DefaultTimeout.
 	Timeout time.Duration
-	// TimeoutSetting is what errors advise raising for Timeout. Empty means keelson.plugins.timeout.
+	// TimeoutSetting is the name by which error messages refer to Timeout. Empty means keelson.plugins.timeout.
 	TimeoutSetting string
 	// Programs holds settings by engine name. A plugin needs no entry.
 	Programs map[string]Program
 }
 
-// Program is what an operator may settle about one plugin.
+// Program holds an operator's settings for one plugin.
 type Program struct {
 	// SHA256, in hexadecimal, must match the program's file at every start. Empty accepts any file.
 	SHA256 string
@@ -56,7 +56,8 @@ var validName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_-]*$`)
 // CheckName refuses what cannot be the name of a plugin, such as a path.
 func CheckName(name string) error {
 	if !validName.MatchString(name) {
-		return core.Errorf(core.ErrInvalid, "%q is not an engine's name: use letters, digits, - and _, and start with a letter or digit", name)
+		return core.Errorf(core.ErrInvalid,
+			"%q is not an engine's name: use letters, digits, - and _, and start with a letter or digit", name)
 	}
 	return nil
 }
@@ -84,7 +85,8 @@ func (h *Host) Path(name string) (string, error) {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, exec.ErrNotFound):
 		return "", core.Errorf(core.ErrNotFound, "there is no program %s%s in %s", ProgramPrefix, name, dir)
 	case err != nil:
-		return "", core.Errorf(core.ErrInvalid, "plugin %s cannot be run (%v); it must be a file that this user may execute: see chmod +x", name, err)
+		return "", core.Errorf(core.ErrInvalid,
+			"plugin %s cannot be run (%v); it must be a file that this user may execute: see chmod +x", name, err)
 	}
 	return path, nil
 }
@@ -131,13 +133,14 @@ func (h *Host) Command(name, path string, arguments ...string) core.Provider {
 		if err := checkPin(path, program.SHA256); err != nil {
 			return nil, err
 		}
+		logger := cmp.Or(h.Logger, config.Logger, slog.Default())
 		return open(ctx, config, launch{
 			name:           name,
 			command:        exec.Command(path, arguments...),
 			plaintext:      program.Plaintext,
 			timeout:        cmp.Or(h.Timeout, DefaultTimeout),
 			timeoutSetting: cmp.Or(h.TimeoutSetting, "keelson.plugins.timeout"),
-			log:            newLogRelay(cmp.Or(h.Logger, config.Logger, slog.Default()).With("plugin", name), config.URL),
+			log:            newLogRelay(logger.With("plugin", name), config.URL),
 		})
 	}}
 }

@@ -24,7 +24,7 @@ type iterator struct {
 
 func (e *engine) Scan(ctx context.Context, bucket string, from, to []byte) (core.Iterator, error) {
 	streamCtx, cancel := e.bound(ctx)
-	timer := e.watch("Scan")
+	timer := e.startTimeout("Scan")
 	stream, err := e.rpc.Scan(streamCtx, &enginepb.ScanRequest{Bucket: bucket, Start: from, Limit: to})
 	timer.Stop()
 
@@ -40,7 +40,7 @@ func (e *engine) Scan(ctx context.Context, bucket string, from, to []byte) (core
 }
 
 func (i *iterator) receivePage() {
-	timer := i.connection.watch("Scan")
+	timer := i.connection.startTimeout("Scan")
 	page, err := i.stream.Recv()
 	timer.Stop()
 	switch {
@@ -49,7 +49,9 @@ func (i *iterator) receivePage() {
 	case err != nil:
 		i.ended, i.err = true, i.connection.explain(i.ctx, err, i.stream.Trailer())
 	case len(page.Keys) != len(page.Values):
-		i.ended, i.err = true, i.connection.errorf(core.ErrInternal, "sent a ScanReply with %d keys and %d values", len(page.Keys), len(page.Values))
+		i.ended = true
+		i.err = i.connection.errorf(core.ErrInternal, "sent a ScanReply with %d keys and %d values",
+			len(page.Keys), len(page.Values))
 	default:
 		i.keys, i.values = page.Keys, page.Values
 	}

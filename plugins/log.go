@@ -17,7 +17,7 @@ import (
 const (
 	// maxLineBytes bounds what a plugin that prints no newline can make the host hold.
 	maxLineBytes = 16 << 10
-	// keptLines of plain output are quoted when a plugin dies.
+	// keptLines is how many lines of plain output are quoted when a plugin dies.
 	keptLines = 3
 )
 
@@ -102,8 +102,9 @@ func (r *logRelay) relayPlain(line string) {
 	}
 }
 
-// lastWords is a clause to end an error with: a traceback's end, or the loader's complaint.
-func (r *logRelay) lastWords() string {
+// lastOutput returns a clause for the end of an error message, which quotes what the plugin last
+// printed. That is usually the end of a traceback, or an error of the dynamic loader.
+func (r *logRelay) lastOutput() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.last) == 0 {

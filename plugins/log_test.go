@@ -35,7 +35,7 @@ func TestEndlessLineIsCut(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got := relay.lastWords(); !strings.HasSuffix(got, "xy / next line") {
+	if got := relay.lastOutput(); !strings.HasSuffix(got, "xy / next line") {
 		t.Errorf("it ends with %q", got[len(got)-30:])
 	}
 }

@@ -16,9 +16,9 @@ import (
 // exitGrace is how long a process gets to exit by itself, and its output to drain.
 const exitGrace = 2 * time.Second
 
-// process is a plugin's program, as a go-plugin runner.Runner. go-plugin's own
-// runner would share the host's standard input. Here that is a pipe, whose end
-// tells the plugin on every system that the host is gone.
+// process is a plugin's program, as a go-plugin runner.Runner. go-plugin's own runner would share the
+// host's standard input. This one gives the plugin a pipe instead: on every system, the pipe's closing
+// tells the plugin that the host is gone.
 type process struct {
 	command *exec.Cmd
 	log     *logRelay
@@ -26,9 +26,9 @@ type process struct {
 	// exited is closed once the process has been reaped and its standard error logged.
 	exited chan struct{}
 
-	mu       sync.Mutex
-	lifeline io.Closer
-	running  bool
+	mu      sync.Mutex
+	stdin   io.Closer
+	running bool
 }
 
 func (p *process) Start(context.Context) error {
@@ -44,7 +44,7 @@ func (p *process) Start(context.Context) error {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.lifeline, err = p.command.StdinPipe(); err != nil {
+	if p.stdin, err = p.command.StdinPipe(); err != nil {
 		return errors.Join(err, stdout.Close())
 	}
 	started := make(chan error)
@@ -66,7 +66,7 @@ func (p *process) Start(context.Context) error {
 }
 
 func (p *process) reap(stderr *lineWriter) {
-	_ = p.command.Wait() // ending reports the outcome.
+	_ = p.command.Wait() // exitReason reports the outcome.
 	p.mu.Lock()
 	killGroup(p.command.Process) // Its children would keep its files locked.
 	p.running = false
@@ -92,14 +92,15 @@ func (p *process) stop() {
 	if !running {
 		return
 	}
-	p.lifeline.Close()
-	if !p.exitsSoon() {
+	p.stdin.Close()
+	if !p.awaitExit() {
 		p.kill()
-		p.exitsSoon()
+		p.awaitExit()
 	}
 }
 
-func (p *process) exitsSoon() bool {
+// awaitExit waits up to exitGrace, and reports whether the process has exited.
+func (p *process) awaitExit() bool {
 	select {
 	case <-p.exited:
 		return true
@@ -108,9 +109,9 @@ func (p *process) exitsSoon() bool {
 	}
 }
 
-// ending describes how the process ended. The caller has seen exited closed.
-func (p *process) ending() string {
-	return p.command.ProcessState.String() + p.log.lastWords()
+// exitReason describes how the process ended. The caller has seen exited closed.
+func (p *process) exitReason() string {
+	return p.command.ProcessState.String() + p.log.lastOutput()
 }
 
 // Wait is called once Stdout has been read to its end.
@@ -135,7 +136,7 @@ func (p *process) Name() string { return p.command.Path }
 
 func (p *process) Diagnose(context.Context) string { return "" }
 
-// Stdout logs all that go-plugin reads after the handshake, which it would discard.
+// Stdout logs what the plugin prints after the handshake line, which go-plugin would read and discard.
 func (p *process) Stdout() io.ReadCloser {
 	rest := p.log.writer()
 	rest.skipLine = true

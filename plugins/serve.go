@@ -24,8 +24,9 @@ const writeWindow = 4 << 20
 // what it prints, appears in the host's log.
 func Serve(provider core.Provider) {
 	if os.Getenv(handshake.MagicCookieKey) != handshake.MagicCookieValue {
-		fmt.Fprintf(os.Stderr, "This is a storage engine that Keelson starts by itself. Put it in the plugin folder and run:\n"+
-			"  keelson serve --engine plugin:%[1]s\n  keelson engine test plugin:%[1]s\n", provider.Name)
+		fmt.Fprintf(os.Stderr,
+			"This is a storage engine that Keelson starts by itself. Put it in the plugin folder and run:\n"+
+				"  keelson serve --engine plugin:%[1]s\n  keelson engine test plugin:%[1]s\n", provider.Name)
 		os.Exit(1)
 	}
 	go func() {

@@ -70,7 +70,9 @@ func (s *server) Open(ctx context.Context, request *enginepb.OpenRequest) (*engi
 	}
 	s.engine = engine
 	traits := engine.Traits()
-	return &enginepb.OpenReply{Volatile: traits.Volatile, Capacity: traits.Capacity, WriteDelayMs: traits.WriteDelay.Milliseconds()}, nil
+	return &enginepb.OpenReply{
+		Volatile: traits.Volatile, Capacity: traits.Capacity, WriteDelayMs: traits.WriteDelay.Milliseconds(),
+	}, nil
 }
 
 func (s *server) Get(ctx context.Context, request *enginepb.GetRequest) (*enginepb.GetReply, error) {
@@ -100,7 +102,8 @@ func sendPages(iterator core.Iterator, stream enginepb.Engine_ScanServer) error 
 	for iterator.Next() {
 		key, value := bytes.Clone(iterator.Key()), bytes.Clone(iterator.Value())
 		page.Keys, page.Values = append(page.Keys, key), append(page.Values, value)
-		if size += len(key) + len(value); size >= limit {
+		size += len(key) + len(value)
+		if size >= limit {
 			if err := stream.Send(page); err != nil {
 				return err
 			}
@@ -137,7 +140,8 @@ func (s *server) Write(stream enginepb.Engine_WriteServer) error {
 			return err
 		}
 		clear(batch)
-		if batch = batch[:0]; cap(batch) > 2*maxPartMutations {
+		batch = batch[:0]
+		if cap(batch) > 2*maxPartMutations {
 			batch = nil
 		}
 	}

@@ -12,7 +12,7 @@ const (
 	maxTraceBytes = 32 << 10
 )
 
-// traceStart matches the first line of a crash of Go's, of C's under Go, and of Python's.
+// traceStart matches the first line of a crash report from Go, from C code called by Go, or from Python.
 var traceStart = regexp.MustCompile(`^(panic: |fatal error: |SIG[A-Z]+: |Traceback \(most recent call last\))`)
 
 // trace gathers a stack trace into one log record. Of a dump of all goroutines

@@ -44,7 +44,8 @@ func (r *Report) Chart() []byte {
 				continue
 			}
 			y += 2 * lineHeight
-			c.text(margin, y, `font-size="15" font-weight="bold"`, levelTitles[level]+[]string{": rows a second (longer is better)", ": size (shorter is better)"}[i])
+			subtitles := []string{": rows a second (longer is better)", ": size (shorter is better)"}
+			c.text(margin, y, `font-size="15" font-weight="bold"`, levelTitles[level]+subtitles[i])
 			for panels := range slices.Chunk(group, columns) {
 				for column, compared := range panels {
 					c.panel(margin+column*panelWidth, y+lineHeight*3/2, compared)
@@ -53,7 +54,8 @@ func (r *Report) Chart() []byte {
 			}
 		}
 	}
-	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="11">
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
+		`font-family="sans-serif" font-size="11">
 <rect width="100%%" height="100%%" fill="white"/>
 %s</svg>
 `, 2*margin+columns*panelWidth, y+margin, &c.body)
@@ -69,7 +71,8 @@ func (c *chart) panel(x, y int, compared comparison) {
 			length = max(1, int(barWidth*figure.value/longest))
 		}
 		c.text(x, y, `fill="#555"`, figure.engine)
-		fmt.Fprintf(&c.body, `<rect x="%d" y="%d" width="%d" height="12" fill="%s"/>`+"\n", x+c.nameWidth, y-10, length, palette[i%len(palette)])
+		fmt.Fprintf(&c.body, `<rect x="%d" y="%d" width="%d" height="12" fill="%s"/>`+"\n",
+			x+c.nameWidth, y-10, length, palette[i%len(palette)])
 		c.text(x+c.nameWidth+length+4, y, `fill="#222"`, cmp.Or(figure.text, notApplicable))
 	}
 }

@@ -30,8 +30,8 @@ func (s shape) scaled(scale float64) shape {
 // corpusSlack is how many different values there are.
 const corpusSlack = 1 << 20
 
-// generate returns each bucket's rows in key order. Values are windows on one
-// text, so that the benchmark's own memory is small beside the engine's.
+// generate returns each bucket's rows in key order. Values are substrings of one shared text, so that
+// the benchmark's own memory is small beside the engine's.
 func generate(s shape, random *rand.Rand) [][]row {
 	corpus := settingsText(corpusSlack+s.valueSize, random)
 	window := func() []byte { return corpus[random.IntN(corpusSlack):][:s.valueSize:s.valueSize] }
@@ -60,7 +60,8 @@ type text interface{ string | []byte }
 
 func checkValue[T text](want *row, got T, value []byte) error {
 	if string(got) != string(value) {
-		return fmt.Errorf("%s/%s came back as %d bytes that are not the %d written", want.bucket, want.key, len(got), len(value))
+		return fmt.Errorf("%s/%s came back as %d bytes that are not the %d written",
+			want.bucket, want.key, len(got), len(value))
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/keelson-config/keelson/plugins"
 )
 
-// Engine is one contender.
+// Engine is one of the engines to compare.
 type Engine struct {
 	// Name is as for config.raft.db.type.
 	Name    string
@@ -46,9 +46,13 @@ func (b Bench) Run(ctx context.Context) (*Report, error) {
 	if !(b.Scale > 0 && b.Scale <= maxScale) {
 		return nil, fmt.Errorf("the scale must be above 0 and at most %d, not %v", maxScale, b.Scale)
 	}
-	report := &Report{Seed: b.Seed, Scale: b.Scale, System: runtime.GOOS + "/" + runtime.GOARCH, Cores: runtime.NumCPU()}
+	report := &Report{
+		Seed: b.Seed, Scale: b.Scale, System: runtime.GOOS + "/" + runtime.GOARCH, Cores: runtime.NumCPU(),
+	}
 	for _, engine := range b.Engines {
-		report.Engines = append(report.Engines, Result{Engine: engine.Name, Plugin: !slices.Contains(core.LinkedEngines(), engine.Name)})
+		report.Engines = append(report.Engines, Result{
+			Engine: engine.Name, Plugin: !slices.Contains(core.LinkedEngines(), engine.Name),
+		})
 	}
 	// Engines take turns at each trial, so that the figures compared are close in time.
 	step, steps := 0, len(levels)*len(dataSets)*len(b.Engines)
@@ -62,7 +66,9 @@ func (b Bench) Run(ctx context.Context) (*Report, error) {
 				}
 				label := level + " level, " + dataSets[set].name
 				fmt.Fprintf(b.Progress, "[%d/%d] %s: %s\n", step, steps, label, engine.Name)
-				done, err := b.delegate(ctx, job{Engine: engine, Plugins: b.Plugins, Level: level, DataSet: set, Seed: b.Seed, Scale: b.Scale})
+				done, err := b.delegate(ctx, job{
+					Engine: engine, Plugins: b.Plugins, Level: level, DataSet: set, Seed: b.Seed, Scale: b.Scale,
+				})
 				switch {
 				case ctx.Err() != nil:
 					return nil, fmt.Errorf("the benchmark was cut short: %w", context.Cause(ctx))

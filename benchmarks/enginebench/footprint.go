@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// peakMemory returns the most that a process has had resident, or 0 where the system does not say.
-// getrusage will not do: its figure starts at the parent's.
+// peakMemory returns a process's peak resident size, or 0 where the system does not report it. It
+// avoids getrusage, whose figure starts at the parent's.
 func peakMemory(pid int) (int64, error) {
 	if runtime.GOOS != "linux" {
 		return 0, nil
@@ -27,8 +27,8 @@ func peakMemory(pid int) (int64, error) {
 	return kibibytes << 10, nil
 }
 
-// notePluginMemory comes before each close, which ends the plugin's process.
-func (t *trial) notePluginMemory() error {
+// notePluginMemory must be called before each close, which ends the plugin's process.
+func (t *benchRun) notePluginMemory() error {
 	if t.pluginPID == 0 {
 		return nil
 	}
@@ -37,7 +37,7 @@ func (t *trial) notePluginMemory() error {
 	return err
 }
 
-func (t *trial) measureDisk() error {
+func (t *benchRun) measureDisk() error {
 	if t.job.Engine.URL != "" {
 		return nil // The files are the database server's.
 	}

@@ -31,7 +31,7 @@ type Result struct {
 	Trials []Trial `json:"trials,omitempty"`
 }
 
-// label shows the engine's form, also if it was asked for by its bare name.
+// label marks a plugin as one, even if it was asked for by its bare name.
 func (r Result) label() string {
 	if r.Plugin {
 		return core.PluginPrefix + strings.TrimPrefix(r.Engine, core.PluginPrefix)

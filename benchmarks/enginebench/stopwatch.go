@@ -24,14 +24,15 @@ func (s *stopwatch) time(ctx context.Context, rows int, call func() error) error
 	return err
 }
 
-// wantsMore asks for the planned calls, and for up to ten times as many while they add up to too little to trust.
+// wantsMore reports whether to make another call. It allows the planned number, and up to ten times as
+// many while their total time is too short to trust.
 func (s *stopwatch) wantsMore(planned int) bool {
 	return len(s.calls) < planned || len(s.calls) < 10*planned && s.total < 250*time.Millisecond
 }
 
 func (s *stopwatch) measure(workload string) Measure {
 	slices.Sort(s.calls)
-	// By nearest rank, so that a percentile is a call that happened.
+	// Percentiles use the nearest rank, so that each is the time of a real call.
 	percentile := func(p int) time.Duration { return s.calls[(len(s.calls)*p+99)/100-1] }
 	return Measure{
 		Workload: workload, Calls: len(s.calls), Rows: s.rows,

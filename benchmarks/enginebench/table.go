@@ -32,7 +32,8 @@ func (r *Report) writeForms(w io.Writer) {
 	if len(linked) == 0 || len(programs) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "Linked in: %s. Plugins, whose every call crosses to another process: %s.\n", strings.Join(linked, ", "), strings.Join(programs, ", "))
+	fmt.Fprintf(w, "Linked in: %s. Plugins, whose every call crosses to another process: %s.\n",
+		strings.Join(linked, ", "), strings.Join(programs, ", "))
 	for _, name := range linked {
 		if !slices.Contains(programs, core.PluginPrefix+name) {
 			missing = append(missing, core.PluginPrefix+name)
@@ -57,7 +58,8 @@ func (r *Report) WriteTable(w io.Writer) error {
 		for _, compared := range speeds {
 			label := compared.dataSet + "\t" + compared.subject
 			for _, c := range compared.cells {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", label, c.engine, cmp.Or(c.text, notApplicable), cmp.Or(c.p50, "-"), cmp.Or(c.p99, "-"))
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", label, c.engine,
+					cmp.Or(c.text, notApplicable), cmp.Or(c.p50, "-"), cmp.Or(c.p99, "-"))
 				label = "\t"
 			}
 		}

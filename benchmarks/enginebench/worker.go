@@ -59,7 +59,8 @@ func (b Bench) delegate(ctx context.Context, j job) (_ Trial, err error) {
 	}
 	var got answer
 	if err := json.Unmarshal(output.Bytes(), &got); err != nil {
-		return Trial{}, fmt.Errorf("its figures cannot be read; a linked engine must not print to standard output: %w", err)
+		return Trial{}, fmt.Errorf("its figures cannot be read; a linked engine must not print to standard output: %w",
+			err)
 	}
 	if got.Error != "" {
 		return Trial{}, errors.New(got.Error)
@@ -84,7 +85,8 @@ func Work(ctx context.Context, input io.Reader, output, log io.Writer) error {
 	var done answer
 	provider, err := core.Lookup(j.Engine.Name, &j.Plugins)
 	if err == nil {
-		done.Trial, err = runTrial(ctx, j, provider, slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn})))
+		logger := slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+		done.Trial, err = runJob(ctx, j, provider, logger)
 	}
 	if err := errors.Join(err, os.RemoveAll(j.Dir)); err != nil {
 		done = answer{Error: err.Error()}

@@ -19,17 +19,17 @@ type dataSet struct {
 // workload times its calls on a stopwatch. One that times none does not apply.
 type workload struct {
 	name string
-	run  func(*trial, context.Context, *stopwatch) error
+	run  func(*benchRun, context.Context, *stopwatch) error
 }
 
 var (
-	write    = workload{"write", (*trial).write}
-	read     = workload{"read", (*trial).read}
-	scan     = workload{"scan", (*trial).scan}
-	history  = workload{"history", (*trial).history}
-	reopen   = workload{"reopen", (*trial).reopen}
-	snapshot = workload{"snapshot", (*trial).snapshot}
-	restore  = workload{"restore", (*trial).restore}
+	write    = workload{"write", (*benchRun).write}
+	read     = workload{"read", (*benchRun).read}
+	scan     = workload{"scan", (*benchRun).scan}
+	history  = workload{"history", (*benchRun).history}
+	reopen   = workload{"reopen", (*benchRun).reopen}
+	snapshot = workload{"snapshot", (*benchRun).snapshot}
+	restore  = workload{"restore", (*benchRun).restore}
 
 	dataSets = []dataSet{
 		{"small", shape{buckets: 8, rows: 40_000, valueSize: 256, batch: 64, reads: 10_000},
@@ -49,7 +49,7 @@ const (
 	repeats = 3
 )
 
-func (t *trial) write(ctx context.Context, watch *stopwatch) error {
+func (t *benchRun) write(ctx context.Context, watch *stopwatch) error {
 	rows := slices.Concat(t.buckets...)
 	for _, first := range []bool{true, false} {
 		t.random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
@@ -68,11 +68,11 @@ func (t *trial) write(ctx context.Context, watch *stopwatch) error {
 	return t.verify(ctx)
 }
 
-func (t *trial) read(ctx context.Context, watch *stopwatch) error {
+func (t *benchRun) read(ctx context.Context, watch *stopwatch) error {
 	return t.readAtRandom(ctx, watch, t.store.read)
 }
 
-func (t *trial) history(ctx context.Context, watch *stopwatch) error {
+func (t *benchRun) history(ctx context.Context, watch *stopwatch) error {
 	manager, keepsHistory := t.store.(*managerStore)
 	if !keepsHistory {
 		return nil
@@ -80,7 +80,7 @@ func (t *trial) history(ctx context.Context, watch *stopwatch) error {
 	return t.readAtRandom(ctx, watch, manager.readEarlier)
 }
 
-func (t *trial) readAtRandom(ctx context.Context, watch *stopwatch, read func(context.Context, *row) error) error {
+func (t *benchRun) readAtRandom(ctx context.Context, watch *stopwatch, read func(context.Context, *row) error) error {
 	for watch.wantsMore(t.shape.reads) {
 		rows := t.anyBucket()
 		want := &rows[t.random.IntN(len(rows))]
@@ -91,9 +91,9 @@ func (t *trial) readAtRandom(ctx context.Context, watch *stopwatch, read func(co
 	return nil
 }
 
-func (t *trial) anyBucket() []row { return t.buckets[t.random.IntN(len(t.buckets))] }
+func (t *benchRun) anyBucket() []row { return t.buckets[t.random.IntN(len(t.buckets))] }
 
-func (t *trial) scan(ctx context.Context, watch *stopwatch) error {
+func (t *benchRun) scan(ctx context.Context, watch *stopwatch) error {
 	for watch.wantsMore(max(1, t.shape.reads/readsPerScan)) {
 		rows := t.anyBucket()
 		count := min(scanRows, len(rows))
@@ -107,7 +107,7 @@ func (t *trial) scan(ctx context.Context, watch *stopwatch) error {
 }
 
 // reopen also measures the disk, while the engine is closed and its files hold still.
-func (t *trial) reopen(ctx context.Context, watch *stopwatch) error {
+func (t *benchRun) reopen(ctx context.Context, watch *stopwatch) error {
 	if t.volatile {
 		return t.measureDisk()
 	}
@@ -125,17 +125,19 @@ func (t *trial) reopen(ctx context.Context, watch *stopwatch) error {
 	return nil
 }
 
-func (t *trial) snapshotPath() string { return filepath.Join(t.job.Dir, "snapshot") }
+func (t *benchRun) snapshotPath() string { return filepath.Join(t.job.Dir, "snapshot") }
 
 // snapshot is checked by the restore that follows.
-func (t *trial) snapshot(ctx context.Context, watch *stopwatch) error {
+func (t *benchRun) snapshot(ctx context.Context, watch *stopwatch) error {
 	for range repeats {
 		file, err := os.Create(t.snapshotPath())
 		if err != nil {
 			return err
 		}
 		buffered := bufio.NewWriterSize(file, 1<<16)
-		err = watch.time(ctx, t.shape.rows, func() error { return errors.Join(t.store.snapshot(ctx, buffered), buffered.Flush()) })
+		err = watch.time(ctx, t.shape.rows, func() error {
+			return errors.Join(t.store.snapshot(ctx, buffered), buffered.Flush())
+		})
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
@@ -143,7 +145,7 @@ func (t *trial) snapshot(ctx context.Context, watch *stopwatch) error {
 	return nil
 }
 
-func (t *trial) restore(ctx context.Context, watch *stopwatch) error {
+func (t *benchRun) restore(ctx context.Context, watch *stopwatch) error {
 	for range repeats {
 		if err := errors.Join(t.notePluginMemory(), t.store.destroy()); err != nil {
 			return err
@@ -167,7 +169,7 @@ func (t *trial) restore(ctx context.Context, watch *stopwatch) error {
 }
 
 // verify compares the whole store with what was written. It is not timed.
-func (t *trial) verify(ctx context.Context) error {
+func (t *benchRun) verify(ctx context.Context) error {
 	for _, rows := range t.buckets {
 		if err := t.store.scan(ctx, "", "", rows); err != nil {
 			return err

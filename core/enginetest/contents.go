@@ -24,7 +24,7 @@ var awkwardBuckets = []string{
 	strings.Repeat("n", 254) + "1", strings.Repeat("n", 254) + "2", strings.Repeat("置", 85),
 }
 
-func checkEmpty(t *trial) {
+func checkEmpty(t *checkRun) {
 	t.expectGet("a", "k")
 	t.expectScan("a", "", "")
 	t.write()
@@ -33,7 +33,7 @@ func checkEmpty(t *trial) {
 	t.expectAll()
 }
 
-func checkReadWrite(t *trial) {
+func checkReadWrite(t *checkRun) {
 	t.write(put("a", "one", "1"), put("a", "two", "2"), put("a", "three", "3"))
 	t.expectAll()
 	t.write(put("a", "one", "replaced"), remove("a", "two"))
@@ -44,14 +44,14 @@ func checkReadWrite(t *trial) {
 	t.expectAll()
 }
 
-func checkOrder(t *trial) {
+func checkOrder(t *checkRun) {
 	for i, key := range awkwardKeys {
 		t.write(put("a", key, numbered(i)+key))
 	}
 	t.expectAll()
 }
 
-func checkRanges(t *trial) {
+func checkRanges(t *checkRun) {
 	for _, bucket := range []string{"a", "b", "c"} {
 		t.write(put(bucket, "\x00", bucket), put(bucket, "d", bucket), put(bucket, "d\x00", bucket),
 			put(bucket, "f", bucket), put(bucket, "\xff\xff", bucket))
@@ -64,20 +64,21 @@ func checkRanges(t *trial) {
 	}
 }
 
-func checkEmptyValues(t *trial) {
-	t.write(put("a", "empty", ""), core.Mutation{Bucket: "a", Key: []byte("nil")}, put("a", "emptied", "full"), put("a", "zero", "\x00"))
+func checkEmptyValues(t *checkRun) {
+	t.write(put("a", "empty", ""), core.Mutation{Bucket: "a", Key: []byte("nil")},
+		put("a", "emptied", "full"), put("a", "zero", "\x00"))
 	t.write(put("a", "emptied", ""))
 	t.expectAll()
 }
 
-func checkLargeValues(t *trial) {
+func checkLargeValues(t *checkRun) {
 	largest := t.noise(core.MaxValueSize)
 	t.write(put("a", "before", "small"), put("a", "largest", largest), put("a", "past", "small"),
 		put("b", "large", largest[1:]), put("b", "medium", largest[:70_000]))
 	t.expectAll()
 }
 
-func checkLongBatches(t *trial) {
+func checkLongBatches(t *checkRun) {
 	batch := fill("a", 12_000, t.noise(100))
 	t.write(batch...)
 	t.expectAll()
@@ -88,7 +89,7 @@ func checkLongBatches(t *trial) {
 	t.expectAll()
 }
 
-func checkBucketIsolation(t *trial) {
+func checkBucketIsolation(t *checkRun) {
 	var batch []core.Mutation
 	for i, bucket := range awkwardBuckets {
 		for _, key := range []string{"k", "bk", "/bk", "\x00k", "\xff"} {
@@ -101,7 +102,7 @@ func checkBucketIsolation(t *trial) {
 	t.reopenAndExpectAll()
 }
 
-func checkManyBuckets(t *trial) {
+func checkManyBuckets(t *checkRun) {
 	var batch []core.Mutation
 	for i := range 300 {
 		batch = append(batch, put("namespace-"+numbered(i), "k", numbered(i)))
@@ -111,14 +112,14 @@ func checkManyBuckets(t *trial) {
 	t.reopenAndExpectAll()
 }
 
-func checkBatchOrder(t *trial) {
+func checkBatchOrder(t *checkRun) {
 	t.write(put("a", "revived", "old"))
 	t.write(put("a", "twice", "first"), put("a", "gone", "soon"), remove("a", "revived"), remove("b", "new"),
 		put("a", "twice", "second"), remove("a", "gone"), put("a", "revived", "new"), put("b", "new", "kept"))
 	t.expectAll()
 }
 
-func checkCancelledWrite(t *trial) {
+func checkCancelledWrite(t *checkRun) {
 	cancelled, cancel := context.WithCancel(t.ctx)
 	cancel()
 	batch := slices.Concat(fill("a", 50, "maybe"), fill("b", 50, "maybe"))

@@ -10,9 +10,9 @@ import (
 
 var crashBuckets = []string{"a", "b", "config_version"}
 
-func checkCrash(t *trial) {
+func checkCrash(t *checkRun) {
 	if _, killable := t.engine.Engine.(Killer); !killable {
-		panic(verdict{ErrNotApplicable})
+		panic(checkEnded{ErrNotApplicable})
 	}
 	for round := range 6 {
 		unsynced := t.writeUntilKilled(round)
@@ -37,7 +37,7 @@ func crashBatch(round, number int, value string) []core.Mutation {
 }
 
 // writeUntilKilled returns the batches that were sent after the last Sync.
-func (t *trial) writeUntilKilled(round int) (unsynced [][]core.Mutation) {
+func (t *checkRun) writeUntilKilled(round int) (unsynced [][]core.Mutation) {
 	value := t.noise(400)
 	t.write(crashBatch(round, 0, value)...)
 	began := time.Now()
@@ -74,8 +74,8 @@ func isClosed(signal <-chan struct{}) bool {
 	}
 }
 
-// openAfterCrash is patient with a database server that has yet to notice its dead client.
-func (t *trial) openAfterCrash() {
+// openAfterCrash retries for a while, because a database server may not yet have noticed that its client died.
+func (t *checkRun) openAfterCrash() {
 	patience := time.Now().Add(t.target.Timeout / 10)
 	err := t.tryOpen()
 	for errors.Is(err, core.ErrUnavailable) && time.Now().Before(patience) && t.ctx.Err() == nil {
@@ -85,7 +85,8 @@ func (t *trial) openAfterCrash() {
 	must(err, "Open")
 }
 
-func (t *trial) acceptIfWhole(batch []core.Mutation) {
+// acceptIfWhole adds a batch to the model if all of it survived the crash, and fails if only part of it did.
+func (t *checkRun) acceptIfWhole(batch []core.Mutation) {
 	from, to := string(batch[0].Key), string(batch[len(batch)-1].Key)+"\x00"
 	survivors := 0
 	for _, bucket := range crashBuckets {

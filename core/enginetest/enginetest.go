@@ -49,11 +49,11 @@ func (t Target) withDefaults() Target {
 // TryOpening opens the engine in a new folder and destroys it, and returns what Open did wrong.
 // It reports a wrong setting once, where every check would repeat it.
 func (t Target) TryOpening(ctx context.Context) error {
-	return inNewFolder(ctx, t.withDefaults(), func(trial *trial) {
-		if err := trial.tryOpen(); err != nil {
-			panic(verdict{err})
+	return inNewFolder(ctx, t.withDefaults(), func(run *checkRun) {
+		if err := run.tryOpen(); err != nil {
+			panic(checkEnded{err})
 		}
-		_ = catch(trial.destroy) // The checks judge that.
+		_ = catch(run.destroy) // The checks judge that.
 	})
 }
 
@@ -71,7 +71,7 @@ type Check struct {
 	Name string
 	// Rule says what the engine must do, and how engines usually get it wrong.
 	Rule string
-	run  func(*trial)
+	run  func(*checkRun)
 }
 
 // Failure is a check that an engine did not pass.
@@ -114,13 +114,14 @@ func (c Check) Run(ctx context.Context, target Target) error {
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := make(chan error, 1)
-	go func() { done <- runTrial(limited, target, c.run) }()
+	go func() { done <- runCheck(limited, target, c.run) }()
 
 	var err error
 	select {
 	case err = <-done:
 	case <-time.After(target.Timeout):
-		err = fmt.Errorf("the check did not end in %v: a call to the engine hangs, perhaps on a lock that an iterator or an earlier Open never released", target.Timeout)
+		err = fmt.Errorf("the check did not end in %v: a call to the engine hangs, "+
+			"perhaps on a lock that an iterator or an earlier Open never released", target.Timeout)
 	case <-ctx.Done():
 		select {
 		case err = <-done:

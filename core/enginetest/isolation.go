@@ -9,7 +9,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-func checkScanIsolation(t *trial) {
+func checkScanIsolation(t *checkRun) {
 	// More data than an engine is likely to fetch ahead.
 	const keys = 1500
 	change := func(round int) {
@@ -67,7 +67,7 @@ func writing(reads *atomic.Int64, write func(round int)) func(context.Context) {
 	}
 }
 
-func checkBatchAtomicity(t *trial) {
+func checkBatchAtomicity(t *checkRun) {
 	const keys = 40
 	stamp := func(round int) {
 		t.write(slices.Concat(fill("a", keys, numbered(round)), fill("b", keys, numbered(round)))...)
@@ -79,14 +79,16 @@ func checkBatchAtomicity(t *trial) {
 		}
 		for _, other := range pairs {
 			if other.value != pairs[0].value {
-				failf("one Scan saw values of batch %s and of batch %s, though each batch sets every key", pairs[0].value, other.value)
+				failf("one Scan saw values of batch %s and of batch %s, though each batch sets every key",
+					pairs[0].value, other.value)
 			}
 		}
 	}
 	neverOlder := func(first, second string) {
 		earlier, _ := t.get(first, numbered(0))
 		if later, _ := t.get(second, numbered(0)); later < earlier {
-			failf("Get saw batch %s in bucket %s, and then the older batch %q in bucket %s, though each batch writes both",
+			failf("Get saw batch %s in bucket %s, and then the older batch %q in bucket %s, "+
+				"though each batch writes both",
 				earlier, first, later, second)
 		}
 	}
@@ -100,7 +102,7 @@ func checkBatchAtomicity(t *trial) {
 	t.expectAll()
 }
 
-func checkConcurrency(t *trial) {
+func checkConcurrency(t *checkRun) {
 	// Each round starts a bucket or adds to one, and moves one key forward.
 	bucketOf := func(round int) string { return "bucket-" + numbered(round%8) }
 	var reads, acknowledged atomic.Int64

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-func (t *trial) reopenAndExpectAll() {
+func (t *checkRun) reopenAndExpectAll() {
 	t.close()
 	during("after Close and another Open", func() {
 		t.open()
@@ -14,19 +14,20 @@ func (t *trial) reopenAndExpectAll() {
 	})
 }
 
-var errNotVolatile = errors.New("Traits says Volatile, but data survived Close: drop Volatile") //nolint:staticcheck // Traits is a method's name.
+//nolint:staticcheck // Traits is a method's name.
+var errNotVolatile = errors.New("Traits says Volatile, but data survived Close: drop Volatile")
 
 // expectForgotten is for a volatile engine that has just opened.
-func (t *trial) expectForgotten() {
+func (t *checkRun) expectForgotten() {
 	for bucket, keys := range t.model {
 		if len(keys) > 0 && len(t.scan(bucket, "", "")) > 0 {
-			panic(verdict{errNotVolatile})
+			panic(checkEnded{errNotVolatile})
 		}
 	}
 	t.model.empty()
 }
 
-func checkReopen(t *trial) {
+func checkReopen(t *checkRun) {
 	traits := t.engine.Traits()
 	t.write(put("a", "synced", "1"), put("a", "deleted", "2"), put("b", "empty", ""))
 	t.sync()
@@ -39,7 +40,7 @@ func checkReopen(t *trial) {
 	}
 }
 
-func checkDestroy(t *trial) {
+func checkDestroy(t *checkRun) {
 	t.write(put("a", "k", "v"), put("config_version", "k", "v"))
 	t.sync()
 	t.destroy()
@@ -51,9 +52,9 @@ func checkDestroy(t *trial) {
 	})
 }
 
-func checkSeparateCopies(t *trial) {
+func checkSeparateCopies(t *checkRun) {
 	t.write(put("a", "k", "first engine"), put("a", "only-first", "v"))
-	err := runTrial(t.ctx, t.target, func(second *trial) {
+	err := runCheck(t.ctx, t.target, func(second *checkRun) {
 		second.expectScan("a", "", "")
 		second.write(put("a", "k", "second engine"))
 		second.expectAll()
@@ -65,7 +66,7 @@ func checkSeparateCopies(t *trial) {
 	during("after an engine in another folder was destroyed", t.expectAll)
 }
 
-func checkUnknownOption(t *trial) {
+func checkUnknownOption(t *checkRun) {
 	const unknown = "no-such-option"
 	t.destroy()
 	t.target.Options = maps.Collect(maps.All(t.target.Options))

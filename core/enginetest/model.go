@@ -46,7 +46,7 @@ func (m model) scan(bucket, from, to string) []pair {
 	return pairs
 }
 
-func (t *trial) get(bucket, key string) (value string, found bool) {
+func (t *checkRun) get(bucket, key string) (value string, found bool) {
 	data, err := t.engine.Get(t.ctx, bucket, []byte(key))
 	if errors.Is(err, core.ErrNotFound) {
 		return "", false
@@ -56,18 +56,18 @@ func (t *trial) get(bucket, key string) (value string, found bool) {
 }
 
 // withScan keeps an iterator open while use runs.
-func (t *trial) withScan(bucket, from, to string, use func(core.Iterator)) {
+func (t *checkRun) withScan(bucket, from, to string, use func(core.Iterator)) {
 	iterator, err := t.engine.Scan(t.ctx, bucket, []byte(from), []byte(to))
 	must(err, describe("Scan", bucket, from, to))
 	fault := catch(func() { use(iterator) })
 	err = iterator.Close()
 	if fault != nil {
-		panic(verdict{fault})
+		panic(checkEnded{fault})
 	}
 	must(err, "Iterator.Close")
 }
 
-func (t *trial) scan(bucket, from, to string) (pairs []pair) {
+func (t *checkRun) scan(bucket, from, to string) (pairs []pair) {
 	t.withScan(bucket, from, to, func(iterator core.Iterator) { pairs = drain(iterator) })
 	return pairs
 }
@@ -85,7 +85,7 @@ func drain(iterator core.Iterator) []pair {
 	return pairs
 }
 
-func (t *trial) expectGet(bucket, key string) {
+func (t *checkRun) expectGet(bucket, key string) {
 	got, found := t.get(bucket, key)
 	want, exists := t.model[bucket][key]
 	call := describe("Get", bucket, key)
@@ -99,12 +99,12 @@ func (t *trial) expectGet(bucket, key string) {
 	}
 }
 
-func (t *trial) expectScan(bucket, from, to string) {
+func (t *checkRun) expectScan(bucket, from, to string) {
 	expectPairs(describe("Scan", bucket, from, to), t.scan(bucket, from, to), t.model.scan(bucket, from, to))
 }
 
 // expectAll scans every bucket that was ever written, and gets a sample of its keys.
-func (t *trial) expectAll() {
+func (t *checkRun) expectAll() {
 	const sample = 40
 	for _, bucket := range slices.Sorted(maps.Keys(t.model)) {
 		t.expectScan(bucket, "", "")
@@ -123,9 +123,11 @@ func expectPairs(call string, got, want []pair) {
 		case i == len(want):
 			failf("%s should end after %d pairs, but went on to the key %s", call, i, quote(got[i].key))
 		case got[i].key != want[i].key:
-			failf("%s returned the key %s as pair %d, where %s belongs", call, quote(got[i].key), i+1, quote(want[i].key))
+			failf("%s returned the key %s as pair %d, where %s belongs",
+				call, quote(got[i].key), i+1, quote(want[i].key))
 		case got[i].value != want[i].value:
-			failf("%s returned %s for the key %s, instead of %s", call, quote(got[i].value), quote(got[i].key), quote(want[i].value))
+			failf("%s returned %s for the key %s, instead of %s",
+				call, quote(got[i].value), quote(got[i].key), quote(want[i].value))
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-func checkOwnership(t *trial) {
+func checkOwnership(t *checkRun) {
 	t.expectArgumentsLeftAlone()
 	// Stores tend to copy small values anyway, and to lend out the pages of larger ones.
 	for _, size := range []int{5, 3000, 70_000} {
@@ -16,7 +16,7 @@ func checkOwnership(t *trial) {
 
 func scribble(data []byte) { copy(data, bytes.Repeat([]byte("#"), len(data))) }
 
-func (t *trial) expectValueOwned(size int) {
+func (t *checkRun) expectValueOwned(size int) {
 	replace := func() []byte {
 		t.write(put("a", "held", t.noise(size)))
 		t.sync()
@@ -41,7 +41,7 @@ func (t *trial) expectValueOwned(size int) {
 	during("after the caller changed the value that Get returned", t.expectAll)
 }
 
-func (t *trial) expectArgumentsLeftAlone() {
+func (t *checkRun) expectArgumentsLeftAlone() {
 	// Spare capacity shows an engine that appends to what it is given.
 	const original = "key.value.from.to."
 	memory := []byte(original)

@@ -6,7 +6,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-func checkModel(t *trial) {
+func checkModel(t *checkRun) {
 	const steps = 800
 	for step := range steps {
 		during(fmt.Sprintf("at random step %d", step+1), t.randomStep)
@@ -17,7 +17,7 @@ func checkModel(t *trial) {
 	t.expectAll()
 }
 
-func (t *trial) randomStep() {
+func (t *checkRun) randomStep() {
 	switch choice := t.random.IntN(100); {
 	case choice < 40:
 		t.write(t.randomBatch()...)
@@ -37,7 +37,7 @@ func (t *trial) randomStep() {
 	}
 }
 
-func (t *trial) randomBatch() []core.Mutation {
+func (t *checkRun) randomBatch() []core.Mutation {
 	batch := make([]core.Mutation, 1+t.random.IntN(12))
 	for i := range batch {
 		if t.random.IntN(3) == 0 {
@@ -49,13 +49,13 @@ func (t *trial) randomBatch() []core.Mutation {
 	return batch
 }
 
-func (t *trial) randomBucket() string {
+func (t *checkRun) randomBucket() string {
 	buckets := []string{"a", "A", "ab", "default", "config_version", ".history"}
 	return buckets[t.random.IntN(len(buckets))]
 }
 
-// randomKey draws from few keys, so that operations meet.
-func (t *trial) randomKey() string {
+// randomKey draws from a small set, so that operations often touch the same key.
+func (t *checkRun) randomKey() string {
 	const alphabet = "\x00a\x80\xff"
 	key := make([]byte, 1+t.random.IntN(3))
 	for i := range key {
@@ -64,7 +64,7 @@ func (t *trial) randomKey() string {
 	return string(key)
 }
 
-func (t *trial) randomBound() string {
+func (t *checkRun) randomBound() string {
 	if t.random.IntN(4) == 0 {
 		return ""
 	}

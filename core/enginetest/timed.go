@@ -42,7 +42,7 @@ func (t *timer) within(limit time.Duration, call func() error) (inTime bool, err
 	select {
 	case o := <-done:
 		if o.fault != nil {
-			panic(verdict{o.fault})
+			panic(checkEnded{o.fault})
 		}
 		// A plugin's host has the same limit, and may be the first to notice it.
 		return o.err == nil || time.Since(began) < limit, o.err
@@ -55,17 +55,18 @@ func (t *timer) within(limit time.Duration, call func() error) (inTime bool, err
 func (t *timer) call(name string, call func() error) error {
 	inTime, err := t.within(t.limit, call)
 	if !inTime {
-		panic(verdict{overdue(name, t.limit)})
+		panic(checkEnded{overdue(name, t.limit)})
 	}
 	return err
 }
 
 func overdue(call string, limit time.Duration) error {
-	return fmt.Errorf("%s did not return within %v; if the engine is only slow, raise --timeout (in Go, Target.CallTimeout)", call, limit)
+	return fmt.Errorf("%s did not return within %v; "+
+		"if the engine is only slow, raise --timeout (in Go, Target.CallTimeout)", call, limit)
 }
 
-// settles waits a little for the calls that were given up, and reports whether they ended.
-func (t *timer) settles() bool {
+// awaitAbandoned waits a little for the calls that timed out, and reports whether they have ended.
+func (t *timer) awaitAbandoned() bool {
 	if !t.gaveUp.Load() {
 		return true
 	}
@@ -121,7 +122,8 @@ func (e *timedEngine) Sync(ctx context.Context) error {
 	return e.writing("Sync", func() error { return e.Engine.Sync(ctx) })
 }
 
-// writing blames an iterator only if one was open from the call's start to its limit.
+// writing runs a Write or Sync under the timer. If the call times out, it blames an iterator only if
+// one was open for the whole time.
 func (e *timedEngine) writing(name string, call func() error) error {
 	number := e.writes.Add(1)
 	if !e.hasIteratorOlderThan(number) {

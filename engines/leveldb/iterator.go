@@ -2,7 +2,7 @@ package leveldb
 
 import leveldbiterator "github.com/syndtr/goleveldb/leveldb/iterator"
 
-// iterator needs no snapshot: goleveldb's own sees the moment it was made.
+// iterator needs no snapshot, because goleveldb's iterator shows the data as it was when it was made.
 type iterator struct {
 	leveldbiterator.Iterator
 	prefixLen int

@@ -32,8 +32,9 @@ var Provider = remote.Provider(remote.Database{
 
 const collection = "keelson_rows"
 
-// goodbyeTime is how long a server gets to hear that a cursor or a client is done. It forgets them by itself too.
-const goodbyeTime = time.Second
+// closeTimeout is how long to wait for a server when closing a cursor or a client. If it does not
+// answer, it later drops them by itself.
+const closeTimeout = time.Second
 
 func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 	address, err := connstring.ParseAndValidate(target.URL)
@@ -56,7 +57,7 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 	return s, nil
 }
 
-// badURL leaves alone the failure to look up a mongodb+srv address, which may pass.
+// badURL does not blame the URL for a failed DNS lookup of a mongodb+srv address, which may be temporary.
 func badURL(err error) error {
 	if _, lookup := errors.AsType[*net.DNSError](err); lookup {
 		return err
@@ -77,12 +78,13 @@ func (s *store) prepare(ctx context.Context) error {
 			"start it with --replSet rs0 and run rs.initiate() once: a replica set of one will do")
 	}
 	// This creates the collection too.
-	_, err := s.rows.Indexes().CreateOne(ctx, mongo.IndexModel{Keys: bson.M{"of": 1}, Options: options.Index().SetSparse(true)})
+	index := mongo.IndexModel{Keys: bson.M{"of": 1}, Options: options.Index().SetSparse(true)}
+	_, err := s.rows.Indexes().CreateOne(ctx, index)
 	return err
 }
 
 func (s *store) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), goodbyeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	if s.session != nil {
 		s.session.EndSession(ctx)

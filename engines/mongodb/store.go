@@ -1,7 +1,6 @@
 package mongodb
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -21,9 +20,9 @@ type store struct {
 	client *mongo.Client
 	rows   *mongo.Collection
 	node   string
-	// session runs every transaction. The claim's document names it.
+	// session runs every transaction. Its id is stored with the fencing token, so that the next process can end it.
 	session *mongo.Session
-	// lastSession is the one that Claim found, until it has been ended.
+	// lastSession is the session that ReadToken found with the token, until Commit has ended it.
 	lastSession bson.Raw
 }
 
@@ -34,32 +33,33 @@ type rowDocument struct {
 	Of string `bson:"of,omitempty"`
 }
 
-type claimDocument struct {
+type tokenDocument struct {
 	ID      string   `bson:"_id"`
 	Node    string   `bson:"node"`
-	Claim   string   `bson:"claim"`
+	Token   string   `bson:"claim"`
 	Session bson.Raw `bson:"session"`
 }
 
-// id sorts as path and part do, since / comes before every digit.
+// id returns a row's _id. Ids sort by path and then by part, because / comes before every digit.
 func (s *store) id(path []byte, part int) string {
 	return fmt.Sprintf("%s/%x/%02x", s.node, path, part)
 }
 
-func (s *store) Claim(ctx context.Context) (string, error) {
-	var found claimDocument
-	err := s.rows.FindOne(ctx, bson.M{"_id": s.id(remote.ClaimPath, 0)}).Decode(&found)
+func (s *store) ReadToken(ctx context.Context) (string, error) {
+	var found tokenDocument
+	err := s.rows.FindOne(ctx, bson.M{"_id": s.id(remote.TokenPath, 0)}).Decode(&found)
 	if errors.Is(err, mongo.ErrNoDocuments) {
 		return "", nil
 	}
 	s.lastSession = found.Session
-	return found.Claim, err
+	return found.Token, err
 }
 
 func (s *store) Commit(ctx context.Context, change remote.Change) error {
-	// The transaction of a killed process outlives its connection, and would lock the claim for a minute.
+	// The transaction of a killed process outlives its connection, and would lock the token for a minute.
 	if s.lastSession != nil {
-		if err := s.client.Database("admin").RunCommand(ctx, bson.M{"killSessions": bson.A{s.lastSession}}).Err(); err != nil {
+		kill := bson.M{"killSessions": bson.A{s.lastSession}}
+		if err := s.client.Database("admin").RunCommand(ctx, kill).Err(); err != nil {
 			return err
 		}
 		s.lastSession = nil
@@ -78,9 +78,9 @@ func (s *store) Commit(ctx context.Context, change remote.Change) error {
 // idsAtOnce keeps a filter of the longest paths within the 16 MB of a document.
 const idsAtOnce = 2500
 
-// change deletes and inserts, which the server does in bulk. It would take upserts one by one.
+// change deletes and then inserts, because the server does those in bulk, but upserts one at a time.
 func (s *store) change(ctx context.Context, change remote.Change) error {
-	if err := s.replaceClaim(ctx, change); err != nil {
+	if err := s.replaceToken(ctx, change); err != nil {
 		return err
 	}
 	for paths := range slices.Chunk(change.Remove, idsAtOnce) {
@@ -111,26 +111,29 @@ func (s *store) change(ctx context.Context, change remote.Change) error {
 	return err
 }
 
-func (s *store) replaceClaim(ctx context.Context, change remote.Change) error {
-	next := claimDocument{ID: s.id(remote.ClaimPath, 0), Node: s.node, Claim: change.Claim, Session: s.session.ID()}
-	held := bson.M{"_id": next.ID, "claim": change.Held}
+func (s *store) replaceToken(ctx context.Context, change remote.Change) error {
+	next := tokenDocument{ID: s.id(remote.TokenPath, 0), Node: s.node, Token: change.NewToken, Session: s.session.ID()}
+	held := bson.M{"_id": next.ID, "claim": change.OldToken}
 	var err error
 	switch {
-	case change.Held == "":
+	case change.OldToken == "":
 		_, err = s.rows.InsertOne(ctx, next)
-	case change.Claim == "":
+	case change.NewToken == "":
 		err = s.rows.FindOneAndDelete(ctx, held).Err()
 	default:
 		err = s.rows.FindOneAndReplace(ctx, held, next).Err()
 	}
 	if errors.Is(err, mongo.ErrNoDocuments) || mongo.IsDuplicateKeyError(err) {
-		return remote.ErrClaimChanged
+		return remote.ErrTokenChanged
 	}
 	return err
 }
 
-func (s *store) find(ctx context.Context, start []byte, below string, query *options.FindOptionsBuilder) (*cursor, error) {
-	found, err := s.rows.Find(ctx, bson.M{"_id": bson.M{"$gte": s.id(start, 0), "$lt": below}}, query.SetSort(bson.M{"_id": 1}))
+func (s *store) find(
+	ctx context.Context, start []byte, below string, query *options.FindOptionsBuilder,
+) (*cursor, error) {
+	filter := bson.M{"_id": bson.M{"$gte": s.id(start, 0), "$lt": below}}
+	found, err := s.rows.Find(ctx, filter, query.SetSort(bson.M{"_id": 1}))
 	return &cursor{ctx: ctx, found: found}, err
 }
 
@@ -163,7 +166,10 @@ type cursor struct {
 
 func (c *cursor) Next() (remote.Row, error) {
 	if !c.found.Next(c.ctx) {
-		return remote.Row{}, cmp.Or(c.found.Err(), remote.ErrEnd)
+		if err := c.found.Err(); err != nil {
+			return remote.Row{}, err
+		}
+		return remote.Row{}, remote.ErrEnd
 	}
 	var document rowDocument
 	if err := c.found.Decode(&document); err != nil {
@@ -177,7 +183,7 @@ func (c *cursor) Next() (remote.Row, error) {
 }
 
 func (c *cursor) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), goodbyeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	return c.found.Close(ctx)
 }

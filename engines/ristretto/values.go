@@ -51,7 +51,7 @@ func (v *values) store(batch []core.Mutation) (first uint64, err error) {
 	return first, err
 }
 
-// load never says "not found": a lost value must stop the engine, not read as a deletion.
+// load never returns ErrNotFound: a lost value must fail the engine, and not look like a deletion.
 func (v *values) load(id uint64) ([]byte, error) {
 	value, ok := v.cache.Get(id)
 	if !ok {

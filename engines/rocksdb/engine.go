@@ -47,7 +47,7 @@ func (e *engine) Write(_ context.Context, batch []core.Mutation) error {
 			native.DeleteCF(e.families.of(mutation.Bucket), key)
 			continue
 		}
-		if err := e.settle(mutation.Bucket); err != nil {
+		if err := e.assignFamily(mutation.Bucket); err != nil {
 			return err
 		}
 		native.PutCF(e.families.of(mutation.Bucket), key, mutation.Value)

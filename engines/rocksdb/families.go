@@ -27,10 +27,10 @@ type families struct {
 	// mu guards own against the one writer, which alone uses the fields after it.
 	mu  sync.RWMutex
 	own map[string]*grocksdb.ColumnFamilyHandle
-	// room is how many more namespaces may get a family.
-	room int
-	// lodgers were found in the shared family while there was room. They stay there.
-	lodgers map[string]bool
+	// remaining is how many more namespaces may get a family.
+	remaining int
+	// keptShared are the buckets that could have had a family, but already had keys in the shared one. They stay there.
+	keptShared map[string]bool
 }
 
 func openFamilies(dir string, options *grocksdb.Options, limit int) (*grocksdb.DB, *families, error) {
@@ -40,12 +40,13 @@ func openFamilies(dir string, options *grocksdb.Options, limit int) (*grocksdb.D
 			return nil, nil, err
 		}
 	}
-	db, handles, err := grocksdb.OpenDbColumnFamilies(options, dir, names, slices.Repeat([]*grocksdb.Options{options}, len(names)))
+	familyOptions := slices.Repeat([]*grocksdb.Options{options}, len(names))
+	db, handles, err := grocksdb.OpenDbColumnFamilies(options, dir, names, familyOptions)
 	if err != nil {
 		return nil, nil, err
 	}
 
-	opened := &families{own: map[string]*grocksdb.ColumnFamilyHandle{}, room: limit, lodgers: map[string]bool{}}
+	opened := &families{own: map[string]*grocksdb.ColumnFamilyHandle{}, remaining: limit, keptShared: map[string]bool{}}
 	for i, name := range names {
 		if name == sharedFamily {
 			opened.shared = handles[i]
@@ -72,7 +73,7 @@ func bucketName(family string) string {
 	return bucket
 }
 
-// isReserved tells the manager's own buckets, which are few and the busiest, from namespaces.
+// isReserved reports whether a bucket is one of the manager's own, and not a namespace. Those are few, and the busiest.
 func isReserved(bucket string) bool {
 	return bucket == "config_version" || strings.HasPrefix(bucket, ".")
 }
@@ -82,7 +83,7 @@ func (f *families) add(bucket string, family *grocksdb.ColumnFamilyHandle) {
 	defer f.mu.Unlock()
 	f.own[bucket] = family
 	if !isReserved(bucket) {
-		f.room--
+		f.remaining--
 	}
 }
 
@@ -99,17 +100,17 @@ func (f *families) all() []*grocksdb.ColumnFamilyHandle {
 	return append(slices.Collect(maps.Values(f.own)), f.shared)
 }
 
-// settle gives a bucket a family if it is due one. A bucket that has keys in the
-// shared family is not, or raising the limit would hide those keys.
-func (e *engine) settle(bucket string) error {
+// assignFamily creates a family for a bucket that should have one. A bucket that has keys in the
+// shared family gets none, or raising the limit would hide those keys.
+func (e *engine) assignFamily(bucket string) error {
 	f := e.families
-	if f.own[bucket] != nil || f.lodgers[bucket] || f.room <= 0 && !isReserved(bucket) {
+	if f.own[bucket] != nil || f.keptShared[bucket] || f.remaining <= 0 && !isReserved(bucket) {
 		return nil
 	}
 	keys := e.scan(bucket, nil, nil)
 	defer keys.Close()
 	if keys.Next() {
-		f.lodgers[bucket] = true
+		f.keptShared[bucket] = true
 		return nil
 	}
 	if err := keys.Err(); err != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/keelson-config/keelson/engines/internal/flatkey"
 )
 
-// iterator needs no snapshot: RocksDB's own sees the moment it was made.
+// iterator needs no snapshot, because RocksDB's iterator shows the data as it was when it was made.
 type iterator struct {
 	native    *grocksdb.Iterator
 	read      *grocksdb.ReadOptions

@@ -35,7 +35,9 @@ func newTuning(writeBuffer, blockCache uint64) tuning {
 	db.SetMaxOpenFiles(512)
 	db.SetInfoLogLevel(noInfoLog)
 	db.SetKeepLogFileNum(2)
-	return tuning{db: db, read: grocksdb.NewDefaultReadOptions(), write: grocksdb.NewDefaultWriteOptions(), cache: cache}
+	return tuning{
+		db: db, read: grocksdb.NewDefaultReadOptions(), write: grocksdb.NewDefaultWriteOptions(), cache: cache,
+	}
 }
 
 func (t tuning) destroy() {

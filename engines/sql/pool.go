@@ -23,16 +23,16 @@ type Dial func(ctx context.Context, network, address string) (net.Conn, error)
 type Driver struct {
 	// Connector returns a connector that opens its sockets with dial.
 	Connector func(dial Dial) (driver.Connector, error)
-	// HeedsContext is for a driver whose every call returns when its context ends. It need not use dial.
-	// Any other is given a context that never ends, and is interrupted only by the closing of its socket.
+	// HeedsContext is for a driver whose every call returns when its context ends. Such a driver need not use
+	// dial. Any other is given a context that never ends, and is interrupted by closing its socket.
 	HeedsContext bool
 }
 
 // Pool holds the connections to a server, and ends each call when its context does.
 //
-// database/sql cannot do that. It passes a driver no context for a commit, a rollback or a close, and some drivers
-// meet a context's end by asking the server to stop, and then wait for its answer. So the pool closes
-// the call's socket. To know which socket that is, it gives each connection a sql.DB of its own.
+// database/sql cannot do that. It passes a driver no context for a commit, a rollback or a close. And when a
+// context ends, some drivers ask the server to stop, and then wait for its answer. So the pool closes the
+// call's socket. To know which socket that is, it gives each connection a sql.DB of its own.
 type Pool struct {
 	driver   Driver
 	idleTime time.Duration
@@ -56,7 +56,7 @@ func (p *Pool) Do(ctx context.Context, call func(context.Context, *sql.DB) error
 	return call(lent.ctx, lent.db)
 }
 
-// loan is a connection that has one user, until giveBack. That may be called again.
+// loan is a connection that has one user until giveBack is called. Further calls to giveBack do nothing.
 type loan struct {
 	ctx      context.Context
 	db       *sql.DB
@@ -71,18 +71,19 @@ func (p *Pool) borrow(ctx context.Context) (loan, error) {
 	if err != nil {
 		return loan{}, err
 	}
-	stopWatching := context.AfterFunc(ctx, c.cut)
+	stopWatching := context.AfterFunc(ctx, c.interrupt)
 	if !p.driver.HeedsContext {
 		ctx = context.WithoutCancel(ctx)
 	}
 	return loan{ctx: ctx, db: c.db, giveBack: sync.OnceFunc(func() {
-		if uncut := stopWatching(); !uncut || !p.keep(c) {
+		interrupted := !stopWatching()
+		if interrupted || !p.keep(c) {
 			_ = c.close() // the call has its own result
 		}
 	})}, nil
 }
 
-// take prefers the connection that was used last, so that the others can lapse.
+// take prefers the connection that was used last, so that the others can time out when idle.
 func (p *Pool) take() (*connection, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -126,10 +127,11 @@ func (p *Pool) Close() error {
 	return errors.Join(failures...)
 }
 
-// connection is a sql.DB with one user at a time, and so with one socket. The sql.DB replaces one that is broken or has lapsed.
+// connection is a sql.DB with one user at a time, and so with one socket. The sql.DB replaces a socket
+// that is broken or has been idle too long.
 type connection struct {
 	db *sql.DB
-	// alive ends when the connection is cut.
+	// alive ends when the connection is interrupted.
 	alive context.Context
 	end   context.CancelFunc
 
@@ -168,15 +170,15 @@ func (c *connection) replaceSocket(socket net.Conn) {
 	c.socket = socket
 }
 
-// cut makes the driver's current call fail, and every later one.
-func (c *connection) cut() {
+// interrupt makes the driver's current call fail, and every later one.
+func (c *connection) interrupt() {
 	c.end()
 	c.replaceSocket(nil)
 }
 
 func (c *connection) close() error {
-	defer c.cut()
-	limit := time.AfterFunc(closeTime, c.cut)
+	defer c.interrupt()
+	limit := time.AfterFunc(closeTime, c.interrupt)
 	defer limit.Stop()
 	return c.db.Close()
 }

@@ -1,12 +1,11 @@
-// Package sql keeps an engine's data in one table of an SQL database. The packages
-// postgres, mysql and oracle below it each hold a [Dialect] and its driver, and call [Open].
+// Package sql keeps an engine's data in one table of an SQL database. The packages postgres, mysql and
+// oracle below it each hold a [Dialect] and its driver, and call [Open].
 //
-// The table, keelson_rows, has the primary key (node, path, part), a part of a value in bytes,
-// and in one row of each node the claim.
+// The table, keelson_rows, has the primary key (node, path, part). The column bytes holds one part of
+// a value. In one row for each node, the column claim holds that node's fencing token.
 package sql
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -18,7 +17,7 @@ import (
 
 // Dialect is what differs between databases. Its statements mark each argument with a ?.
 type Dialect struct {
-	// Placeholder is the format that turns an argument's number into its mark, unless that is ?.
+	// Placeholder is the fmt format of an argument's mark, given its number, such as $%d. Empty keeps the ?.
 	Placeholder string
 	// CreateTable makes keelson_rows, with a path that compares as bytes.
 	CreateTable string
@@ -26,10 +25,11 @@ type Dialect struct {
 	Isolation sql.IsolationLevel
 	// Begin, if set, is the first statement of each transaction.
 	Begin string
-	// InsertClaim takes node, path and claim. If the row exists, it adds none or fails with an error that IsDuplicate tells.
-	InsertClaim string
+	// InsertToken takes the node, the path and the fencing token. If the row exists, the statement
+	// must either add no row, or fail with an error for which IsDuplicate is true.
+	InsertToken string
 	IsDuplicate func(error) bool
-	// FirstRows is the format of the clause that limits a query to a number of rows.
+	// FirstRows is the fmt format of the clause that limits a query to a number of rows.
 	FirstRows string
 	// Remove deletes every part of the paths, and Add inserts rows. Neither is given an empty list.
 	Remove func(exec Exec, node string, paths [][]byte) error
@@ -44,19 +44,20 @@ type store struct {
 	dialect Dialect
 	node    string
 
-	selectClaim, insertClaim, updateClaim, deleteClaim, selectRows, selectPaths string
+	selectToken, insertToken, updateToken, deleteToken, selectRows, selectPaths string
 }
 
 // Open returns the store of one copy, and creates the table if it is missing. It closes the pool if it fails.
 func Open(ctx context.Context, pool *Pool, dialect Dialect, target remote.Target) (remote.Store, error) {
-	const claimRow = "node = ? AND path = ? AND part = 0"
+	const tokenRow = "node = ? AND path = ? AND part = 0"
 	s := &store{
 		pool: pool, dialect: dialect, node: target.Copy,
-		selectClaim: dialect.mark("SELECT claim FROM keelson_rows WHERE " + claimRow),
-		insertClaim: dialect.mark(dialect.InsertClaim),
-		updateClaim: dialect.mark("UPDATE keelson_rows SET claim = ? WHERE " + claimRow + " AND claim = ?"),
-		deleteClaim: dialect.mark("DELETE FROM keelson_rows WHERE " + claimRow + " AND claim = ?"),
-		selectRows:  dialect.mark("SELECT path, part, bytes FROM keelson_rows WHERE node = ? AND path >= ? AND path < ? ORDER BY path, part"),
+		selectToken: dialect.mark("SELECT claim FROM keelson_rows WHERE " + tokenRow),
+		insertToken: dialect.mark(dialect.InsertToken),
+		updateToken: dialect.mark("UPDATE keelson_rows SET claim = ? WHERE " + tokenRow + " AND claim = ?"),
+		deleteToken: dialect.mark("DELETE FROM keelson_rows WHERE " + tokenRow + " AND claim = ?"),
+		selectRows: dialect.mark("SELECT path, part, bytes FROM keelson_rows " +
+			"WHERE node = ? AND path >= ? AND path < ? ORDER BY path, part"),
 		selectPaths: dialect.mark("SELECT path FROM keelson_rows WHERE node = ? AND path >= ? ORDER BY path "),
 	}
 	if err := pool.Do(ctx, s.ensureTable); err != nil {
@@ -78,35 +79,36 @@ func (d Dialect) mark(statement string) string {
 	})
 }
 
-// ensureTable needs no right to create a table that exists, and bears with another node creating it meanwhile.
+// ensureTable creates the table only if it cannot be read, so a user who may not create tables can use
+// one that exists. It also succeeds if another node creates the table at the same time.
 func (s *store) ensureTable(ctx context.Context, db *sql.DB) error {
 	if err := db.PingContext(ctx); err != nil {
 		return err
 	}
-	if _, err := s.readClaim(ctx, db); err == nil {
+	if _, err := s.readToken(ctx, db); err == nil {
 		return nil
 	}
 	_, creating := db.ExecContext(ctx, s.dialect.CreateTable)
-	if _, err := s.readClaim(ctx, db); err != nil {
+	if _, err := s.readToken(ctx, db); err != nil {
 		return errors.Join(creating, err)
 	}
 	return nil
 }
 
-func (s *store) Claim(ctx context.Context) (claim string, err error) {
+func (s *store) ReadToken(ctx context.Context) (token string, err error) {
 	err = s.pool.Do(ctx, func(ctx context.Context, db *sql.DB) (err error) {
-		claim, err = s.readClaim(ctx, db)
+		token, err = s.readToken(ctx, db)
 		return err
 	})
-	return claim, err
+	return token, err
 }
 
-func (s *store) readClaim(ctx context.Context, db *sql.DB) (claim string, err error) {
-	err = db.QueryRowContext(ctx, s.selectClaim, s.node, remote.ClaimPath).Scan(&claim)
+func (s *store) readToken(ctx context.Context, db *sql.DB) (token string, err error) {
+	err = db.QueryRowContext(ctx, s.selectToken, s.node, remote.TokenPath).Scan(&token)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", nil
 	}
-	return claim, err
+	return token, err
 }
 
 func (s *store) Commit(ctx context.Context, change remote.Change) error {
@@ -127,7 +129,7 @@ func (s *store) commit(ctx context.Context, db *sql.DB, change remote.Change) er
 		err = exec(s.dialect.Begin)
 	}
 	if err == nil {
-		err = s.replaceClaim(ctx, tx, change)
+		err = s.replaceToken(ctx, tx, change)
 	}
 	if err == nil && len(change.Remove) > 0 {
 		err = s.dialect.Remove(exec, s.node, change.Remove)
@@ -141,27 +143,31 @@ func (s *store) commit(ctx context.Context, db *sql.DB, change remote.Change) er
 	return tx.Commit()
 }
 
-// replaceClaim also locks the claim's row until the transaction ends.
-func (s *store) replaceClaim(ctx context.Context, tx *sql.Tx, change remote.Change) (err error) {
+// replaceToken compares and swaps the fencing token. That also locks its row until the transaction ends.
+func (s *store) replaceToken(ctx context.Context, tx *sql.Tx, change remote.Change) (err error) {
 	var result sql.Result
 	switch {
-	case change.Held == "":
-		result, err = tx.ExecContext(ctx, s.insertClaim, s.node, remote.ClaimPath, change.Claim)
+	case change.OldToken == "":
+		result, err = tx.ExecContext(ctx, s.insertToken, s.node, remote.TokenPath, change.NewToken)
 		if s.dialect.IsDuplicate != nil && s.dialect.IsDuplicate(err) {
-			return remote.ErrClaimChanged
+			return remote.ErrTokenChanged
 		}
-	case change.Claim == "":
-		result, err = tx.ExecContext(ctx, s.deleteClaim, s.node, remote.ClaimPath, change.Held)
+	case change.NewToken == "":
+		result, err = tx.ExecContext(ctx, s.deleteToken, s.node, remote.TokenPath, change.OldToken)
 	default:
-		result, err = tx.ExecContext(ctx, s.updateClaim, change.Claim, s.node, remote.ClaimPath, change.Held)
+		result, err = tx.ExecContext(ctx, s.updateToken, change.NewToken, s.node, remote.TokenPath, change.OldToken)
 	}
 	if err != nil {
 		return err
 	}
-	if changed, err := result.RowsAffected(); changed != 1 {
-		return cmp.Or(err, remote.ErrClaimChanged)
+	changed, err := result.RowsAffected()
+	switch {
+	case changed == 1:
+		return nil
+	case err != nil:
+		return err
 	}
-	return nil
+	return remote.ErrTokenChanged
 }
 
 // Rows is one statement, which each of the databases answers from one snapshot.
@@ -193,7 +199,10 @@ func (c cursor) scanNext(into ...any) error {
 		return c.rows.Scan(into...)
 	}
 	defer c.Close()
-	return cmp.Or(c.rows.Err(), remote.ErrEnd)
+	if err := c.rows.Err(); err != nil {
+		return err
+	}
+	return remote.ErrEnd
 }
 
 func (c cursor) Next() (row remote.Row, err error) {

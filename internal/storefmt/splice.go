@@ -38,7 +38,8 @@ func SpliceBetween(from, to string) Splice {
 // Apply returns the spliced text, and the splice that undoes this one.
 func (s Splice) Apply(text string) (result string, undo Splice, err error) {
 	if s.At < 0 || s.Remove < 0 || s.At > len(text) || s.Remove > len(text)-s.At {
-		return "", Splice{}, errkind.Errorf(errkind.Corrupt, "a stored change does not fit the text that it was made for")
+		return "", Splice{}, errkind.Errorf(errkind.Corrupt,
+			"a stored change does not fit the text that it was made for")
 	}
 	end := s.At + s.Remove
 	return text[:s.At] + s.Insert + text[end:], Splice{At: s.At, Remove: len(s.Insert), Insert: text[s.At:end]}, nil

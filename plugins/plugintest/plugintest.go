@@ -19,7 +19,8 @@ import (
 func Build(t testing.TB, dir string, flags ...string) core.Provider {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "plugin.exe") // Windows needs the suffix, and no other system minds.
-	build := exec.CommandContext(t.Context(), "go", slices.Concat([]string{"build", "-buildvcs=false", "-o", program}, flags)...)
+	arguments := slices.Concat([]string{"build", "-buildvcs=false", "-o", program}, flags)
+	build := exec.CommandContext(t.Context(), "go", arguments...)
 	build.Dir = dir
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("go build in %s: %v\n%s", dir, err, output)

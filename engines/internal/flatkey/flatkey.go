@@ -17,8 +17,8 @@ func Join(bucket string, key []byte) []byte {
 // PrefixLen is how many bytes stand before the key in its stored form.
 func PrefixLen(bucket string) int { return len(bucket) + 1 }
 
-// Range returns the stored keys start <= k < limit that a Scan covers.
-// limit is never below start, which some stores cannot bear.
+// Range returns the stored keys start <= k < limit that a Scan covers. limit is never below start,
+// because some stores cannot handle such a range.
 func Range(bucket string, from, to []byte) (start, limit []byte) {
 	start = Join(bucket, from)
 	switch {

@@ -18,7 +18,8 @@ func Run(t *testing.T, provider core.Provider, tables string) {
 	t.Run("locked", func(t *testing.T) {
 		dir := t.TempDir()
 		defer openAndWrite(t, provider, dir).Close()
-		if _, err := open(t, provider, dir); !errors.Is(err, core.ErrUnavailable) || !strings.Contains(err.Error(), "in use") {
+		_, err := open(t, provider, dir)
+		if !errors.Is(err, core.ErrUnavailable) || !strings.Contains(err.Error(), "in use") {
 			t.Fatalf("got %v", err)
 		}
 	})

@@ -34,6 +34,7 @@ func newEngine(s *session) *engine {
 	return e
 }
 
+// keepRenewing changes the fencing token regularly, which shows other processes that this one is alive.
 func (e *engine) keepRenewing() {
 	for {
 		select {
@@ -59,7 +60,8 @@ func (e *engine) failed() error {
 	return nil
 }
 
-// apply takes no caller's context: to abandon a commit is to fail the engine.
+// apply commits a change. It ignores the caller's context, because an abandoned commit has an unknown
+// outcome, and that would fail the engine.
 func (e *engine) apply(change Change) error {
 	e.committing.Lock()
 	defer e.committing.Unlock()
@@ -82,7 +84,11 @@ func (e *engine) Write(_ context.Context, batch []core.Mutation) error {
 	for _, name := range slices.Sorted(maps.Keys(last)) {
 		path, mutation := []byte(name), last[name]
 		change.Remove = append(change.Remove, path)
-		for part, rest := 0, mutation.Value; !mutation.Delete && (part == 0 || len(rest) > 0); part++ {
+		if mutation.Delete {
+			continue
+		}
+		// An empty value still takes one row.
+		for part, rest := 0, mutation.Value; part == 0 || len(rest) > 0; part++ {
 			size := min(len(rest), e.database.PartSize)
 			change.Add = append(change.Add, Row{Path: path, Part: part, Bytes: rest[:size]})
 			rest = rest[size:]
@@ -91,7 +97,7 @@ func (e *engine) Write(_ context.Context, batch []core.Mutation) error {
 	return e.apply(change)
 }
 
-// Sync has nothing to do, as every commit is durable. A node makes about one a second.
+// Sync has nothing to do, because every commit is durable. That is affordable: a node commits about once a second.
 func (e *engine) Sync(context.Context) error { return e.failed() }
 
 func (e *engine) Get(ctx context.Context, bucket string, key []byte) ([]byte, error) {
@@ -127,7 +133,7 @@ func (e *engine) Traits() core.Traits { return core.Traits{WriteDelay: time.Seco
 
 func (e *engine) Close() error {
 	e.stopRenewing()
-	e.claim.Place = ""
+	e.token.LockID = ""
 	return errors.Join(e.apply(Change{}), e.disconnect())
 }
 

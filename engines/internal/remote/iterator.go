@@ -15,7 +15,7 @@ type iterator struct {
 	cursor  Cursor
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
-	alarm   *time.Timer
+	timer   *time.Timer
 	// prefix is how much of a path is not the key.
 	prefix int
 
@@ -24,27 +24,28 @@ type iterator struct {
 	end error
 }
 
-// read fetches the first row, since a server may fix its view no sooner.
+// read starts a scan, and fetches its first row at once, because a server may not take its snapshot until then.
 func (s *session) read(ctx context.Context, start, limit []byte, prefix int) (core.Iterator, error) {
 	i := &iterator{session: s, prefix: prefix}
 	i.ctx, i.cancel = context.WithCancelCause(ctx)
-	i.alarm = time.AfterFunc(s.timeout, func() { i.cancel(s.silence()) })
+	i.timer = time.AfterFunc(s.timeout, func() { i.cancel(s.timeoutError()) })
 	var err error
 	if i.cursor, err = s.store.Rows(i.ctx, start, limit); err != nil {
-		i.alarm.Stop()
+		i.timer.Stop()
 		defer i.cancel(nil)
 		return nil, s.explain(i.ctx, err)
 	}
-	if i.fetch(); i.Err() != nil {
+	i.fetch()
+	if i.Err() != nil {
 		return nil, errors.Join(i.Err(), i.Close())
 	}
 	return i, nil
 }
 
 func (i *iterator) fetch() {
-	i.alarm.Reset(i.session.timeout)
+	i.timer.Reset(i.session.timeout)
 	i.ahead, i.end = i.cursor.Next()
-	i.alarm.Stop()
+	i.timer.Stop()
 	if !i.exhausted() {
 		i.end = i.session.explain(i.ctx, i.end)
 	}

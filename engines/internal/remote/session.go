@@ -12,39 +12,41 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-// session is one process's hold on a copy.
+// session is one process's connection to a copy, from opening the engine to closing it.
 type session struct {
 	database       Database
 	store          Store
-	home           *home
+	folder         *localFolder
 	mask           *strings.Replacer
 	timeout, lease time.Duration
 	logger         *slog.Logger
 
-	// These belong to whoever commits. held is the claim's text in the database.
-	claim claim
-	held  string
+	// Only the goroutine that commits may use these. storedToken is the token's text in the database.
+	token       fencingToken
+	storedToken string
 }
 
-// call gives the server the time-out, and as long again for each 8 MiB that it is sent.
+// call runs a request under the time-out, which is extended by as much again for each 8 MiB of size.
 func (s *session) call(ctx context.Context, size int, ask func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout*time.Duration(1+size>>23), s.silence())
+	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout*time.Duration(1+size>>23), s.timeoutError())
 	defer cancel()
 	err := ask(ctx)
-	// A driver that puts the deadline on its socket may fail just before ctx has ended, and has a cause.
+	// A driver that puts the deadline on its socket may fail just before ctx ends. Wait for that, so
+	// that explain sees the time-out as the cause.
 	if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
 		<-ctx.Done()
 	}
 	return s.explain(ctx, err)
 }
 
-func (s *session) silence() error {
-	return core.Errorf(core.ErrUnavailable, "the database did not answer within %v; if it is only slow, raise the option timeout", s.timeout)
+func (s *session) timeoutError() error {
+	return core.Errorf(core.ErrUnavailable,
+		"the database did not answer within %v; if it is only slow, raise the option timeout", s.timeout)
 }
 
 // explain gives a driver's error its kind, and takes any password out of it.
 func (s *session) explain(ctx context.Context, err error) error {
-	if err == nil || errors.Is(err, ErrClaimChanged) {
+	if err == nil || errors.Is(err, ErrTokenChanged) {
 		return err
 	}
 	message := s.quote(err)
@@ -70,9 +72,9 @@ func (s *session) quote(err error) string {
 	return strings.Join(strings.Fields(s.mask.Replace(err.Error())), " ")
 }
 
-// commit makes a change and renews the claim.
+// commit makes a change, and renews the fencing token in the same transaction.
 func (s *session) commit(ctx context.Context, change Change) error {
-	change.Held, change.Claim = s.held, s.claim.renewed()
+	change.OldToken, change.NewToken = s.storedToken, s.token.renew()
 	const rowCost = 256
 	size := rowCost * len(change.Remove)
 	for _, row := range change.Add {
@@ -80,7 +82,7 @@ func (s *session) commit(ctx context.Context, change Change) error {
 	}
 	err := s.call(ctx, size, func(ctx context.Context) error { return s.store.Commit(ctx, change) })
 	if err == nil {
-		s.held = change.Claim
+		s.storedToken = change.NewToken
 	}
 	return err
 }
@@ -88,9 +90,10 @@ func (s *session) commit(ctx context.Context, change Change) error {
 // erasedAtOnce keeps each transaction short, however large the copy.
 const erasedAtOnce = 5000
 
-// eraseRows is called with claim.Erasing set, so that the next process finishes what this one does not.
+// eraseRows deletes all rows but the token's. The caller sets token.Erasing first, so that the next
+// process finishes the work if this one is interrupted.
 func (s *session) eraseRows(ctx context.Context) error {
-	for start := append(slices.Clone(ClaimPath), 0); ; {
+	for start := append(slices.Clone(TokenPath), 0); ; {
 		var paths [][]byte
 		err := s.call(ctx, 0, func(ctx context.Context) (err error) {
 			paths, err = s.store.Paths(ctx, start, erasedAtOnce)
@@ -106,15 +109,17 @@ func (s *session) eraseRows(ctx context.Context) error {
 	}
 }
 
-// destroy removes the rows, and then the claim.
+// destroy removes the rows, and then the fencing token.
 func (s *session) destroy(ctx context.Context) error {
-	s.claim.Erasing = true
+	s.token.Erasing = true
 	if err := s.eraseRows(ctx); err != nil {
 		return err
 	}
-	return s.call(ctx, 0, func(ctx context.Context) error { return s.store.Commit(ctx, Change{Held: s.held}) })
+	return s.call(ctx, 0, func(ctx context.Context) error {
+		return s.store.Commit(ctx, Change{OldToken: s.storedToken})
+	})
 }
 
 func (s *session) disconnect() error {
-	return errors.Join(s.explain(context.Background(), s.store.Close()), s.home.leave())
+	return errors.Join(s.explain(context.Background(), s.store.Close()), s.folder.unlock())
 }

@@ -15,7 +15,8 @@ import (
 var wellFormed = func() *regexp.Regexp {
 	const host = `(\[[0-9a-fA-F:.]+\]|[\w.-]+)(:\d{1,5})?`
 	const parameter = `[^=&@#]+=[^&@#]*`
-	return regexp.MustCompile(`^([a-z+]+)://([^@/?#\s]*@)?` + host + `(,` + host + `)*/[^@/?#\s]+(\?` + parameter + `(&` + parameter + `)*)?$`)
+	return regexp.MustCompile(`^([a-z+]+)://([^@/?#\s]*@)?` + host + `(,` + host + `)*` +
+		`/[^@/?#\s]+(\?` + parameter + `(&` + parameter + `)*)?$`)
 }()
 
 // checkURL never quotes the address.
@@ -26,8 +27,9 @@ func (d Database) checkURL(address string) error {
 	}
 	parts := wellFormed.FindStringSubmatch(address)
 	if _, err := url.PathUnescape(address); err != nil || parts == nil || !slices.Contains(d.Schemes, parts[1]) {
-		return core.Errorf(core.ErrInvalid, "the database's URL must have the form %s, optionally with ?NAME=VALUE&...; "+
-			"in a name or password, write @ / ? # %% and a space as %%40 %%2F %%3F %%23 %%25 and %%20", form)
+		return core.Errorf(core.ErrInvalid,
+			"the database's URL must have the form %s, optionally with ?NAME=VALUE&...; "+
+				"in a name or password, write @ / ? # %% and a space as %%40 %%2F %%3F %%23 %%25 and %%20", form)
 	}
 	return nil
 }
@@ -36,7 +38,8 @@ func (d Database) checkURL(address string) error {
 func (t Target) ParseURL() (*url.URL, error) {
 	address, err := url.Parse(t.URL)
 	if err != nil || strings.Contains(address.Host, ",") {
-		return nil, errors.New("the URL must name one host, and have the punctuation of its password escaped, as %40 for @")
+		return nil, errors.New(
+			"the URL must name one host, and have the punctuation of its password escaped, as %40 for @")
 	}
 	return address, nil
 }

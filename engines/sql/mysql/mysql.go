@@ -56,8 +56,9 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 		Isolation: dbsql.LevelReadCommitted,
 		CreateTable: `CREATE TABLE IF NOT EXISTS keelson_rows (
 			node VARCHAR(64) CHARACTER SET ascii COLLATE ascii_bin, path VARBINARY(1280), part INT, bytes MEDIUMBLOB,
-			claim VARCHAR(1000) CHARACTER SET ascii COLLATE ascii_bin, PRIMARY KEY (node, path, part)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC`,
-		InsertClaim: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?)",
+			claim VARCHAR(1000) CHARACTER SET ascii COLLATE ascii_bin,
+			PRIMARY KEY (node, path, part)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC`,
+		InsertToken: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?)",
 		IsDuplicate: isDuplicate,
 		FirstRows:   "LIMIT %d",
 		Remove:      room.remove,

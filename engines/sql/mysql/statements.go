@@ -26,7 +26,7 @@ func fitting[T any](room statementSize, items []T, sizeOf func(T) int) (count in
 	return count
 }
 
-// remove insists on the key, because a scan of the table would wait for other nodes' locks.
+// remove forces the use of the primary key, because a scan of the table would wait for other nodes' locks.
 func (room statementSize) remove(exec sql.Exec, node string, paths [][]byte) (err error) {
 	for err == nil && len(paths) > 0 {
 		count := fitting(room, paths[:min(len(paths), pathsAtOnce)], func(path []byte) int { return len(path) })
@@ -35,7 +35,8 @@ func (room statementSize) remove(exec sql.Exec, node string, paths [][]byte) (er
 			arguments = append(arguments, path)
 		}
 		paths = paths[count:]
-		err = exec("DELETE keelson_rows FROM keelson_rows FORCE INDEX (PRIMARY) WHERE node = ? AND path IN ("+strings.Repeat(",?", count)[1:]+")", arguments...)
+		err = exec("DELETE keelson_rows FROM keelson_rows FORCE INDEX (PRIMARY) WHERE node = ? AND path IN ("+
+			strings.Repeat(",?", count)[1:]+")", arguments...)
 	}
 	return err
 }
@@ -48,7 +49,8 @@ func (room statementSize) add(exec sql.Exec, node string, rows []remote.Row) (er
 			arguments = append(arguments, node, row.Path, row.Part, row.Bytes)
 		}
 		rows = rows[count:]
-		err = exec("INSERT INTO keelson_rows (node, path, part, bytes) VALUES "+strings.Repeat(",(?,?,?,?)", count)[1:], arguments...)
+		err = exec("INSERT INTO keelson_rows (node, path, part, bytes) VALUES "+
+			strings.Repeat(",(?,?,?,?)", count)[1:], arguments...)
 	}
 	return err
 }

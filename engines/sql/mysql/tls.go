@@ -10,8 +10,8 @@ import (
 	"github.com/keelson-config/keelson/engines/sql"
 )
 
-// takeTLS replaces the parameters of MySQL's own clients, ssl-mode and ssl-ca, by the driver's parameter tls.
-// What that cannot say, it returns as a configuration.
+// takeTLS replaces the parameters of MySQL's own clients, ssl-mode and ssl-ca, with the driver's
+// parameter tls. If that parameter cannot express them, it returns a TLS configuration that does.
 func takeTLS(parameters url.Values) (*tls.Config, error) {
 	mode, authorityFile := strings.ToUpper(parameters.Get("ssl-mode")), parameters.Get(sql.AuthorityParameter)
 	private := parameters.Has(sql.AuthorityParameter)
@@ -60,7 +60,8 @@ var tlsSettings = map[string]string{
 	"DISABLED": "false", "PREFERRED": "preferred", "REQUIRED": "skip-verify", verifyCA: "true", verifyIdentity: "true",
 }
 
-var errUncheckedAuthority = errors.New("ssl-ca would be ignored, because the URL's tls or ssl-mode checks no certificate")
+var errUncheckedAuthority = errors.New(
+	"ssl-ca would be ignored, because the URL's tls or ssl-mode checks no certificate")
 
 // anyHostSignedBy is for the certificate that a MySQL server makes for itself, which names no host.
 func anyHostSignedBy(authorities *x509.CertPool) *tls.Config {
@@ -71,7 +72,9 @@ func anyHostSignedBy(authorities *x509.CertPool) *tls.Config {
 			for _, certificate := range state.PeerCertificates[1:] {
 				intermediates.AddCert(certificate)
 			}
-			_, err := state.PeerCertificates[0].Verify(x509.VerifyOptions{Roots: authorities, Intermediates: intermediates})
+			_, err := state.PeerCertificates[0].Verify(x509.VerifyOptions{
+				Roots: authorities, Intermediates: intermediates,
+			})
 			return err
 		},
 	}

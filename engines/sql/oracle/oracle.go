@@ -32,8 +32,9 @@ var dialect = sql.Dialect{
 	Placeholder: ":%d",
 	// An empty value is stored as NULL, and read back as empty. A path is never empty.
 	CreateTable: `CREATE TABLE keelson_rows (
-		node VARCHAR2(64), path RAW(1280), part NUMBER(10), bytes RAW(2000), claim VARCHAR2(1000), PRIMARY KEY (node, path, part))`,
-	InsertClaim: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?)",
+		node VARCHAR2(64), path RAW(1280), part NUMBER(10), bytes RAW(2000), claim VARCHAR2(1000),
+		PRIMARY KEY (node, path, part))`,
+	InsertToken: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?)",
 	IsDuplicate: isDuplicate,
 	FirstRows:   "FETCH FIRST %d ROWS ONLY",
 	Remove: func(exec sql.Exec, node string, paths [][]byte) error {
@@ -44,7 +45,8 @@ var dialect = sql.Dialect{
 	Add: func(exec sql.Exec, node string, rows []remote.Row) error {
 		return inGroups(node, rows, func(nodes []string, rows []remote.Row) error {
 			paths, parts, values := sql.Columns(rows)
-			return exec("INSERT INTO keelson_rows (node, path, part, bytes) VALUES (:1, :2, :3, :4)", nodes, paths, parts, values)
+			return exec("INSERT INTO keelson_rows (node, path, part, bytes) VALUES (:1, :2, :3, :4)",
+				nodes, paths, parts, values)
 		})
 	},
 }
@@ -86,7 +88,8 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 	return sql.Open(ctx, pool, dialect, target)
 }
 
-// takeAuthority turns the parameter ssl-ca, which the driver does not know, into TLS with that authority. It returns nil without it.
+// takeAuthority turns the parameter ssl-ca, which the driver does not know, into a TLS configuration
+// that trusts that authority. It returns nil if there is no such parameter.
 func takeAuthority(parameters url.Values) (*tls.Config, error) {
 	if !parameters.Has(sql.AuthorityParameter) {
 		return nil, nil

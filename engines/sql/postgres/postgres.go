@@ -18,7 +18,8 @@ import (
 
 // Provider opens engines on PostgreSQL.
 var Provider = remote.Provider(remote.Database{
-	Name: "postgres", Schemes: []string{"postgres", "postgresql"}, PartSize: 1 << 20, Connect: connect, Refusal: refusal,
+	Name: "postgres", Schemes: []string{"postgres", "postgresql"}, PartSize: 1 << 20,
+	Connect: connect, Refusal: refusal,
 	Authority: "sslrootcert=FILE",
 })
 
@@ -40,18 +41,22 @@ func connect(ctx context.Context, target remote.Target) (remote.Store, error) {
 		// On a server that is serializable by default, nodes would abort each other's transactions.
 		Isolation: dbsql.LevelReadCommitted,
 		CreateTable: `CREATE TABLE IF NOT EXISTS keelson_rows (
-			node varchar(64) COLLATE "C", path bytea, part integer, bytes bytea, claim text, PRIMARY KEY (node, path, part))`,
+			node varchar(64) COLLATE "C", path bytea, part integer, bytes bytea, claim text,
+			PRIMARY KEY (node, path, part))`,
 		// The server's statistics lag far behind a table that is being filled.
-		Begin: fmt.Sprintf("SET LOCAL enable_seqscan = off; SET LOCAL idle_in_transaction_session_timeout = %d", target.Timeout.Milliseconds()),
+		Begin: fmt.Sprintf("SET LOCAL enable_seqscan = off; SET LOCAL idle_in_transaction_session_timeout = %d",
+			target.Timeout.Milliseconds()),
 		// Naming the key makes this fail while a restore has yet to add it.
-		InsertClaim: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?) ON CONFLICT (node, path, part) DO NOTHING",
-		FirstRows:   "LIMIT %d",
+		InsertToken: "INSERT INTO keelson_rows (node, path, part, claim) VALUES (?, ?, 0, ?) " +
+			"ON CONFLICT (node, path, part) DO NOTHING",
+		FirstRows: "LIMIT %d",
 		Remove: func(exec sql.Exec, node string, paths [][]byte) error {
 			return exec("DELETE FROM keelson_rows WHERE node = $1 AND path = ANY($2)", node, paths)
 		},
 		Add: func(exec sql.Exec, node string, rows []remote.Row) error {
 			paths, parts, values := sql.Columns(rows)
-			return exec("INSERT INTO keelson_rows (node, path, part, bytes) SELECT $1, * FROM unnest($2::bytea[], $3::bigint[], $4::bytea[])",
+			return exec("INSERT INTO keelson_rows (node, path, part, bytes) "+
+				"SELECT $1, * FROM unnest($2::bytea[], $3::bigint[], $4::bytea[])",
 				node, paths, parts, values)
 		},
 	}, target)

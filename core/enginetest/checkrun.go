@@ -1,7 +1,6 @@
 package enginetest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -12,9 +11,9 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-// trial is one run of a check: an engine, and a model of what it should hold.
-// Its methods end the check at the first fault, by a panic that catch recovers.
-type trial struct {
+// checkRun is one run of a check: an engine, and a model of what it should hold. Its methods end the
+// check at the first fault, by a panic that catch recovers.
+type checkRun struct {
 	ctx    context.Context
 	target Target
 	random *rand.Rand
@@ -25,9 +24,10 @@ type trial struct {
 	model  model
 }
 
-type verdict struct{ err error }
+// checkEnded is the value of the panic that ends a check. err is the check's result.
+type checkEnded struct{ err error }
 
-func failf(format string, args ...any) { panic(verdict{fmt.Errorf(format, args...)}) }
+func failf(format string, args ...any) { panic(checkEnded{fmt.Errorf(format, args...)}) }
 
 func must(err error, call string) {
 	if err != nil {
@@ -36,12 +36,13 @@ func must(err error, call string) {
 }
 
 func catch(step func()) (err error) {
-	// A store's mapped file may be read-only, or gone, under a slice that the engine handed out.
+	// An engine may hand out a slice of a memory-mapped file that is read-only, or later unmapped.
+	// Touching it must fail the check, and not end the process.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
-		case verdict:
+		case checkEnded:
 			err = cause.err
 		default:
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -51,38 +52,41 @@ func catch(step func()) (err error) {
 	return nil
 }
 
-// during says when a fault of step came about.
+// during runs step, and starts the message of any fault with moment.
 func during(moment string, step func()) {
 	if err := catch(step); err != nil {
 		failf("%s, %w", moment, err)
 	}
 }
 
-func runTrial(ctx context.Context, target Target, check func(*trial)) error {
-	return inNewFolder(ctx, target, func(t *trial) {
+func runCheck(ctx context.Context, target Target, check func(*checkRun)) error {
+	return inNewFolder(ctx, target, func(t *checkRun) {
 		t.open()
 		check(t)
 	})
 }
 
-func inNewFolder(ctx context.Context, target Target, steps func(*trial)) error {
+func inNewFolder(ctx context.Context, target Target, steps func(*checkRun)) error {
 	dir, err := os.MkdirTemp("", "enginetest-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 
-	t := &trial{ctx: ctx, target: target, random: rand.New(rand.NewPCG(target.Seed, 0)), dir: dir, model: model{}}
+	t := &checkRun{ctx: ctx, target: target, random: rand.New(rand.NewPCG(target.Seed, 0)), dir: dir, model: model{}}
 	t.copy, t.timer.limit = fmt.Sprintf("enginetest-%016x", rand.Uint64()), target.CallTimeout
 	err = catch(func() { steps(t) })
-	if t.timer.settles() && t.engine != nil {
-		err = cmp.Or(err, catch(t.destroy))
+	if t.timer.awaitAbandoned() && t.engine != nil {
+		destroyErr := catch(t.destroy)
+		if err == nil {
+			err = destroyErr
+		}
 	}
 	return err
 }
 
 // together runs the steps at once. Their context ends when any of them has returned.
-func (t *trial) together(steps ...func(running context.Context)) {
+func (t *checkRun) together(steps ...func(running context.Context)) {
 	running, stop := context.WithCancel(t.ctx)
 	defer stop()
 	faults := make([]error, len(steps))
@@ -94,18 +98,22 @@ func (t *trial) together(steps ...func(running context.Context)) {
 		})
 	}
 	group.Wait()
-	if err := cmp.Or(faults...); err != nil {
-		panic(verdict{err})
+	for _, err := range faults {
+		if err != nil {
+			panic(checkEnded{err})
+		}
 	}
 }
 
-func (t *trial) config() core.EngineConfig {
-	return core.EngineConfig{Dir: t.dir, URL: t.target.URL, Copy: t.copy, Options: t.target.Options, Logger: t.target.Logger}
+func (t *checkRun) config() core.EngineConfig {
+	return core.EngineConfig{
+		Dir: t.dir, URL: t.target.URL, Copy: t.copy, Options: t.target.Options, Logger: t.target.Logger,
+	}
 }
 
-func (t *trial) open() { must(t.tryOpen(), "Open") }
+func (t *checkRun) open() { must(t.tryOpen(), "Open") }
 
-func (t *trial) tryOpen() error {
+func (t *checkRun) tryOpen() error {
 	// The context of Open covers opening only, so end it to expose an engine that keeps it.
 	ctx, cancel := context.WithCancel(t.ctx)
 	defer cancel()
@@ -128,31 +136,32 @@ func (t *trial) tryOpen() error {
 	return nil
 }
 
-// release hands over the engine for its last call.
-func (t *trial) release() core.Engine {
+// release returns the engine and forgets it, so that it is closed or destroyed only once.
+func (t *checkRun) release() core.Engine {
 	engine := t.engine
 	t.engine = nil
 	return engine
 }
 
-func (t *trial) close() { must(t.release().Close(), "Close") }
+func (t *checkRun) close() { must(t.release().Close(), "Close") }
 
-func (t *trial) destroy() {
+func (t *checkRun) destroy() {
 	must(t.release().Destroy(), "Destroy")
 	t.model.empty()
 }
 
-func (t *trial) write(batch ...core.Mutation) {
+func (t *checkRun) write(batch ...core.Mutation) {
 	t.model.apply(batch)
 	must(t.engine.Write(t.ctx, batch), "Write")
 }
 
-func (t *trial) sync() { must(t.engine.Sync(t.ctx), "Sync") }
+func (t *checkRun) sync() { must(t.engine.Sync(t.ctx), "Sync") }
 
 // noise returns bytes that do not compress.
-func (t *trial) noise(size int) string {
+func (t *checkRun) noise(size int) string {
 	data := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{byte(t.random.Uint32()), byte(t.random.Uint32()), byte(t.random.Uint32())}).Read(data)
+	seed := [32]byte{byte(t.random.Uint32()), byte(t.random.Uint32()), byte(t.random.Uint32())}
+	_, _ = rand.NewChaCha8(seed).Read(data)
 	return string(data)
 }
 

@@ -9,15 +9,17 @@ import (
 	"syscall"
 )
 
-// start opens the engine for the first time. Few stores know every kind of damage for
-// what it is, so a failure or a panic that could come from damage says what to do then.
+// start opens the engine for the first time. Storage libraries often fail to recognise damaged files as
+// such. So any failure or panic that could come from damage gets advice on what to do about that.
 func (m *manager) start(ctx context.Context) error {
 	if files, _ := os.ReadDir(m.config.Dir); len(files) == 0 || m.config.URL != "" {
 		return m.Recover(ctx)
 	}
-	advice := fmt.Sprintf("if the files in %s are damaged, move that folder aside: the node rebuilds it from Raft", m.config.Dir)
+	advice := fmt.Sprintf("if the files in %s are damaged, move that folder aside: the node rebuilds it from Raft",
+		m.config.Dir)
 	if m.embedded {
-		advice = fmt.Sprintf("the files in %s are this store's only copy; if they are damaged, restore a backup into another folder", m.config.Dir)
+		advice = fmt.Sprintf("the files in %s are this store's only copy; "+
+			"if they are damaged, restore a backup into another folder", m.config.Dir)
 	}
 	panicking := true
 	defer func() {

@@ -7,8 +7,9 @@ import (
 	"syscall"
 )
 
-// placeOf names a file within the kernel that keeps its lock. No copy of the file has that name, on any host.
-func placeOf(path string) (string, error) {
+// lockIDOf identifies a lock file by the kernel's boot id, its device and its inode. No copy of the
+// file has the same id, on any host.
+func lockIDOf(path string) (string, error) {
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	if err != nil {
 		return "", err

@@ -12,8 +12,8 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-// trial is one data set on one engine at one level. It has its process to itself.
-type trial struct {
+// benchRun measures one data set on one engine at one level, and produces a Trial. It has a process to itself.
+type benchRun struct {
 	job     job
 	shape   shape
 	random  *rand.Rand
@@ -26,9 +26,9 @@ type trial struct {
 	pluginPID int
 }
 
-func runTrial(ctx context.Context, j job, provider core.Provider, logger *slog.Logger) (Trial, error) {
+func runJob(ctx context.Context, j job, provider core.Provider, logger *slog.Logger) (Trial, error) {
 	set := dataSets[j.DataSet]
-	t := &trial{job: j, shape: set.shape.scaled(j.Scale)}
+	t := &benchRun{job: j, shape: set.shape.scaled(j.Scale)}
 	t.result = Trial{Level: j.Level, DataSet: set.name}
 	t.buckets = generate(t.shape, rand.New(rand.NewPCG(j.Seed, 0)))
 	config := core.EngineConfig{Dir: t.engineDir(), URL: j.Engine.URL, Options: j.Engine.Options, Logger: logger}
@@ -42,12 +42,13 @@ func runTrial(ctx context.Context, j job, provider core.Provider, logger *slog.L
 	return t.result, errors.Join(err, t.store.destroy())
 }
 
-func (t *trial) run(ctx context.Context, workloads []workload) (err error) {
+func (t *benchRun) run(ctx context.Context, workloads []workload) (err error) {
 	if err := t.open(ctx); err != nil {
 		return err
 	}
 	for i, w := range workloads {
-		// A stream of its own keeps a workload's choices apart from how many calls the last one made.
+		// Each workload gets its own random stream, so that its choices do not depend on how many
+		// calls the one before it made.
 		t.random = rand.New(rand.NewPCG(t.job.Seed, uint64(1+i)))
 		var watch stopwatch
 		if err := w.run(t, ctx, &watch); err != nil {
@@ -61,16 +62,16 @@ func (t *trial) run(ctx context.Context, workloads []workload) (err error) {
 	return errors.Join(err, t.notePluginMemory())
 }
 
-func (t *trial) engineDir() string { return filepath.Join(t.job.Dir, "engine") }
+func (t *benchRun) engineDir() string { return filepath.Join(t.job.Dir, "engine") }
 
-func (t *trial) open(ctx context.Context) error {
+func (t *benchRun) open(ctx context.Context) error {
 	if err := os.MkdirAll(t.engineDir(), 0o700); err != nil {
 		return err
 	}
 	return t.store.open(ctx)
 }
 
-func (t *trial) newStore(provider core.Provider, config core.EngineConfig) store {
+func (t *benchRun) newStore(provider core.Provider, config core.EngineConfig) store {
 	if t.job.Level == atManager {
 		return &managerStore{provider: provider, options: core.Options{
 			Dir: config.Dir, URL: config.URL, EngineOptions: config.Options, Logger: config.Logger, Log: drivenLog{},
@@ -83,9 +84,9 @@ func (t *trial) newStore(provider core.Provider, config core.EngineConfig) store
 	return direct
 }
 
-// observed notes what the provider opens, since a manager keeps its engine to itself.
-func (t *trial) observed(provider core.Provider) core.Provider {
-	return core.Provider{Name: provider.Name, Open: func(ctx context.Context, config core.EngineConfig) (core.Engine, error) {
+// observed wraps a provider to note facts about the engine that it opens, since a manager does not expose its engine.
+func (t *benchRun) observed(provider core.Provider) core.Provider {
+	open := func(ctx context.Context, config core.EngineConfig) (core.Engine, error) {
 		t.pluginPID = 0
 		engine, err := provider.Open(ctx, config)
 		if err != nil {
@@ -96,7 +97,8 @@ func (t *trial) observed(provider core.Provider) core.Provider {
 			t.pluginPID = plugin.PID()
 		}
 		return engine, nil
-	}}
+	}
+	return core.Provider{Name: provider.Name, Open: open}
 }
 
 // refuseUsedDatabase keeps a trial, which ends by erasing the engine, away from a node's documents.
@@ -109,7 +111,8 @@ func refuseUsedDatabase(ctx context.Context, provider core.Provider, config core
 		return err
 	}
 	err = each(ctx, engine, "config_version", "", "", func(_, _ []byte) error {
-		return errors.New("its database holds Keelson documents, which the benchmark would erase; give it an empty database")
+		return errors.New(
+			"its database holds Keelson documents, which the benchmark would erase; give it an empty database")
 	})
 	release := engine.Destroy
 	if err != nil {
