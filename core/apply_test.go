@@ -17,6 +17,7 @@ func (s *store) prepare(ops ...core.Op) []byte {
 }
 
 func TestAnEntryAppliesOnce(t *testing.T) {
+	t.Parallel()
 	s := replica(t, leveldb.Provider, core.Limits{})
 	first, rival := s.prepare(put(docA, "k=1")), s.prepare(put(docA, "k=2"))
 	equal(t, s.Revision(), 0)
@@ -33,6 +34,7 @@ func TestAnEntryAppliesOnce(t *testing.T) {
 }
 
 func TestAnEntryThatCannotBeReadChangesNothing(t *testing.T) {
+	t.Parallel()
 	s, ahead := replica(t, ristretto.Provider, core.Limits{}), replica(t, ristretto.Provider, core.Limits{})
 	ahead.populate()
 	entry := ahead.log[0]
@@ -52,6 +54,7 @@ func TestAnEntryThatCannotBeReadChangesNothing(t *testing.T) {
 
 // The log's checksums guard an entry's bytes. Past them, a flipped bit must still not bring the process down.
 func TestAnEntryWithAFlippedBitIsRefusedWholeOrApplied(t *testing.T) {
+	t.Parallel()
 	source := replica(t, ristretto.Provider, core.Limits{})
 	source.populate()
 	s := replica(t, ristretto.Provider, core.Limits{})

@@ -14,6 +14,7 @@ import (
 )
 
 func TestKeyValues(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	wantErr(t, failure(s.Get(docA, "x")), core.ErrNotFound)
 	wantErr(t, failure(s.Delete(ctx, docA, "x")), core.ErrNotFound)
@@ -45,6 +46,7 @@ func TestKeyValues(t *testing.T) {
 }
 
 func TestConcurrentKeyEditsAllSurvive(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	var writers sync.WaitGroup
 	for i := range 30 {
@@ -55,6 +57,7 @@ func TestConcurrentKeyEditsAllSurvive(t *testing.T) {
 }
 
 func TestClear(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	s.populate()
 	other := id("other/c")
@@ -67,6 +70,7 @@ func TestClear(t *testing.T) {
 }
 
 func TestViewListsAndPages(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	for _, name := range []string{"b/2", "a/2", "a-b/1", "a/1", "gone/1"} {
 		s.do(put(id(name), ""))
@@ -89,6 +93,7 @@ func TestViewListsAndPages(t *testing.T) {
 }
 
 func TestACancelledWriteIsNotApplied(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
@@ -97,6 +102,7 @@ func TestACancelledWriteIsNotApplied(t *testing.T) {
 }
 
 func TestCloseKeepsAndDestroyErasesOnlyItsOwn(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	s.populate()
 	wantErr(t, os.WriteFile(filepath.Join(s.options.Dir, "notes"), nil, 0o600), nil)

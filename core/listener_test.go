@@ -16,6 +16,7 @@ func (s *store) listen(doc core.DocID) (<-chan core.ConfigEvent, *core.Subscript
 }
 
 func TestAListenerHearsEachKeyInOrder(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	s.do(put(docB, ""))
 	events, _ := s.listen(docA)
@@ -31,6 +32,7 @@ func TestAListenerHearsEachKeyInOrder(t *testing.T) {
 }
 
 func TestAStuckListenerDelaysNobodyAndGetsTheLastVersion(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ writes, size, events int }{
 		"many":  {1100, 1, 1024},
 		"large": {40, 2 << 20, 33},
@@ -60,6 +62,7 @@ func TestAStuckListenerDelaysNobodyAndGetsTheLastVersion(t *testing.T) {
 }
 
 func TestAPanickingListenerGoesOn(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	versions := make(chan uint64, 2)
 	s.AddConfigListener(docA, func(event core.ConfigEvent) {
@@ -71,6 +74,7 @@ func TestAPanickingListenerGoesOn(t *testing.T) {
 }
 
 func TestARemovedListenerHearsNoMore(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	removed, subscription := s.listen(docA)
 	kept, _ := s.listen(docA)
@@ -84,6 +88,7 @@ func TestARemovedListenerHearsNoMore(t *testing.T) {
 }
 
 func TestSubscriptionsWakeOnlyForTheirDocuments(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	subscriptions := map[string]*core.Subscription{}
 	for _, selector := range []string{"app/a", "app/b", "app/*", "apps/*", "other/a", "app/absent"} {
@@ -113,6 +118,7 @@ func TestSubscriptionsWakeOnlyForTheirDocuments(t *testing.T) {
 }
 
 func TestRestoreTellsOfWhatDiffers(t *testing.T) {
+	t.Parallel()
 	leader, behind := replica(t, ristretto.Provider, core.Limits{Tombstones: 1}), replica(t, ristretto.Provider, core.Limits{})
 	leader.do(put(docA, "k=1"), put(docB, "k=1"), put(numbered(0), ""), put(numbered(1), ""))
 	behind.replay(leader.log)

@@ -120,12 +120,18 @@ func (m *model) randomWrite(random *rand.Rand, docs []core.DocID) (w core.Write)
 }
 
 func TestRandomWritesMatchAModel(t *testing.T) {
+	t.Parallel()
 	var docs []core.DocID
 	for i := range 8 {
 		docs = append(docs, id(fmt.Sprintf("%s/%d.properties", []string{"n", "n1"}[i/4], i%4)))
 	}
-	for seed := range uint64(3) {
+	seeds := uint64(3)
+	if testing.Short() {
+		seeds = 1
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, seed))
 			m := &model{versions: map[core.DocID][]*core.Document{}, records: map[string]string{}}
 			// The follower's own limits must not matter: the leader's travel in the entry.

@@ -9,6 +9,7 @@ import (
 )
 
 func TestANameWorksEverywhereOrIsRefused(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	accepted := []core.DocID{{Namespace: "app", DataID: "config_version"}}
 	for _, name := range []string{"eu.west", "pre-prod", "a:b", "Prod", "prod", "a", "a_b", "北京", "हिन्दी", "\u00e9", strings.Repeat("n", core.MaxNameSize)} {
@@ -38,6 +39,7 @@ func TestANameWorksEverywhereOrIsRefused(t *testing.T) {
 }
 
 func TestParseSelector(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]error{
 		"a/b": nil, "a/*": nil, "a": core.ErrInvalid, "*/*": core.ErrInvalid, "a/b*": core.ErrInvalid, "a/b/c": core.ErrInvalid, "config_version/*": core.ErrInvalid,
 	} {

@@ -18,6 +18,7 @@ import (
 )
 
 func TestOnlyOpenAdvisesOnImportsAndOptions(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name             string
 		plugins          core.PluginFinder
@@ -51,6 +52,7 @@ func openWith(options core.Options, fail func() error) error {
 }
 
 func TestRemovingTheFolderIsAdvisedOnlyWhereItIsSafeAndMayHelp(t *testing.T) {
+	t.Parallel()
 	node, folder := usedFolder(t)
 	advises := func(options core.Options, cause error) bool {
 		err := openWith(options, func() error { return cause })
@@ -73,6 +75,7 @@ func TestRemovingTheFolderIsAdvisedOnlyWhereItIsSafeAndMayHelp(t *testing.T) {
 }
 
 func TestPanicAtOpenIsLoggedWithTheAdvice(t *testing.T) {
+	t.Parallel()
 	node, folder := usedFolder(t)
 	var logged strings.Builder
 	node.Logger = slog.New(slog.NewTextHandler(&logged, nil))
@@ -84,6 +87,10 @@ func TestPanicAtOpenIsLoggedWithTheAdvice(t *testing.T) {
 }
 
 func TestTheManualsProgramPrintsWhatItShows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
 	page := string(must(os.ReadFile("../docs/embedding.md")))
 	block := func(language string) string {
 		return regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(page)[1]

@@ -83,6 +83,7 @@ func walkHistory(ctx context.Context, s *store) error {
 }
 
 func TestACallerWhoLeavesDoesNotFailTheEngine(t *testing.T) {
+	t.Parallel()
 	// Each read calls arm just before the step that it is to be left in.
 	for name, read := range map[string]func(ctx context.Context, s *store, arm func()) error{
 		"taking a snapshot": func(ctx context.Context, s *store, arm func()) error { arm(); return failure(s.Snapshot(ctx)) },
@@ -112,6 +113,7 @@ func TestACallerWhoLeavesDoesNotFailTheEngine(t *testing.T) {
 }
 
 func TestAWritersErrorDoesNotFailTheEngine(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	s.populate()
 	taken := must(s.Snapshot(ctx))
@@ -132,6 +134,7 @@ var replacements = map[string]func(s *store, snapshot []byte) error{
 }
 
 func TestAReadInTheEngineDoesNotHoldUpItsReplacement(t *testing.T) {
+	t.Parallel()
 	for name, replace := range replacements {
 		t.Run(name, func(t *testing.T) {
 			s, slow := slowStore(t)
@@ -146,6 +149,7 @@ func TestAReadInTheEngineDoesNotHoldUpItsReplacement(t *testing.T) {
 }
 
 func TestAStalledBackupHoldsNothingUp(t *testing.T) {
+	t.Parallel()
 	for _, provider := range []core.Provider{leveldb.Provider, ristretto.Provider} {
 		for name, replace := range replacements {
 			t.Run(provider.Name+"/"+name, func(t *testing.T) {

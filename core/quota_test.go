@@ -14,6 +14,7 @@ import (
 func numbered(i int) core.DocID { return id(fmt.Sprintf("app/%d.bin", i)) }
 
 func TestOldTombstonesSinkBelowTheFloor(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{Tombstones: 2})
 	for i := range 3 {
 		s.do(put(numbered(i), "x"))
@@ -40,6 +41,7 @@ func (s *store) deletedIn(namespace string) (dataIDs []string) {
 	return dataIDs
 }
 
+// This test counts the process's allocations, so it cannot run in parallel.
 func TestWritesAfterALargeClearDoNotVisitEveryTombstone(t *testing.T) {
 	s := replica(t, ristretto.Provider, core.Limits{Tombstones: 10})
 	var ops []core.Op
@@ -67,6 +69,7 @@ func TestWritesAfterALargeClearDoNotVisitEveryTombstone(t *testing.T) {
 }
 
 func TestCapacity(t *testing.T) {
+	t.Parallel()
 	declare := func(s *store) {
 		s.commit(core.Write{Records: []core.RecordOp{
 			{ID: core.RecordID{Kind: storefmt.CapacityRecords, Name: "small"}, Value: []byte("10240")},
@@ -91,6 +94,7 @@ func TestCapacity(t *testing.T) {
 }
 
 func TestHistory(t *testing.T) {
+	t.Parallel()
 	s := newStore(t, leveldb.Provider, core.Options{Limits: core.Limits{History: 4}})
 	// 北 and 南 start with the same byte, so their splice cuts a character.
 	for _, text := range []string{"k=0", "k=北", "k=南", "k=南"} {

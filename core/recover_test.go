@@ -11,6 +11,7 @@ import (
 )
 
 func TestAFailedWriteStopsAReplicaUntilItRecovers(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		fault int32
 		index uint64
@@ -39,6 +40,7 @@ func TestAFailedWriteStopsAReplicaUntilItRecovers(t *testing.T) {
 }
 
 func TestAnEmbeddedWriteThatFailsHasAnUnknownOutcome(t *testing.T) {
+	t.Parallel()
 	for _, fault := range []int32{failBeforeWrite, failAfterWrite, failSync} {
 		s := embedded(t, core.Limits{})
 		keyed := core.Write{Ops: []core.Op{put(docA, "k=1")}, Once: core.NewIdempotency("ann", "key")}
@@ -50,6 +52,7 @@ func TestAnEmbeddedWriteThatFailsHasAnUnknownOutcome(t *testing.T) {
 }
 
 func TestDamagedRowsAreFoundAtLoad(t *testing.T) {
+	t.Parallel()
 	damages := map[string]func(*core.Mutation){
 		"lost":    func(row *core.Mutation) { row.Delete, row.Value = true, nil },
 		"changed": func(row *core.Mutation) { row.Value[len(row.Value)-1] ^= 1 },
@@ -82,6 +85,10 @@ func TestDamagedRowsAreFoundAtLoad(t *testing.T) {
 
 // A head with another revision or index would make the replica skip entries.
 func TestEveryByteOfTheHeadIsChecked(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
 	s := replica(t, leveldb.Provider, core.Limits{})
 	s.populate()
 	for i := 1; i < len(s.firstRow(".head").Value); i++ {
@@ -95,6 +102,7 @@ func TestEveryByteOfTheHeadIsChecked(t *testing.T) {
 }
 
 func TestDamageFoundWhileRunningGetsTheEngineRebuilt(t *testing.T) {
+	t.Parallel()
 	for name, notice := range map[string]func(*store) error{
 		"history": func(s *store) (last error) {
 			for _, last = range s.History(ctx, docA) {
@@ -123,6 +131,7 @@ func TestDamageFoundWhileRunningGetsTheEngineRebuilt(t *testing.T) {
 }
 
 func TestProbeFindsAnEngineThatWentBack(t *testing.T) {
+	t.Parallel()
 	s := replica(t, leveldb.Provider, core.Limits{})
 	s.populate()
 	old := s.firstRow(".head")
@@ -135,6 +144,7 @@ func TestProbeFindsAnEngineThatWentBack(t *testing.T) {
 }
 
 func TestAnEngineOfAnotherOwnerOrRelease(t *testing.T) {
+	t.Parallel()
 	node, other := handDriven{owner: "node"}, handDriven{owner: "other"}
 	for name, c := range map[string]struct {
 		writer, reader core.Log
@@ -166,6 +176,7 @@ func TestAnEngineOfAnotherOwnerOrRelease(t *testing.T) {
 }
 
 func TestReadsNeverGoBackDuringARebuild(t *testing.T) {
+	t.Parallel()
 	s := replica(t, ristretto.Provider, core.Limits{})
 	s.do(put(numbered(0), ""))
 	early := s.snapshot()

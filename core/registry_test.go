@@ -41,6 +41,7 @@ func TestLookup(t *testing.T) {
 }
 
 func TestRegisteringANameTwicePanics(t *testing.T) {
+	t.Parallel()
 	defer func() { equal(t, fmt.Sprint(recover()), "core: engine registered twice: leveldb") }()
 	core.Register(leveldb.Provider)
 }

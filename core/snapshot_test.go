@@ -16,6 +16,7 @@ import (
 )
 
 func TestASnapshotStaysFixedWhileApplyGoesOn(t *testing.T) {
+	t.Parallel()
 	for _, provider := range []core.Provider{leveldb.Provider, ristretto.Provider} {
 		s := replica(t, provider, core.Limits{History: 2})
 		s.populate()
@@ -40,6 +41,10 @@ func TestASnapshotStaysFixedWhileApplyGoesOn(t *testing.T) {
 }
 
 func TestADamagedSnapshotIsNeverServed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
 	source := replica(t, ristretto.Provider, core.Limits{})
 	source.populate()
 	good := source.snapshot()
@@ -67,6 +72,7 @@ func TestADamagedSnapshotIsNeverServed(t *testing.T) {
 }
 
 func TestAHalfRestoredEngineIsNotTrusted(t *testing.T) {
+	t.Parallel()
 	source := replica(t, ristretto.Provider, core.Limits{})
 	for i := range 3 {
 		source.do(put(numbered(i), strings.Repeat("x", 1<<20)))
@@ -81,6 +87,7 @@ func TestAHalfRestoredEngineIsNotTrusted(t *testing.T) {
 }
 
 func TestAnEmbeddedStoreRestoresOnlyWhileEmpty(t *testing.T) {
+	t.Parallel()
 	source, s := embedded(t, core.Limits{}), embedded(t, core.Limits{})
 	empty := source.snapshot()
 	source.populate()
@@ -91,6 +98,7 @@ func TestAnEmbeddedStoreRestoresOnlyWhileEmpty(t *testing.T) {
 }
 
 func TestClosingDoesNotWaitForAnOpenSnapshot(t *testing.T) {
+	t.Parallel()
 	s := replica(t, leveldb.Provider, core.Limits{})
 	s.populate()
 	taken := must(s.Snapshot(ctx))

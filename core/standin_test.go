@@ -22,6 +22,7 @@ func database(t *testing.T, down *bool) core.Provider {
 }
 
 func TestAStandInServesUntilTheEngineOpens(t *testing.T) {
+	t.Parallel()
 	// An engine that is ahead of what was replayed may be ahead of the log too.
 	for replayed, wantIndex := range map[int]uint64{3: 3, 2: 0} {
 		down := false
@@ -48,6 +49,7 @@ func TestAStandInServesUntilTheEngineOpens(t *testing.T) {
 }
 
 func TestAnotherNodesDataThatCannotBeSetAsideIsKept(t *testing.T) {
+	t.Parallel()
 	s := newStore(t, database(t, new(false)), core.Options{Log: handDriven{owner: "first"}})
 	s.populate()
 	s.options.Log = handDriven{owner: "second"}

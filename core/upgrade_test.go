@@ -11,6 +11,7 @@ import (
 )
 
 func TestWhatAStoreWritesFollowsTheClusterVersion(t *testing.T) {
+	t.Parallel()
 	s := replica(t, leveldb.Provider, core.Limits{})
 	s.populate()
 	prepare := func() []byte {

@@ -13,6 +13,7 @@ import (
 )
 
 func TestLimitsAtAndOnePast(t *testing.T) {
+	t.Parallel()
 	x := func(n int) string { return strings.Repeat("x", n) }
 	blob := func(i int) core.DocID { return id(fmt.Sprintf("app/%d.bin", i)) }
 	record := func(name string, size int) core.Write {
@@ -42,6 +43,7 @@ func TestLimitsAtAndOnePast(t *testing.T) {
 }
 
 func TestLimitDefaults(t *testing.T) {
+	t.Parallel()
 	equal(t, embedded(t, core.Limits{}).Limits(), core.Limits{DocumentSize: 2 << 20, WriteDocuments: 1000, WriteSize: 8 << 20, History: 100, Tombstones: 10_000})
 	capped := core.Limits{DocumentSize: 1 << 30, WriteSize: 1 << 30}.WithDefaults()
 	equal(t, []int{capped.DocumentSize, capped.WriteSize}, []int{core.MaxDocumentSize, core.MaxWriteSize})
@@ -51,6 +53,7 @@ func TestLimitDefaults(t *testing.T) {
 
 // The log stores an entry of any size, but cannot read back one over 64 MiB.
 func TestAWriteTooLargeForTheLogIsRefused(t *testing.T) {
+	t.Parallel()
 	var huge core.Write
 	value := make([]byte, 1<<20)
 	for i := range 65 {
@@ -60,6 +63,7 @@ func TestAWriteTooLargeForTheLogIsRefused(t *testing.T) {
 }
 
 func TestARefusedTransactionChangesNothing(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	good := put(docA, "k=1")
 	record := core.RecordOp{ID: core.RecordID{Kind: "user", Name: "ann"}}
@@ -95,6 +99,7 @@ func TestARefusedTransactionChangesNothing(t *testing.T) {
 }
 
 func TestADocumentKeepsItsFormat(t *testing.T) {
+	t.Parallel()
 	s := embedded(t, core.Limits{})
 	must(s.Commit(ctx, write(core.Op{Kind: core.PutText, ID: docA, Text: "{}", Format: "JSON"})))
 	wantErr(t, failure(s.Commit(ctx, write(put(docA, "k=1")))), core.ErrBadContent)
@@ -106,6 +111,7 @@ func TestADocumentKeepsItsFormat(t *testing.T) {
 }
 
 func TestConditions(t *testing.T) {
+	t.Parallel()
 	absent := id("app/absent")
 	for _, c := range []struct {
 		doc       core.DocID
@@ -134,6 +140,7 @@ func TestConditions(t *testing.T) {
 }
 
 func TestIdempotency(t *testing.T) {
+	t.Parallel()
 	s := replica(t, leveldb.Provider, core.Limits{})
 	keyed := func(caller, key, text string) core.Write {
 		return core.Write{Ops: []core.Op{put(docA, text)}, Once: core.NewIdempotency(caller, key, text)}

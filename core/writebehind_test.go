@@ -42,6 +42,7 @@ func trailing(t *testing.T, delay time.Duration) (*store, gatedEngine) {
 }
 
 func TestABurstReachesTheEngineAsOneBatch(t *testing.T) {
+	t.Parallel()
 	s, gate := trailing(t, time.Millisecond)
 	s.do(put(docA, "k=0"))
 	receive(t, gate.batches)
@@ -65,6 +66,7 @@ func TestABurstReachesTheEngineAsOneBatch(t *testing.T) {
 }
 
 func TestNothingThatReadsTheEngineWaitsOutTheDelay(t *testing.T) {
+	t.Parallel()
 	s, gate := trailing(t, time.Hour)
 	close(gate.answers)
 	s.populate()
@@ -80,6 +82,7 @@ func TestNothingThatReadsTheEngineWaitsOutTheDelay(t *testing.T) {
 }
 
 func TestALateFailureIsReportedAndTheLogMendsIt(t *testing.T) {
+	t.Parallel()
 	s, gate := trailing(t, time.Hour)
 	s.populate()
 	receive(t, gate.batches)
@@ -96,6 +99,7 @@ func TestALateFailureIsReportedAndTheLogMendsIt(t *testing.T) {
 }
 
 func TestAStuckEngineHoldsUpWritesBeforeMemoryRunsOut(t *testing.T) {
+	t.Parallel()
 	s, gate := trailing(t, time.Hour)
 	defer close(gate.answers)
 	s.do(put(docA, "k=0"))

@@ -9,6 +9,7 @@ import (
 )
 
 func TestMalformedBatchesAreRefused(t *testing.T) {
+	t.Parallel()
 	for flaw, spoil := range map[string]func(*enginepb.WriteRequest){
 		"short column":   func(r *enginepb.WriteRequest) { r.ValueSizes = nil },
 		"unknown bucket": func(r *enginepb.WriteRequest) { r.BucketIndexes[0] = 1 },

@@ -26,6 +26,7 @@ func openImpatiently(t *testing.T) core.Engine {
 }
 
 func TestCrashFailsEveryCall(t *testing.T) {
+	t.Parallel()
 	for name, call := range calls {
 		t.Run(name, func(t *testing.T) {
 			engine := mustOpen(t, puppetHost(t), core.EngineConfig{Logger: slog.New(slog.DiscardHandler)})
@@ -40,6 +41,7 @@ func TestCrashFailsEveryCall(t *testing.T) {
 }
 
 func TestPanicAtOpenIsACrashAndIsLoggedWithItsStack(t *testing.T) {
+	t.Parallel()
 	var logged sharedBuffer
 	config := core.EngineConfig{Options: map[string]string{"open": "panic bad page"}, Logger: slog.New(slog.NewTextHandler(&logged, nil))}
 	_, err := providerOf(t, puppetHost(t)).Open(t.Context(), config)
@@ -73,6 +75,9 @@ func stop(t *testing.T, pid int) {
 }
 
 func TestStoppedPluginTimesOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	for name, call := range calls {
 		t.Run(name, func(t *testing.T) {
 			engine := openImpatiently(t)
@@ -103,6 +108,7 @@ func TestOpenEndsWithItsContext(t *testing.T) {
 }
 
 func TestCancelledReadLeavesThePluginRunning(t *testing.T) {
+	t.Parallel()
 	engine := mustOpen(t, puppetHost(t), core.EngineConfig{})
 	ctx, cancel := context.WithCancel(t.Context())
 	iterator, err := engine.Scan(ctx, "later hang", nil, nil)
@@ -117,6 +123,10 @@ func TestCancelledReadLeavesThePluginRunning(t *testing.T) {
 }
 
 func TestCloseEndsAProgramThatLingers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
 	engine := mustOpen(t, hostOf(t, runPuppet(t)+"; exec /bin/sleep 600"), core.EngineConfig{})
 	must(t, engine.Close())
 	expectGone(t, pidOf(engine))
@@ -148,6 +158,7 @@ func startHost(t *testing.T, script string) (host *exec.Cmd, pluginPID int, outp
 }
 
 func TestNoPluginOutlivesAKilledHost(t *testing.T) {
+	t.Parallel()
 	t.Run("under a wrapper", func(t *testing.T) {
 		// The parent-death signal reaches only the shell, so this is up to standard input.
 		host, pid, _ := startHost(t, runPuppet(t)+"; exit")
@@ -163,6 +174,7 @@ func TestNoPluginOutlivesAKilledHost(t *testing.T) {
 }
 
 func TestCtrlCReachesOnlyTheHost(t *testing.T) {
+	t.Parallel()
 	host, pid, output := startHost(t, "exec "+runPuppet(t))
 	if group, err := syscall.Getpgid(pid); err != nil || group == host.Process.Pid {
 		t.Fatalf("the plugin is in the host's process group (%v)", err)

@@ -26,9 +26,16 @@ import (
 )
 
 // Under -race this covers the plugin's side too, which the programs' own tests do not.
-func TestConformance(t *testing.T) { enginetest.Run(t, providerOf(t, puppetHost(t))) }
+func TestConformance(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
+	enginetest.Run(t, providerOf(t, puppetHost(t)))
+}
 
 func TestDiscovery(t *testing.T) {
+	t.Parallel()
 	host := puppetHost(t)
 	must(t, os.WriteFile(filepath.Join(host.Dir, "keelson-engine-unrunnable"), nil, 0o600))
 	must(t, os.WriteFile(filepath.Join(host.Dir, "keelson"), nil, 0o700))
@@ -48,6 +55,7 @@ func TestDiscovery(t *testing.T) {
 }
 
 func TestPinIsCheckedAtEveryStart(t *testing.T) {
+	t.Parallel()
 	host := puppetHost(t)
 	program, err := os.ReadFile(programOf(host))
 	must(t, err)
@@ -66,6 +74,7 @@ func TestPinIsCheckedAtEveryStart(t *testing.T) {
 }
 
 func TestMalformedPinIsNoMismatch(t *testing.T) {
+	t.Parallel()
 	host := puppetHost(t)
 	for _, pin := range []string{"abc", "abcd", strings.Repeat("g", 64), strings.Repeat("a", 64) + "  keelson-engine-puppet"} {
 		host.Programs = map[string]plugins.Program{"puppet": {SHA256: pin}}
@@ -91,6 +100,7 @@ func TestSettingsTravelOnlyOverTheConnection(t *testing.T) {
 }
 
 func TestLogsReachTheHostWithoutThePassword(t *testing.T) {
+	t.Parallel()
 	var logged sharedBuffer
 	host := puppetHost(t)
 	host.Logger = slog.New(slog.NewTextHandler(&logged, nil))
@@ -110,6 +120,7 @@ func TestLogsReachTheHostWithoutThePassword(t *testing.T) {
 }
 
 func TestErrorCodesSurviveTheHop(t *testing.T) {
+	t.Parallel()
 	host := puppetHost(t)
 	_, err := providerOf(t, host).Open(t.Context(), core.EngineConfig{Options: map[string]string{"open": "fail corrupt"}})
 	expectError(t, err, core.ErrCorrupt, "plugin puppet: as ordered")
@@ -142,6 +153,7 @@ func callAsStranger(t *testing.T, program plugins.Program, transport credentials
 }
 
 func TestMutualTLSIsOnUnlessTurnedOff(t *testing.T) {
+	t.Parallel()
 	for _, transport := range []credentials.TransportCredentials{insecure.NewCredentials(), credentials.NewTLS(&tls.Config{InsecureSkipVerify: true})} {
 		if err := callAsStranger(t, plugins.Program{}, transport); status.Code(err) != codes.Unavailable {
 			t.Errorf("a stranger got %v", err)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestPasswordsAreMasked(t *testing.T) {
+	t.Parallel()
 	for url, want := range map[string]string{
 		"db://me:hush%21@127.0.0.1/x":            "db://me:xxxxx@127.0.0.1/x refused xxxxx",
 		"db://127.0.0.1/x?password=hush%21&a=1":  "db://127.0.0.1/x?password=xxxxx&a=1 refused xxxxx",
@@ -28,6 +29,7 @@ func TestPasswordsAreMasked(t *testing.T) {
 }
 
 func TestEndlessLineIsCut(t *testing.T) {
+	t.Parallel()
 	relay := newLogRelay(slog.New(slog.DiscardHandler), "")
 	writer := relay.writer()
 	for _, chunk := range []string{strings.Repeat("x", maxLineBytes-1), "yz", "zz\nnext", " line\n"} {
@@ -41,6 +43,7 @@ func TestEndlessLineIsCut(t *testing.T) {
 }
 
 func TestStackTraceIsOneRecord(t *testing.T) {
+	t.Parallel()
 	for printed, want := range map[string]string{
 		"panic: hush\n\ngoroutine 7 [running]:\nmain.get()\n\tget.go:3\n\ngoroutine 1 [select]:\nmain.main()\n": `msg="panic: xxxxx" stack="goroutine 7 [running]:\nmain.get()\n\tget.go:3"`,
 		"SIGABRT: abort\ngoroutine 0 [idle]:\ngoroutine 7 [syscall]:\ngoroutine 1 [select]:\n":                  `msg="SIGABRT: abort" stack="goroutine 0 [idle]:\ngoroutine 7 [syscall]:"`,

@@ -166,6 +166,9 @@ func TestInterruptCleansUp(t *testing.T) {
 }
 
 func TestDatabaseIsUsedOnlyIfEmpty(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	home := t.TempDir()
 	store, err := core.Open(t.Context(), "database", core.Options{Dir: t.TempDir(), URL: home})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 )
 
 func TestMeasure(t *testing.T) {
+	t.Parallel()
 	watch := stopwatch{total: 2 * time.Second, rows: 1000}
 	for call := range time.Duration(200) {
 		watch.calls = append(watch.calls, 200-call)

@@ -6,6 +6,7 @@ import (
 )
 
 func TestFormsAreShownAndAFairComparisonSuggested(t *testing.T) {
+	t.Parallel()
 	trials := []Trial{{Level: atEngine, DataSet: "small", Measures: []Measure{{Workload: "write", RowsPerSecond: 1}}}}
 	report := Report{Engines: []Result{{Engine: "leveldb", Trials: trials}, {Engine: "mine", Plugin: true, Trials: trials}}}
 	table := func() string {

@@ -86,6 +86,10 @@ func TestEveryCheckCatchesABrokenEngine(t *testing.T) {
 }
 
 func TestCrashMayKeepOrLoseTheInterruptedBatch(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
 	for _, lastWords := range []func(_, _ batch) batch{
 		func(_, interrupted batch) batch { return interrupted },
 		func(_, _ batch) batch { return nil },
@@ -97,6 +101,7 @@ func TestCrashMayKeepOrLoseTheInterruptedBatch(t *testing.T) {
 }
 
 func TestCrashNeedsAKiller(t *testing.T) {
+	t.Parallel()
 	err := check("crash").Run(t.Context(), enginetest.Target{Provider: leveldb.Provider})
 	if !errors.Is(err, enginetest.ErrNotApplicable) {
 		t.Fatalf("got %v", err)
@@ -104,6 +109,7 @@ func TestCrashNeedsAKiller(t *testing.T) {
 }
 
 func TestSeedRepeatsAFailure(t *testing.T) {
+	t.Parallel()
 	first := expectFailure(t, "model", enginetest.Target{Provider: dropsEvery(3)}, "at random step")
 	again := expectFailure(t, "model", enginetest.Target{Provider: dropsEvery(3), Seed: first.Seed}, "at random step")
 	if first != again {
@@ -123,6 +129,7 @@ func TestHungEngineFails(t *testing.T) {
 }
 
 func TestWrongVolatileIsNamedByEveryCheckThatMeetsIt(t *testing.T) {
+	t.Parallel()
 	target := enginetest.Target{Provider: wrapping(func(e core.Engine) core.Engine { return claimsVolatile{e} }), Seed: 1}
 	want := enginetest.Failure{Observed: "Traits says Volatile, but data survived Close: drop Volatile", Rule: check("reopen").Rule, Seed: 1}
 	for _, name := range []string{"bucket-isolation", "many-buckets", "reopen", "model"} {
@@ -134,6 +141,7 @@ func TestWrongVolatileIsNamedByEveryCheckThatMeetsIt(t *testing.T) {
 }
 
 func TestDestroyMayRemoveTheFolder(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"destroy", "unknown-option"} {
 		if err := check(name).Run(t.Context(), enginetest.Target{Provider: core.Provider{Open: openFolderless}}); err != nil {
 			t.Error(err)

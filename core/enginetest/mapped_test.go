@@ -37,6 +37,7 @@ func (m mapping) Get(ctx context.Context, bucket string, key []byte) ([]byte, er
 }
 
 func TestValueInReadOnlyMemoryFailsWithoutACrash(t *testing.T) {
+	t.Parallel()
 	provider := wrapping(func(e core.Engine) core.Engine { return mapping{e, t} })
 	expectFailure(t, "ownership", enginetest.Target{Provider: provider}, "cannot write to")
 }

@@ -8,6 +8,12 @@ import (
 	"github.com/keelson-config/keelson/engines/leveldb"
 )
 
-func TestConformance(t *testing.T) { enginetest.Run(t, leveldb.Provider) }
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	enginetest.Run(t, leveldb.Provider)
+}
 
-func TestFolder(t *testing.T) { foldertest.Run(t, leveldb.Provider, "*.ldb") }
+func TestFolder(t *testing.T) {
+	t.Parallel()
+	foldertest.Run(t, leveldb.Provider, "*.ldb")
+}

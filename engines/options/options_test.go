@@ -16,6 +16,7 @@ func parse(given map[string]string) (size, count int, err error) {
 }
 
 func TestGivenOptionsReplaceDefaults(t *testing.T) {
+	t.Parallel()
 	size, count, err := parse(map[string]string{"size": "256MiB"})
 	if err != nil || size != 256<<20 || count != 2 {
 		t.Fatalf("got %d, %d, %v", size, count, err)
@@ -23,6 +24,7 @@ func TestGivenOptionsReplaceDefaults(t *testing.T) {
 }
 
 func TestRefusalsSayWhatToWrite(t *testing.T) {
+	t.Parallel()
 	for _, refused := range []struct{ name, value, cure string }{
 		{"sise", "1", "count, size"},
 		{"size", "0", "256MiB"},
@@ -40,6 +42,7 @@ func TestRefusalsSayWhatToWrite(t *testing.T) {
 }
 
 func TestAnEngineWithoutOptionsSaysSo(t *testing.T) {
+	t.Parallel()
 	if err := options.Parse("demo", map[string]string{"size": "1"}, nil); err == nil || !strings.HasSuffix(err.Error(), "its options are: none") {
 		t.Errorf("got %v", err)
 	}

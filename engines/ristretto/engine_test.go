@@ -13,6 +13,7 @@ import (
 var tiny = map[string]string{"capacity": "1KiB"}
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	enginetest.RunTarget(t, enginetest.Target{Provider: Provider, Options: tiny})
 }
 
@@ -45,18 +46,21 @@ func expectCached(t *testing.T, e *engine, want int) {
 }
 
 func TestTraits(t *testing.T) {
+	t.Parallel()
 	if got := openTiny(t).Traits(); got != (core.Traits{Volatile: true, Capacity: 1024}) {
 		t.Fatalf("got %+v", got)
 	}
 }
 
 func TestBurstBeyondTheCachesQueueIsKept(t *testing.T) {
+	t.Parallel()
 	e := openTiny(t)
 	writeKeys(t, e, 100_000, false)
 	expectCached(t, e, 100_000)
 }
 
 func TestOldValuesLastOnlyWhileAScanNeedsThem(t *testing.T) {
+	t.Parallel()
 	e := openTiny(t)
 	writeKeys(t, e, 10, false)
 	writeKeys(t, e, 10, false)
@@ -73,6 +77,7 @@ func TestOldValuesLastOnlyWhileAScanNeedsThem(t *testing.T) {
 }
 
 func TestLostValueIsNotADeletion(t *testing.T) {
+	t.Parallel()
 	e := openTiny(t)
 	writeKeys(t, e, 1, false)
 	e.values.cache.Clear()

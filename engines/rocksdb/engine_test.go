@@ -109,6 +109,9 @@ func TestRocksDBsOwnLogStaysEmpty(t *testing.T) {
 }
 
 func TestFiveThousandNamespaces(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	namespaces := make([]string, 5000)
 	for i := range namespaces {
 		namespaces[i] = fmt.Sprint("namespace-", i)

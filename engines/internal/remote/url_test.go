@@ -14,6 +14,7 @@ import (
 )
 
 func TestBadSettingsNameTheirCureAndNoPassword(t *testing.T) {
+	t.Parallel()
 	for badParameter, provider := range map[string]core.Provider{
 		"sslmode=perhaps": postgres.Provider, "timeout=soon": mysql.Provider, "TIMEOUT=soon": oracle.Provider, "maxPoolSize=many": mongodb.Provider,
 	} {

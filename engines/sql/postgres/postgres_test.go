@@ -15,6 +15,9 @@ import (
 
 // The server has no TLS, which the driver tries first and reports first.
 func TestARefusalNamesItsCauseAlone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	server := dbserver.For(t, dbserver.Postgres)
 	for cause, url := range map[string]string{
 		"does not accept the user and password":     strings.Replace(server.URL(), "@", "-wrong@", 1),
