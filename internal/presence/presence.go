@@ -1,5 +1,6 @@
 // Package presence is what one node remembers of the applications that read from it.
-// It is soft state: bounded, never replicated, and gone at a restart. Start with [Client] and [Table].
+// It is kept in a bounded amount of memory, is never replicated, and is lost at a restart.
+// Start with [Client] and [Table].
 package presence
 
 import (
@@ -13,7 +14,7 @@ import (
 
 // Client is an application, as its request describes it.
 type Client struct {
-	// Name is empty if the client gave none, and it is then known by its address.
+	// Name is empty if the client gave none. The client is then identified by its address.
 	Name    string     `json:"name"`
 	Address netip.Addr `json:"address"`
 	// Protocol is native, seata, duic or spring.
@@ -21,7 +22,7 @@ type Client struct {
 	// Labels are KEY=VALUE pairs with commas between.
 	Labels string `json:"labels"`
 	Agent  string `json:"agent"`
-	// User is the name of its credential.
+	// User is the name of the user or token that it authenticated as.
 	User string `json:"user"`
 }
 
@@ -62,12 +63,13 @@ func ParseLabel(text string) (Label, error) {
 	key, value, found := strings.Cut(text, "=")
 	label := Label{strings.TrimSpace(key), strings.TrimSpace(value)}
 	if !found || label.Key == "" || strings.Contains(text, ",") || !printable(text) || len(text) > maxLabelsSize {
-		return label, core.Errorf(core.ErrInvalid, "%.100q is not a label; write KEY=VALUE, without a comma, in up to %d bytes", text, maxLabelsSize)
+		return label, core.Errorf(core.ErrInvalid,
+			"%.100q is not a label; write KEY=VALUE, without a comma, in up to %d bytes", text, maxLabelsSize)
 	}
 	return label, nil
 }
 
-// HasAny reports whether the client has one of the labels. Each has its name as the label name.
+// HasAny reports whether the client has one of the labels. A named client also has the label name=NAME.
 func (c *Client) HasAny(labels map[Label]bool) bool {
 	if len(labels) == 0 {
 		return false

@@ -9,34 +9,36 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-// Trace is the last thing known of one client and one document, or of all of a namespace.
+// Trace is a client's latest read of, or report on, one document or a whole namespace.
 type Trace struct {
 	Client Client
 	Doc    core.DocID
 	// Revision is that of the state which the client read, or reports on.
 	Revision uint64
 	Time     time.Time
-	// Rejected and Reason are for a report.
+	// Rejected and Reason are set if the client has reported that it could not use the document.
 	Rejected bool
 	Reason   string
 }
 
 const (
 	shards = 16
-	// A Table keeps the latest 16 MiB of traces, some 50,000 usual ones, and twice that at most.
+	// A Table keeps at least the latest 16 MiB of traces, some 50,000 usual ones, and at most twice that.
 	shardGeneration = 16 << 20 / shards
 	traceOverhead   = 256
 )
 
 func (t *Trace) size() int {
 	c := &t.Client
-	return traceOverhead + len(c.Name) + len(c.Labels) + len(c.Agent) + len(t.Doc.Namespace) + len(t.Doc.DataID) + len(t.Reason)
+	return traceOverhead + len(c.Name) + len(c.Labels) + len(c.Agent) +
+		len(t.Doc.Namespace) + len(t.Doc.DataID) + len(t.Reason)
 }
 
-// Table is safe for concurrent use. Its zero value is ready.
+// Table holds the most recent traces. It is safe for concurrent use, and its zero value is an empty table.
 type Table struct{ shards [shards]shard }
 
 // shard is keyed by the hash of a client and a document. A collision would only lose a trace.
+// It holds two generations: when newer is full, older is dropped and newer takes its place.
 type shard struct {
 	mu           sync.Mutex
 	newer, older map[uint64]*Trace
@@ -59,19 +61,21 @@ func (t *Table) Put(trace Trace) {
 		s.newer, s.older, s.size = map[uint64]*Trace{}, s.newer, 0
 	}
 	kept := s.newer[key]
-	if s.size += trace.size(); kept != nil {
+	s.size += trace.size()
+	if kept != nil {
 		s.size -= kept.size()
 	} else {
 		delete(s.older, key)
-		// The names may be parts of a long request, which they would keep in memory.
-		kept = &Trace{Doc: core.DocID{Namespace: strings.Clone(trace.Doc.Namespace), DataID: strings.Clone(trace.Doc.DataID)}}
+		// The names are copied because they may be substrings of a long request, and would keep it in memory.
+		doc := core.DocID{Namespace: strings.Clone(trace.Doc.Namespace), DataID: strings.Clone(trace.Doc.DataID)}
+		kept = &Trace{Doc: doc}
 		s.newer[key] = kept
 	}
 	trace.Doc = kept.Doc
 	*kept = trace
 }
 
-// Each visits every trace. visit must be quick, and not call the table.
+// Each visits every trace. visit runs under a lock, so it must be quick and must not call the table.
 func (t *Table) Each(visit func(*Trace)) {
 	for i := range t.shards {
 		s := &t.shards[i]

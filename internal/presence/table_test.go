@@ -7,6 +7,7 @@ import (
 )
 
 func TestATableIsBoundedAndKeepsTheLatest(t *testing.T) {
+	t.Parallel()
 	const clients = 60_000
 	var table Table
 	labels := strings.Repeat("x", maxLabelsSize)
@@ -17,7 +18,8 @@ func TestATableIsBoundedAndKeepsTheLatest(t *testing.T) {
 	}
 	size, latest := 0, 0
 	table.Each(func(trace *Trace) {
-		if size += trace.size(); trace.Revision >= clients-10_000 {
+		size += trace.size()
+		if trace.Revision >= clients-10_000 {
 			latest++
 		}
 	})

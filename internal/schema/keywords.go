@@ -7,14 +7,17 @@ import (
 	"strings"
 )
 
-// The keywords of all drafts, by what they hold: schemas by name, a schema or a list of them, or anything else.
+// The keywords of all drafts, by what they hold.
 var (
+	// namedSchemas hold a map of schemas.
 	namedSchemas = strings.Fields("properties patternProperties $defs definitions dependentSchemas dependencies")
-	innerSchemas = strings.Fields(`allOf anyOf oneOf not if then else items prefixItems additionalItems unevaluatedItems contains
-		additionalProperties unevaluatedProperties propertyNames contentSchema`)
-	otherKeywords = strings.Fields(`$schema $id id $ref $anchor $dynamicRef $recursiveRef $vocabulary $comment type enum const format
-		title description default examples deprecated readOnly writeOnly multipleOf minimum maximum exclusiveMinimum exclusiveMaximum
-		minLength maxLength pattern contentEncoding contentMediaType minItems maxItems uniqueItems minContains maxContains
+	// innerSchemas hold a schema or a list of schemas.
+	innerSchemas = strings.Fields(`allOf anyOf oneOf not if then else items prefixItems additionalItems
+		unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames contentSchema`)
+	otherKeywords = strings.Fields(`$schema $id id $ref $anchor $dynamicRef $recursiveRef $vocabulary $comment
+		type enum const format title description default examples deprecated readOnly writeOnly
+		multipleOf minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength pattern
+		contentEncoding contentMediaType minItems maxItems uniqueItems minContains maxContains
 		minProperties maxProperties required dependentRequired`)
 )
 
@@ -35,8 +38,9 @@ func findUnknown(schemas any, unknown map[string]bool) {
 	}
 	keywords, _ := schemas.(map[string]any)
 	for keyword, held := range keywords {
-		switch byName, _ := held.(map[string]any); {
+		switch {
 		case slices.Contains(namedSchemas, keyword):
+			byName, _ := held.(map[string]any)
 			findUnknown(slices.Collect(maps.Values(byName)), unknown)
 		case slices.Contains(innerSchemas, keyword):
 			findUnknown(held, unknown)

@@ -47,6 +47,7 @@ func brief(err error) string {
 }
 
 func TestDocuments(t *testing.T) {
+	t.Parallel()
 	const (
 		nested   = `{"properties":{"db":{"properties":{"port":{"type":"integer","maximum":999}},"required":["port"]}}}`
 		dotted   = `{"properties":{"db.port":{"type":"integer","maximum":999}},"required":["db.port"],"additionalProperties":false}`
@@ -127,6 +128,7 @@ func TestDocuments(t *testing.T) {
 }
 
 func TestARefusalTellsTheRuleButNotTheValue(t *testing.T) {
+	t.Parallel()
 	rules := compile(t, `{"$id":"https://example.com/s","properties":{"a/b":{"$ref":"#/$defs/word"}},"$defs":{"word":{"pattern":"^[a-z]+$"}}}`)
 	err := rules.CheckDocument(input(t, "a.yaml", "\na/b: S3CRET"))
 	if want := `a.yaml does not satisfy its schema: a/b (a.yaml, line 2) must satisfy pattern: "^[a-z]+$"`; err == nil || err.Error() != want {
@@ -135,6 +137,7 @@ func TestARefusalTellsTheRuleButNotTheValue(t *testing.T) {
 }
 
 func TestInAViewEachValueIsTypedByItsOwnDocument(t *testing.T) {
+	t.Parallel()
 	inputs := []format.Input{input(t, "base.yaml", "a: '1'\nb: '1'"), input(t, "prod.properties", "b=2\nc=x")}
 	view, err := format.Merge(inputs, nil)
 	if err != nil {
@@ -147,6 +150,7 @@ func TestInAViewEachValueIsTypedByItsOwnDocument(t *testing.T) {
 }
 
 func TestSchemasThatAreRefused(t *testing.T) {
+	t.Parallel()
 	file := filepath.Join(t.TempDir(), "other.json")
 	if err := os.WriteFile(file, []byte(`{}`), 0o600); err != nil {
 		t.Fatal(err)
@@ -172,6 +176,7 @@ func TestSchemasThatAreRefused(t *testing.T) {
 
 // Each of these would take the validator years, or all memory.
 func TestSchemasThatTakeTooLong(t *testing.T) {
+	t.Parallel()
 	doubling := `"$defs":{"d60":{}`
 	for i := range 60 {
 		doubling += fmt.Sprintf(`,"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i, i+1)

@@ -9,7 +9,7 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// value is a part of a document that can still be regrouped and retyped.
+// value is a node of a mutable copy of a document's tree, which the normalizer regroups and retypes.
 type value struct {
 	name string
 	// key is the flat key.
@@ -20,12 +20,12 @@ type value struct {
 	children []*value
 	// split marks an item that was cut from a text at its commas.
 	split bool
-	// meantForKeys marks the root, and a value whose key goes on in another, as db does in db.port.
-	// Rules for keys say nothing of a value that is no map, so it would pass them all.
-	meantForKeys bool
+	// mustBeMap marks the root, and a value whose key is the prefix of another, as db is of db.port.
+	// JSON Schema applies rules about keys only to maps, so any other value here would pass them all.
+	mustBeMap bool
 }
 
-// newValue takes a nil untyped for a format that has types.
+// newValue copies a tree. untyped says which keys have no type of their own, and is nil if all have one.
 func newValue(node format.Node, name, key string, untyped func(key string) bool) *value {
 	v := &value{name: name, key: key, kind: node.Kind(), text: node.Value()}
 	for childName, child := range node.Children() {

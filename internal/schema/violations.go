@@ -17,13 +17,13 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// An error lists up to maxListed violations, and its message tells of up to maxTold.
+// An error lists up to maxListed violations, and its message describes up to maxInMessage.
 const (
-	maxListed = 20
-	maxTold   = 3
+	maxListed    = 20
+	maxInMessage = 3
 )
 
-// violation has the flat key whose line shows it best.
+// violation is a core.Violation whose line is not known yet. near is the flat key whose line will be reported.
 type violation struct {
 	core.Violation
 	near string
@@ -58,7 +58,7 @@ func (s *Schema) violations(failure *jsonschema.ValidationError, root *value) (f
 		members(broken.Properties, "additionalProperties", "is not a key that the schema knows", true)
 		return found
 	case *kind.PropertyNames:
-		// The library may have overwritten the place of this one since.
+		// The library may have overwritten this error's location, so search for a map that has the property.
 		root.walk(func(v *value) {
 			if at.member(broken.Property) < 0 && v.member(broken.Property) >= 0 {
 				at = v
@@ -74,7 +74,8 @@ func (s *Schema) violations(failure *jsonschema.ValidationError, root *value) (f
 		if len(path) == 0 {
 			path = []string{"not"} // the library leaves this one unnamed
 		}
-		rule, problem = path[0], fmt.Sprintf("must satisfy %s: %.200s", path[0], s.keyword(failure.SchemaURL, path[0]))
+		rule = path[0]
+		problem = fmt.Sprintf("must satisfy %s: %.200s", path[0], s.keyword(failure.SchemaURL, path[0]))
 	}
 	return []violation{{core.Violation{Key: at.key, Rule: rule, Problem: problem}, at.key}}
 }
@@ -122,7 +123,7 @@ func (s *Schema) keyword(address, name string) []byte {
 	return []byte(strings.TrimSpace(text.String()))
 }
 
-// refusal places each violation in the last input that has its key.
+// refusal builds the error. It attributes each violation to the last input that has its key.
 func refusal(subject string, found []violation, inputs []format.Input) error {
 	refused := &core.Error{Code: core.ErrSchema}
 	for _, one := range found[:min(len(found), maxListed)] {
@@ -135,29 +136,30 @@ func refusal(subject string, found []violation, inputs []format.Input) error {
 		refused.Violations = append(refused.Violations, one.Violation)
 	}
 	slices.SortFunc(refused.Violations, func(a, b core.Violation) int {
-		return cmp.Or(cmp.Compare(a.Document, b.Document), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Problem, b.Problem))
+		return cmp.Or(cmp.Compare(a.Document, b.Document), cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Key, b.Key), cmp.Compare(a.Problem, b.Problem))
 	})
 	refused.Violations = slices.Compact(refused.Violations)
 
-	refused.Message = subject + verdict + tell(refused.Violations)
+	refused.Message = subject + messageInfix + summarize(refused.Violations)
 	return refused
 }
 
-const verdict = " does not satisfy its schema: "
+const messageInfix = " does not satisfy its schema: "
 
-func tell(violations []core.Violation) string {
-	var told []string
-	for _, one := range violations[:min(len(violations), maxTold)] {
+func summarize(violations []core.Violation) string {
+	var summary []string
+	for _, one := range violations[:min(len(violations), maxInMessage)] {
 		place := ""
 		if one.Line > 0 {
 			place = fmt.Sprintf(" (%s, line %d)", one.Document, one.Line)
 		}
-		told = append(told, fmt.Sprintf("%.200s%s %s", cmp.Or(one.Key, "the whole"), place, one.Problem))
+		summary = append(summary, fmt.Sprintf("%.200s%s %s", cmp.Or(one.Key, "the whole"), place, one.Problem))
 	}
-	if len(violations) > maxTold {
-		told = append(told, "and more")
+	if len(violations) > maxInMessage {
+		summary = append(summary, "and more")
 	}
-	return strings.Join(told, "; ")
+	return strings.Join(summary, "; ")
 }
 
 // Withhold returns an error without the violations that would show the keys of a document that is not readable.
@@ -166,14 +168,14 @@ func Withhold(err error, readable func(document string) bool) error {
 	if !ok || refused.Violations == nil {
 		return err
 	}
-	// A key that is missing from the top is in no document.
+	// A required key that is missing at the top level belongs to no document, so it gives nothing away.
 	shown := slices.DeleteFunc(slices.Clone(refused.Violations), func(one core.Violation) bool {
 		return (one.Line > 0 || one.Rule != "required") && !readable(one.Document)
 	})
 	if len(shown) == len(refused.Violations) {
 		return err
 	}
-	subject, _, _ := strings.Cut(refused.Message, verdict)
-	told := strings.TrimPrefix(tell(shown)+"; a rule is broken in a document that you may not read", "; ")
-	return &core.Error{Code: refused.Code, Message: subject + verdict + told, Violations: shown}
+	subject, _, _ := strings.Cut(refused.Message, messageInfix)
+	summary := strings.TrimPrefix(summarize(shown)+"; a rule is broken in a document that you may not read", "; ")
+	return &core.Error{Code: refused.Code, Message: subject + messageInfix + summary, Violations: shown}
 }

@@ -1,7 +1,7 @@
-// Package wake signals a goroutine that has something to look at. Start with [Up].
+// Package wake tells a goroutine that there is work for it. Start with [Up].
 package wake
 
-// Up fills a channel of capacity one without waiting, so signals that pile up become one.
+// Up sends on a channel of capacity one, unless it is full. It never blocks, and signals that pile up become one.
 func Up(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:

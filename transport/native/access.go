@@ -55,9 +55,10 @@ type accessRuleBody struct {
 }
 
 type documentRuleBody struct {
-	Namespace string `json:"namespace"`
-	DataID    string `json:"dataId"`
-	accessRuleBody
+	Namespace string   `json:"namespace"`
+	DataID    string   `json:"dataId"`
+	Public    bool     `json:"public"`
+	Allow     []string `json:"allow"`
 }
 
 type auditEventBody struct {
@@ -89,7 +90,9 @@ func listRules(r *web.Request) error {
 	}
 	bodies := make([]documentRuleBody, len(rules))
 	for i, rule := range rules {
-		bodies[i] = documentRuleBody{rule.Namespace, rule.DataID, accessRuleBody{Public: rule.Public, Allow: rule.Allow}}
+		bodies[i] = documentRuleBody{
+			Namespace: rule.Namespace, DataID: rule.DataID, Public: rule.Public, Allow: rule.Allow,
+		}
 	}
 	return r.ReplyJSON(map[string]any{"rules": bodies})
 }

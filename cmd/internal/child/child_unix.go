@@ -17,7 +17,10 @@ import (
 const shell, shellFlag = "/bin/sh", "-c"
 
 // Forwarded are the signals that a supervisor passes on.
-var Forwarded = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH}
+var Forwarded = []os.Signal{
+	syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGHUP,
+	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH,
+}
 
 // handle is the id of the process, and so of its group.
 type handle = int
@@ -55,8 +58,8 @@ func reapOne() bool {
 	return pid > 0 || errors.Is(err, syscall.EINTR)
 }
 
-// Start starts a command, whose input and outputs must be files or nil. Its own group
-// lets a signal reach its children too, and Ctrl-C reach it only once.
+// Start starts a command, whose input and outputs must be files or nil. The command gets its own process group,
+// so that Signal reaches its children too, and so that it gets Ctrl-C only once, forwarded by this process.
 func Start(command *exec.Cmd) (*Process, error) {
 	Reap()
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -82,7 +85,7 @@ func (p *Process) Signal(signal os.Signal) {
 
 // AwaitGroup lets the command's children finish, and kills them at the deadline.
 func (p *Process) AwaitGroup(deadline time.Time) {
-	// One that nobody reaps never leaves the group, even when killed.
+	// A zombie that nobody reaps stays in the group even when killed, so the wait needs a limit.
 	giveUp := deadline.Add(time.Second)
 	for syscall.Kill(-p.handle, 0) == nil && time.Now().Before(giveUp) {
 		if time.Now().After(deadline) {

@@ -25,7 +25,7 @@ func Start(command *exec.Cmd) (*Process, error) {
 	process := &Process{Ended: make(chan struct{}), handle: command.Process}
 	go func() {
 		defer close(process.Ended)
-		_ = command.Wait() // ProcessState has the verdict
+		_ = command.Wait() // ProcessState has the exit status
 		process.Status = command.ProcessState.Sys().(syscall.WaitStatus)
 	}()
 	return process, nil

@@ -10,10 +10,11 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// restraints are the flags that keep a command from acting. They are no value even to a command that lacks them.
-var restraints = []string{"--dry-run", "--propose"}
+// safetyFlags keep a command from acting. They are never taken as a value, even by a command that lacks them.
+var safetyFlags = []string{"--dry-run", "--propose"}
 
-// flagNamed knows a short flag only by itself, since -march=native is more likely a value than -m with one.
+// flagNamed returns the flag that a word names, or nil. A short flag counts only if
+// it stands alone, since -march=native is more likely a value than -m with a value.
 func flagNamed(flags *pflag.FlagSet, word string) *pflag.Flag {
 	word, _, _ = strings.Cut(word, "=")
 	if name, long := strings.CutPrefix(word, "--"); long {
@@ -33,16 +34,18 @@ func refuseSwallowedFlags(command *cobra.Command) (err error) {
 			values = list.GetSlice()
 		}
 		for _, value := range values {
-			if flagNamed(command.Flags(), value) != nil || slices.Contains(restraints, value) {
-				err = fmt.Errorf("--%s needs a value, but the flag %s follows it, so nothing was done; is a variable empty?", flag.Name, value)
+			if flagNamed(command.Flags(), value) != nil || slices.Contains(safetyFlags, value) {
+				err = fmt.Errorf("--%s needs a value, but the flag %s follows it, so nothing was done; "+
+					"is a variable empty?", flag.Name, value)
 			}
 		}
 	})
 	return err
 }
 
-// ParseWithText is for a command with DisableFlagParsing, whose second to last-th arguments are free text such as -1 or -Xmx2g.
-// It sets the flags, and returns the arguments. A word that names one of the command's flags is that flag, unless it follows --.
+// ParseWithText parses the words of a command that has DisableFlagParsing because it takes free text, such as -1 or
+// -Xmx2g. Arguments 2 to last, counted from 1, may be such text. It sets the flags, and returns the arguments.
+// A word that names one of the command's flags is that flag, unless it follows --.
 func ParseWithText(command *cobra.Command, words []string, last int) (args []string, err error) {
 	var flags []string
 	for i := 0; i < len(words); i++ {
@@ -55,10 +58,11 @@ func ParseWithText(command *cobra.Command, words []string, last int) (args []str
 			flags, i = append(flags, word, words[i+1]), i+1
 		case flag != nil, len(word) > 1 && word[0] == '-' && (len(args) == 0 || len(args) >= last):
 			flags = append(flags, word)
-		case slices.ContainsFunc(restraints, func(restraint string) bool {
-			return levenshtein.ComputeDistance(word, restraint) <= 2 && word[0] == '-'
+		case slices.ContainsFunc(safetyFlags, func(safetyFlag string) bool {
+			return levenshtein.ComputeDistance(word, safetyFlag) <= 2 && word[0] == '-'
 		}):
-			return nil, fmt.Errorf("%s looks like a misspelt flag, so nothing was done; if it is the value, write -- before it", word)
+			return nil, fmt.Errorf("%s looks like a misspelt flag, so nothing was done; "+
+				"if it is the value, write -- before it", word)
 		default:
 			args = append(args, word)
 		}

@@ -1,4 +1,4 @@
-// Package commandline catches slips in what was typed, alike for every command:
+// Package commandline catches typing mistakes in the same way for every command:
 // a mistyped subcommand, and a flag that stands where a value was left out. Start with [Root].
 package commandline
 
@@ -26,7 +26,7 @@ var synonyms = map[string][]string{
 	"start":  {"add", "create"},
 }
 
-// Root prepares the program's command, once it has all the others.
+// Root installs the checks on the program's root command. Call it after adding all the subcommands.
 func Root(root *cobra.Command) {
 	Group(root)
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error { return refuseSwallowedFlags(command) }
@@ -39,7 +39,8 @@ func Root(root *cobra.Command) {
 	})
 }
 
-// CheckHelp refuses a request for help on a command that does not exist, which cobra answers with its group's help and success.
+// CheckHelp refuses a request for help on a command that does not exist.
+// Cobra would print the help of its group, and succeed.
 func CheckHelp(root *cobra.Command, words []string) error {
 	if len(words) > 0 && words[0] == "help" {
 		words = words[1:]
@@ -60,7 +61,9 @@ func CheckHelp(root *cobra.Command, words []string) error {
 		if strings.HasPrefix(word, "-") {
 			break
 		}
-		at := slices.IndexFunc(command.Commands(), func(sub *cobra.Command) bool { return sub.Name() == word || sub.HasAlias(word) })
+		at := slices.IndexFunc(command.Commands(), func(sub *cobra.Command) bool {
+			return sub.Name() == word || sub.HasAlias(word)
+		})
 		if at < 0 {
 			return unknownCommand(command, word)
 		}
@@ -97,7 +100,8 @@ func unknownCommand(group *cobra.Command, word string) error {
 			continue
 		}
 		names = append(names, command.Name())
-		if slices.ContainsFunc(slices.Concat([]string{command.Name()}, command.Aliases, synonyms[command.Name()]), func(name string) bool { return resembles(word, name) }) {
+		spellings := slices.Concat([]string{command.Name()}, command.Aliases, synonyms[command.Name()])
+		if slices.ContainsFunc(spellings, func(name string) bool { return resembles(word, name) }) {
 			meant = append(meant, command.CommandPath())
 		}
 	}
@@ -114,7 +118,7 @@ func unknownCommand(group *cobra.Command, word string) error {
 	return fmt.Errorf("%s\nIts commands are: %s", message, strings.Join(names, ", "))
 }
 
-// resembles allows one slip, or two in a longer name. Letters in the wrong order count as one.
+// resembles allows one typo, or two in a longer name. Letters in the wrong order count as one.
 func resembles(word, name string) bool {
 	word = strings.ToLower(word)
 	shuffled := slices.Equal(slices.Sorted(strings.SplitSeq(word, "")), slices.Sorted(strings.SplitSeq(name, "")))

@@ -31,7 +31,8 @@ func benchCommand(flags *shared) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "bench [NAME...]",
 		Short: "Measure engines against each other",
-		Long: "Runs the same seeded workloads on each engine, directly and through the manager, in temporary folders.\n" +
+		Long: "Runs the same seeded workloads on each engine, directly and through the manager, " +
+			"in temporary folders.\n" +
 			"With no names it takes all that `engine list` shows, but for databases that have no --url-env.\n" +
 			"In the flags, ENGINE covers both forms of an engine, and plugin:ENGINE the plugin alone.",
 		Example: "  keelson engine bench --chart engines.svg\n" +
@@ -43,9 +44,12 @@ func benchCommand(flags *shared) *cobra.Command {
 	set.Uint64Var(&b.bench.Seed, "seed", 1, "seed of the data, and of the order of calls")
 	set.StringVar(&b.bench.Dir, "dir", "", "`folder` on the disk to measure (default: the system's temporary folder)")
 	set.StringVar(&b.chart, "chart", "", "also draw the figures in this SVG `file`")
-	set.StringArrayVarP(&b.options, "option", "o", nil, "an engine's option, as `ENGINE.NAME=VALUE`; may be repeated")
-	set.StringArrayVar(&b.urls, "url-env", nil, "the variable that holds the URL of an empty database, as `ENGINE=VARIABLE`; may be repeated")
-	set.DurationVar(&b.bench.Plugins.Timeout, "timeout", plugins.DefaultTimeout, "how long a plugin may take over one call")
+	set.StringArrayVarP(&b.options, "option", "o", nil,
+		"an engine's option, as `ENGINE.NAME=VALUE`; may be repeated")
+	set.StringArrayVar(&b.urls, "url-env", nil,
+		"the variable that holds the URL of an empty database, as `ENGINE=VARIABLE`; may be repeated")
+	set.DurationVar(&b.bench.Plugins.Timeout, "timeout", plugins.DefaultTimeout,
+		"how long a plugin may take over one call")
 	set.StringSliceVar(&b.plaintext, "plaintext", nil, "talk to these `plugins` without mutual TLS")
 	return command
 }
@@ -56,14 +60,19 @@ func benchWorkerCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return enginebench.Work(command.Context(), command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr())
+			return enginebench.Work(command.Context(),
+				command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
 }
 
 func (b *bencher) run(command *cobra.Command, names []string) (err error) {
-	b.bench.Plugins.Dir, b.bench.Plugins.TimeoutSetting, b.bench.Progress = b.pluginDir, "--timeout", command.ErrOrStderr()
-	for _, step := range []func() error{func() error { return b.chooseEngines(names) }, b.setOptions, b.setURLs, b.setPlaintext, b.checkFolders} {
+	b.bench.Plugins.Dir, b.bench.Plugins.TimeoutSetting = b.pluginDir, "--timeout"
+	b.bench.Progress = command.ErrOrStderr()
+	if err := b.chooseEngines(names); err != nil {
+		return err
+	}
+	for _, step := range []func() error{b.setOptions, b.setURLs, b.setPlaintext, b.checkFolders} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -71,7 +80,7 @@ func (b *bencher) run(command *cobra.Command, names []string) (err error) {
 	if len(names) == 0 {
 		b.leaveOutDatabases(command)
 	}
-	if b.bench.Worker, err = sibling(command, workerName); err != nil {
+	if b.bench.Worker, err = selfCommandLine(command, workerName); err != nil {
 		return err
 	}
 	report, err := b.bench.Run(command.Context())
@@ -124,7 +133,7 @@ func (b *bencher) leaveOutDatabases(command *cobra.Command) {
 	})
 }
 
-// configure changes each engine that a flag's name covers.
+// configure calls change for each engine that name selects. ENGINE selects both forms, and plugin:ENGINE only one.
 func (b *bencher) configure(flag, name string, change func(*enginebench.Engine)) error {
 	var others []string
 	for i := range b.bench.Engines {
@@ -148,20 +157,22 @@ func (b *bencher) setOptions() error {
 		if !hasValue || !hasKey {
 			return errors.New("--option takes ENGINE.NAME=VALUE, such as leveldb.block-cache=8MiB")
 		}
-		if err := b.configure("--option", name, func(engine *enginebench.Engine) { engine.Options[key] = value }); err != nil {
+		err := b.configure("--option", name, func(engine *enginebench.Engine) { engine.Options[key] = value })
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// setURLs never takes KEELSON_DB_URL unasked: it may be a node's database.
+// setURLs reads only the variables that --url-env names. KEELSON_DB_URL may point at a live node's database.
 func (b *bencher) setURLs() error {
 	for _, pair := range b.urls {
 		name, variable, _ := strings.Cut(pair, "=")
 		url := os.Getenv(variable)
 		if url == "" {
-			return errors.New("--url-env takes ENGINE=VARIABLE, where the environment variable is set and holds the URL")
+			return errors.New("--url-env takes ENGINE=VARIABLE, " +
+				"where the environment variable is set and holds the URL")
 		}
 		if err := b.configure("--url-env", name, func(engine *enginebench.Engine) { engine.URL = url }); err != nil {
 			return err

@@ -11,6 +11,9 @@ import (
 )
 
 func TestBenchTakesEveryEngineAndOutlivesAFaultyOne(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	dir := t.TempDir()
 	// The race detector would hold each of the many processes for a second at its exit.
 	t.Setenv("GORACE", "atexit_sleep_ms=0")

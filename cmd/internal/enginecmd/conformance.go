@@ -50,10 +50,12 @@ func testCommand(flags *shared) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(command *cobra.Command, arguments []string) error { return t.run(command, arguments[0]) },
 	}
-	command.Flags().StringToStringVarP(&t.target.Options, "option", "o", nil, "an engine option, as NAME=VALUE; may be repeated")
+	command.Flags().StringToStringVarP(&t.target.Options, "option", "o", nil,
+		"an engine option, as NAME=VALUE; may be repeated")
 	command.Flags().StringSliceVar(&t.only, "only", nil, "run only these checks")
 	command.Flags().Uint64Var(&t.target.Seed, "seed", 0, "repeat the random choices of a failure")
-	command.Flags().DurationVar(&t.target.CallTimeout, "timeout", plugins.DefaultTimeout, "how long the engine may take over one call")
+	command.Flags().DurationVar(&t.target.CallTimeout, "timeout", plugins.DefaultTimeout,
+		"how long the engine may take over one call")
 	command.Flags().BoolVar(&t.program.Plaintext, "plaintext", false, "talk to the plugin without mutual TLS")
 	return command
 }
@@ -78,7 +80,8 @@ func (t *tester) run(command *cobra.Command, name string) (err error) {
 		return err
 	}
 	t.target.URL = os.Getenv("KEELSON_DB_URL")
-	t.target.Logger = slog.New(slog.NewTextHandler(unfolding{command.ErrOrStderr()}, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	logOutput := stackUnescaper{command.ErrOrStderr()}
+	t.target.Logger = slog.New(slog.NewTextHandler(logOutput, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	if err := t.target.TryOpening(ctx); err != nil {
 		return fmt.Errorf("no check was run, because engine %s does not open: %w", name, err)
 	}
@@ -99,7 +102,10 @@ func (t *tester) run(command *cobra.Command, name string) (err error) {
 	return t.conclude(command, outcome)
 }
 
-func (t *tester) runCheck(ctx context.Context, command *cobra.Command, host *plugins.Host, check enginetest.Check) error {
+// runCheck runs one check. If the check needs a process to kill, a linked engine is served as a plugin for it.
+func (t *tester) runCheck(
+	ctx context.Context, command *cobra.Command, host *plugins.Host, check enginetest.Check,
+) error {
 	err := check.Run(ctx, t.target)
 	if !errors.Is(err, enginetest.ErrNotApplicable) {
 		return err
@@ -132,7 +138,8 @@ func (r result) print(out io.Writer) {
 		fmt.Fprintf(out, "ok    %-17s %6.2fs\n", r.Name, r.Seconds)
 		return
 	}
-	fmt.Fprintf(out, "FAIL  %-17s %6.2fs\n      %s\n", r.Name, r.Seconds, strings.ReplaceAll(r.Failure.Error(), "\n", "\n      "))
+	fmt.Fprintf(out, "FAIL  %-17s %6.2fs\n      %s\n", r.Name, r.Seconds,
+		strings.ReplaceAll(r.Failure.Error(), "\n", "\n      "))
 }
 
 func selectChecks(only []string) ([]enginetest.Check, error) {
@@ -152,12 +159,12 @@ func selectChecks(only []string) ([]enginetest.Check, error) {
 	return selected, nil
 }
 
-// unfolding gives a log's stack traces their lines back.
-type unfolding struct{ io.Writer }
+// stackUnescaper turns the \n and \t that slog writes back into lines and tabs, so that stack traces are readable.
+type stackUnescaper struct{ io.Writer }
 
-var unfold = strings.NewReplacer(`\\`, `\\`, ` stack="`, " stack=\"\n      ", `\n`, "\n      ", `\t`, "\t")
+var stackEscapes = strings.NewReplacer(`\\`, `\\`, ` stack="`, " stack=\"\n      ", `\n`, "\n      ", `\t`, "\t")
 
-func (u unfolding) Write(record []byte) (int, error) {
-	_, err := io.WriteString(u.Writer, unfold.Replace(string(record)))
+func (u stackUnescaper) Write(record []byte) (int, error) {
+	_, err := io.WriteString(u.Writer, stackEscapes.Replace(string(record)))
 	return len(record), err
 }

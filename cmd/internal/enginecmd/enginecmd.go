@@ -27,7 +27,9 @@ func New() *cobra.Command {
 	command.PersistentFlags().StringVar(&flags.pluginDir, "plugin-dir", os.Getenv("KEELSON_PLUGIN_DIR"),
 		"folder of the keelson-engine-* programs (default: KEELSON_PLUGIN_DIR, else this binary's folder)")
 	command.PersistentFlags().BoolVar(&flags.json, "json", false, "print JSON")
-	return commandline.Group(command, listCommand(&flags), newCommand(&flags), testCommand(&flags), benchCommand(&flags), serveCommand(), benchWorkerCommand())
+	return commandline.Group(command,
+		listCommand(&flags), newCommand(&flags), testCommand(&flags), benchCommand(&flags),
+		serveCommand(), benchWorkerCommand())
 }
 
 func printJSON(command *cobra.Command, value any) error {

@@ -129,12 +129,17 @@ func TestList(t *testing.T) {
 }
 
 func TestLinkedEnginePasses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
 	stdout, stderr := succeed(t, "test", "leveldb", "--only", "order,crash", "-o", "write-buffer=64KiB")
 	expectMentions(t, stdout, "ok    order", "ok    crash")
 	expectMentions(t, stderr, "passed 2 of 2")
 }
 
 func TestFailuresAreExplained(t *testing.T) {
+	t.Parallel()
 	stdout, _, err := engine(t, "test", "unflushed", "--only", "empty,crash", "--seed", "7")
 	if err == nil {
 		t.Fatal("it passed")
@@ -171,6 +176,7 @@ func TestPluginsPanicIsShownAsAStack(t *testing.T) {
 }
 
 func TestMistakesNameTheirCure(t *testing.T) {
+	t.Parallel()
 	empty := t.TempDir()
 	for cure, arguments := range map[string][]string{
 		"available engines: leveldb": {"test", "levledb"},
@@ -200,6 +206,10 @@ func TestNewOutsideACheckoutAsksForOne(t *testing.T) {
 }
 
 func TestNewEngineBuildsAndPasses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "a new folder")
 	if stdout, _ := succeed(t, "new", "mine", "--dir", dir); stdout != dir+"\n" {
 		t.Errorf("printed %q", stdout)

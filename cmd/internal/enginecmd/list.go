@@ -15,7 +15,7 @@ import (
 )
 
 type listing struct {
-	// Name is the value of config.raft.db.type that selects this very form.
+	// Name is the value of config.raft.db.type that selects the engine in this form, linked or plugin.
 	Name    string `json:"name"`
 	Form    string `json:"form"`
 	Program string `json:"program,omitempty"`

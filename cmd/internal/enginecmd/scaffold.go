@@ -45,13 +45,16 @@ func newCommand(flags *shared) *cobra.Command {
 				return printJSON(command, module)
 			}
 			fmt.Fprintln(command.OutOrStdout(), module.Dir)
-			command.PrintErrf("The replace line in its go.mod points at Keelson's source in %s; change it if that moves.\n"+
-				"Next, in the new folder:\n  go build\n  keelson engine test plugin:%s --plugin-dir .\n", module.Keelson, module.Name)
+			command.PrintErrf("The replace line in its go.mod points at Keelson's source in %s; "+
+				"change it if that moves.\n"+
+				"Next, in the new folder:\n  go build\n  keelson engine test plugin:%s --plugin-dir .\n",
+				module.Keelson, module.Name)
 			return nil
 		},
 	}
 	command.Flags().StringVar(&module.Dir, "dir", "", "folder to create (default: ./keelson-engine-NAME)")
-	command.Flags().StringVar(&module.Keelson, "keelson", "", "a checkout of Keelson (default: the one around this folder or this binary)")
+	command.Flags().StringVar(&module.Keelson, "keelson", "",
+		"a checkout of Keelson (default: the one around this folder or this binary)")
 	return command
 }
 
@@ -73,7 +76,8 @@ func (s *scaffold) create(command *cobra.Command) (err error) {
 	tidy := exec.CommandContext(command.Context(), "go", "mod", "tidy")
 	tidy.Dir, tidy.Stderr = s.Dir, command.ErrOrStderr()
 	if err := tidy.Run(); err != nil {
-		return fmt.Errorf("the files are in %s, but `go mod tidy` failed: %w; with Go installed, run it there yourself", s.Dir, err)
+		return fmt.Errorf("the files are in %s, but `go mod tidy` failed: %w; with Go installed, run it there yourself",
+			s.Dir, err)
 	}
 	return nil
 }
@@ -87,7 +91,8 @@ func (s *scaffold) writeFiles() error {
 		if err := file.Execute(&text, s); err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(s.Dir, strings.TrimSuffix(file.Name(), ".tmpl")), text.Bytes(), 0o644); err != nil {
+		path := filepath.Join(s.Dir, strings.TrimSuffix(file.Name(), ".tmpl"))
+		if err := os.WriteFile(path, text.Bytes(), 0o644); err != nil {
 			return err
 		}
 	}
@@ -106,7 +111,8 @@ func findCheckout(given string) (string, error) {
 		if dir, found := checkoutAround(given); found {
 			return dir, nil
 		}
-		return "", fmt.Errorf("%s is not a checkout of Keelson: --keelson takes the folder that holds Keelson's go.mod", given)
+		return "", fmt.Errorf("%s is not a checkout of Keelson: --keelson takes the folder that holds Keelson's go.mod",
+			given)
 	}
 	binary, _ := os.Executable() // Without it there is only one place to look.
 	for _, start := range []string{".", binary} {

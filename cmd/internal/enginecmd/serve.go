@@ -30,12 +30,12 @@ func serveCommand() *cobra.Command {
 
 // servedBySelf returns a provider that runs this binary's serveCommand.
 func servedBySelf(command *cobra.Command, host *plugins.Host, name string) (core.Provider, error) {
-	line, err := sibling(command, serveName, name)
+	line, err := selfCommandLine(command, serveName, name)
 	return host.Command(name, line[0], line[1:]...), err
 }
 
-// sibling returns the command line that runs another subcommand of command's parent, in this binary.
-func sibling(command *cobra.Command, arguments ...string) ([]string, error) {
+// selfCommandLine returns the command line that runs another subcommand of command's parent in this binary.
+func selfCommandLine(command *cobra.Command, arguments ...string) ([]string, error) {
 	line := strings.Fields(command.Parent().CommandPath())
 	self, err := os.Executable()
 	line[0] = self

@@ -8,7 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// File is a document's file, not yet decoded: that takes the format, which a stored document keeps.
+// File is a document's file, not yet decoded. Decoding needs the format, which may have to come from the server.
 type File struct {
 	ID   core.DocID
 	path string
@@ -17,7 +17,8 @@ type File struct {
 	listed format.Format
 }
 
-// Document decodes the file. Its format is the manifest's, or else the stored one if there is one, or else that of its name.
+// Document decodes the file. It takes the format from the manifest, or else
+// from the stored document if there is one, or else from the file's name.
 func (f File) Document(stored format.Format, charset string) (doc Document, err error) {
 	doc = Document{ID: f.ID, Format: cmp.Or(f.listed, stored, format.ForName(f.ID.DataID))}
 	if doc.Text, err = doc.Format.Read(f.raw, charset); err != nil {
@@ -33,7 +34,8 @@ func (f File) Check(doc Document) (*format.Document, error) {
 	}
 	parsed, err := format.Parse(doc.Format, doc.Text)
 	if err != nil {
-		return nil, fmt.Errorf(`%s: %w (it was read as %s; to store it as it is, put {"formats": {%q: "text"}} in %s, or publish it once with keelson put --format text)`,
+		return nil, fmt.Errorf(`%s: %w (it was read as %s; to store it as it is, `+
+			`put {"formats": {%q: "text"}} in %s, or publish it once with keelson put --format text)`,
 			f.path, err, doc.Format.Title(), f.ID, manifestFile)
 	}
 	if refusals := parsed.Refusals(f.ID.DataID); len(refusals) > 0 {

@@ -15,10 +15,10 @@ import (
 
 const manifestFile = ".keelson.json"
 
-// MaxFileSize is that of the largest document that any node takes, in UTF-16.
+// MaxFileSize is the size of the largest document that any node accepts, if its file is in UTF-16.
 const MaxFileSize = 2*core.MaxDocumentSize + 2
 
-// Document is one file's worth. The Text of a binary one is base64.
+// Document is the content of one file. The Text of a binary one is base64.
 type Document struct {
 	ID     core.DocID
 	Text   string
@@ -28,7 +28,7 @@ type Document struct {
 type manifest struct {
 	// Formats has the documents whose format is not the one that their name suggests.
 	Formats map[string]format.Format `json:"formats,omitempty"`
-	// Names has the real names of files and folders whose own had to be cut.
+	// Names has the real names of files and folders whose names on disk had to be shortened.
 	Names map[string]string `json:"names,omitempty"`
 }
 

@@ -22,7 +22,7 @@ var device = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 var backup = regexp.MustCompile(`~$|^#.*#$|\.(orig|rej)$`)
 
 // escape writes as %XX the runes that are picked, and those that some file system cannot hold.
-// No name has a % of its own, so this can be undone.
+// No namespace or dataId contains a %, so this can be undone.
 func escape(name string, picked func(rune) bool) string {
 	var escaped strings.Builder
 	reserved := device.MatchString(name)
@@ -38,7 +38,7 @@ func escape(name string, picked func(rune) bool) string {
 	return escaped.String()
 }
 
-// fileNames gives the names of one folder file names that differ even where case does not count.
+// fileNames maps the names in one folder to file names that differ even on a case-insensitive file system.
 // A name that escaping makes too long is cut, and recorded in long.
 func fileNames(names []string, long map[string]string) map[string]string {
 	fold := cases.Fold()
@@ -62,7 +62,7 @@ func fileNames(names []string, long map[string]string) map[string]string {
 	return files
 }
 
-// nameOf undoes fileNames, and the decomposing of letters that some file systems do.
+// nameOf undoes fileNames, and the Unicode decomposition that some file systems apply.
 func nameOf(file string, long map[string]string) (string, error) {
 	file = norm.NFC.String(file)
 	if name, cut := long[file]; cut {

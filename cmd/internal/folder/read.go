@@ -20,13 +20,13 @@ type Contents struct {
 	Files      []File
 	// Skipped are the files that stand beside the namespaces' folders, such as a README.
 	Skipped []string
-	// Backups are the files that editors and merges leave. Write gives no document such a file.
+	// Backups are the files that editors and merges leave. Write never gives a document such a file name.
 	Backups []string
 	// Hidden are .env files. Like all hidden files they are left out, but a user may expect otherwise.
 	Hidden []string
 }
 
-// Read loads every file, and reports the faults of all. It skips dot-files.
+// Read loads every file, and returns the errors of all of them together. It skips dot-files.
 func Read(dir string) (Contents, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -38,7 +38,7 @@ func Read(dir string) (Contents, error) {
 		return Contents{}, err
 	}
 	r.each(".", r.readNamespace)
-	return r.Contents, errors.Join(r.faults...)
+	return r.Contents, errors.Join(r.errs...)
 }
 
 type reader struct {
@@ -46,16 +46,16 @@ type reader struct {
 	root     *os.Root
 	manifest manifest
 	paths    map[core.DocID]string
-	faults   []error
+	errs     []error
 }
 
 func (r *reader) each(dir string, visit func(file, name string, info fs.FileInfo) error) {
-	fault := func(file string, err error) {
-		r.faults = append(r.faults, fmt.Errorf("%s: %w", filepath.Join(r.root.Name(), file), err))
+	report := func(file string, err error) {
+		r.errs = append(r.errs, fmt.Errorf("%s: %w", filepath.Join(r.root.Name(), file), err))
 	}
 	entries, err := fs.ReadDir(r.root.FS(), dir)
 	if err != nil {
-		fault(dir, err)
+		report(dir, err)
 	}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), ".") {
@@ -74,7 +74,7 @@ func (r *reader) each(dir string, visit func(file, name string, info fs.FileInfo
 			err = visit(file, name, info)
 		}
 		if err != nil {
-			fault(file, err)
+			report(file, err)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
-// Write saves documents, for the owner's eyes only. Unless overwrite is set, it writes
+// Write saves documents, in files that only their owner can read. Unless overwrite is set, it writes
 // nothing if a file is already there with other content.
 func Write(dir string, docs []Document, overwrite bool) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -42,7 +42,8 @@ func Write(dir string, docs []Document, overwrite bool) error {
 		case err == nil && sameText(existing, files[file]):
 			delete(files, file)
 		case err == nil && !overwrite:
-			collisions = append(collisions, fmt.Errorf("%s has other content; --force overwrites it", filepath.Join(dir, file)))
+			collisions = append(collisions,
+				fmt.Errorf("%s has other content; --force overwrites it", filepath.Join(dir, file)))
 		}
 	}
 	if len(collisions) > 0 {
@@ -73,7 +74,7 @@ func sameText(existing []byte, wanted Document) bool {
 	return err == nil && present == wanted.Text
 }
 
-// content is the file that Read takes for the document.
+// content returns the bytes of a file that Read would turn back into this document.
 func (d Document) content() (string, error) {
 	if strings.HasPrefix(d.Text, byteOrderMark) {
 		return byteOrderMark + d.Text, nil // reading takes one off
@@ -81,7 +82,8 @@ func (d Document) content() (string, error) {
 	return d.Format.Content(d.Text)
 }
 
-// layOut returns each document by its file's path, and records what the paths cannot say.
+// layOut returns each document by its file's path, and records in the manifest
+// the formats and names that cannot be told from the paths.
 func (m *manifest) layOut(docs []Document) map[string]Document {
 	dataIDs := map[string][]string{}
 	for _, doc := range docs {

@@ -7,9 +7,9 @@ import (
 	"syscall"
 )
 
-// Catch calls heard for each SIGHUP, on a goroutine of its own, until stop is called.
-func Catch(heard func()) (stop func()) {
-	// Under nohup it stays ignored, also for the commands that this process starts.
+// Catch calls handle for each SIGHUP, on a goroutine of its own, until stop is called.
+func Catch(handle func()) (stop func()) {
+	// Under nohup the signal is ignored already. Catching it would stop child processes from inheriting that.
 	if signal.Ignored(syscall.SIGHUP) {
 		return func() {}
 	}
@@ -17,7 +17,7 @@ func Catch(heard func()) (stop func()) {
 	signal.Notify(signals, syscall.SIGHUP)
 	go func() {
 		for range signals {
-			heard()
+			handle()
 		}
 	}()
 	return func() {

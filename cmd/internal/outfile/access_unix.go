@@ -16,13 +16,15 @@ func ownerOf(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid
 
 func linkCount(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Nlink) }
 
+// mayFollow trusts a link that belongs to root, to this user, or to the owner of the file that it leads to.
 func mayFollow(link, end fs.FileInfo) bool {
 	owner := ownerOf(link)
 	return owner == 0 || owner == os.Geteuid() || end != nil && owner == ownerOf(end)
 }
 
-// obstacleOf words a failure to replace a file that writing in place gets round.
-func obstacleOf(err error) string {
+// whyNotReplaceable explains a failure to replace a file, if writing in place may still work.
+// For any other error it returns "".
+func whyNotReplaceable(err error) string {
 	switch {
 	case errors.Is(err, syscall.EBUSY), errors.Is(err, syscall.EXDEV), errors.Is(err, syscall.EROFS):
 		return "it is a mount point; mount its folder instead"
@@ -32,8 +34,9 @@ func obstacleOf(err error) string {
 	return ""
 }
 
-// copyAccess gives next the owner, group, mode and extended attributes of the file at path. Those hold its ACL and its SELinux label.
-func copyAccess(next *os.File, path string, old fs.FileInfo) error {
+// copyPermissions gives next the owner, group, mode and extended attributes of the file at path.
+// The attributes hold its ACL and its SELinux label.
+func copyPermissions(next *os.File, path string, old fs.FileInfo) error {
 	if err := next.Chown(ownerOf(old), int(old.Sys().(*syscall.Stat_t).Gid)); err != nil {
 		return err
 	}
@@ -48,7 +51,7 @@ func copyAccess(next *os.File, path string, old fs.FileInfo) error {
 			if err == nil {
 				err = unix.Fsetxattr(int(next.Fd()), name, value[:size], 0)
 			}
-			// A mount with one label for all its files takes no other.
+			// A mount that has one SELinux label for all its files refuses to set another, which does no harm.
 			if err != nil && !errors.Is(err, syscall.ENOTSUP) {
 				return err
 			}

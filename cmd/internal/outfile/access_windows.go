@@ -12,16 +12,17 @@ func linkCount(fs.FileInfo) int { return 1 }
 
 func mayFollow(_, _ fs.FileInfo) bool { return true }
 
-// obstacleOf words a failure to replace a file that writing in place gets round.
-func obstacleOf(err error) string {
+// whyNotReplaceable explains a failure to replace a file, if writing in place may still work.
+// For any other error it returns "".
+func whyNotReplaceable(err error) string {
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
 		return "this user cannot write its folder, or a program holds it open"
 	}
 	return ""
 }
 
-// copyAccess gives next the access control list of the file at path.
-func copyAccess(next *os.File, path string, _ fs.FileInfo) error {
+// copyPermissions gives next the access control list of the file at path.
+func copyPermissions(next *os.File, path string, _ fs.FileInfo) error {
 	descriptor, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
 	if err != nil || descriptor == nil {
 		return nil // this file system has no such lists

@@ -1,5 +1,5 @@
-// Package outfile writes the files that programs read their settings from. The output stays
-// the kind of thing that it was, and whoever could read it still can. Start with [Write].
+// Package outfile writes the files that programs read their settings from. A link, pipe, device
+// or mount point stays what it was, and whoever could read the file still can. Start with [Write].
 package outfile
 
 import (
@@ -22,8 +22,9 @@ func Holds(path, content string) bool {
 	return err == nil && string(present) == content
 }
 
-// Write replaces a file atomically, or the file that a link leads to. A new one is for its owner alone.
-// Where a replacement would not be the same file to its readers, it is rewritten in place, and why is returned.
+// Write replaces a file atomically, following symbolic links. A new file is readable only by its owner.
+// If replacing it is impossible or would cut off its readers, as with a hard link or a mount point, Write
+// overwrites it in place and returns the reason.
 func Write(path, content string) (notAtomic string, err error) {
 	if err := checkLinks(path); err != nil {
 		return "", err
@@ -37,7 +38,7 @@ func Write(path, content string) (notAtomic string, err error) {
 	case old.IsDir():
 		return "", fmt.Errorf("%s is a folder; name a file in it", path)
 	case !old.Mode().IsRegular() || isOpenOutput(old):
-		return "", writeThrough(path, content)
+		return "", writeToStream(path, content)
 	case linkCount(old) > 1:
 		return "it has other hard links", writeInPlace(path, content, old.Size())
 	}
@@ -46,7 +47,7 @@ func Write(path, content string) (notAtomic string, err error) {
 		return "", fmt.Errorf("the folder %s does not exist; create it first", filepath.Dir(target))
 	}
 	err = replace(target, content, old)
-	if obstacle := obstacleOf(err); old != nil && obstacle != "" {
+	if obstacle := whyNotReplaceable(err); old != nil && obstacle != "" {
 		return obstacle, writeInPlace(path, content, old.Size())
 	}
 	return "", err
@@ -71,7 +72,7 @@ func linkTarget(path string) (target string, isLink bool) {
 	if err != nil || filepath.IsAbs(target) {
 		return target, err == nil
 	}
-	// The .. of a target counts from the link's real folder.
+	// A relative target, which may start with .., is relative to the folder that the link is really in.
 	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
 	return filepath.Join(dir, target), err == nil
 }
@@ -87,7 +88,8 @@ func followLinks(path string) string {
 	return path
 }
 
-// checkLinks keeps root from being led, by a link that an application planted, to a file that the application could not write.
+// checkLinks prevents a symlink attack, in which an application plants a
+// link so that root overwrites a file that the application itself could not write.
 func checkLinks(path string) error {
 	end, _ := os.Stat(path) // nil if there is no such file yet
 	for range maxLinks {
@@ -112,7 +114,7 @@ func replace(path, content string, old fs.FileInfo) error {
 	defer os.Remove(next.Name())
 	_, err = next.WriteString(content)
 	if err == nil && old != nil {
-		err = copyAccess(next, path, old)
+		err = copyPermissions(next, path, old)
 	}
 	if err = errors.Join(err, next.Sync(), next.Close()); err != nil {
 		return err
@@ -120,11 +122,13 @@ func replace(path, content string, old fs.FileInfo) error {
 	return atomic.ReplaceFile(next.Name(), path)
 }
 
-// writeInPlace claims the room for a longer text first, so that a full disk leaves the old one whole.
+// writeInPlace overwrites a file. If the new text is longer, it writes
+// the extra bytes first, so that a full disk leaves the old text intact.
 func writeInPlace(path, content string, oldSize int64) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
-		return fmt.Errorf("%w; make the file or its folder writable, and in a container mount the folder, not the file alone", err)
+		return fmt.Errorf("%w; make the file or its folder writable, "+
+			"and in a container mount the folder, not the file alone", err)
 	}
 	if int64(len(content)) > oldSize {
 		if _, err := file.WriteAt([]byte(content[oldSize:]), oldSize); err != nil {
@@ -135,8 +139,8 @@ func writeInPlace(path, content string, oldSize int64) error {
 	return errors.Join(err, file.Truncate(int64(len(content))), file.Sync(), file.Close())
 }
 
-// writeThrough is for a pipe or a device.
-func writeThrough(path, content string) error {
+// writeToStream is for a pipe or a device.
+func writeToStream(path, content string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err

@@ -20,13 +20,14 @@ type Release struct {
 	Program string `json:"program,omitempty"`
 }
 
-// Current is the running program's.
+// Current returns the release of the running program.
 func Current() Release {
 	info, _ := debug.ReadBuildInfo()
 	return Of(cmp.Or(info, &debug.BuildInfo{}))
 }
 
-// Of takes care not to give another program's commit as Keelson's.
+// Of finds Keelson's release in a program's build information. If Keelson is only
+// a dependency, the recorded VCS revision belongs to the other program, and is not used.
 func Of(info *debug.BuildInfo) Release {
 	var version, commit string
 	for _, linked := range append([]*debug.Module{&info.Main}, info.Deps...) {

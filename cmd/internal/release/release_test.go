@@ -8,6 +8,7 @@ import (
 )
 
 func TestEachWayOfBuilding(t *testing.T) {
+	t.Parallel()
 	const path, pseudo, commit = "github.com/keelson-config/keelson", "v0.0.0-20270102030405-0123456789ab", "0123456789abcdef0123456789abcdef01234567"
 	stamped := []debug.BuildSetting{{Key: "vcs.revision", Value: commit}}
 	outsider := debug.Module{Path: "example.com/mine", Version: "v9.0.0"}

@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	// The headroom is the garbage that a collection is worth running for. It doubles while
-	// collecting takes over busyShare of a core, and halves when it takes far less.
-	leastHeadroom = 32 << 20
-	mostHeadroom  = 128 << 20
-	busyShare     = 0.02
-	// leastPercent is for a large heap. That is mostly text, which is cheap to mark.
-	leastPercent = 50
+	// The headroom is how many bytes the heap may grow by between collections. It doubles while
+	// the collector uses more than busyShare of a core, and halves when it uses under a quarter of that.
+	minHeadroom = 32 << 20
+	maxHeadroom = 128 << 20
+	busyShare   = 0.02
+	// minPercent is the lowest GOGC, which a large heap gets. Such a heap is mostly text, which is cheap to mark.
+	minPercent = 50
 
 	// A node that allocates less than quietBytes in quietTime gives back the memory that it no longer needs.
 	quietTime  = 750 * time.Millisecond
@@ -29,19 +29,21 @@ func paceCollector() {
 	}
 	go releaseWhenQuiet()
 	go func() {
-		headroom := float64(leastHeadroom)
+		headroom := float64(minHeadroom)
 		for before := readHeap(); ; {
 			// The runtime counts a heap as 4 MiB at least.
-			debug.SetGCPercent(int(max(leastPercent, 100*headroom/max(before.live+before.stacks, 4<<20))))
+			debug.SetGCPercent(int(max(minPercent, 100*headroom/max(before.live+before.stacks, 4<<20))))
+			// The cleanup of an unreachable object runs after the next collection.
 			collected := make(chan struct{})
 			runtime.AddCleanup(new([32]byte), func(c chan struct{}) { close(c) }, collected)
 			<-collected
 			now := readHeap()
-			switch share := (now.collecting - before.collecting) / now.time.Sub(before.time).Seconds(); {
+			share := (now.collecting - before.collecting) / now.time.Sub(before.time).Seconds()
+			switch {
 			case share > busyShare:
-				headroom = min(2*headroom, mostHeadroom)
+				headroom = min(2*headroom, maxHeadroom)
 			case share < busyShare/4:
-				headroom = max(headroom/2, leastHeadroom)
+				headroom = max(headroom/2, minHeadroom)
 			}
 			before = now
 		}
@@ -49,7 +51,7 @@ func paceCollector() {
 }
 
 func releaseWhenQuiet() {
-	var before, released heap
+	var before, released heapStats
 	for range time.Tick(quietTime) {
 		now := readHeap()
 		// Some of what a heap holds can never be given back, so only growth since the last time counts.
@@ -62,18 +64,20 @@ func releaseWhenQuiet() {
 	}
 }
 
-// heap has sizes in bytes. collecting is the processor time that all collections have taken, in seconds.
-type heap struct {
+// heapStats has sizes in bytes. held is what objects and free spans take from the system.
+// collecting is the processor time that all collections have taken, in seconds.
+type heapStats struct {
 	time                                      time.Time
 	live, stacks, held, allocated, collecting float64
 }
 
-func readHeap() heap {
+func readHeap() heapStats {
 	samples := []metrics.Sample{
-		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"},
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"},
 		{Name: "/gc/heap/allocs:bytes"}, {Name: "/cpu/classes/gc/total:cpu-seconds"},
 	}
 	metrics.Read(samples)
 	size := func(i int) float64 { return float64(samples[i].Value.Uint64()) }
-	return heap{time.Now(), size(0), size(1), size(2) + size(3), size(4), samples[5].Value.Float64()}
+	return heapStats{time.Now(), size(0), size(1), size(2) + size(3), size(4), samples[5].Value.Float64()}
 }

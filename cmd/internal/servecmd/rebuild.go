@@ -34,7 +34,8 @@ A member of a cluster that still works needs none of this: move its data folder 
 			command.PrintErrf("Rebuilt from revision %d. Documents: %d. Later log entries kept: %d.\n",
 				rebuilt.Base.Revision, rebuilt.Base.Documents, rebuilt.Kept)
 			if rebuilt.LogUnreadable {
-				command.PrintErrln("No log could be read. If the node had crashed, its last writes may not have reached the engine.")
+				command.PrintErrln("No log could be read. " +
+					"If the node had crashed, its last writes may not have reached the engine.")
 			}
 			if rebuilt.Lost > 0 {
 				command.PrintErrf("Log entries lost to damage, with any writes that they held: %d.\n", rebuilt.Lost)
@@ -46,6 +47,8 @@ A member of a cluster that still works needs none of this: move its data folder 
 			return nil
 		},
 	}
-	addSettingsFlags(command, func(flag string) bool { return slices.Contains([]string{"data-dir", "engine", "plugin-dir"}, flag) })
+	addSettingsFlags(command, func(flag string) bool {
+		return slices.Contains([]string{"data-dir", "engine", "plugin-dir"}, flag)
+	})
 	return command
 }

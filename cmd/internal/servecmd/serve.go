@@ -33,19 +33,25 @@ needs KEELSON_CLUSTER_SECRET and, at its first start, KEELSON_ADMIN_PASSWORD.`,
 			loaded.ResetAdmin, loaded.Unfence = resetAdmin, unfence
 			paceCollector()
 			logger := newLogger(loaded)
-			defer hangup.Catch(func() { logger.Warn("ignoring SIGHUP; settings are read at the start, and SIGTERM stops the node") })()
+			stopCatching := hangup.Catch(func() {
+				logger.Warn("ignoring SIGHUP; settings are read at the start, and SIGTERM stops the node")
+			})
+			defer stopCatching()
 			if len(loaded.IgnoredVariables) > 0 {
 				logger.Warn("these variables are not settings, and have no effect", "names", loaded.IgnoredVariables)
 			}
-			if err := node.Run(command.Context(), loaded, logger, func(ready node.Ready) { welcome(loaded, ready) }); err != nil {
+			onReady := func(ready node.Ready) { welcome(loaded, ready) }
+			if err := node.Run(command.Context(), loaded, logger, onReady); err != nil {
 				return err
 			}
 			logger.Info("stopped")
 			return nil
 		},
 	}
-	command.Flags().BoolVar(&resetAdmin, "reset-admin-password", false, "give the first administrator every right again, with KEELSON_ADMIN_PASSWORD or a new password")
-	command.Flags().BoolVar(&unfence, "unfence", false, "start a node that has stopped for another cluster's sake, and ignore that cluster from now on")
+	command.Flags().BoolVar(&resetAdmin, "reset-admin-password", false,
+		"give the first administrator every right again, with KEELSON_ADMIN_PASSWORD or a new password")
+	command.Flags().BoolVar(&unfence, "unfence", false,
+		"start a node that has stopped for another cluster's sake, and ignore that cluster from now on")
 	addSettingsFlags(command, func(string) bool { return true })
 	return command
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/keelson-config/keelson/sdk"
 )
 
-// commandLine writes paths with slashes, which Windows takes too, and which need no escaping.
+// commandLine quotes words for a shell. It writes paths with forward
+// slashes, which Windows accepts too and which need no escaping.
 func commandLine(words ...string) string {
 	for i, word := range words {
 		words[i] = filepath.ToSlash(word)
@@ -22,7 +23,7 @@ func commandLine(words ...string) string {
 	return shellquote.Join(words...)
 }
 
-// welcome tells a first start's operator how to go on.
+// welcome tells the operator how to log in, after a node's first start or when it has generated a password.
 func welcome(s *settings.Settings, ready node.Ready) {
 	if !ready.First && ready.Password == "" {
 		return
@@ -44,7 +45,7 @@ func welcome(s *settings.Settings, ready node.Ready) {
 	}
 	if ready.Password != "" {
 		login, password = append(login, "--password-file", ready.PasswordFile), "the password in "+ready.PasswordFile
-		// Anything but a terminal is probably a log.
+		// Show the password only on a terminal. Any other output probably ends up in a log.
 		if term.IsTerminal(int(os.Stderr.Fd())) {
 			password = fmt.Sprintf("the password %s (saved in %s)", ready.Password, ready.PasswordFile)
 		}

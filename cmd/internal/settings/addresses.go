@@ -46,9 +46,12 @@ func (s *Settings) chooseAddresses() error {
 		s.RaftAddress = net.JoinHostPort(raftHost, strconv.Itoa(raftPort))
 	}
 
-	if raftHost, raftPort, _ := net.SplitHostPort(s.RaftAddress); raftHost == "" || net.ParseIP(raftHost).IsUnspecified() {
-		own, _ := s.ownPeer("", raftPort) // with neither, the node falls back on the machine's name
-		if s.PeerHost = hostOf(own); own == "" {
+	boundHost, boundPort, _ := net.SplitHostPort(s.RaftAddress)
+	if boundHost == "" || net.ParseIP(boundHost).IsUnspecified() {
+		// Others cannot dial a wildcard. If PeerHost stays empty, the node gives them the machine's name.
+		own, _ := s.ownPeer("", boundPort)
+		s.PeerHost = hostOf(own)
+		if own == "" {
 			s.PeerHost = outwardHost(slices.Concat(s.Peers, s.Join))
 		}
 	}
@@ -63,25 +66,29 @@ func (s *Settings) chooseAddresses() error {
 
 func (s *Settings) checkAddresses() error {
 	if s.Listen == s.RaftAddress && !strings.HasSuffix(s.Listen, ":0") {
-		return fmt.Errorf("%s is both the HTTP and the Raft address; --peers, --join and --raft-addr take the Raft port, by default 9091", s.Listen)
+		return fmt.Errorf("%s is both the HTTP and the Raft address; "+
+			"--peers, --join and --raft-addr take the Raft port, by default 9091", s.Listen)
 	}
 	if !s.Clustered() || !isLoopback(hostOf(s.RaftAddress)) {
 		return nil
 	}
 	for _, other := range slices.Concat(s.Peers, s.Join) {
 		if !isLocal(hostOf(other)) {
-			return fmt.Errorf("the Raft address %s is on loopback, where %s cannot reach it; give another with --raft-addr, such as 0.0.0.0:9091", s.RaftAddress, other)
+			return fmt.Errorf("the Raft address %s is on loopback, where %s cannot reach it; "+
+				"give another with --raft-addr, such as 0.0.0.0:9091", s.RaftAddress, other)
 		}
 	}
 	return nil
 }
 
-// outwardHost is this machine's address as others see it, or empty if they are on loopback. Connecting a UDP socket sends nothing.
+// outwardHost returns the local address through which this machine reaches the others, or "" if they are on
+// loopback. It asks the routing table by connecting a UDP socket, which sends nothing.
 func outwardHost(others []string) string {
 	for _, other := range others {
 		if socket, err := net.Dial("udp", other); err == nil {
 			own := socket.LocalAddr().(*net.UDPAddr).IP
-			if socket.Close(); !own.IsLoopback() {
+			socket.Close()
+			if !own.IsLoopback() {
 				return own.String()
 			}
 		}
@@ -100,27 +107,31 @@ func hostOf(address string) string {
 	return host
 }
 
+// ownPeer finds this node among the peers. If several are on this machine, it narrows them by host, then by port.
 func (s *Settings) ownPeer(host, port string) (string, error) {
 	local := slices.DeleteFunc(slices.Clone(s.Peers), func(peer string) bool { return !isLocal(hostOf(peer)) })
 	if len(local) == 0 {
-		return "", fmt.Errorf("none of the peers (%s) is an address of this machine; correct --peers or server.raft.server-addr, or give --raft-addr",
+		return "", fmt.Errorf("none of the peers (%s) is an address of this machine; "+
+			"correct --peers or server.raft.server-addr, or give --raft-addr",
 			strings.Join(s.Peers, ", "))
 	}
 	for _, fits := range []func(string) bool{
 		func(peer string) bool { return hostOf(peer) == host },
 		func(peer string) bool { return strings.HasSuffix(peer, ":"+port) },
 	} {
-		if narrowed := slices.DeleteFunc(slices.Clone(local), func(peer string) bool { return !fits(peer) }); len(narrowed) > 0 {
+		narrowed := slices.DeleteFunc(slices.Clone(local), func(peer string) bool { return !fits(peer) })
+		if len(narrowed) > 0 {
 			local = narrowed
 		}
 	}
 	if len(local) > 1 {
-		return "", fmt.Errorf("this node could be any of the peers %s; say which with --raft-addr", strings.Join(local, ", "))
+		return "", fmt.Errorf("this node could be any of the peers %s; say which with --raft-addr",
+			strings.Join(local, ", "))
 	}
 	return local[0], nil
 }
 
-// isLocal asks the system, by binding a port of its choice.
+// isLocal reports whether host is an address of this machine, by trying to listen on it.
 func isLocal(host string) bool {
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
 	if err == nil {
@@ -129,7 +140,8 @@ func isLocal(host string) bool {
 	return err == nil
 }
 
-// loopbackOnly looks at the peers too: a password is replicated to them.
+// loopbackOnly reports whether this node and its peers are all on loopback.
+// The peers count because passwords are replicated to them.
 func (s *Settings) loopbackOnly() bool {
 	return !slices.ContainsFunc(append([]string{s.Listen}, s.Peers...), func(address string) bool {
 		host := hostOf(address)

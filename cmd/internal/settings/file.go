@@ -21,12 +21,15 @@ const (
 )
 
 var (
-	// owned are the prefixes below which every key is ours. Elsewhere, keys of Spring and of Seata's transaction server stand too.
-	owned = []string{"keelson.", "config.raft.", "config.file.", "server.raft.", "console.user."}
-	// foreign are keys and prefixes among ours that belong to Seata's client, or to a keystore that is switched off.
-	foreign = []string{
-		"config.raft.serveraddr", "config.raft.username", "config.raft.password", "config.raft.tokenvalidityinmilliseconds",
-		"server.raft.ssl.client.", "server.raft.ssl.server.", "server.raft.ssl.kmfalgorithm", "server.raft.ssl.tmfalgorithm",
+	// ownedPrefixes are those under which an unknown key is an error. Elsewhere the
+	// file may also hold keys of Spring and of Seata's transaction server.
+	ownedPrefixes = []string{"keelson.", "config.raft.", "config.file.", "server.raft.", "console.user."}
+	// foreignPrefixes are the exceptions: they belong to Seata's client, or to a keystore that is switched off.
+	foreignPrefixes = []string{
+		"config.raft.serveraddr", "config.raft.username", "config.raft.password",
+		"config.raft.tokenvalidityinmilliseconds",
+		"server.raft.ssl.client.", "server.raft.ssl.server.",
+		"server.raft.ssl.kmfalgorithm", "server.raft.ssl.tmfalgorithm",
 	}
 	listIndex   = regexp.MustCompile(`\[\d+\]$`)
 	placeholder = regexp.MustCompile(`\$\{[^}]*\}`)
@@ -34,7 +37,7 @@ var (
 	separators  = strings.NewReplacer("-", "", "_", "")
 )
 
-// canonical is the same for kebab-case and camelCase.
+// canonical returns a form of a key that is the same for kebab-case, snake_case and camelCase.
 func canonical(key string) string { return strings.ToLower(separators.Replace(key)) }
 
 // ReadText reads a file of configuration as UTF-8, and checks it in the format that its name suggests.
@@ -54,14 +57,15 @@ func ReadText(path string) (*format.Document, error) {
 	return parsed, nil
 }
 
-// readFile returns the values of the fixed keys, and stores those with chosen names.
+// readFile returns the values of the keys in All. It puts engine options and plugin programs straight into s.
 func (s *Settings) readFile(path string) (map[string]value, error) {
 	parsed, err := ReadText(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings file: %w", err)
 	}
 	if !parsed.Format().HasKeys() || parsed.Tree().Kind() != format.Map {
-		return nil, fmt.Errorf("%s is not a settings file: that is a map of keys, in a file whose name ends in .yml or .properties", path)
+		return nil, fmt.Errorf("%s is not a settings file: that is a map of keys, "+
+			"in a file whose name ends in .yml or .properties", path)
 	}
 	given := map[string]value{}
 	var springTLS, springTLSOff string
@@ -70,24 +74,27 @@ func (s *Settings) readFile(path string) (map[string]value, error) {
 		key := strings.TrimPrefix(written, "seata.")
 		found := value{entry.Value, fmt.Sprintf("%s: line %d: %s", path, parsed.Line(entry.Key), written)}
 		if strings.HasPrefix(key, "server.ssl.") && entry.Value != "" {
-			if enabled, err := boolean(entry.Value); key == "server.ssl.enabled" && !enabled && err == nil {
+			enabled, err := boolean(entry.Value)
+			if key == "server.ssl.enabled" && !enabled && err == nil {
 				springTLSOff = key
 			}
 			springTLS = found.origin
 			continue
 		}
-		if err := s.take(given, key, found, written != entry.Key && !strings.HasSuffix(entry.Key, "[0]")); err != nil {
+		continues := written != entry.Key && !strings.HasSuffix(entry.Key, "[0]")
+		if err := s.addValue(given, key, found, continues); err != nil {
 			return nil, fmt.Errorf("%s: %w", found.origin, err)
 		}
 	}
 	if springTLS != "" && springTLSOff == "" {
-		return nil, fmt.Errorf("%s: Spring's TLS settings cannot be honoured, and the port would be open without them; use keelson.tls.cert-file and .key-file instead", springTLS)
+		return nil, fmt.Errorf("%s: Spring's TLS settings cannot be honoured, "+
+			"and the port would be open without them; use keelson.tls.cert-file and .key-file instead", springTLS)
 	}
 	return given, nil
 }
 
-// take files one value under its setting. continues is true for a list's items after the first.
-func (s *Settings) take(given map[string]value, key string, found value, continues bool) error {
+// addValue records one value of the file. continues is true for a list's items after the first.
+func (s *Settings) addValue(given map[string]value, key string, found value, continues bool) error {
 	name := canonical(key)
 	at := slices.IndexFunc(All, func(setting Setting) bool { return canonical(setting.Key) == name })
 	option, isOption := strings.CutPrefix(key, optionsPrefix)
@@ -96,7 +103,8 @@ func (s *Settings) take(given map[string]value, key string, found value, continu
 	case at < 0 && !isOption && !isProgram:
 		return checkUnknown(name, found.text)
 	case placeholder.MatchString(found.text):
-		return errors.New("${...} is not resolved in settings; write the value itself, or use a flag or a KEELSON_* variable")
+		return errors.New("${...} is not resolved in settings; " +
+			"write the value itself, or use a flag or a KEELSON_* variable")
 	case isOption:
 		s.EngineOptions[strings.ToLower(wordStart.ReplaceAllString(option, "$1-$2"))] = found.text
 		return nil
@@ -104,7 +112,7 @@ func (s *Settings) take(given map[string]value, key string, found value, continu
 		return s.setProgram(program, found.text)
 	}
 	if strings.HasPrefix(name, "keelson.tls.") && found.text != "" {
-		found.text = under(s.fileDir, found.text)
+		found.text = resolvePath(s.fileDir, found.text)
 	}
 	earlier, repeated := given[All[at].Key]
 	switch {
@@ -132,15 +140,17 @@ func (s *Settings) setProgram(key, text string) (err error) {
 	return err
 }
 
-// checkUnknown lets a key pass if it is plainly someone else's, or an empty section.
+// checkUnknown returns an error for an unknown key, unless it plainly
+// belongs to another program or is an empty section.
 func checkUnknown(name, text string) error {
 	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	if slices.ContainsFunc(foreign, starts) {
+	if slices.ContainsFunc(foreignPrefixes, starts) {
 		return nil
 	}
 	keys := []string{optionsPrefix + "NAME", programsPrefix + "NAME.sha256"}
 	for _, setting := range All {
-		if keys = append(keys, setting.Key); setting.Flag != "" && canonical(setting.Flag) == name {
+		keys = append(keys, setting.Key)
+		if setting.Flag != "" && canonical(setting.Flag) == name {
 			return fmt.Errorf("that is the name of a flag; in a file, write %s", setting.Key)
 		}
 	}
@@ -154,7 +164,7 @@ func checkUnknown(name, text string) error {
 			return fmt.Errorf("this is a section, not a value; it holds keys such as %s", key)
 		}
 		d := levenshtein.ComputeDistance(name, known)
-		// The right key, with a level of indentation too few.
+		// A known key without its first segment is probably indented one level too little.
 		if _, rest, _ := strings.Cut(known, "."); strings.Contains(rest, ".") && rest == name {
 			d = 1
 		}
@@ -162,7 +172,7 @@ func checkUnknown(name, text string) error {
 			nearest, distance = key, d
 		}
 	}
-	if distance <= 2 || slices.ContainsFunc(owned, starts) {
+	if distance <= 2 || slices.ContainsFunc(ownedPrefixes, starts) {
 		return fmt.Errorf("there is no such setting; did you mean %s?", nearest)
 	}
 	return nil

@@ -50,11 +50,11 @@ type Settings struct {
 	MaxWatches          int
 	Limits              core.Limits
 	LogLevel            slog.Level
-	// LiveLogLevel, if set, follows OwnDocument. Load leaves it nil.
+	// LiveLogLevel, if set, is kept at the log level that OwnDocument gives. Load leaves it nil.
 	LiveLogLevel *slog.LevelVar
 	LogJSON      bool
 
-	// OwnDocument is the server's document, which InitialFile fills.
+	// OwnDocument is the document that holds the server's own configuration. InitialFile gives its first text.
 	OwnDocument core.DocID
 	// InitialFile is a path, perhaps without its suffix.
 	InitialFile string
@@ -62,7 +62,7 @@ type Settings struct {
 	// IgnoredVariables are the KEELSON_* names that mean nothing here.
 	IgnoredVariables []string
 
-	// These only go into the fields above.
+	// Load uses these only to work out the fields above.
 	fileDir, host     string
 	port, servicePort int
 	report            bool
@@ -79,12 +79,16 @@ type Sources struct {
 	Environment []string
 }
 
-// value is a setting's text, and where it stands, for messages.
+// value is a setting's text, and where it was given, for error messages.
 type value struct{ text, origin string }
 
 // Load reads and checks the settings. It changes nothing on disk.
 func Load(sources Sources) (*Settings, error) {
-	s := &Settings{fileDir: filepath.Dir(sources.File), EngineOptions: map[string]string{}, Plugins: plugins.Host{Programs: map[string]plugins.Program{}}}
+	s := &Settings{
+		fileDir:       filepath.Dir(sources.File),
+		EngineOptions: map[string]string{},
+		Plugins:       plugins.Host{Programs: map[string]plugins.Program{}},
+	}
 	variables, err := s.readVariables(sources.Environment)
 	if err != nil {
 		return nil, err
@@ -112,17 +116,19 @@ func Load(sources Sources) (*Settings, error) {
 	}
 
 	if url := given["config.raft.db.url"]; url.text != "" && given["config.raft.db.type"].text == "" {
-		return nil, fmt.Errorf("%s: a database's address is set, but no engine; name one, as in --engine postgres, or --engine %s to leave the database unused", url.origin, s.Engine)
+		return nil, fmt.Errorf("%s: a database's address is set, but no engine; "+
+			"name one, as in --engine postgres, or --engine %s to leave the database unused", url.origin, s.Engine)
 	}
 	for name := range s.Plugins.Programs {
-		// A pin under a misspelt name would leave the real program unchecked.
+		// A checksum pinned under a misspelt name would leave the real program unchecked.
 		if !slices.Contains(s.Plugins.Names(), name) {
-			return nil, fmt.Errorf("%s: %s%s: the plugin folder has no program %s%s", sources.File, programsPrefix, name, plugins.ProgramPrefix, name)
+			return nil, fmt.Errorf("%s: %s%s: the plugin folder has no program %s%s",
+				sources.File, programsPrefix, name, plugins.ProgramPrefix, name)
 		}
 	}
-	s.EngineDir = under(s.DataDir, s.EngineDir)
+	s.EngineDir = resolvePath(s.DataDir, s.EngineDir)
 	if s.InitialFile != "" {
-		s.InitialFile = under(s.fileDir, s.InitialFile)
+		s.InitialFile = resolvePath(s.fileDir, s.InitialFile)
 	}
 	if s.report {
 		s.Tuning.ReportInterval = s.reportInterval
@@ -130,10 +136,10 @@ func Load(sources Sources) (*Settings, error) {
 	if err := s.chooseAddresses(); err != nil {
 		return nil, err
 	}
-	return s, s.checkTrust()
+	return s, s.checkSecurity()
 }
 
-func under(dir, path string) string {
+func resolvePath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -150,18 +156,20 @@ const (
 	examplePassword = "seata"
 )
 
-func (s *Settings) checkTrust() error {
+func (s *Settings) checkSecurity() error {
 	switch {
 	case s.ClusterSecret == "" && s.Clustered():
 		return errors.New("a node with peers needs KEELSON_CLUSTER_SECRET; " + makeSecret)
 	case s.ClusterSecret != "" && len(s.ClusterSecret) < minSecretSize:
-		return fmt.Errorf("KEELSON_CLUSTER_SECRET has %d bytes and needs at least %d; %s", len(s.ClusterSecret), minSecretSize, makeSecret)
+		return fmt.Errorf("KEELSON_CLUSTER_SECRET has %d bytes and needs at least %d; %s",
+			len(s.ClusterSecret), minSecretSize, makeSecret)
 	case (s.CertFile == "") != (s.KeyFile == ""):
 		return errors.New("HTTPS needs both keelson.tls.cert-file and keelson.tls.key-file")
 	case s.NonVoter && !s.Clustered():
 		return errors.New("--non-voter needs a cluster to join; add --join with the Raft address of one of its nodes")
 	case s.AdminPassword == examplePassword && !s.loopbackOnly():
-		return errors.New("the administrator's password is Seata's published example, and this node is reachable beyond loopback; " +
+		return errors.New("the administrator's password is Seata's published example, " +
+			"and this node is reachable beyond loopback; " +
 			"choose another, in console.user.password or KEELSON_ADMIN_PASSWORD")
 	}
 	return access.CheckUser(s.Admin, s.AdminPassword)

@@ -53,6 +53,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 }
 
 func TestDefaults(t *testing.T) {
+	t.Parallel()
 	s := loaded(t, "")
 	equal(t, "basics", []string{s.Engine, s.DataDir, s.EngineDir, s.Listen, s.Admin, s.OwnDocument.String()},
 		[]string{"leveldb", "data", filepath.Join("data", "engine"), "127.0.0.1:7091", "admin", "default/seata.properties"})
@@ -61,6 +62,7 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestPrecedence(t *testing.T) {
+	t.Parallel()
 	const file = "config.raft.db.type: fromfile"
 	equal(t, "file", loaded(t, file).Engine, "fromfile")
 	equal(t, "variable", loaded(t, file, "KEELSON_ENGINE=variable").Engine, "variable")
@@ -69,11 +71,13 @@ func TestPrecedence(t *testing.T) {
 }
 
 func TestOtherVariablesDoNotStopANode(t *testing.T) {
+	t.Parallel()
 	s := loaded(t, "", "KEELSON_ADDR=a", "KEELSON_TOKEN=b", "KEELSON_PASSWORD=c", "KEELSON_PEER=", "KEELSON_PORT=tcp://127.0.0.1:7091", "KEELSON_SERVICE_HOST=127.0.0.1")
 	equal(t, "ignored", s.IgnoredVariables, []string{"KEELSON_PORT", "KEELSON_SERVICE_HOST"})
 }
 
 func TestEverySpellingGivesTheSameSettings(t *testing.T) {
+	t.Parallel()
 	const kebab = `
 config.raft.db: {data-id: own.yaml, options: {write-buffer: 8MiB}}
 server:
@@ -117,6 +121,7 @@ keelson:
 }
 
 func TestAddresses(t *testing.T) {
+	t.Parallel()
 	const peers = "--peers=127.0.0.1:9091,127.0.0.1:9092,127.0.0.1:9093"
 	for name, c := range map[string]struct {
 		file       string
@@ -135,6 +140,7 @@ func TestAddresses(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		file  string
 		given []string
@@ -185,6 +191,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestTheReferenceHasEverySetting(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile("../../../docs/settings.md")
 	if err != nil {
 		t.Fatal(err)

@@ -21,7 +21,7 @@ func checked(check func(string) error) func(string) (string, error) {
 	return func(text string) (string, error) { return text, check(text) }
 }
 
-// boolean takes the words that Spring does.
+// boolean accepts the same words as Spring.
 func boolean(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on", "1":
@@ -32,7 +32,7 @@ func boolean(text string) (bool, error) {
 	return false, fmt.Errorf("%q is neither true nor false", text)
 }
 
-func whole(least, most int) func(string) (int, error) {
+func integer(least, most int) func(string) (int, error) {
 	return func(text string) (int, error) {
 		number, err := strconv.Atoi(text)
 		if err != nil || number < least || number > most {
@@ -47,13 +47,14 @@ func size(least, most uint64) func(string) (int, error) {
 		bytes, err := humanize.ParseBytes(text)
 		// The library drops commas, which would read 1,5 MiB as 15.
 		if err != nil || bytes < least || bytes > most || strings.Contains(text, ",") {
-			return 0, fmt.Errorf("%q is not a size from %d bytes to %s, such as 65536 or 64KiB", text, least, humanize.IBytes(most))
+			return 0, fmt.Errorf("%q is not a size from %d bytes to %s, such as 65536 or 64KiB",
+				text, least, humanize.IBytes(most))
 		}
 		return int(bytes), nil
 	}
 }
 
-// duration takes a bare number only if the setting has a unit of its own.
+// duration parses a time such as 30s. If unit is not 0, it also accepts a bare number of that unit.
 func duration(unit, least time.Duration) func(string) (time.Duration, error) {
 	return func(text string) (time.Duration, error) {
 		parsed, err := time.ParseDuration(text)
@@ -79,7 +80,7 @@ func oneOf[T ~string](choices ...T) func(string) (T, error) {
 
 func listenAddress(text string) (string, error) {
 	host, port, err := net.SplitHostPort(text)
-	if _, badPort := whole(0, 65535)(port); err != nil || badPort != nil || strings.ContainsAny(host, "/ ") {
+	if _, badPort := integer(0, 65535)(port); err != nil || badPort != nil || strings.ContainsAny(host, "/ ") {
 		return "", fmt.Errorf("%q is not host:port", text)
 	}
 	return text, nil
@@ -101,12 +102,13 @@ func items(text string) []string {
 
 func addressSet(text string) (access.Addresses, error) { return access.ParseAddresses(items(text)) }
 
-// origins forgives a trailing slash, which no browser sends.
+// origins parses CORS origins. It drops a trailing slash, which would never match a browser's Origin header.
 func origins(text string) (list []string, err error) {
 	for _, item := range items(text) {
 		origin := strings.TrimSuffix(item, "/")
 		if _, host, _ := strings.Cut(origin, "://"); origin != "*" && (host == "" || strings.Contains(host, "/")) {
-			return nil, fmt.Errorf("%q is not an origin, such as https://app.example.com, https://*.example.com or *", item)
+			return nil, fmt.Errorf(
+				"%q is not an origin, such as https://app.example.com, https://*.example.com or *", item)
 		}
 		list = append(list, origin)
 	}

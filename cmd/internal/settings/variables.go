@@ -16,10 +16,13 @@ const (
 )
 
 // clientVariables are often set in the shell that also starts a node.
-var clientVariables = []string{"KEELSON_ADDR", "KEELSON_TOKEN", "KEELSON_PASSWORD", "KEELSON_CLIENT_NAME", "KEELSON_CLIENT_LABELS"}
+var clientVariables = []string{
+	"KEELSON_ADDR", "KEELSON_TOKEN", "KEELSON_PASSWORD", "KEELSON_CLIENT_NAME", "KEELSON_CLIENT_LABELS",
+}
 
-// readVariables refuses a variable that was plainly meant as a setting: without its peers or its certificate, a node would start all the same.
-// Other unknown ones are only noted, since Kubernetes makes some for any Service named keelson.
+// readVariables returns the KEELSON_* variables. It refuses an unknown one that looks like a misspelt setting,
+// because the node would otherwise start without, say, its peers or its certificate. Other unknown ones only
+// go into IgnoredVariables, since Kubernetes sets some for any Service named keelson.
 func (s *Settings) readVariables(environment []string) (map[string]string, error) {
 	variables := map[string]string{}
 	for _, variable := range environment {
@@ -37,7 +40,7 @@ func (s *Settings) readVariables(environment []string) (map[string]string, error
 		if slices.Contains(known, name) || slices.Contains(clientVariables, name) {
 			continue
 		}
-		if err := checkMeant(name, known); err != nil {
+		if err := checkMisspelt(name, known); err != nil {
 			return nil, fmt.Errorf("%s: there is no such variable; %w", name, err)
 		}
 		s.IgnoredVariables = append(s.IgnoredVariables, name)
@@ -45,7 +48,7 @@ func (s *Settings) readVariables(environment []string) (map[string]string, error
 	return variables, nil
 }
 
-func checkMeant(name string, known []string) error {
+func checkMisspelt(name string, known []string) error {
 	asKey := canonical(strings.TrimPrefix(name, variablePrefix))
 	for _, setting := range All {
 		if asKey != strings.ReplaceAll(canonical(strings.TrimPrefix(setting.Key, "keelson.")), ".", "") {
@@ -57,7 +60,8 @@ func checkMeant(name string, known []string) error {
 		return fmt.Errorf("did you mean %s?", setting.Env)
 	}
 	for _, meant := range known {
-		if levenshtein.ComputeDistance(name, meant) <= 2 || name == meant+"_FILE" || strings.HasPrefix(meant, name) && strings.Count(name, "_") > 1 {
+		truncated := strings.HasPrefix(meant, name) && strings.Count(name, "_") > 1
+		if levenshtein.ComputeDistance(name, meant) <= 2 || name == meant+"_FILE" || truncated {
 			return fmt.Errorf("did you mean %s?", meant)
 		}
 	}

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// readBuffer holds the headers of a usual request, and is kept while a long poll waits.
+	// readBuffer fits the headers of a usual request. It is small because every waiting long poll keeps one.
 	readBuffer = 2 << 10
-	// lingerTime is how long a caller may go on sending what nobody will read.
+	// lingerTime is how long input is read and discarded after the last reply. See linger.
 	lingerTime = 2 * time.Second
 )
 
@@ -29,20 +29,21 @@ type conn struct {
 	in     *bufio.Reader
 	remote string
 	tls    *tls.ConnectionState
-	// busy is set by whoever comes first to an idle connection: a request, or Shutdown.
+	// busy decides the race for an idle connection between a new request and Shutdown. The one that sets it wins.
 	busy atomic.Bool
 
-	// resets is set while closing must look like a failure to the caller.
+	// resets is set while closing the connection would send a TCP reset. See resetOnClose.
 	resets bool
 
-	presence *presence
-	reply    reply
+	ctx   *connContext
+	reply reply
 }
 
 func newConn(server *Server, raw net.Conn) *conn {
-	c := &conn{server: server, raw: raw, socket: socket{Conn: raw, writeTime: server.Limits.WriteTime}, remote: raw.RemoteAddr().String()}
+	c := &conn{server: server, raw: raw, remote: raw.RemoteAddr().String()}
+	c.socket = socket{Conn: raw, writeTime: server.Limits.WriteTime}
 	c.in = bufio.NewReaderSize(&c.socket, readBuffer)
-	c.presence = newPresence(&c.socket, c.in)
+	c.ctx = newConnContext(&c.socket, c.in)
 	c.reply = reply{conn: c, header: http.Header{}}
 	return c
 }
@@ -53,8 +54,8 @@ func (c *conn) closeIfIdle() {
 	}
 }
 
-func (c *conn) cutOff() {
-	c.presence.end()
+func (c *conn) abort() {
+	c.ctx.cancel()
 	c.raw.Close()
 }
 
@@ -75,10 +76,11 @@ func (c *conn) resetOnClose(resets bool) {
 
 func (c *conn) serve() {
 	defer func() {
-		if cause := recover(); cause != nil && cause != http.ErrAbortHandler { //nolint:errorlint // It is panicked as it is.
+		cause := recover()
+		if cause != nil && cause != http.ErrAbortHandler { //nolint:errorlint // Handlers never wrap it.
 			c.server.Logger.Error("a request failed", "panic", cause, "stack", string(debug.Stack()))
 		}
-		c.presence.end()
+		c.ctx.cancel()
 		switch {
 		case c.reply.hijacked:
 		case c.resets:
@@ -87,22 +89,22 @@ func (c *conn) serve() {
 			c.socket.Close()
 		}
 	}()
-	if c.server.TLS != nil && !c.shakeHands() {
+	if c.server.TLS != nil && !c.handshake() {
 		return
 	}
-	c.socket.limitRead(time.Now(), c.server.Limits.HeaderTime)
+	c.socket.readWithin(time.Now(), c.server.Limits.HeaderTime)
 	for c.awaitRequest() && c.answer() {
 		c.busy.Store(false)
 		if c.server.stopping.Load() {
 			return
 		}
 		idle := time.Now()
-		c.presence.stopListening(idle.Add(c.server.Limits.IdleTime))
-		c.socket.limitRead(idle, c.server.Limits.IdleTime)
+		c.ctx.stopWatching(idle.Add(c.server.Limits.IdleTime))
+		c.socket.readWithin(idle, c.server.Limits.IdleTime)
 	}
 }
 
-func (c *conn) shakeHands() bool {
+func (c *conn) handshake() bool {
 	secured := tls.Server(c.raw, c.server.TLS)
 	_ = c.raw.SetDeadline(time.Now().Add(c.server.Limits.HeaderTime)) // fails only if the handshake will too
 	err := secured.Handshake()
@@ -117,9 +119,10 @@ func (c *conn) shakeHands() bool {
 	return true
 }
 
-// awaitRequest passes over the line ends that some clients put after a body.
+// awaitRequest waits for the first byte of a request, and reports whether to serve it.
+// It skips the line ends that some clients put after a body.
 func (c *conn) awaitRequest() bool {
-	c.socket.allowance = int64(c.server.Limits.HeaderSize - c.in.Buffered())
+	c.socket.readLimit = int64(c.server.Limits.HeaderSize - c.in.Buffered())
 	for {
 		next, err := c.in.Peek(1)
 		if err != nil {
@@ -132,23 +135,25 @@ func (c *conn) awaitRequest() bool {
 	}
 }
 
-// answer reports whether the connection can take another request.
+// answer serves one request, and reports whether the connection can take another request.
 func (c *conn) answer() bool {
 	began := time.Now()
-	c.socket.limitRead(began, c.server.Limits.HeaderTime)
+	c.socket.readWithin(began, c.server.Limits.HeaderTime)
 	request, refused := c.readRequest()
 	if refused != nil {
 		c.refuse(refused)
 		return false
 	}
-	c.socket.allowance = math.MaxInt64
+	c.socket.readLimit = math.MaxInt64
 	c.reply.reset(request, began)
 	if request.Body == http.NoBody {
-		c.presence.allowListening()
+		c.ctx.allowWatching()
 	} else {
-		c.socket.limitRead(time.Now(), c.server.Limits.BodyTime)
-		c.reply.asked = &body{source: request.Body, conn: c, left: request.ContentLength, awaitsContinue: expectsContinue(request)}
-		request.Body = c.reply.asked
+		c.socket.readWithin(time.Now(), c.server.Limits.BodyTime)
+		c.reply.requestBody = &body{
+			source: request.Body, conn: c, left: request.ContentLength, awaitsContinue: expectsContinue(request),
+		}
+		request.Body = c.reply.requestBody
 	}
 
 	c.server.Handler.ServeHTTP(&c.reply, request)
@@ -156,15 +161,20 @@ func (c *conn) answer() bool {
 		return false
 	}
 	reusable := c.reply.finish()
-	if !c.reply.asked.finished() {
+	if !c.reply.requestBody.finished() {
 		c.linger()
 	}
 	return reusable
 }
 
-// linger reads on after the last reply. Closing with bytes unread would reset the connection, and the caller could lose the reply.
+// linger discards input for a while after the last reply. Closing a socket
+// that has unread bytes resets the connection, and the client could then lose the reply.
 func (c *conn) linger() {
-	if half, ok := c.socket.Conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil && c.raw.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
+	half, ok := c.socket.Conn.(interface{ CloseWrite() error })
+	if !ok || half.CloseWrite() != nil {
+		return
+	}
+	if c.raw.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
 		_, _ = io.Copy(io.Discard, c.raw)
 	}
 }

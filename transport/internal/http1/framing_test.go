@@ -9,6 +9,7 @@ import (
 
 // The standard server would ignore the header.
 func TestHTTP10CannotSendChunks(t *testing.T) {
+	t.Parallel()
 	_, address := start(t, generous, varied)
 	const put, chunks = "PUT /echo HTTP/1.0\r\nConnection: keep-alive\r\n", "\r\n2\r\nhi\r\n0\r\n\r\n"
 	const harmless = put + "Content-Length: 28\r\n\r\nTransfer-Encoding: chunked\r\n"
@@ -24,6 +25,7 @@ func TestHTTP10CannotSendChunks(t *testing.T) {
 }
 
 func TestAReplyWithoutALengthShowsThatItWasCutShort(t *testing.T) {
+	t.Parallel()
 	cut := make(chan bool)
 	_, address := start(t, generous, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "part")

@@ -15,35 +15,39 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// refusal is the answer to something that is not a request for the handler.
+// refusal is the reply to input that is too malformed, large or slow to reach the handler.
 type refusal struct {
 	status int
 	reason string
 }
 
 func (c *conn) readRequest() (*http.Request, *refusal) {
-	head := heads.Get().(*bytes.Buffer)
-	defer heads.Put(head)
+	head := headBuffers.Get().(*bytes.Buffer)
+	defer headBuffers.Put(head)
 	request, err := c.readRecording(head)
 	switch {
-	case err != nil && c.socket.allowance <= 0:
-		return nil, &refusal{http.StatusRequestHeaderFieldsTooLarge, fmt.Sprintf("the URL and the headers are over the limit of %d bytes", c.server.Limits.HeaderSize)}
+	case err != nil && c.socket.readLimit <= 0:
+		return nil, &refusal{http.StatusRequestHeaderFieldsTooLarge,
+			fmt.Sprintf("the URL and the headers are over the limit of %d bytes", c.server.Limits.HeaderSize)}
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, &refusal{http.StatusRequestTimeout, fmt.Sprintf("the headers did not arrive within %v", c.server.Limits.HeaderTime)}
+		return nil, &refusal{http.StatusRequestTimeout,
+			fmt.Sprintf("the headers did not arrive within %v", c.server.Limits.HeaderTime)}
 	case err != nil:
 		return nil, &refusal{http.StatusBadRequest, fmt.Sprintf("this is not an HTTP request: %.200v", err)}
 	}
 	if request.ProtoMajor == 1 && request.ProtoMinor == 0 && hasTransferEncoding(head) {
-		return nil, &refusal{http.StatusBadRequest, "HTTP/1.0 has no Transfer-Encoding; send a Content-Length, or use HTTP/1.1"}
+		return nil, &refusal{http.StatusBadRequest,
+			"HTTP/1.0 has no Transfer-Encoding; send a Content-Length, or use HTTP/1.1"}
 	}
-	*request = *request.WithContext(c.presence)
+	*request = *request.WithContext(c.ctx)
 	request.RemoteAddr, request.TLS = c.remote, c.tls
 	return request, check(request)
 }
 
-var heads = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+var headBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// readRecording leaves in head the request's line and headers as they were sent, and perhaps some of what follows.
+// readRecording reads a request, and copies its line and headers to head as they were sent.
+// head may also get some of the bytes that follow them.
 func (c *conn) readRecording(head *bytes.Buffer) (*http.Request, error) {
 	arrived, _ := c.in.Peek(c.in.Buffered()) // it is in the buffer
 	head.Reset()
@@ -62,7 +66,7 @@ func hasTransferEncoding(head *bytes.Buffer) bool {
 	return len(header["Transfer-Encoding"]) > 0
 }
 
-// check adds what http.ReadRequest leaves to a server.
+// check makes the checks that http.ReadRequest leaves to a server.
 func check(request *http.Request) *refusal {
 	switch {
 	case request.ProtoMajor != 1:
@@ -88,17 +92,21 @@ func expectsContinue(request *http.Request) bool {
 func (c *conn) refuse(r *refusal) {
 	answer := http.Response{
 		StatusCode: r.status, ProtoMajor: 1, ProtoMinor: 1, Close: true,
-		Header:        http.Header{"Content-Type": {"text/plain; charset=utf-8"}, "X-Content-Type-Options": {"nosniff"}},
+		Header: http.Header{
+			"Content-Type":           {"text/plain; charset=utf-8"},
+			"X-Content-Type-Options": {"nosniff"},
+		},
 		ContentLength: int64(len(r.reason) + 1), Body: io.NopCloser(strings.NewReader(r.reason + "\n")),
 	}
-	out := lendWriter(&c.socket)
-	defer returnWriter(out)
+	out := getWriter(&c.socket)
+	defer putWriter(out)
 	if answer.Write(out) == nil && out.Flush() == nil {
 		c.linger()
 	}
 }
 
-// body is a request's. It knows whether all of it has left the connection, so that no rest is taken for the next request.
+// body wraps a request's body, and tracks whether all of it has been read.
+// If not, the connection is closed, so that the rest cannot be taken for the next request.
 type body struct {
 	source io.Reader
 	conn   *conn
@@ -120,19 +128,20 @@ func (b *body) Read(p []byte) (int, error) {
 	}
 	n, err := b.source.Read(p)
 	b.left -= int64(n)
-	if b.ended = err == io.EOF; b.ended {
-		b.conn.presence.allowListening()
+	if err == io.EOF {
+		b.ended = true
+		b.conn.ctx.allowWatching()
 	}
 	return n, err
 }
 
-// Close leaves the rest unread, which the source's own would wait for.
+// Close does nothing. Closing the source would block until the rest of the body had arrived.
 func (*body) Close() error { return nil }
 
-// finished takes a nil body for none.
+// finished reports whether nothing is left to read. A request without a body has a nil one.
 func (b *body) finished() bool { return b == nil || b.ended }
 
-// skipIfArrived drops an unread body that is here already, which keeps the connection fit for use.
+// skipIfArrived discards an unread body if all of it is in the buffer, so that the connection can be reused.
 func (b *body) skipIfArrived() {
 	if !b.finished() && b.left >= 0 && b.left <= int64(b.conn.in.Buffered()) {
 		_, err := io.Copy(io.Discard, b.source)

@@ -15,13 +15,14 @@ import (
 	"time"
 )
 
-// Limits bound what one connection can hold up. All are required.
+// Limits bound the time and memory that one connection can take. All are required.
 type Limits struct {
 	// HeaderSize covers the request line and the headers.
 	HeaderSize int
-	// HeaderTime runs from a request's first byte to the end of its headers, and BodyTime from there to the end of its body.
+	// HeaderTime runs from a request's first byte to the end of its headers,
+	// and BodyTime from there to the end of its body.
 	HeaderTime, BodyTime time.Duration
-	// WriteTime is how long the caller may take to accept each part of a reply.
+	// WriteTime is how long the client may take to accept each part of a reply.
 	WriteTime time.Duration
 	// IdleTime is how long a connection is kept between requests.
 	IdleTime time.Duration
@@ -42,7 +43,7 @@ type Server struct {
 	conns    map[*conn]struct{}
 }
 
-// acceptPause spares the processor while accepting fails, as when the process is out of files.
+// acceptPause avoids a busy loop while Accept fails, as when the process is out of file descriptors.
 const acceptPause = 100 * time.Millisecond
 
 // Serve answers requests until Shutdown, and then returns nil.
@@ -87,8 +88,8 @@ func (s *Server) start(socket net.Conn) {
 	})
 }
 
-// Shutdown lets the requests in progress finish. When ctx ends, it cuts off those that are left.
-// A hijacked connection is its taker's to close.
+// Shutdown lets the requests in progress finish. When ctx ends, it closes the connections that are left.
+// It leaves hijacked connections alone: whoever hijacked one must close it.
 func (s *Server) Shutdown(ctx context.Context) {
 	s.mu.Lock()
 	s.stopping.Store(true)
@@ -106,7 +107,7 @@ func (s *Server) Shutdown(ctx context.Context) {
 	select {
 	case <-finished:
 	case <-ctx.Done():
-		s.eachConn((*conn).cutOff)
+		s.eachConn((*conn).abort)
 	}
 }
 

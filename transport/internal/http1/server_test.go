@@ -123,6 +123,7 @@ func varied(w http.ResponseWriter, r *http.Request) {
 
 // Each conversation ends with one more request, whose fate shows whether the connection was still in step.
 func TestAnswersAsTheStandardServerDoes(t *testing.T) {
+	t.Parallel()
 	const put, hidden = "PUT /echo HTTP/1.1\r\nHost: h\r\n", "GET /?size=7 HTTP/1.1\r\nHost: h\r\n\r\n"
 	conversations := []string{
 		get("/header"), get("/unmodified?size=3"), get("/short?size=3"), get("/abort?size=3"), get("http://other/?size=1"),
@@ -164,6 +165,7 @@ func TestAnswersAsTheStandardServerDoes(t *testing.T) {
 }
 
 func TestRequestsMayArriveInAnyPieces(t *testing.T) {
+	t.Parallel()
 	_, address := start(t, generous, varied)
 	random := rand.New(rand.NewPCG(1, 1))
 	var sent string
@@ -185,6 +187,7 @@ func TestRequestsMayArriveInAnyPieces(t *testing.T) {
 }
 
 func TestAnUnreadBodyIsNeverTakenForARequest(t *testing.T) {
+	t.Parallel()
 	_, address := start(t, generous, varied)
 	body := strings.Repeat(get("/?size=7"), 200_000)
 	for _, framing := range []string{fmt.Sprintf("Content-Length: %d\r\n\r\n", len(body)), fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n", len(body))} {
@@ -195,6 +198,7 @@ func TestAnUnreadBodyIsNeverTakenForARequest(t *testing.T) {
 }
 
 func TestABodyIsAskedForOnlyIfItIsRead(t *testing.T) {
+	t.Parallel()
 	_, address := start(t, generous, varied)
 	const rest = " HTTP/1.1\r\nHost: h\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n"
 	c := dial(t, address, "PUT /echo"+rest)
@@ -204,6 +208,7 @@ func TestABodyIsAskedForOnlyIfItIsRead(t *testing.T) {
 }
 
 func TestSlowCallersAreDropped(t *testing.T) {
+	t.Parallel()
 	const short = 50 * time.Millisecond
 	for name, c := range map[string]struct {
 		limit   func(*http1.Limits) *time.Duration
@@ -265,6 +270,7 @@ func (h waiter) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestAWaitingRequestHearsItsCallerLeave(t *testing.T) {
+	t.Parallel()
 	h := newWaiter()
 	_, address := start(t, generous, h.serve)
 	for _, request := range []string{get("/wait"), "POST /wait HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\n\r\nhi"} {
@@ -276,6 +282,7 @@ func TestAWaitingRequestHearsItsCallerLeave(t *testing.T) {
 }
 
 func TestAConnectionOutlastsItsWaits(t *testing.T) {
+	t.Parallel()
 	h := newWaiter()
 	_, address := start(t, generous, h.serve)
 	c := dial(t, address, "")
@@ -300,6 +307,7 @@ func TestAConnectionOutlastsItsWaits(t *testing.T) {
 }
 
 func TestShutdownLetsRequestsFinishAndThenCutsThemOff(t *testing.T) {
+	t.Parallel()
 	h := newWaiter()
 	server, address := start(t, generous, h.serve)
 	idle := dial(t, address, get("/"))

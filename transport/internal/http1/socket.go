@@ -11,36 +11,37 @@ import (
 type socket struct {
 	net.Conn
 	writeTime time.Duration
-	// readBy is the deadline for reading, and readSlack how far from it the one in force may be.
+	// readBy is the wanted read deadline. The one on the connection may differ from it by up to readSlack.
 	readBy    time.Time
 	readSlack time.Duration
-	// allowance is how many more bytes may be read.
-	allowance int64
+	// readLimit is how many more bytes may be read.
+	readLimit int64
 	// recording, if set, gets a copy of what is read.
 	recording *bytes.Buffer
 
-	// These are the deadlines in force. Moving one costs about as much as routing a request, so they lag a little.
+	// readSet and writeSet are the deadlines on the connection. Setting one costs
+	// about as much as routing a request, so it is done only when they are too far off.
 	readSet, writeSet time.Time
 }
 
-// slackShare is the part of a time limit by which it may be off.
-const slackShare = 16
+// A deadline may be off by its time limit divided by slackDivisor.
+const slackDivisor = 16
 
-var errOverAllowance = errors.New("more was sent than is allowed")
+var errReadLimit = errors.New("more was sent than is allowed")
 
-func (s *socket) limitRead(from time.Time, within time.Duration) {
-	s.readBy, s.readSlack = from.Add(within), within/slackShare
+func (s *socket) readWithin(from time.Time, within time.Duration) {
+	s.readBy, s.readSlack = from.Add(within), within/slackDivisor
 }
 
 func (s *socket) Read(p []byte) (int, error) {
-	if s.allowance <= 0 {
-		return 0, errOverAllowance
+	if s.readLimit <= 0 {
+		return 0, errReadLimit
 	}
 	if s.readBy.Sub(s.readSet).Abs() > s.readSlack {
 		s.setReadDeadline(s.readBy)
 	}
-	n, err := s.Conn.Read(p[:min(int64(len(p)), s.allowance)])
-	s.allowance -= int64(n)
+	n, err := s.Conn.Read(p[:min(int64(len(p)), s.readLimit)])
+	s.readLimit -= int64(n)
 	if s.recording != nil {
 		s.recording.Write(p[:n])
 	}
@@ -53,7 +54,7 @@ func (s *socket) setReadDeadline(deadline time.Time) {
 }
 
 func (s *socket) Write(p []byte) (int, error) {
-	if time.Until(s.writeSet) < s.writeTime-s.writeTime/slackShare {
+	if time.Until(s.writeSet) < s.writeTime-s.writeTime/slackDivisor {
 		s.writeSet = time.Now().Add(s.writeTime)
 		_ = s.SetWriteDeadline(s.writeSet) // fails only if the write will too
 	}

@@ -16,30 +16,30 @@ import (
 // So the work is counted first, in subschemas applied to a value.
 const (
 	workPerValue = 100
-	spareWork    = 10_000
+	baseWork     = 10_000
 	maxWork      = 2_000_000
 	// namesPerWork is how many of a subschema's keys or choices count as one more subschema.
 	namesPerWork = 32
 )
 
-// fitter reads a document as its schema does. It spells flat keys, which may be written
-// nested or with dots, as the schema spells them, and gives untyped values the type that it asks for.
-type fitter struct {
+// normalizer prepares a document for the validator. A key may be written nested or with dots, so it regroups keys
+// the way that the schema writes them. It also gives untyped values the type that the schema asks for.
+type normalizer struct {
 	values, work int
-	// faults are the keys that would slip past their rules, for the way that they are written.
-	faults []violation
+	// rejected are the keys that are written in such a way that the validator would miss their rules.
+	rejected []violation
 }
 
-func (f *fitter) exhausted() bool { return f.work > min(workPerValue*f.values+spareWork, maxWork) }
+func (n *normalizer) exhausted() bool { return n.work > min(workPerValue*n.values+baseWork, maxWork) }
 
-func (f *fitter) fault(key, rule, problem string) {
-	if len(f.faults) < maxListed {
-		f.faults = append(f.faults, violation{core.Violation{Key: key, Rule: rule, Problem: problem}, key})
+func (n *normalizer) reject(key, rule, problem string) {
+	if len(n.rejected) < maxListed {
+		n.rejected = append(n.rejected, violation{core.Violation{Key: key, Rule: rule, Problem: problem}, key})
 	}
 }
 
 // applying returns the given subschemas, and all others that apply to the same value.
-func (f *fitter) applying(given []*jsonschema.Schema) []*jsonschema.Schema {
+func (n *normalizer) applying(given []*jsonschema.Schema) []*jsonschema.Schema {
 	var all []*jsonschema.Schema
 	for next := 0; ; next++ {
 		for _, s := range given {
@@ -50,27 +50,29 @@ func (f *fitter) applying(given []*jsonschema.Schema) []*jsonschema.Schema {
 			if s.Enum != nil {
 				names += len(s.Enum.Values)
 			}
-			all, f.work = append(all, s), f.work+1+names/namesPerWork
+			all = append(all, s)
+			n.work += 1 + names/namesPerWork
 		}
-		if next == len(all) || f.exhausted() {
+		if next == len(all) || n.exhausted() {
 			return all
 		}
 		given = appendInPlace(nil, all[next])
 	}
 }
 
-// fit stops early once the fitter is exhausted.
-func (f *fitter) fit(v *value, given []*jsonschema.Schema) {
-	applying := f.applying(given)
+// normalize adapts v and its children to the given subschemas. It stops early once the limit on work is reached.
+func (n *normalizer) normalize(v *value, given []*jsonschema.Schema) {
+	applying := n.applying(given)
 	if v.untyped {
 		retype(v, wantedTypes(applying))
-		f.values += len(v.children)
+		n.values += len(v.children)
 	}
-	if v.meantForKeys && v.kind != format.Map && slices.ContainsFunc(applying, speaksOfKeys) && !wantedTypes(applying)[v.kind] {
-		f.fault(v.key, "type", "must be of type object")
+	if v.mustBeMap && v.kind != format.Map && slices.ContainsFunc(applying, constrainsKeys) &&
+		!wantedTypes(applying)[v.kind] {
+		n.reject(v.key, "type", "must be of type object")
 	}
 	if v.kind == format.Map {
-		f.respell(v, applying)
+		n.regroup(v, applying)
 	}
 	for i, child := range v.children {
 		var inner, forName []*jsonschema.Schema
@@ -80,23 +82,28 @@ func (f *fitter) fit(v *value, given []*jsonschema.Schema) {
 			} else {
 				inner = appendForItem(inner, s, i)
 			}
-			f.work += len(s.PatternProperties)
+			n.work += len(s.PatternProperties)
 		}
-		f.applying(forName)
-		if f.work += 1 + len(applying)/4; f.exhausted() {
+		n.applying(forName)
+		n.work += 1 + len(applying)/4
+		if n.exhausted() {
 			return
 		}
-		f.fit(child, inner)
+		n.normalize(child, inner)
 	}
 }
 
-func speaksOfKeys(s *jsonschema.Schema) bool {
-	return len(s.Properties)+len(s.Required)+len(s.PatternProperties) > 0 || s.AdditionalProperties != nil || s.PropertyNames != nil || s.MinProperties != nil
+func constrainsKeys(s *jsonschema.Schema) bool {
+	return len(s.Properties)+len(s.Required)+len(s.PatternProperties) > 0 ||
+		s.AdditionalProperties != nil || s.PropertyNames != nil || s.MinProperties != nil
 }
 
 // appendInPlace adds the subschemas that apply to the same value as s does. Some may be nil.
 func appendInPlace(to []*jsonschema.Schema, s *jsonschema.Schema) []*jsonschema.Schema {
-	to = append(append(append(append(to, s.Ref, s.RecursiveRef, s.Not, s.If, s.Then, s.Else), s.AllOf...), s.AnyOf...), s.OneOf...)
+	to = append(to, s.Ref, s.RecursiveRef, s.Not, s.If, s.Then, s.Else)
+	to = append(to, s.AllOf...)
+	to = append(to, s.AnyOf...)
+	to = append(to, s.OneOf...)
 	if s.DynamicRef != nil {
 		to = append(to, s.DynamicRef.Ref)
 	}
@@ -106,7 +113,7 @@ func appendInPlace(to []*jsonschema.Schema, s *jsonschema.Schema) []*jsonschema.
 	return slices.AppendSeq(to, maps.Values(s.DependentSchemas))
 }
 
-// asSchema is for the keywords that take a schema or something else.
+// asSchema returns a keyword's value if it is a schema, and nil if it is something else, such as a boolean.
 func asSchema(keyword any) *jsonschema.Schema {
 	s, _ := keyword.(*jsonschema.Schema)
 	return s
@@ -139,10 +146,11 @@ func appendForItem(to []*jsonschema.Schema, s *jsonschema.Schema, index int) []*
 	return append(to, s.Contains, s.Items2020, asSchema(s.Items), asSchema(s.AdditionalItems), s.UnevaluatedItems)
 }
 
-// wantedTypes goes by the keywords that say or imply a type.
+// wantedTypes returns the types that the subschemas name, or imply by keywords such as minimum.
 func wantedTypes(applying []*jsonschema.Schema) map[format.Kind]bool {
 	named := map[string]format.Kind{
-		"null": format.Null, "boolean": format.Bool, "integer": format.Number, "number": format.Number, "string": format.String, "array": format.List, "object": format.Map,
+		"null": format.Null, "boolean": format.Bool, "integer": format.Number, "number": format.Number,
+		"string": format.String, "array": format.List, "object": format.Map,
 	}
 	wanted := map[format.Kind]bool{}
 	for _, s := range applying {
@@ -156,7 +164,8 @@ func wantedTypes(applying []*jsonschema.Schema) map[format.Kind]bool {
 			examples = s.Enum.Values
 		case s.Const != nil:
 			examples = []any{*s.Const}
-		case s.Minimum != nil, s.Maximum != nil, s.ExclusiveMinimum != nil, s.ExclusiveMaximum != nil, s.MultipleOf != nil:
+		case s.Minimum != nil, s.Maximum != nil, s.ExclusiveMinimum != nil, s.ExclusiveMaximum != nil,
+			s.MultipleOf != nil:
 			wanted[format.Number] = true
 		case s.Pattern != nil, s.MinLength != nil, s.MaxLength != nil, s.Format != nil:
 			wanted[format.String] = true
@@ -175,12 +184,17 @@ func wantedTypes(applying []*jsonschema.Schema) map[format.Kind]bool {
 	return wanted
 }
 
-// truths are the words that both Spring and HOCON read as booleans.
-var truths = map[string]string{"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}
+// booleanWords are the words that both Spring and HOCON read as booleans.
+var booleanWords = map[string]string{
+	"true": "true", "yes": "true", "on": "true",
+	"false": "false", "no": "false", "off": "false",
+}
 
+// retype gives an untyped value one of the wanted types, if its text can be read as that.
 func retype(v *value, wanted map[format.Kind]bool) {
 	trimmed := strings.TrimSpace(v.text)
-	switch truth := truths[strings.ToLower(trimmed)]; {
+	truth := booleanWords[strings.ToLower(trimmed)]
+	switch {
 	case wanted[format.Number] && isNumber(trimmed):
 		v.kind, v.text = format.Number, trimmed
 	case wanted[format.Bool] && truth != "":
@@ -192,7 +206,9 @@ func retype(v *value, wanted map[format.Kind]bool) {
 	case wanted[format.List] && !v.split:
 		v.kind = format.List
 		for item := range strings.FieldsFuncSeq(trimmed, func(r rune) bool { return r == ',' }) {
-			v.children = append(v.children, &value{key: v.key, kind: format.String, text: strings.TrimSpace(item), untyped: true, split: true})
+			v.children = append(v.children, &value{
+				key: v.key, kind: format.String, text: strings.TrimSpace(item), untyped: true, split: true,
+			})
 		}
 	}
 }

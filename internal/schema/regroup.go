@@ -10,7 +10,7 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// names are the members that a schema speaks of, and what stands before each dot in them.
+// names are the property names that a schema declares. For a.b.c, whole has a.b.c, and stems has a and a.b.
 type names struct{ whole, stems map[string]bool }
 
 func declaredNames(applying []*jsonschema.Schema) names {
@@ -18,49 +18,50 @@ func declaredNames(applying []*jsonschema.Schema) names {
 	for _, s := range applying {
 		for _, name := range slices.AppendSeq(slices.Clone(s.Required), maps.Keys(s.Properties)) {
 			declared.whole[name] = true
-			for stem := name; strings.Contains(stem, "."); declared.stems[stem] = true {
+			for stem := name; strings.Contains(stem, "."); {
 				stem = stem[:strings.LastIndexByte(stem, '.')]
+				declared.stems[stem] = true
 			}
 		}
 	}
 	return declared
 }
 
-// owner returns the longest declared name that a name is, or goes on from with a dot or a bracket.
-func (n names) owner(name string) (owner string, found bool) {
+// owner returns the longest declared name that equals name, or is a prefix of it followed by a dot or a bracket.
+func (d names) owner(name string) (owner string, found bool) {
 	for end := len(name); end > 0; end = strings.LastIndexAny(name[:end], ".[") {
-		if n.whole[name[:end]] {
+		if d.whole[name[:end]] {
 			return name[:end], true
 		}
 	}
 	return name, false
 }
 
-// entryOf returns the start of a name whose rest is one of the names: eu in eu.port.
-func (n names) entryOf(name string) string {
+// entryOf returns the prefix of name that comes before a declared name: eu for eu.port, if port is declared.
+func (d names) entryOf(name string) string {
 	for end := range len(name) {
 		if name[end] != '.' || end == 0 {
 			continue
 		}
-		if _, found := n.owner(name[end+1:]); found {
+		if _, found := d.owner(name[end+1:]); found {
 			return name[:end]
 		}
 	}
 	return name
 }
 
-// respell regroups a map's members under the names that are declared: db.host and host within db are one key.
+// regroup rearranges a map's members to match the declared names, since db.host and host within db are one key.
 // Otherwise a rule would silently miss a key that is merely spelt the other way.
-func (f *fitter) respell(v *value, applying []*jsonschema.Schema) {
+func (n *normalizer) regroup(v *value, applying []*jsonschema.Schema) {
 	var forEntries []*jsonschema.Schema
 	for _, s := range applying {
 		forEntries = append(forEntries, asSchema(s.AdditionalProperties))
 	}
-	forEntries = f.applying(forEntries)
+	forEntries = n.applying(forEntries)
 	declared, inEntries, wanted := declaredNames(applying), declaredNames(forEntries), wantedTypes(forEntries)
-	flatEntries := len(wanted) > 0 && !wanted[format.Map] && !slices.ContainsFunc(forEntries, speaksOfKeys)
+	flatEntries := len(wanted) > 0 && !wanted[format.Map] && !slices.ContainsFunc(forEntries, constrainsKeys)
 
-	members := spread(nil, v.children, "", func(member *value) bool {
+	members := flatten(nil, v.children, "", func(member *value) bool {
 		_, known := declared.owner(member.name)
 		// Where entries are plain values, level.com.shop=debug is the entry com.shop.
 		return declared.stems[member.name] || flatEntries && !known && member.nestsByDots()
@@ -70,40 +71,43 @@ func (f *fitter) respell(v *value, applying []*jsonschema.Schema) {
 	owners := make([]string, len(members))
 	for i, member := range members {
 		var known bool
-		if owners[i], known = declared.owner(member.name); !known && len(inEntries.whole) > 0 && member.kind != format.Map {
+		owners[i], known = declared.owner(member.name)
+		if !known && len(inEntries.whole) > 0 && member.kind != format.Map {
 			owners[i] = inEntries.entryOf(member.name)
 		}
 		if owners[i] == member.name {
-			f.add(v, byName, member)
+			n.add(v, byName, member)
 		}
 	}
 	for i, member := range members {
 		owner := owners[i]
-		switch rest, existing := member.name[len(owner):], byName[owner]; {
+		rest, existing := member.name[len(owner):], byName[owner]
+		switch {
 		case rest == "":
 		case len(rest) > 1 && rest[0] == '[' && '0' <= rest[1] && rest[1] <= '9':
-			f.fault(member.key, "items", "must be written as an item of its list, without a gap before it")
+			n.reject(member.key, "items", "must be written as an item of its list, without a gap before it")
 		case existing != nil && existing.kind != format.Map:
-			existing.meantForKeys = true // log.app has a value, and so has log.app.db
-			f.add(v, byName, member)
+			existing.mustBeMap = true // log.app has a value, and so has log.app.db
+			n.add(v, byName, member)
 		default:
 			member.name = strings.TrimPrefix(rest, ".")
-			f.add(v, byName, &value{name: owner, key: memberKey(v.key, owner), kind: format.Map, children: []*value{member}})
+			group := &value{name: owner, key: memberKey(v.key, owner), kind: format.Map, children: []*value{member}}
+			n.add(v, byName, group)
 		}
 	}
 }
 
-// nestsByDots reports whether a map is from a format in which every dot makes one.
+// nestsByDots reports whether a map comes from a format in which every dot of a key starts a nested map.
 func (v *value) nestsByDots() bool {
 	return v.untyped || len(v.children) > 0 && v.children[0].nestsByDots()
 }
 
-// spread replaces each map that is to be opened with its members, under dotted names.
-func spread(to, members []*value, prefix string, open func(*value) bool) []*value {
+// flatten replaces each map for which open is true with its members, under dotted names.
+func flatten(to, members []*value, prefix string, open func(*value) bool) []*value {
 	for _, member := range members {
 		member.name = prefix + member.name
 		if member.kind == format.Map && len(member.children) > 0 && open(member) {
-			to = spread(to, member.children, member.name+".", open)
+			to = flatten(to, member.children, member.name+".", open)
 		} else {
 			to = append(to, member)
 		}
@@ -111,14 +115,15 @@ func spread(to, members []*value, prefix string, open func(*value) bool) []*valu
 	return to
 }
 
-// add joins maps of one name. Of other values, one reader would take the first and another the last.
-func (f *fitter) add(to *value, byName map[string]*value, member *value) {
+// add puts a member into a map, and merges two maps of the same name. It rejects any other
+// duplicate, because some applications would read the first value and others the last.
+func (n *normalizer) add(to *value, byName map[string]*value, member *value) {
 	switch existing := byName[member.name]; {
 	case existing == nil:
 		byName[member.name], to.children = member, append(to.children, member)
 	case existing.kind == format.Map && member.kind == format.Map:
 		existing.children = append(existing.children, member.children...)
 	default:
-		f.fault(member.key, "properties", "is given twice, with dots and nested; keep one")
+		n.reject(member.key, "properties", "is given twice, with dots and nested; keep one")
 	}
 }
