@@ -33,6 +33,7 @@ const (
 )
 
 func TestABodyIsTakenWholeOrNotAtAll(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	for _, route := range []struct{ call, contentType, body string }{
 		{"PUT /v1/docs/app/a.properties", "Content-Type: text/plain", "k=new"},
@@ -81,6 +82,7 @@ func TestABodyIsTakenWholeOrNotAtAll(t *testing.T) {
 }
 
 func TestAnUploadIsTakenWholeOrNotAtAll(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	for reason, parts := range map[string]string{
 		"Content-Transfer-Encoding": filePart("Content-Transfer-Encoding: base64\r\n", "az1uZXc="),
@@ -94,6 +96,7 @@ func TestAnUploadIsTakenWholeOrNotAtAll(t *testing.T) {
 }
 
 func TestAWriteThatTakesNoBodyRefusesOne(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	first := s.put("app/a.properties", "k=1")
 	s.put("app/a.properties", "k=2")

@@ -18,6 +18,7 @@ func (s *server) clients(doc string) (listed []string) {
 }
 
 func TestWhoRunsWhat(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	old := s.put("shop/prod", "a: 1")
 	s.put("shop/base", "b: 1")
@@ -68,6 +69,7 @@ func TestWhoRunsWhat(t *testing.T) {
 }
 
 func TestAClientThatDescribesItselfBadlyIsToldHow(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1")
 	s.get("/v1/config/shop/prod", "Keelson-Labels: canary").is(400, "KEY=VALUE")

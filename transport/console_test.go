@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheConsoleIsServedUnderAStrictPolicy(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	page := s.send("GET /", "").is(200, "<title>Keelson</title>")
 	policy := page.Header.Get("Content-Security-Policy")
@@ -35,6 +36,7 @@ func TestTheConsoleIsServedUnderAStrictPolicy(t *testing.T) {
 }
 
 func TestTheWholeConsoleIsUnder300KBCompressed(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	size := len(s.send("GET /", "").Body)
 	for _, file := range must(os.ReadDir("console/dist/assets")) {
@@ -46,6 +48,7 @@ func TestTheWholeConsoleIsUnder300KBCompressed(t *testing.T) {
 }
 
 func TestOtherOriginsCannotLogInOrWrite(t *testing.T) {
+	t.Parallel()
 	basic := "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("admin:"+password))
 	const login, write = `{"username":"admin","password":"` + password + `"}`, `{"ops":[{"op":"put","namespace":"a","dataId":"b","content":""}]}`
 	for _, c := range []struct {
@@ -76,6 +79,7 @@ func TestOtherOriginsCannotLogInOrWrite(t *testing.T) {
 }
 
 func TestRulesAreListedToTheirAdmins(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	for _, doc := range []string{"web/flags", "web/gone", "shop/prod"} {
 		s.put(doc, "a: 1")
@@ -92,6 +96,7 @@ func TestRulesAreListedToTheirAdmins(t *testing.T) {
 }
 
 func TestTheClusterCountsWatchers(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.get("/v1/cluster").is(200, `"lag":0,"watchers":0`)
 	s.stream("doc=shop/prod", s.admin)()
@@ -99,6 +104,7 @@ func TestTheClusterCountsWatchers(t *testing.T) {
 }
 
 func TestAListNamesTheRevisionToWatchFrom(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/listed", "a: 1")
 	s.do("PUT /v1/docs/shop/listed/access", `{"allow":["127.0.0.1"]}`).is(200)

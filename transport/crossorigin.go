@@ -25,6 +25,8 @@ func crossOriginCheck(origins []string) func(*http.Request) error {
 		if len(named) < len(origins) && !strings.EqualFold(scheme, "Basic") {
 			return nil
 		}
-		return core.Errorf(core.ErrForbidden, "a page of the origin %.200q may not log in or write here; if it should, name it in keelson.cors.origins", request.Header.Get("Origin"))
+		return core.Errorf(core.ErrForbidden,
+			"a page of the origin %.200q may not log in or write here; if it should, name it in keelson.cors.origins",
+			request.Header.Get("Origin"))
 	}
 }

@@ -11,6 +11,7 @@ import (
 )
 
 func TestTextComesBackAsWritten(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	const text = "# 说明\r\ncity: 北京\r\nmark: 🚀\r\nhtml: <script>alert(1)</script>"
 	version := s.do("PUT /v1/docs/shop/prod", text, "Content-Type: application/x-www-form-urlencoded").is(200).field("version")
@@ -28,6 +29,7 @@ func TestTextComesBackAsWritten(t *testing.T) {
 }
 
 func TestCharsets(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	for _, marked := range []string{"\xef\xbb\xbfport=1", "\xff\xfep\x00o\x00r\x00t\x00=\x001\x00"} {
 		s.put("a/b.properties", marked)
@@ -42,6 +44,7 @@ func TestCharsets(t *testing.T) {
 }
 
 func TestFormats(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.do("PUT /v1/docs/a/app.properties?format=conf", "a { b = 1 }").is(200)
 	s.put("a/app.properties", "a { b = 2 }")
@@ -54,6 +57,7 @@ func TestFormats(t *testing.T) {
 }
 
 func TestNames(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	accepted := []string{"eu.west", "pre-prod", "a:b", "Prod", "prod", "配置", "हिन्दी", "keys", strings.Repeat("n", 255)}
 	for _, name := range accepted {
@@ -77,6 +81,7 @@ func TestNames(t *testing.T) {
 }
 
 func TestSizeLimit(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	const limit = 2 << 20
 	full := "a=" + strings.Repeat("x", limit-2)
@@ -88,6 +93,7 @@ func TestSizeLimit(t *testing.T) {
 }
 
 func TestConditions(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	first := s.do("PUT /v1/docs/a/b", "n: 1", "If-None-Match: *").is(200).field("version")
 	s.do("PUT /v1/docs/a/b", "n: 2", "If-None-Match: *").is(412, "version_mismatch")
@@ -111,6 +117,7 @@ func TestConditions(t *testing.T) {
 }
 
 func TestIdempotencyKey(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	const key = "Idempotency-Key: k"
 	version := s.do("PUT /v1/docs/a/b", "n: 1", key, "If-None-Match: *").is(200).field("version")
@@ -127,6 +134,7 @@ func TestIdempotencyKey(t *testing.T) {
 }
 
 func TestLists(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.get("/v1/docs").says(`{"namespaces":[]}`)
 	for _, doc := range []string{"b/1", "a/2", "a/1", "a/3", "gone/1"} {
@@ -144,6 +152,7 @@ func TestLists(t *testing.T) {
 }
 
 func TestListsOfDeletedDocuments(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.get("/v1/docs?deleted").says(`{"namespaces":[]}`)
 	s.put("a/kept", "")
@@ -170,6 +179,7 @@ func TestListsOfDeletedDocuments(t *testing.T) {
 }
 
 func TestDeletedDocumentsAreListedToThoseWhoMayReadTheirHistory(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	for doc, rule := range map[string]string{"a/mine": `{}`, "a/fenced": `{"allow": ["10.1.0.0/16"]}`, "a/open": `{"public": true}`, "b/other": `{}`} {
 		s.put(doc, "")
@@ -187,6 +197,7 @@ func TestDeletedDocumentsAreListedToThoseWhoMayReadTheirHistory(t *testing.T) {
 }
 
 func TestHistory(t *testing.T) {
+	t.Parallel()
 	s := start(t, func(_ *transport.Options, limits *core.Limits) { limits.History = 4 })
 	dropped := s.put("a/b", "kept: 1\nn: 0\n")
 	first := s.do("PUT /v1/docs/a/b/keys/n?message=count+from+one", "1").is(200).field("version")
@@ -226,6 +237,7 @@ func TestHistory(t *testing.T) {
 }
 
 func TestTransactions(t *testing.T) {
+	t.Parallel()
 	s := start(t, func(_ *transport.Options, limits *core.Limits) { limits.WriteDocuments = 3 })
 	old := s.put("a/old", "n: 1")
 	txn := func(ops ...string) reply { return s.do("POST /v1/txn", `{"ops":[`+strings.Join(ops, ",")+`]}`) }
@@ -251,6 +263,7 @@ func TestTransactions(t *testing.T) {
 }
 
 func TestSearch(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod.yaml", "db:\n  hosts: [Alpha-7, beta]\n")
 	s.put("shop/escaped.properties", `city=\u5317\u4eac`)
@@ -270,6 +283,7 @@ func TestSearch(t *testing.T) {
 }
 
 func TestAWriteWithAnUnknownParameterChangesNothing(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("a/b", "n: 1")
 	s.do("PUT /v1/docs/a/b?dryRun=true", "n: 2").is(400, "dry-run")
@@ -280,6 +294,7 @@ func TestAWriteWithAnUnknownParameterChangesNothing(t *testing.T) {
 }
 
 func TestAProfileTakenForItsDocument(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.do("PUT /v1/docs/a/prod.yaml", "db: {host: h}").is(200).hides("warnings")
 	s.get("/v1/docs/a/prod").is(404, "did you mean a/prod.yaml?")
@@ -302,6 +317,7 @@ func TestAProfileTakenForItsDocument(t *testing.T) {
 }
 
 func TestAFileSentAsAFormIsPointedOut(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	const form = "Content-Type: application/x-www-form-urlencoded"
 	s.do("PUT /v1/docs/a/b", "# settingsk: 1", form).is(200, "--data-binary")

@@ -10,12 +10,14 @@ import (
 )
 
 func TestADraftIsRefusedBeforeItsBodyIsRead(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	reader, _ := s.token("reader", "*")
 	s.send("POST /v1/docs/shop/prod/draft", "not JSON", reader).is(403)
 }
 
 func TestADraftIsEditedLosslesslyAndNotStored(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	before := s.store.Revision()
 	s.do("POST /v1/docs/shop/prod.yaml/draft", `{"content":"2: b\r\n1: 9007199254740993 # exact\r\nold: x\r\n","edits":[
@@ -26,6 +28,7 @@ func TestADraftIsEditedLosslesslyAndNotStored(t *testing.T) {
 }
 
 func TestADraftTakesTheFormatThatAWriteWould(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.do("PUT /v1/docs/shop/prod?format=toml", "secret = 1").is(200)
 	s.do("POST /v1/docs/shop/prod/draft", `{}`).says(`{"content":"","format":"toml","keys":[]}`)
@@ -34,6 +37,7 @@ func TestADraftTakesTheFormatThatAWriteWould(t *testing.T) {
 }
 
 func TestADraftsFaults(t *testing.T) {
+	t.Parallel()
 	s := start(t, func(_ *transport.Options, limits *core.Limits) { limits.DocumentSize = 1000 })
 	const call = "POST /v1/docs/shop/prod.json/draft"
 	s.do(call, `{"content":"{\n  \"a\": ,\n}"}`).is(200, `{"fault":{"detail":"`, `"line":2,"column":8`)

@@ -16,6 +16,7 @@ func startShop(t *testing.T) (s *server, state string) {
 }
 
 func TestDuicMerges(t *testing.T) {
+	t.Parallel()
 	s, state := startShop(t)
 	s.put("shop/dotted.properties", "db.port=1")
 	s.put("shop/empty", "# nothing\n")
@@ -38,6 +39,7 @@ func TestDuicMerges(t *testing.T) {
 }
 
 func TestDuicLooksUpAKey(t *testing.T) {
+	t.Parallel()
 	s, _ := startShop(t)
 	s.put("shop/odd", "a: false\nb: 0\nc: ''\nd:\ne: []\nf: {}\ng: off\nh.i: 1\n")
 	for key, value := range map[string]string{
@@ -51,6 +53,7 @@ func TestDuicLooksUpAKey(t *testing.T) {
 }
 
 func TestDuicTypes(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	for _, doc := range []struct{ name, text, merged string }{
 		{"words.yml", `a: [yes, No, ON, off, True, y, oN, "on", 'no', !!str yes]`, `{"a":[true,false,true,false,true,"y","oN","on","no","yes"]}`},
@@ -72,6 +75,7 @@ func TestDuicTypes(t *testing.T) {
 }
 
 func TestDuicSources(t *testing.T) {
+	t.Parallel()
 	s, state := startShop(t)
 	s.get("/api/v1/ssc/shop/base,prod").says(`{"name":"shop","profiles":["base","prod"],"propertySources":[` +
 		`{"name":"shop_base","source":{"db.host":"h1","db.port":5432,"tags[0]":"a","tags[1]":"b","debug":true}},` +
@@ -82,6 +86,7 @@ func TestDuicSources(t *testing.T) {
 }
 
 func TestDuicErrors(t *testing.T) {
+	t.Parallel()
 	s, _ := startShop(t)
 	s.do("PUT /v1/docs/shop/notes?format=text", "words").is(200)
 	for _, route := range []string{duicApps + "shop/%", duicApps + "shop/%/db", duicApps + "states/shop/%", "/api/v1/ssc/shop/%"} {
@@ -97,6 +102,7 @@ func TestDuicErrors(t *testing.T) {
 }
 
 func TestDuicTakesATokenForEachProfile(t *testing.T) {
+	t.Parallel()
 	s, _ := startShop(t)
 	s.do("POST /v1/tokens", `{"name":"a","role":"reader","scopes":["shop/base"],"secret":"the-token-of-base"}`).is(200)
 	s.do("POST /v1/tokens", `{"name":"b","role":"reader","scopes":["shop/prod.yml"],"secret":"the-token-of-prod"}`).is(200)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestBodiesInProgressAreBounded(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	large := "a=" + strings.Repeat("x", 2<<20-2)
 	until := func(status int, meanwhile func()) {

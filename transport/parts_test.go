@@ -16,6 +16,7 @@ import (
 const onProfile = "spring.config.activate.on-profile"
 
 func TestEveryPartIsSeen(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	object := func(name, url string) string { return "kind: Pod\nmetadata: {name: " + name + "}\nurl: " + url + "\n" }
 	for doc, c := range map[string]struct{ text, part, in string }{
@@ -40,6 +41,7 @@ func TestEveryPartIsSeen(t *testing.T) {
 }
 
 func TestADefaultLeavesAProfilesValue(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/base", onProfile+": live\nport: 443")
 	s.get("/v1/docs/shop/base/keys/port").is(404, "--part 1")
@@ -49,6 +51,7 @@ func TestADefaultLeavesAProfilesValue(t *testing.T) {
 }
 
 func TestAProposalKeepsItsPartAndType(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/base", "v: 1\n---\nv: 2\n")
 	id := s.propose("PUT /v1/docs/shop/base/keys/v?part=1&string", "1.10", s.admin)
@@ -57,6 +60,7 @@ func TestAProposalKeepsItsPartAndType(t *testing.T) {
 }
 
 func TestOnlyDuicTakesAnEmptyHeadingForNull(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/base", "t:\n  v: 1\npassword: dev")
 	s.put("shop/prod", "t:\n#  v: 2\npassword:")
@@ -69,6 +73,7 @@ func TestOnlyDuicTakesAnEmptyHeadingForNull(t *testing.T) {
 }
 
 func TestWhatSpringWouldMisreadIsNotPublished(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.do("PUT /v1/docs/shop/default.yml", "a: 1\nspring.config.import: more.yml").is(422, "as a profile of its own", `"line":2`)
 	s.put("shop/default.yml", "a: 1")
@@ -78,6 +83,7 @@ func TestWhatSpringWouldMisreadIsNotPublished(t *testing.T) {
 }
 
 func TestABinaryDocument(t *testing.T) {
+	t.Parallel()
 	const bytes, other = "\xff\xfe\x00\x01\r\n\x80", "\xef\xbb\xbfab"
 	encoded := base64.StdEncoding.EncodeToString([]byte(bytes))
 	s := start(t, func(_ *transport.Options, limits *core.Limits) { limits.DocumentSize = 1000 })
@@ -113,6 +119,7 @@ func TestABinaryDocument(t *testing.T) {
 
 // An ignored ?version=3 would pass today's values off as that version's.
 func TestAReadTakesJustTheParametersThatAreDescribed(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1")
 	all := map[string]bool{"at": true}

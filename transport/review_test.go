@@ -19,6 +19,7 @@ func (s *server) decide(id, verb string, headers ...string) reply {
 }
 
 func TestNoRouteBypassesReview(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	writes := s.everyWrite()
 	writes["DELETE /v1/docs/"+guarded], writes["DELETE /v1/docs/"+guarded+"/keys/pool"] = "", ""
@@ -56,6 +57,7 @@ func TestNoRouteBypassesReview(t *testing.T) {
 }
 
 func TestAnApprovalTakesASecondPerson(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1\n")
 	s.requireReview("shop")
@@ -83,6 +85,7 @@ func TestAnApprovalTakesASecondPerson(t *testing.T) {
 }
 
 func TestAProposalWhoseBaseHasMovedMustBeRenewed(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1\n")
 	s.requireReview("shop")
@@ -118,6 +121,7 @@ func TestAProposalWhoseBaseHasMovedMustBeRenewed(t *testing.T) {
 }
 
 func TestOnlyOneDecisionOnAProposalHolds(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	bob := s.user("bob", "editor", "*")
 	for range 10 {
@@ -131,6 +135,7 @@ func TestOnlyOneDecisionOnAProposalHolds(t *testing.T) {
 }
 
 func TestRolloutsUnderReview(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1")
 	bob := s.user("bob", "editor", "shop/*")
@@ -153,6 +158,7 @@ func TestRolloutsUnderReview(t *testing.T) {
 }
 
 func TestAFullStoreTakesNoCandidateOrProposalButAnAbort(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1")
 	s.put("shop/base", "a: 1")

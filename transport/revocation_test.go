@@ -77,6 +77,7 @@ func (s *server) interrupt(change func(), hooks ...*atomic.Pointer[func()]) (don
 
 // A new route is in this test from its first day.
 func TestEveryRouteThatAsksTheLeaderSeesARevocation(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	slow, store := s.slowTwin()
 	version := s.put("vault/prod", "key: hidden")
@@ -103,6 +104,7 @@ func TestEveryRouteThatAsksTheLeaderSeesARevocation(t *testing.T) {
 }
 
 func TestNoWriteLandsAfterItsCallerLostTheRight(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	slow, store := s.slowTwin()
 	version := s.put("shop/base", "a: 1")
@@ -156,7 +158,7 @@ func (s *server) sendLate(call, body string, meanwhile func(), headers ...string
 	request = request.WithContext(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{Got100Continue: func() { close(asked) }}))
 	request.Body, request.GetBody = reader, nil
 	go func() {
-		response, err := client.Do(request)
+		response, err := s.client.Do(request)
 		if err != nil {
 			s.t.Error(err)
 			answered <- 0
@@ -178,6 +180,7 @@ func (s *server) sendLate(call, body string, meanwhile func(), headers ...string
 }
 
 func TestABodyThatArrivesAfterItsTokenHasEnded(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	revoked, id := s.token("editor", "shop/*")
 	revoke := func() { s.do("DELETE /v1/tokens/"+id, "").is(200) }
@@ -201,6 +204,7 @@ func TestABodyThatArrivesAfterItsTokenHasEnded(t *testing.T) {
 }
 
 func TestChangesToAccessDoNotFailACallerWhoKeepsTheRight(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	slow, store := s.slowTwin()
 	ann := s.user("ann", "editor", "shop/*")

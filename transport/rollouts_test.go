@@ -46,6 +46,7 @@ func (s *server) served(colour, version string, headers ...string) {
 }
 
 func TestEachStepOfARolloutThroughEveryReadRoute(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.do("PUT /v1/docs/shop/prod/keys/colour", "red").is(200)
 	last := s.lastRevision()
@@ -92,6 +93,7 @@ func TestEachStepOfARolloutThroughEveryReadRoute(t *testing.T) {
 }
 
 func TestAnOrdinaryWriteDuringARolloutIsRefused(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	writes := s.everyWrite()
 	writes["DELETE /v1/docs/"+guarded] = ""
@@ -118,6 +120,7 @@ func (s *server) everySeataWriteFails(mention string) {
 }
 
 func TestRolloutsThatAreRefusedAndStepsThatAreRepeated(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.do("POST "+rolloutOfProd, `{"content":"a: 2","percent":1}`).is(404, "publish a first one")
 	s.put("shop/prod", "a: 1")
@@ -156,6 +159,7 @@ func TestRolloutsThatAreRefusedAndStepsThatAreRepeated(t *testing.T) {
 }
 
 func TestARolloutThatRacesWithWritesLosesNone(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1\n")
 	for round := range 10 {
@@ -171,6 +175,7 @@ func TestARolloutThatRacesWithWritesLosesNone(t *testing.T) {
 }
 
 func TestAPercentageOnlyGrowsAndIsNearItsShare(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: stable")
 	const clients = 400
@@ -204,6 +209,7 @@ func (s *server) report(report string, headers ...string) reply {
 }
 
 func TestWhichRejectionsCount(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1")
 	s.do("PUT /v1/docs/shop/prod/access", `{"public":true}`).is(200)
@@ -237,6 +243,7 @@ func TestWhichRejectionsCount(t *testing.T) {
 }
 
 func TestManyRejectionsAtOnceMakeOneAbort(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1")
 	id := s.do("POST "+rolloutOfProd, `{"content":"a: 2","percent":100}`).is(200).field("version")

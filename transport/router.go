@@ -47,7 +47,8 @@ func newRouter(site *web.Site, options Options) *gin.Engine {
 		fail(site, c, core.Errorf(core.ErrNotFound, "there is no route %.200q; %s", path, hint))
 	})
 	router.NoMethod(func(c *gin.Context) {
-		fail(site, c, core.Errorf(web.ErrMethod, "this route takes %s, not %s", c.Writer.Header().Get("Allow"), c.Request.Method))
+		allowed := c.Writer.Header().Get("Allow")
+		fail(site, c, core.Errorf(web.ErrMethod, "this route takes %s, not %s", allowed, c.Request.Method))
 	})
 
 	native.Mount(router, site)
@@ -68,7 +69,7 @@ var (
 	revalidate = []string{"private, no-cache"}
 )
 
-// observe sets the headers of every reply, turns a panic into one, and logs requests at the debug level.
+// observe sets the headers of every reply, turns a panic into an error reply, and logs requests at the debug level.
 func observe(site *web.Site, c *gin.Context) {
 	header := c.Writer.Header()
 	header["X-Content-Type-Options"], header["Cache-Control"] = noSniff, revalidate

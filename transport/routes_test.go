@@ -106,6 +106,7 @@ func (s *server) routes() (routes []string) {
 }
 
 func TestEveryRouteRefusesABadCredential(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	version := s.put("vault/prod", "key: hidden")
 	s.do("POST /v1/users", `{"name":"someone","password":"p","role":"reader","scopes":["vault/*"]}`).is(200)
@@ -129,7 +130,10 @@ func TestEveryRouteRefusesABadCredential(t *testing.T) {
 			continue
 		}
 		call, body, header := s.aimed(route, tokenID, proposal, version)
-		// Watches hold their failures back for a second.
+		// The watches of Seata and duic hold each failure back for a second.
+		if testing.Short() && strings.Contains(call, "/watch") && !strings.Contains(call, " /v1/watch") {
+			continue
+		}
 		walking.Go(func() {
 			for _, credential := range []string{"", "Authorization: Bearer wrong", revoked, strings.Replace(revoked, "Authorization: Bearer", "X-Config-Token:", 1)} {
 				if answer := s.send(call, body, header, credential); answer.Status != 401 {
@@ -158,6 +162,7 @@ func TestEveryRouteRefusesABadCredential(t *testing.T) {
 // The refusals above mean something only if the same calls succeed with the right credential.
 // Each reply is checked against the description on the way.
 func TestEveryRouteAnswersTheAdministrator(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	colleague := s.user("colleague", "editor", "vault/*")
 	for _, route := range s.routes() {
@@ -195,6 +200,7 @@ func TestEveryRouteAnswersTheAdministrator(t *testing.T) {
 }
 
 func TestTheDescriptionHasEveryNativeRoute(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	if err := description().Validate(t.Context()); err != nil {
 		t.Fatal(err)

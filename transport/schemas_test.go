@@ -57,6 +57,7 @@ func (s *server) everyWrite() map[string]string {
 }
 
 func TestEveryWayOfWritingIsHeldToASchema(t *testing.T) {
+	t.Parallel()
 	for _, target := range []string{"docs/" + guarded, "config/default/base,prod"} {
 		s := start(t)
 		writes := s.everyWrite()
@@ -91,6 +92,7 @@ func TestEveryWayOfWritingIsHeldToASchema(t *testing.T) {
 }
 
 func TestADocumentsSchemaOutlivesItAndCoversItsStandIn(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod.yaml", goodPool)
 	s.put("shop/prod.json", `{"pool":500}`)
@@ -105,6 +107,7 @@ func TestADocumentsSchemaOutlivesItAndCoversItsStandIn(t *testing.T) {
 }
 
 func TestAViewsSchemaChecksTheMergedResult(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("common/base", "pool: 500")
 	s.put("shop/prod", "pool: 5")
@@ -128,6 +131,7 @@ func TestAViewsSchemaChecksTheMergedResult(t *testing.T) {
 }
 
 func TestARefusalShowsNoKeyOfAnUnreadableDocument(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("vault/base", "merger-with-acme: 500")
 	s.put("shop/prod", "strict: false")
@@ -141,6 +145,7 @@ func TestARefusalShowsNoKeyOfAnUnreadableDocument(t *testing.T) {
 }
 
 func TestNoWritesLeaveAViewFailingItsSchema(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/base", "low: 1")
 	s.put("shop/prod.json", `{"high":1}`)
@@ -176,6 +181,7 @@ func TestNoWritesLeaveAViewFailingItsSchema(t *testing.T) {
 }
 
 func TestADryRunChangesNothingAndTellsWhoWouldGetTheChange(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	version := s.put("shop/prod", "a: 1\nb: 1\n")
 	s.put("shop/base", "c: 1\n")
@@ -208,6 +214,7 @@ func TestADryRunChangesNothingAndTellsWhoWouldGetTheChange(t *testing.T) {
 }
 
 func TestSchemaWritesTakeAConditionOnTheSchema(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	document := s.put(guarded, goodPool)
 	for _, path := range []string{"/v1/docs/" + guarded + "/schema", "/v1/config/default/prod/schema"} {
@@ -225,6 +232,7 @@ func TestSchemaWritesTakeAConditionOnTheSchema(t *testing.T) {
 }
 
 func TestNoWriteIgnoresACondition(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	version := s.put("vault/prod", "key: hidden")
 	before := s.store.Revision()

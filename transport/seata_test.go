@@ -84,6 +84,7 @@ func (s *server) meanwhile(call, body string, headers ...string) func() reply {
 }
 
 // awaitInside waits until a goroutine is in the function, which is how a test knows that its poll is held.
+// It looks at every goroutine of the process, so a test that calls it must not be parallel.
 func awaitInside(t *testing.T, function string) {
 	t.Helper()
 	stacks := make([]byte, 8<<20)
@@ -97,6 +98,7 @@ func awaitInside(t *testing.T, function string) {
 const heldPoll = "web.(*Request).Wait("
 
 func TestSeataLogin(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	const login = "POST /api/v1/auth/login"
 	answer := s.send(login, `{"username":"admin","password":"`+password+`","more":1}`, "Content-Type: application/json")
@@ -117,6 +119,7 @@ func TestSeataLogin(t *testing.T) {
 }
 
 func TestSeataOperations(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	// The client labels even its GETs as forms.
 	all := func() reply { return s.get(seataConfig+"getAll?"+seataDoc, formType) }
@@ -156,6 +159,7 @@ func TestSeataOperations(t *testing.T) {
 }
 
 func TestSeataNamesWhatIsWrong(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	before := s.lastRevision()
 	for call, params := range map[string][]string{
@@ -176,6 +180,7 @@ func TestSeataNamesWhatIsWrong(t *testing.T) {
 }
 
 func TestSeataSeesKeysWithoutTheRoot(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	const doc = "namespace=default&dataId=app.yml"
 	s.put("default/app.yml", "seata:\n  mode: db # why\n")
@@ -191,6 +196,7 @@ func TestSeataSeesKeysWithoutTheRoot(t *testing.T) {
 }
 
 func TestSeataKeyEditsAreBoundByAddressRules(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.do("PUT /v1/docs/default/seata.properties/access", `{"allow":["127.0.0.2"]}`).is(200)
 	s.seataPut(seataDoc, "a", "1").is(403, `"success":false`, "address")
@@ -198,6 +204,7 @@ func TestSeataKeyEditsAreBoundByAddressRules(t *testing.T) {
 }
 
 func TestSeataUpload(t *testing.T) {
+	t.Parallel()
 	s := start(t, func(_ *transport.Options, limits *core.Limits) { limits.DocumentSize = 2048 })
 	for _, upload := range []struct {
 		file, text string
@@ -226,6 +233,7 @@ func TestSeataUpload(t *testing.T) {
 }
 
 func TestSeataWarnsOfWhatItsClientDamages(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	const warned = `"success":true,"errMsg":"warning: if Seata's Java client`
 	for key, value := range map[string]string{"a": `C:\users`, "b": "x\ny=1", "c": " x", "d e": "1", "f=": "1", "g:": "1", "#h": "1", "!i": "1"} {
@@ -272,6 +280,7 @@ func TestSeataWatchesADocument(t *testing.T) {
 }
 
 func TestSeataCluster(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	var status clusterinfo.Status
 	must(0, json.Unmarshal([]byte(s.get("/v1/cluster").Body), &status))
@@ -292,7 +301,7 @@ func TestSeataCluster(t *testing.T) {
 	guessed := start(t, func(options *transport.Options, _ *core.Limits) { options.AddressIsGuessed = true })
 	request := guessed.request("GET "+seataConfig+"cluster", "", guessed.admin)
 	request.Host = "config.example:8080"
-	response, err := client.Do(request)
+	response, err := guessed.client.Do(request)
 	must(0, err)
 	defer response.Body.Close()
 	must(0, json.Unmarshal([]byte(guessed.get("/v1/cluster").Body), &status))
@@ -300,6 +309,9 @@ func TestSeataCluster(t *testing.T) {
 }
 
 func TestOpenPollsOfOtherProtocolsEnd(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	s := start(t)
 	version := s.put("shop/prod", "a: 1")
 	polls := []struct {
@@ -307,7 +319,7 @@ func TestOpenPollsOfOtherProtocolsEnd(t *testing.T) {
 		released     int
 	}{
 		{"POST " + seataConfig + "watch?namespace=shop&dataId=prod&version=" + version, heldPoll, http.StatusNotModified},
-		{"POST /metadata/v1/watch", "seata.(*roster).watch(", http.StatusNotModified},
+		{"POST /metadata/v1/watch", "seata.(*nodeList).watch(", http.StatusNotModified},
 		{"GET /api/v1/apps/watches/shop/prod?state=v" + version, "duic.watch(", http.StatusOK},
 	}
 	for _, poll := range polls {

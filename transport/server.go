@@ -60,11 +60,13 @@ func New(options Options) *Server {
 	if len(options.Origins) > 0 {
 		handler = cors.New(cors.Options{
 			AllowedOrigins: options.Origins,
-			AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPut, http.MethodPost, http.MethodPatch, http.MethodDelete},
+			AllowedMethods: []string{
+				http.MethodGet, http.MethodHead, http.MethodPut, http.MethodPost, http.MethodPatch, http.MethodDelete,
+			},
 			AllowedHeaders: []string{"*"},
 			ExposedHeaders: []string{
-				"ETag", "Keelson-Candidates", "Keelson-Cluster", "Keelson-Format", "Keelson-Generation", "Keelson-Predecessors",
-				"Keelson-Revision", "Keelson-Stale", "Retry-After", "X-Duic-Config-State",
+				"ETag", "Keelson-Candidates", "Keelson-Cluster", "Keelson-Format", "Keelson-Generation",
+				"Keelson-Predecessors", "Keelson-Revision", "Keelson-Stale", "Retry-After", "X-Duic-Config-State",
 			},
 			MaxAge: 1800,
 		}).Handler(handler)

@@ -34,10 +34,12 @@ const password = "a password for tests"
 // server is a whole node in this process.
 type server struct {
 	*transport.Server
-	t     *testing.T
-	url   string
-	store core.ConfigStoreManager
-	node  *raft.Node
+	t   *testing.T
+	url string
+	// client is the server's own, so that closing its connections disturbs no parallel test.
+	client *http.Client
+	store  core.ConfigStoreManager
+	node   *raft.Node
 	// admin is the header of the first administrator's login.
 	admin string
 
@@ -65,10 +67,11 @@ func start(t *testing.T, adjust ...func(*transport.Options, *core.Limits)) *serv
 	store := must(center.OpenStore(t.Context(), leveldb.Provider, core.Options{Dir: t.TempDir(), Log: node, Limits: limits, Logger: logger}))
 	options.Center = must(center.New(center.Options{Store: store, Cluster: node, PasswordCost: bcrypt.MinCost, Logger: logger}))
 	s := &server{Server: transport.New(options), t: t, url: "http://" + listener.Addr().String(), store: store, node: node, nodeID: node.NodeID(), raftAddress: peers.Addr().String()}
+	s.client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{DisableCompression: true}}
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(listener) }()
 	t.Cleanup(func() {
-		client.CloseIdleConnections()
+		s.client.CloseIdleConnections()
 		s.Shutdown(context.Background())
 		for _, err := range []error{<-served, node.Close(), store.Close()} {
 			if err != nil {
@@ -90,7 +93,6 @@ func start(t *testing.T, adjust ...func(*transport.Options, *core.Limits)) *serv
 }
 
 var (
-	client      = &http.Client{Timeout: time.Minute, Transport: &http.Transport{DisableCompression: true}}
 	description = sync.OnceValue(func() *openapi3.T { return must(openapi3.NewLoader().LoadFromFile("native/openapi.yaml")) })
 	operations  = sync.OnceValue(func() routers.Router { return must(gorillamux.NewRouter(description())) })
 )
@@ -119,7 +121,7 @@ func (s *server) request(call, body string, headers ...string) *http.Request {
 func (s *server) send(call, body string, headers ...string) reply {
 	s.t.Helper()
 	request := s.request(call, body, headers...)
-	response, err := client.Do(request)
+	response, err := s.client.Do(request)
 	if err != nil {
 		s.t.Fatalf("%s: %v", call, err)
 	}
@@ -243,7 +245,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 // stream opens a watch, and returns a function that gives its next event or comment, and nothing once it has ended.
 func (s *server) stream(query string, headers ...string) func() string {
 	s.t.Helper()
-	response := must(client.Do(s.request("GET /v1/watch?"+query, "", append(headers, "Accept: text/event-stream")...))) //nolint:bodyclose // at the test's end
+	response := must(s.client.Do(s.request("GET /v1/watch?"+query, "", append(headers, "Accept: text/event-stream")...))) //nolint:bodyclose // at the test's end
 	s.t.Cleanup(func() { response.Body.Close() })
 	equal(s.t, "status of the stream", response.StatusCode, 200)
 	lines := bufio.NewReader(response.Body)
@@ -254,7 +256,7 @@ func (s *server) stream(query string, headers ...string) func() string {
 			if event += line; err != nil {
 				return event
 			}
-			// How many pulses come in between depends on the machine.
+			// How many heartbeats come in between depends on the machine.
 			if line == "\n" && !first && event[0] == ':' {
 				event = ""
 			} else if line == "\n" {

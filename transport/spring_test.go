@@ -12,6 +12,7 @@ func springEnvironment(name, profiles, label, version string, sources ...string)
 }
 
 func TestSpringOrdersSources(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.get("/spring/shop/prod").says(springEnvironment("shop", `["prod"]`, "null", "0"))
 	versions := map[string]string{}
@@ -42,6 +43,7 @@ func TestSpringOrdersSources(t *testing.T) {
 }
 
 func TestSpringFlattens(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	version := s.put("shop/default", "n: 1.10\nt: true\nw: on\nz:\nl: []\nm: {}\ng: [[a], {p: '${n}'}]\nk: {'[a.b]': 北京}\n"+
 		"---\nspring.config.activate.on-profile: prod\nn: 2\n")
@@ -54,6 +56,7 @@ func TestSpringFlattens(t *testing.T) {
 }
 
 func TestSpringMergedFiles(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("application/default", "db: {host: h1, port: 1}\ntags: [a, b]\ngone: x\n")
 	s.put("web-shop/prod", "spring: {profiles: prod}\ndb: {host: h2}\ntags: [c]\ngone:\nurl: '${db.host}=${db.port}\\'\n")
@@ -76,6 +79,7 @@ func TestSpringMergedFiles(t *testing.T) {
 }
 
 func TestSpringSplitsAFilesNameByWhatExists(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("order-service/default.yml", "base: 1")
 	s.put("order-service/pre-prod.yml", "stage: pre-prod")
@@ -93,6 +97,7 @@ func TestSpringSplitsAFilesNameByWhatExists(t *testing.T) {
 }
 
 func TestSpringFollowsAGroupAsItChanges(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/db.properties", "from=db")
 	s.put("shop/default.yml", "spring.profiles.group.prod: eu")
@@ -107,6 +112,7 @@ func TestSpringFollowsAGroupAsItChanges(t *testing.T) {
 }
 
 func TestSpringPlaceholders(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	for text, want := range map[string]string{
 		"${a}-${b}": "1-1", "${a:x}": "1", "${no:x:y}": "x:y", "${no:}": "", "${no:${a}}": "1", "${${name}}": "1", "${no:{x}}": "{x}",
@@ -125,6 +131,7 @@ func TestSpringPlaceholders(t *testing.T) {
 }
 
 func TestSpringRefuses(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/prod", "a: 1")
 	for path, status := range map[string]int{

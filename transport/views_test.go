@@ -16,6 +16,7 @@ import (
 )
 
 func TestMergedViews(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	shared := s.put("common/base.toml", "region = \"eu\"\n[db]\nhost = \"h0\"\n")
 	base := s.put("shop/base.yaml", "db: {host: h1, port: 5432}\ntags: [a, b]\ndebug: true\nver: 1.10\n---\nspring.config.activate.on-profile: eu\ntags: [eu]\n")
@@ -45,6 +46,7 @@ func TestMergedViews(t *testing.T) {
 }
 
 func TestGzip(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("a/b", "text: "+strings.Repeat("abc ", 1000))
 	plain, packed := s.get("/v1/config/a/b", "Accept-Encoding: gzip;q=0"), s.get("/v1/config/a/b", "Accept-Encoding: br, gzip")
@@ -53,6 +55,7 @@ func TestGzip(t *testing.T) {
 }
 
 func TestLongPoll(t *testing.T) {
+	t.Parallel()
 	s := start(t, func(_ *transport.Options, limits *core.Limits) { limits.Tombstones = 1 })
 	s.put("a/gone", "")
 	s.do("DELETE /v1/docs/a/gone", "").is(200)
@@ -80,6 +83,7 @@ func TestLongPoll(t *testing.T) {
 }
 
 func TestStreamOfAView(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/base", "n: 1")
 	next := s.stream("view=shop/base,prod", s.admin)
@@ -96,6 +100,7 @@ func TestStreamOfAView(t *testing.T) {
 }
 
 func TestManyWatchersEndOnTheLastValue(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("a/hot", "n: 0")
 	var hot, idle []func() string
@@ -124,6 +129,7 @@ func TestManyWatchersEndOnTheLastValue(t *testing.T) {
 }
 
 func TestStreamsThatAreNotReadHoldUpNoOther(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	var stuck []net.Conn
 	for range 4 * runtime.GOMAXPROCS(0) {

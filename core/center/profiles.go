@@ -35,7 +35,8 @@ func findHiding(store *callerstore.Store, caller *access.Caller, ops []core.Op) 
 		if !store.Unchecked(op.ID).Deleted {
 			continue
 		}
-		if others, first := store.Siblings(caller, op.ID); first && len(others) > 0 && caller.May(access.Editor, op.ID) {
+		others, first := store.Siblings(caller, op.ID)
+		if first && len(others) > 0 && caller.May(access.Editor, op.ID) {
 			return core.Errorf(core.ErrRefused,
 				"a new document %s would hide %s from every merged view, so nothing was changed; "+
 					"write to %[2]s, or create it on purpose with --if-version 0 or If-None-Match: *", op.ID, others[0])

@@ -1,6 +1,6 @@
 // Package console serves the web console at /. Its source is in src, and `npm run build` writes dist.
 //
-// Every view is a fragment of the one page, and every link is relative, so the
+// Every screen is a fragment of the one page, and every link is relative, so the
 // console takes no path from an API and works under any prefix that a proxy gives it.
 package console
 
@@ -37,7 +37,8 @@ func serve(r *web.Request, name, caching string) error {
 	ready, err := r.Renderings.Get(cache.Key{Subject: name, Form: "console"}, 1, func() (*web.Rendering, error) {
 		body, err := built.ReadFile("dist/" + name)
 		if err != nil {
-			return nil, core.Errorf(core.ErrNotFound, "the console has no file %.200q; if the server was upgraded, reload the page", name)
+			return nil, core.Errorf(core.ErrNotFound,
+				"the console has no file %.200q; if the server was upgraded, reload the page", name)
 		}
 		return web.NewRendering(contentType(name), body), nil
 	})

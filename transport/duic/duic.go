@@ -1,4 +1,4 @@
-// Package duic serves duic's clients, under /api. Its name is a namespace, and its profile a profile.
+// Package duic serves duic's clients, under /api. What duic calls a name is a namespace here.
 package duic
 
 import (
@@ -36,9 +36,12 @@ var description string
 func Mount(router gin.IRouter, site *web.Site) {
 	api := web.Routes{Site: site, Router: router.Group("/api"), Fail: fail}
 	api.Public(http.MethodGet, "/health", health)
-	api.Public(http.MethodGet, "/oai.yml", func(r *web.Request) error { return r.ReplyText("application/yaml; charset=utf-8", description) })
+	api.Public(http.MethodGet, "/oai.yml", func(r *web.Request) error {
+		return r.ReplyText("application/yaml; charset=utf-8", description)
+	})
 	api.Open(http.MethodGet, "/v1/apps/:name/:profiles", withView(config))
-	// One route, so that a name is "states" or "watches" only when it must be, as in duic.
+	// These share one route, so that "states" and "watches" are still valid names wherever the path is unambiguous, as
+	// in duic.
 	api.Open(http.MethodGet, "/v1/apps/:name/:profiles/:key", func(r *web.Request) error {
 		switch verb := r.Param("name"); verb {
 		case "states", "watches":
@@ -64,7 +67,7 @@ func fail(r *web.Request, err error) {
 	case http.StatusServiceUnavailable:
 		r.HangUp() // duic's Go client takes any body for its configuration
 	case http.StatusForbidden:
-		// To duic a token for another configuration is a wrong one; its 403 is for addresses.
+		// duic answers 401 to a token for another configuration, and keeps 403 for refused addresses.
 		if errors.Is(err, core.ErrForbidden) {
 			status, code = http.StatusUnauthorized, http.StatusUnauthorized
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-// booleans are the words, beside true and false, that YAML 1.1 types, and so duic's clients expect typed.
+// booleans are the words, besides true and false, that YAML 1.1 reads as booleans. duic's clients expect that.
 var booleans = map[string]string{
 	"yes": "true", "Yes": "true", "YES": "true", "on": "true", "On": "true", "ON": "true",
 	"no": "false", "No": "false", "NO": "false", "off": "false", "Off": "false", "OFF": "false",
@@ -70,13 +70,18 @@ func sources(r *web.Request, merged *view.View) error {
 			if err != nil {
 				return nil, err
 			}
-			parts, err := format.MergeBlanksAsNulls([]format.Input{{Name: doc.ID.String(), Document: parsed}}, merged.AskedProfiles())
+			alone := []format.Input{{Name: doc.ID.String(), Document: parsed}}
+			parts, err := format.MergeBlanksAsNulls(alone, merged.AskedProfiles())
 			if err != nil {
 				return nil, core.Errorf(core.ErrBadContent, "%v", err)
 			}
-			listed = append(listed, web.NewPropertySource(merged.Profiles[i].Namespace+"_"+merged.Profiles[i].DataID, parts.Tree().Leaves(), sourceValue))
+			name := merged.Profiles[i].Namespace + "_" + merged.Profiles[i].DataID
+			listed = append(listed, web.NewPropertySource(name, parts.Tree().Leaves(), sourceValue))
 		}
-		return web.Marshal(map[string]any{"name": r.Segment("name"), "profiles": merged.AskedProfiles(), "state": state(merged), "propertySources": listed}), nil
+		return web.Marshal(map[string]any{
+			"name": r.Segment("name"), "profiles": merged.AskedProfiles(),
+			"state": state(merged), "propertySources": listed,
+		}), nil
 	})
 }
 

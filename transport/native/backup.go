@@ -9,13 +9,13 @@ import (
 // engine, and on a database those are connections, which the node also needs to commit.
 const concurrentBackups = 2
 
-// backups holds a token for each backup that is being sent.
+// backups is a semaphore for the backups that are being sent.
 type backups chan struct{}
 
 func newBackups() backups { return make(backups, concurrentBackups) }
 
 func (sending backups) send(r *web.Request) error {
-	// A caller who may take no backup must not take a place. The center checks again.
+	// Refuse an unauthorized caller before they take a slot. The operator checks again.
 	if err := r.Caller.RequireSuperuser(); err != nil {
 		return err
 	}
@@ -23,7 +23,8 @@ func (sending backups) send(r *web.Request) error {
 	case sending <- struct{}{}:
 		defer func() { <-sending }()
 	default:
-		return core.Errorf(core.ErrOverloaded, "this node is sending %d backups already; try again, or ask another node", concurrentBackups)
+		return core.Errorf(core.ErrOverloaded,
+			"this node is sending %d backups already; try again, or ask another node", concurrentBackups)
 	}
 	snapshot, err := r.Center.Operator().Backup(r.Ctx(), r.Caller)
 	if err != nil {
@@ -34,7 +35,7 @@ func (sending backups) send(r *web.Request) error {
 	r.Header("Cache-Control", "no-store")
 	if _, err := snapshot.WriteTo(r.Writer); err != nil {
 		r.Logger.Warn("a backup was cut short", "error", err)
-		r.HangUp() // or it would look complete
+		r.HangUp() // otherwise the truncated backup would look complete
 	}
 	return nil
 }

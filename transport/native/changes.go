@@ -15,11 +15,11 @@ import (
 
 const (
 	changeCacheSize = 32 << 20
-	// cachedPerUpdate keeps one watcher's large catch-up from flushing what many share.
+	// cachedPerUpdate keeps one watcher's large catch-up from evicting the entries that many watchers share.
 	cachedPerUpdate = 64
 )
 
-// changeCache encodes a version once, however many watch it.
+// changeCache encodes a version once, however many watchers get it.
 type changeCache struct {
 	encoded *cache.Cache[[]byte]
 }
@@ -60,7 +60,9 @@ func encodeDocument(doc *core.Document) []byte {
 }
 
 func (c changeCache) document(doc *core.Document) []byte {
-	encoded, _ := c.encoded.Get(cache.DocumentKey(doc, "document", ""), doc.Version, func() ([]byte, error) { return encodeDocument(doc), nil })
+	encoded, _ := c.encoded.Get(cache.DocumentKey(doc, "document", ""), doc.Version, func() ([]byte, error) {
+		return encodeDocument(doc), nil
+	})
 	return encoded
 }
 

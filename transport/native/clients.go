@@ -12,7 +12,7 @@ const (
 	maxReportSize = 2 << 20
 )
 
-// identified lets a tool ask, with ?stable, to be neither listed nor a canary.
+// identified treats the caller as a client, unless it sends ?stable. A tool does so to be neither listed nor a canary.
 func identified(handle web.Handler) web.Handler {
 	return func(r *web.Request) error {
 		stable, err := r.Flag("stable")
@@ -56,10 +56,14 @@ type report struct {
 }
 
 func (given report) parsed() (parsed clients.Report, err error) {
-	parsed = clients.Report{Version: given.Version, Candidates: given.Candidates, Rejected: given.Status == clients.Rejected, Reason: given.Reason}
+	parsed = clients.Report{
+		Version: given.Version, Candidates: given.Candidates,
+		Rejected: given.Status == clients.Rejected, Reason: given.Reason,
+	}
 	switch {
 	case given.Status != clients.Applied && !parsed.Rejected:
-		err = core.Errorf(core.ErrInvalid, "a report's status is %s or %s, not %.50q", clients.Applied, clients.Rejected, given.Status)
+		err = core.Errorf(core.ErrInvalid,
+			"a report's status is %s or %s, not %.50q", clients.Applied, clients.Rejected, given.Status)
 	case (given.Doc == "") == (given.View == ""):
 		err = core.Errorf(core.ErrInvalid, `a report names a "doc" or else a "view"`)
 	case given.Doc != "":

@@ -51,7 +51,9 @@ func getConfig(r *web.Request) error {
 		return err
 	}
 	wanted := merged.Key(form, r.Query.Get("key"))
-	ready, err := r.Renderings.Get(wanted, merged.Version, func() (*web.Rendering, error) { return render(merged, wanted, output, naming) })
+	ready, err := r.Renderings.Get(wanted, merged.Version, func() (*web.Rendering, error) {
+		return render(merged, wanted, output, naming)
+	})
 	if err != nil {
 		return err
 	}
@@ -123,14 +125,17 @@ func explain(merged *view.View, under string) (*web.Rendering, error) {
 	}
 	keys := []explainedKey{}
 	for _, origin := range values.Explain() {
-		if rest, found := strings.CutPrefix(origin.Key, under); under != "" && (!found || rest != "" && rest[0] != '.' && rest[0] != '[') {
+		rest, found := strings.CutPrefix(origin.Key, under)
+		if under != "" && (!found || rest != "" && rest[0] != '.' && rest[0] != '[') {
 			continue
 		}
-		key := explainedKey{origin.Key, valueSource{origin.Value, inputs[origin.Input]}, origin.Removed, []valueSource{}}
+		source := valueSource{origin.Value, inputs[origin.Input]}
+		key := explainedKey{origin.Key, source, origin.Removed, []valueSource{}}
 		for _, lost := range slices.Backward(origin.Overrode) {
 			key.Overrides = append(key.Overrides, valueSource{lost.Value, inputs[lost.Input]})
 		}
 		keys = append(keys, key)
 	}
-	return web.NewRendering(web.JSONType, append(web.Marshal(map[string]any{"version": merged.Version, "keys": keys}), '\n')), nil
+	body := web.Marshal(map[string]any{"version": merged.Version, "keys": keys})
+	return web.NewRendering(web.JSONType, append(body, '\n')), nil
 }

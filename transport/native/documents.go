@@ -100,7 +100,9 @@ func getDocument(r *web.Request) error {
 }
 
 // replyParsed answers with what render makes of the document that the request names.
-func replyParsed(r *web.Request, form, part string, render func(*core.Document, *format.Document) (*web.Rendering, error)) error {
+func replyParsed(
+	r *web.Request, form, part string, render func(*core.Document, *format.Document) (*web.Rendering, error),
+) error {
 	return withDocument(r, func(doc *core.Document) error {
 		return r.ReplyRendered(cache.DocumentKey(doc, form, part), doc.Version, func() (*web.Rendering, error) {
 			parsed, err := r.Center.Keys(doc)
@@ -142,7 +144,8 @@ func getKey(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	return replyParsed(r, "key"+r.Query.Get("part"), key, func(doc *core.Document, parsed *format.Document) (*web.Rendering, error) {
+	form := "key" + r.Query.Get("part")
+	return replyParsed(r, form, key, func(doc *core.Document, parsed *format.Document) (*web.Rendering, error) {
 		value, err := core.PartValue(doc, parsed, int(part), key)
 		return web.NewRendering(web.TextType, []byte(value)), err
 	})
@@ -212,13 +215,14 @@ func readBody(r *web.Request, op *core.Op) (err error) {
 
 // warnOfForms recognises what curl makes of a file when it is given the options for a form.
 func warnOfForms(r *web.Request, op core.Op) []string {
-	const cure = "; with curl, send a file by -T or --data-binary"
+	const advice = "; with curl, send a file by -T or --data-binary"
 	switch contentType := r.ContentType(); {
 	case op.Kind != core.PutText:
 	case contentType == "multipart/form-data":
-		return []string{"the body was stored as it came, with the form's boundaries in it" + cure}
-	case contentType == "application/x-www-form-urlencoded" && strings.Contains(op.Text, "#") && !strings.Contains(op.Text, "\n"):
-		return []string{"the text has a # and no line break, so its lines may have been joined into a comment" + cure}
+		return []string{"the body was stored as it came, with the form's boundaries in it" + advice}
+	case contentType == "application/x-www-form-urlencoded" &&
+		strings.Contains(op.Text, "#") && !strings.Contains(op.Text, "\n"):
+		return []string{"the text has a # and no line break, so its lines may have been joined into a comment" + advice}
 	}
 	return nil
 }

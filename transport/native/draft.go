@@ -30,7 +30,7 @@ type draftResult struct {
 	Warnings []string           `json:"warnings,omitempty"`
 }
 
-// tryDraft answers 200 also for a text with a fault: finding one is what it was asked to do.
+// tryDraft answers 200 even for a text with a fault, because finding faults is its purpose.
 func tryDraft(r *web.Request) error {
 	if err := mayWrite(r); err != nil {
 		return err
@@ -52,9 +52,11 @@ func tryDraft(r *web.Request) error {
 	draft := center.Draft{ID: docID(r), Text: body.Content, Format: body.Format}
 	for i, edit := range body.Edits {
 		if sets := edit.Value != nil; sets && edit.Op != "set" || !sets && edit.Op != "delete" {
-			return core.Errorf(core.ErrInvalid, `edits[%d] must have the op "set" and a value, or the op "delete" and none`, i)
+			return core.Errorf(core.ErrInvalid,
+				`edits[%d] must have the op "set" and a value, or the op "delete" and none`, i)
 		}
-		draft.Edits = append(draft.Edits, center.KeyEdit{Target: format.Target{Key: edit.Key, Part: edit.Part, AsString: edit.AsString}, Value: edit.Value})
+		target := format.Target{Key: edit.Key, Part: edit.Part, AsString: edit.AsString}
+		draft.Edits = append(draft.Edits, center.KeyEdit{Target: target, Value: edit.Value})
 	}
 	parsed, err := r.Center.Try(r.Ctx(), r.Caller, draft)
 	if errors.Is(err, core.ErrBadContent) {
@@ -64,7 +66,9 @@ func tryDraft(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	result := draftResult{Content: parsed.Text(), Format: parsed.Format(), Keys: [][2]string{}, Warnings: parsed.Warnings()}
+	result := draftResult{
+		Content: parsed.Text(), Format: parsed.Format(), Keys: [][2]string{}, Warnings: parsed.Warnings(),
+	}
 	for _, entry := range parsed.Entries() {
 		result.Keys = append(result.Keys, [2]string{entry.Key, entry.Value})
 	}

@@ -64,7 +64,9 @@ func diff(r *web.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	return r.ReplyJSON(map[string]any{"from": versionOf(diff.From), "to": versionOf(diff.To), "text": diff.Text, "keys": keyChanges(diff)})
+	return r.ReplyJSON(map[string]any{
+		"from": versionOf(diff.From), "to": versionOf(diff.To), "text": diff.Text, "keys": keyChanges(diff),
+	})
 }
 
 func keyChanges(diff center.Diff) []keyChange {
@@ -92,7 +94,7 @@ func rollback(r *web.Request) error {
 	return publishCopy(r, version, core.Op{ID: docID(r)}, fmt.Sprintf("Roll back to version %d", version))
 }
 
-// clone only creates its target, unless the request has a condition of its own.
+// clone refuses to overwrite its target, unless the request has a condition of its own.
 func clone(r *web.Request) error {
 	version, err := r.Positive("version")
 	if err != nil {

@@ -73,7 +73,8 @@ func checkCluster(own string, wanted []string) error {
 			return core.Errorf(core.ErrUnavailable, "this node has not joined a cluster yet")
 		}
 		if id != own {
-			return core.Errorf(core.ErrWrongCluster, "this request is for the cluster %.50q, which this node is not in; try another node", id)
+			return core.Errorf(core.ErrWrongCluster,
+				"this request is for the cluster %.50q, which this node is not in; try another node", id)
 		}
 	}
 	return nil

@@ -9,23 +9,25 @@ import (
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-// writing is for a write that takes no condition.
+// writing wraps a write that takes no condition. known lists its query parameters.
 func writing(handle web.Handler, known ...string) web.Handler {
 	return conditional(unconditional(handle), known...)
 }
 
-// unconditional refuses a condition, which the caller would believe to have held.
+// unconditional refuses If-Match and If-None-Match, because the caller would assume that they had been checked.
 func unconditional(handle web.Handler) web.Handler {
 	return func(r *web.Request) error {
 		if r.GetHeader("If-Match")+r.GetHeader("If-None-Match") != "" {
-			return core.Errorf(core.ErrInvalid, "this route takes no If-Match or If-None-Match, so nothing was changed; a transaction has ifVersion, and a rollout's step ?rollout=")
+			return core.Errorf(core.ErrInvalid,
+				"this route takes no If-Match or If-None-Match, so nothing was changed; "+
+					"a transaction has ifVersion, and a rollout's step ?rollout=")
 		}
 		return handle(r)
 	}
 }
 
-// conditional is for a write whose handler heeds the request's Condition.
-// It refuses a parameter that it does not know: ?dryRun or ?ifVersion=3, ignored, would do harm.
+// conditional wraps a write whose handler uses the request's Condition. It refuses an unknown parameter, because
+// ignoring a misspelt one, such as ?dryRun or ?ifVersion=3, would do harm.
 func conditional(handle web.Handler, known ...string) web.Handler {
 	return func(r *web.Request) error {
 		if err := checkParameters(r, known, ", so nothing was changed"); err != nil {
@@ -54,23 +56,26 @@ func checkParameters(r *web.Request, known []string, outcome string) error {
 	}
 	for name := range r.Query {
 		if name != "cluster" && !slices.Contains(known, name) {
-			return core.Errorf(core.ErrInvalid, "this route has no parameter %.50q%s; it takes %q", name, outcome, known)
+			return core.Errorf(core.ErrInvalid,
+				"this route has no parameter %.50q%s; it takes %q", name, outcome, known)
 		}
 	}
 	return nil
 }
 
-// editing routes read linearizably unless asked not to.
+// editing wraps a read for people and tools that edit. It is linearizable unless ?consistency= says otherwise.
 func editing(handle web.Handler, known ...string) web.Handler {
 	return reading(center.ForEditors, handle, known)
 }
 
-// applications' routes read this node's memory unless asked not to, so they survive a lost quorum.
+// applications wraps a read for running applications. It comes from this node's memory unless ?consistency= says
+// otherwise, so it works without a quorum.
 func applications(handle web.Handler, known ...string) web.Handler {
 	return reading(center.ForApplications, handle, known)
 }
 
-// reading refuses a parameter that it does not know, since the caller would take the answer for that of another question.
+// reading applies the request's consistency. It refuses an unknown parameter, because the caller would assume that the
+// answer reflects it.
 func reading(byDefault center.Consistency, handle web.Handler, known []string) web.Handler {
 	known = append(known, "consistency")
 	return func(r *web.Request) error {
@@ -90,12 +95,13 @@ func reading(byDefault center.Consistency, handle web.Handler, known []string) w
 	}
 }
 
-// publishing is conditional for a route that changes documents, and so can also rehearse or propose its change.
+// publishing is conditional for a route that changes documents, and so also takes ?dry-run and ?propose.
 func publishing(handle web.Handler, known ...string) web.Handler {
 	return conditional(handle, append(known, "message", "dry-run", "propose")...)
 }
 
-// withRevision names a revision that the reply is no older than. A watch from it misses nothing, and need not send every text first.
+// withRevision sets Keelson-Revision to a revision that the reply is at least as new as. A watch from it misses
+// nothing, and need not send every text first.
 func withRevision(handle web.Handler) web.Handler {
 	return func(r *web.Request) error {
 		r.Header("Keelson-Revision", strconv.FormatUint(r.Center.Revision(), 10))

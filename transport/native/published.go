@@ -1,7 +1,6 @@
 package native
 
 import (
-	"cmp"
 	"strconv"
 
 	"github.com/keelson-config/keelson/core"
@@ -13,14 +12,17 @@ import (
 )
 
 func changeOf(r *web.Request, ops ...core.Op) (change center.Change, err error) {
-	change = center.Change{Ops: ops, Message: r.Query.Get("message"), IdempotencyKey: r.GetHeader("Idempotency-Key"), MindProfiles: true}
-	var badFlag error
-	change.DryRun, badFlag = r.Flag("dry-run")
+	change = center.Change{
+		Ops: ops, Message: r.Query.Get("message"), IdempotencyKey: r.GetHeader("Idempotency-Key"), MindProfiles: true,
+	}
+	if change.DryRun, err = r.Flag("dry-run"); err != nil {
+		return change, err
+	}
 	change.Propose, err = r.Flag("propose")
-	return change, cmp.Or(badFlag, err)
+	return change, err
 }
 
-// listedClients bounds those that a dry run names.
+// listedClients bounds the clients that the reply to a dry run lists.
 const listedClients = 100
 
 type previewedChange struct {
@@ -49,7 +51,8 @@ func previewOf(r *web.Request, p *center.Preview) preview {
 	}
 	for _, diff := range p.Diffs {
 		change := previewedChange{
-			Namespace: diff.To.ID.Namespace, DataID: diff.To.ID.DataID, Version: diff.From.Version, Deleted: diff.To.Deleted,
+			Namespace: diff.To.ID.Namespace, DataID: diff.To.ID.DataID,
+			Version: diff.From.Version, Deleted: diff.To.Deleted,
 			Format: diff.To.Format, Content: diff.To.Text, Text: diff.Text, Keys: keyChanges(diff),
 		}
 		if diff.From.Deleted {

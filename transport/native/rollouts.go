@@ -46,7 +46,8 @@ func startRollout(r *web.Request) error {
 		op.Kind, op.Key, op.Text = core.SetKey, body.Key, *body.Value
 		op.Part, op.AsString = body.Part, body.AsString
 	default:
-		return core.Errorf(core.ErrInvalid, `a rollout takes the candidate's "content", or else a "key" and its "value"`)
+		return core.Errorf(core.ErrInvalid,
+			`a rollout takes the candidate's "content", or else a "key" and its "value"`)
 	}
 	if op.If, err = r.Condition(); err != nil {
 		return err

@@ -34,7 +34,8 @@ func Mount(router gin.IRouter, site *web.Site) {
 	v1.Private(get, "/backup", editing(newBackups().send))
 	v1.Private(get, "/openapi.yaml", parameterless(describe))
 
-	v1.Open(get, "/config/:ns/:profiles", applications(identified(getConfig), "format", "names", "key", "explain", "preview", "stable"))
+	v1.Open(get, "/config/:ns/:profiles",
+		applications(identified(getConfig), "format", "names", "key", "explain", "preview", "stable"))
 	v1.Open(get, "/watch", applications(identified(newChangeCache().watch), "doc", "view", "after", "wait", "stable"))
 
 	v1.Private(get, "/docs", editing(listNamespaces, "after", "limit", "deleted"))

@@ -13,11 +13,11 @@ func withTarget(handle func(*web.Request, release.SchemaTarget) error) web.Handl
 		if r.Param("profiles") == "" {
 			return handle(r, release.SchemaTarget{Doc: docID(r)})
 		}
-		view, err := viewSpec(r)
+		spec, err := viewSpec(r)
 		if err != nil {
 			return err
 		}
-		return handle(r, release.SchemaTarget{View: &view})
+		return handle(r, release.SchemaTarget{View: &spec})
 	}
 }
 

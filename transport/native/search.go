@@ -12,7 +12,8 @@ func search(r *web.Request) error {
 	if err != nil {
 		return err
 	}
-	hits, more, err := r.Center.Search(r.Ctx(), r.Caller, center.Query{Text: r.Query.Get("q"), Namespace: r.Query.Get("namespace"), Page: page})
+	query := center.Query{Text: r.Query.Get("q"), Namespace: r.Query.Get("namespace"), Page: page}
+	hits, more, err := r.Center.Search(r.Ctx(), r.Caller, query)
 	if err != nil {
 		return err
 	}

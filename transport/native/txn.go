@@ -38,7 +38,8 @@ func transact(r *web.Request) error {
 		case given.Op == "put" && given.Content != nil:
 			op.Kind, op.Text = core.PutText, *given.Content
 		case given.Op == "put":
-			return core.Errorf(core.ErrInvalid, `ops[%d] is a put without content; for an empty document, send "content": ""`, i)
+			return core.Errorf(core.ErrInvalid,
+				`ops[%d] is a put without content; for an empty document, send "content": ""`, i)
 		case given.Op == "delete":
 			op.Kind = core.DeleteDocument
 		default:

@@ -21,8 +21,9 @@ const (
 	maxWait     = 5 * time.Minute
 )
 
-// errStillAhead ends a stream whose revision could not be checked when it began, for want of a leader.
-var errStillAhead = core.Errorf(core.ErrUnavailable, "this node has not reached the watch's revision; open the watch again")
+// errStillAhead ends a stream whose revision could not be checked when it began, because there was no leader.
+var errStillAhead = core.Errorf(core.ErrUnavailable,
+	"this node has not reached the watch's revision; open the watch again")
 
 func (c changeCache) watch(r *web.Request) error {
 	wait, err := waitOf(r)
@@ -70,7 +71,7 @@ func openWatch(r *web.Request) (*center.Watch, error) {
 		return nil, err
 	}
 	var after *uint64
-	// A browser that reconnects repeats its URL, so the header is the later news.
+	// A browser that reconnects repeats its URL, so the header is more recent than ?after=.
 	if text := cmp.Or(r.GetHeader("Last-Event-ID"), r.Query.Get("after")); text != "" {
 		revision, err := strconv.ParseUint(text, 10, 53)
 		if err != nil {
@@ -105,10 +106,10 @@ func (c changeCache) stream(r *web.Request, watch *center.Watch) error {
 	r.Header("X-Accel-Buffering", "no")
 	site := r.Site
 	// out keeps its first error, and the stream ends on it.
-	r.Stream(watch, func(out *bufio.Writer, quiet bool) bool {
+	r.Stream(watch, func(out *bufio.Writer, heartbeat bool) bool {
 		if !first.Empty() {
 			c.writeEvent(out, &first)
-			first, quiet = center.Update{}, false
+			first, heartbeat = center.Update{}, false
 		}
 		switch update, err := watch.Poll(); {
 		case err != nil:
@@ -116,12 +117,12 @@ func (c changeCache) stream(r *web.Request, watch *center.Watch) error {
 			return false
 		case !update.Empty():
 			c.writeEvent(out, &update)
-		case quiet && site.Center.Health() != nil:
+		case heartbeat && site.Center.Health() != nil:
 			_, _ = out.WriteString(": stale\n\n")
-		case quiet && watch.Ahead():
+		case heartbeat && watch.Ahead():
 			fmt.Fprintf(out, "event: problem\ndata: %s\n\n", web.Marshal(site.Problem(errStillAhead)))
 			return false
-		case quiet:
+		case heartbeat:
 			_, _ = out.WriteString(": ok\n\n")
 		}
 		return true
@@ -130,7 +131,8 @@ func (c changeCache) stream(r *web.Request, watch *center.Watch) error {
 }
 
 func (c changeCache) writeEvent(out *bufio.Writer, update *center.Update) {
-	_, _ = out.Write(append(strconv.AppendUint(append(out.AvailableBuffer(), "id: "...), update.Revision, 10), "\ndata: "...))
+	id := strconv.AppendUint(append(out.AvailableBuffer(), "id: "...), update.Revision, 10)
+	_, _ = out.Write(append(id, "\ndata: "...))
 	c.writeUpdate(out, update)
 	_, _ = out.WriteString("\n\n")
 }

@@ -14,19 +14,20 @@ import (
 )
 
 const (
-	// group is the only one that the configuration client takes addresses from.
+	// group is the only Raft group that the configuration client takes addresses from.
 	group = "config"
-	// rosterAge is how old the list of nodes may be. askTimeout keeps making it well within the client's 1 s.
-	rosterAge  = 500 * time.Millisecond
-	askTimeout = 300 * time.Millisecond
+	// nodeListAge is how old the list of nodes may be. askTimeout bounds a refresh, well within the client's timeout
+	// of 1 s.
+	nodeListAge = 500 * time.Millisecond
+	askTimeout  = 300 * time.Millisecond
 	// slowGrace is how long a peer stays listed while it misses askTimeout.
 	slowGrace = 2 * time.Second
 )
 
-// roster is the list of nodes that clients may use: this one, and its peers that answer and are caught up.
+// nodeList is the list of nodes that clients may use: this one, and its peers that answer and are caught up.
 // The client picks among them at random for every request, and forgets all others. So a dead node in the
 // list fails requests, and a list that shrinks needlessly strands the client if those few die.
-type roster struct {
+type nodeList struct {
 	site             *web.Site
 	addressIsGuessed bool
 
@@ -37,10 +38,10 @@ type roster struct {
 	usableAt map[string]time.Time
 }
 
-func (n *roster) current() clusterinfo.Status {
+func (n *nodeList) current() clusterinfo.Status {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if time.Since(n.made) >= rosterAge {
+	if time.Since(n.made) >= nodeListAge {
 		ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
 		defer cancel()
 		status := n.site.Center.Operator().Status(ctx)
@@ -50,7 +51,7 @@ func (n *roster) current() clusterinfo.Status {
 }
 
 // update keeps the usable nodes of a status. A node that did not answer has no revision in it.
-func (n *roster) update(status clusterinfo.Status, timedOut bool, now time.Time) {
+func (n *nodeList) update(status clusterinfo.Status, timedOut bool, now time.Time) {
 	var self clusterinfo.NodeStatus
 	for _, member := range status.Nodes {
 		if member.ID == status.Self {
@@ -60,7 +61,7 @@ func (n *roster) update(status clusterinfo.Status, timedOut bool, now time.Time)
 	usableAt := map[string]time.Time{}
 	status.Nodes = slices.DeleteFunc(status.Nodes, func(member clusterinfo.NodeStatus) bool {
 		switch answered := member.Revision > 0; {
-		// During an election no node is healthy, and one that has all that this one has serves as well as it.
+		// During an election no node is healthy, so list the peers that are at least as up to date as this node.
 		case member.Healthy, member.ID == self.ID, answered && !self.Healthy && member.Revision >= self.Revision:
 			usableAt[member.ID] = now
 		case !answered && timedOut && now.Sub(n.usableAt[member.ID]) < slowGrace:
@@ -79,8 +80,8 @@ func sameToClients(a, b clusterinfo.Status) bool {
 	})
 }
 
-// watch looks at the list, and at the caller's credential, as often as the list can change.
-func (n *roster) watch(r *web.Request) error {
+// watch holds a poll until the list changes. It checks the list, and the caller's credential, once every nodeListAge.
+func (n *nodeList) watch(r *web.Request) error {
 	if err := readForm(r); err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (n *roster) watch(r *web.Request) error {
 	}
 	fetch := int64(first.Term) > held
 	for !fetch && time.Now().Before(end) && r.Stopping.Err() == nil {
-		if _, err := r.Wait(nil, time.After(min(rosterAge, time.Until(end)))); err != nil {
+		if _, err := r.Wait(nil, time.After(min(nodeListAge, time.Until(end)))); err != nil {
 			return err
 		}
 		caller, err := r.Center.Access().Again(r.Caller)
@@ -134,16 +135,23 @@ type node struct {
 	Metadata map[string]string `json:"metadata"`
 }
 
-var roles = map[string]string{clusterinfo.RoleLeader: "LEADER", clusterinfo.RoleFollower: "FOLLOWER", clusterinfo.RoleNonVoter: "LEARNER"}
+var roles = map[string]string{
+	clusterinfo.RoleLeader: "LEADER", clusterinfo.RoleFollower: "FOLLOWER", clusterinfo.RoleNonVoter: "LEARNER",
+}
 
-func (n *roster) cluster(r *web.Request) error {
+func (n *nodeList) cluster(r *web.Request) error {
 	status := n.current()
 	nodes := []node{}
 	for _, member := range status.Nodes {
-		if _, _, err := net.SplitHostPort(r.Request.Host); member.ID == status.Self && n.addressIsGuessed && err == nil {
-			member.Address = r.Request.Host
+		if member.ID == status.Self && n.addressIsGuessed {
+			if _, _, err := net.SplitHostPort(r.Request.Host); err == nil {
+				member.Address = r.Request.Host
+			}
 		}
-		nodes = append(nodes, node{endpointOf(member.Address), endpointOf(member.RaftAddress), group, roles[member.Role], map[string]string{}})
+		nodes = append(nodes, node{
+			Control: endpointOf(member.Address), Internal: endpointOf(member.RaftAddress),
+			Group: group, Role: roles[member.Role], Metadata: map[string]string{},
+		})
 	}
 	return r.ReplyJSON(map[string]any{"nodes": nodes, "storeMode": nil, "configMode": "raft", "term": status.Term})
 }

@@ -7,10 +7,11 @@ import (
 	"github.com/keelson-config/keelson/internal/clusterinfo"
 )
 
-func TestRosterListsTheNodesThatCanServe(t *testing.T) {
+func TestTheNodeListListsTheNodesThatCanServe(t *testing.T) {
+	t.Parallel()
 	healthy, silent := clusterinfo.NodeStatus{Healthy: true, Revision: 7}, clusterinfo.NodeStatus{}
 	leaderless, behind := clusterinfo.NodeStatus{Revision: 7}, clusterinfo.NodeStatus{Revision: 6}
-	var nodes roster
+	var nodes nodeList
 	now := time.Now()
 	for _, step := range []struct {
 		name     string
@@ -43,6 +44,7 @@ func TestRosterListsTheNodesThatCanServe(t *testing.T) {
 }
 
 func TestAnIPv6HostIsReadyForAURL(t *testing.T) {
+	t.Parallel()
 	if got, want := endpointOf("[::1]:7091"), (endpoint{"[::1]", 7091}); got != want {
 		t.Errorf("got %v, not %v", got, want)
 	}

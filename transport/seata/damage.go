@@ -29,9 +29,11 @@ func keyOf(id core.DocID) cache.Key {
 
 func (read readDocuments) add(id core.DocID) { read.ids.Set(keyOf(id), nil) }
 
-// likelyRead keeps the warning off the YAML of people who have never heard of Seata.
+// likelyRead guesses whether Seata's clients read a document, so that people who do not use Seata get no warnings
+// about their YAML.
 func (read readDocuments) likelyRead(op core.Op) bool {
-	if op.Format == format.Properties || strings.Contains(op.ID.DataID, "seata") || strings.Contains(op.ID.Namespace, "seata") {
+	if op.Format == format.Properties ||
+		strings.Contains(op.ID.DataID, "seata") || strings.Contains(op.ID.Namespace, "seata") {
 		return true
 	}
 	_, found := read.ids.GetIfPresent(keyOf(op.ID))
@@ -46,7 +48,7 @@ func (read readDocuments) advise(op core.Op) []string {
 	case !read.likelyRead(op):
 	case op.Kind == core.SetKey:
 		entries = []format.Entry{{Key: op.Key, Value: op.Text}}
-	// In properties, whatever would be damaged takes a backslash to write.
+	// In a properties file, anything that would be damaged is written with a backslash.
 	case op.Kind == core.PutText && (op.Format != format.Properties || strings.Contains(op.Text, `\`)):
 		if parsed, err := format.Parse(op.Format, op.Text); err == nil {
 			entries = parsed.Entries()
@@ -58,7 +60,8 @@ func (read readDocuments) advise(op core.Op) []string {
 		if survives(shown(entry.Key), entry.Value) {
 			continue
 		}
-		if count++; count <= namedKeys {
+		count++
+		if count <= namedKeys {
 			damaged = append(damaged, fmt.Sprintf("%.100q", entry.Key))
 		}
 	}
@@ -68,11 +71,14 @@ func (read readDocuments) advise(op core.Op) []string {
 	if count > namedKeys {
 		damaged = append(damaged, fmt.Sprintf("%d more", count-namedKeys))
 	}
-	return []string{fmt.Sprintf("if Seata's Java client reads %s, it will damage %s on a refresh; see docs/seata.md", op.ID, strings.Join(damaged, ", "))}
+	return []string{fmt.Sprintf("if Seata's Java client reads %s, it will damage %s on a refresh; see docs/seata.md",
+		op.ID, strings.Join(damaged, ", "))}
 }
 
+// survives reports whether a key and its value come through the client's refresh unchanged.
 func survives(key, value string) bool {
 	const blanks = " \t\f"
-	return !strings.ContainsAny(key, blanks+"=:\\\r\n") && !strings.HasPrefix(key, "#") && !strings.HasPrefix(key, "!") &&
+	return !strings.ContainsAny(key, blanks+"=:\\\r\n") &&
+		!strings.HasPrefix(key, "#") && !strings.HasPrefix(key, "!") &&
 		!strings.ContainsAny(value, "\\\r\n") && strings.TrimLeft(value, blanks) == value
 }

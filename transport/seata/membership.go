@@ -18,13 +18,14 @@ func changeCluster(r *web.Request) error {
 	}
 	addresses := strings.FieldsFunc(values[0], func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
 	slices.Sort(addresses)
-	if err := r.Center.Operator().SetVoters(r.Ctx(), access.Request{Caller: r.Caller}, slices.Compact(addresses)); err != nil {
+	addresses = slices.Compact(addresses)
+	if err := r.Center.Operator().SetVoters(r.Ctx(), access.Request{Caller: r.Caller}, addresses); err != nil {
 		return err
 	}
 	return r.ReplyJSON(map[string]any{"code": "200", "message": "success", "success": true})
 }
 
-// failChange, unlike Seata, does not call a failure a success.
+// failChange reports a failed membership change as a failure, where Seata itself reports success.
 func failChange(r *web.Request, err error) {
 	status, described := r.Describe(err)
 	answer := map[string]any{"code": strconv.Itoa(status), "message": described.Message, "success": false}

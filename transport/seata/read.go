@@ -13,9 +13,10 @@ import (
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-// root leads the keys of a Spring application.yml. Seata's clients ask for keys without it.
+// root is the prefix of Seata's keys in a Spring application.yml. Seata's clients ask for keys without it.
 const root = "seata."
 
+// shown returns a key as Seata's clients see it.
 func shown(key string) string { return strings.TrimPrefix(key, root) }
 
 // table is a document as Seata sees it. Of a key written both with and without the root, the later wins.

@@ -30,9 +30,11 @@ func Mount(router gin.IRouter, site *web.Site, addressIsGuessed bool) {
 
 	read := newReadDocuments()
 	site.Center.AddAdviser(read.advise)
-	nodes := &roster{site: site, addressIsGuessed: addressIsGuessed}
+	nodes := &nodeList{site: site, addressIsGuessed: addressIsGuessed}
 
-	operations := web.Routes{Site: site, Router: router.Group("/metadata/v1/config"), Fail: failInEnvelope, Authorization: accessToken}
+	operations := web.Routes{
+		Site: site, Router: router.Group("/metadata/v1/config"), Fail: failInEnvelope, Authorization: accessToken,
+	}
 	operations.Open(get, "/get", web.Identified(protocol, getKey))
 	operations.Open(get, "/getAll", web.Identified(protocol, read.getAll))
 	operations.Private(post, "/put", read.putKey)
@@ -42,7 +44,8 @@ func Mount(router gin.IRouter, site *web.Site, addressIsGuessed bool) {
 	operations.Private(get, "/getNamespaces", getNamespaces)
 	operations.Private(get, "/getDataIds", getDataIDs)
 
-	web.Routes{Site: site, Router: router, Fail: failChange, Authorization: accessToken}.Private(post, "/metadata/v1/changeConfigCluster", changeCluster)
+	membership := web.Routes{Site: site, Router: router, Fail: failChange, Authorization: accessToken}
+	membership.Private(post, "/metadata/v1/changeConfigCluster", changeCluster)
 
 	polls := web.Routes{Site: site, Router: router.Group("/metadata/v1"), Fail: failPoll, Authorization: accessToken}
 	polls.Private(get, "/config/cluster", nodes.cluster)
@@ -66,7 +69,7 @@ type envelope struct {
 	ErrMsg  *string `json:"errMsg"`
 }
 
-// failInEnvelope keeps the status at 200, as Seata does, unless the caller is at fault for who they are.
+// failInEnvelope keeps the status at 200, as Seata does, except for 401 and 403.
 func failInEnvelope(r *web.Request, err error) {
 	status, described := r.Describe(err)
 	switch {

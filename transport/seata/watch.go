@@ -34,7 +34,7 @@ func holdTime(r *web.Request) (time.Duration, error) {
 	return time.Duration(min(max(milliseconds, 0), maxHold.Milliseconds())) * time.Millisecond, err
 }
 
-// answerPoll says "fetch again" or "the wait ran out", with an empty body.
+// answerPoll sends an empty body, with 200 for "fetch again" or 304 for "the wait ran out".
 func answerPoll(r *web.Request, changed bool) {
 	r.Status(http.StatusNotModified)
 	if changed {
@@ -60,8 +60,8 @@ func watchDocument(r *web.Request) error {
 		return err
 	}
 	defer watch.Close()
-	// The version is compared with what getAll would say, which for a forgotten document is the floor.
-	// As in Seata, a client that is ahead of this node is woken by the next write.
+	// Compare with the version that getAll would give, which is the tombstone floor for a deletion that has been
+	// forgotten. As in Seata, a client that is ahead of this node is woken by the next write.
 	first, err := r.Center.Current(r.Caller, id)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 )
 
 // publish applies operations one after another. As in Seata, deleting what is absent succeeds.
-// Warnings go in errMsg, the envelope's only place for words.
+// Warnings go in errMsg, the envelope's only field for a message.
 func publish(r *web.Request, ops ...core.Op) error {
 	answer := envelope{Success: true}
 	for _, op := range ops {
@@ -52,10 +52,11 @@ func (read readDocuments) putKey(r *web.Request) error {
 	if !r.Query.Has("value") {
 		return errRequired("value")
 	}
+	hasRoot := func(entry format.Entry) bool { return shown(entry.Key) != entry.Key }
 	// A new key goes under the root in a document that has one.
 	if spelt := spellings(parsed, key); len(spelt) > 0 {
 		key = spelt[len(spelt)-1]
-	} else if shown(key) != key || slices.ContainsFunc(parsed.Entries(), func(entry format.Entry) bool { return shown(entry.Key) != entry.Key }) {
+	} else if shown(key) != key || slices.ContainsFunc(parsed.Entries(), hasRoot) {
 		key = root + key
 	}
 	op := core.Op{Kind: core.SetKey, ID: id, Key: key, Text: r.Query.Get("value")}
@@ -120,9 +121,11 @@ func (read readDocuments) upload(r *web.Request) error {
 	}
 	op := core.Op{Kind: core.PutText, ID: id}
 	var supported bool
-	if op.Format, supported = format.BySuffix(header.Filename); header.Size == 0 {
+	op.Format, supported = format.BySuffix(header.Filename)
+	if header.Size == 0 {
 		return core.Errorf(core.ErrInvalid, "The configuration file cannot be empty!")
-	} else if !supported {
+	}
+	if !supported {
 		return core.Errorf(core.ErrInvalid, "The configuration file type is not supported!")
 	}
 	raw, err := io.ReadAll(file)

@@ -12,7 +12,9 @@ import (
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-var fileForms = map[string]format.Output{".yml": format.AsYAML, ".yaml": format.AsYAML, ".properties": format.AsProperties, ".json": format.AsJSON}
+var fileForms = map[string]format.Output{
+	".yml": format.AsYAML, ".yaml": format.AsYAML, ".properties": format.AsProperties, ".json": format.AsJSON,
+}
 
 // separator finds the = of a line of properties, past any that are escaped in its key.
 var separator = regexp.MustCompile(`(?m)^((?:\\.|[^=\\\n])*)=`)
@@ -22,7 +24,8 @@ func (s server) mergedFile(r *web.Request, file, label string) error {
 	output := fileForms[path.Ext(file)]
 	application, profiles := splitFileName(r, strings.TrimSuffix(file, path.Ext(file)))
 	if output == "" || application == "" {
-		return core.Errorf(core.ErrNotFound, "ask for /spring/APPLICATION/PROFILES, or /spring/APPLICATION-PROFILES with .yml, .properties or .json")
+		return core.Errorf(core.ErrNotFound,
+			"ask for /spring/APPLICATION/PROFILES, or /spring/APPLICATION-PROFILES with .yml, .properties or .json")
 	}
 	asked, err := parseRequest(r, application, profiles, label)
 	if err != nil {
@@ -38,7 +41,8 @@ func (s server) mergedFile(r *web.Request, file, label string) error {
 			return err
 		}
 	}
-	return r.ReplyRendered(found.Key(string(output), strconv.FormatBool(resolve)), found.Version, func() (*web.Rendering, error) {
+	key := found.Key(string(output), strconv.FormatBool(resolve))
+	return r.ReplyRendered(key, found.Version, func() (*web.Rendering, error) {
 		sources, err := found.sources(r, false)
 		if err != nil {
 			return nil, err
@@ -54,7 +58,7 @@ func (s server) mergedFile(r *web.Request, file, label string) error {
 
 // splitFileName finds where the application's name ends, since both it and a profile may have hyphens.
 // It takes the longest name that has a document, and failing all, splits at the last hyphen.
-// Only what the caller may read counts, so the choice tells nothing of the rest.
+// Only what the caller may read counts, so the choice reveals nothing of other documents.
 func splitFileName(r *web.Request, stem string) (application, profiles string) {
 	type reading struct{ application, profiles string }
 	readings := []reading{{stem, defaultProfile}}
@@ -131,11 +135,13 @@ func overlay(sources []source) (merged []format.Property) {
 			}
 		}
 	}
-	slices.SortStableFunc(merged, func(a, b format.Property) int { return position[unitOf(a.Key)] - position[unitOf(b.Key)] })
+	slices.SortStableFunc(merged, func(a, b format.Property) int {
+		return position[unitOf(a.Key)] - position[unitOf(b.Key)]
+	})
 	return merged
 }
 
-// unitOf names what a key is replaced with: itself, or its whole list.
+// unitOf names what is overridden as one piece: the key itself, or the whole list that it is in.
 func unitOf(key string) string {
 	if open := strings.IndexByte(key, '['); open >= 0 {
 		return key[:open+1]

@@ -1,7 +1,6 @@
 package spring
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -30,9 +29,15 @@ type request struct {
 
 func parseRequest(r *web.Request, applicationList, profileList, label string) (request, error) {
 	applications, err := names("application", applicationList)
-	profiles, badProfile := names("profile", profileList)
+	if err != nil {
+		return request{}, err
+	}
+	profiles, err := names("profile", profileList)
+	if err != nil {
+		return request{}, err
+	}
 	asked := request{"spring " + applicationList + "/" + profileList, applications, profiles, label}
-	return asked, cmp.Or(err, badProfile, r.Identify("spring"))
+	return asked, r.Identify("spring")
 }
 
 // names reads a list with commas. Of a repeated name, the first counts.
@@ -47,27 +52,29 @@ func names(what, list string) ([]string, error) {
 			found = append(found, name)
 		}
 		if len(found) > maxNames {
-			return nil, core.Errorf(core.ErrInvalid, "a request names at most %d of each of applications and profiles", maxNames)
+			return nil, core.Errorf(core.ErrInvalid,
+				"a request names at most %d of each of applications and profiles", maxNames)
 		}
 	}
 	return found, nil
 }
 
-// spec lists the profiles from the weakest to the strongest: a later one outranks an earlier
-// one and any outranks none, and at each level an application's own outranks the shared one.
+// spec lists the profiles from the lowest precedence to the highest. A later profile overrides an earlier one, and any
+// profile overrides the default. Within a profile, the application's own document overrides the shared one.
 func (q request) spec(active []string) view.Spec {
 	spec := view.Spec{Name: q.name, Sparse: true, Namespaces: q.applications}
-	for _, profile := range behind(defaultProfile, active) {
-		for _, namespace := range behind(sharedNamespace, q.applications) {
+	for _, profile := range withFirst(defaultProfile, active) {
+		for _, namespace := range withFirst(sharedNamespace, q.applications) {
 			spec.Profiles = append(spec.Profiles, core.DocID{Namespace: namespace, DataID: profile})
 		}
 	}
 	return spec
 }
 
-// behind puts one name first, wherever else it stood.
-func behind(first string, rest []string) []string {
-	return append([]string{first}, slices.DeleteFunc(slices.Clone(rest), func(name string) bool { return name == first })...)
+// withFirst returns the names with one of them moved, or added, to the front.
+func withFirst(first string, rest []string) []string {
+	others := slices.DeleteFunc(slices.Clone(rest), func(name string) bool { return name == first })
+	return append([]string{first}, others...)
 }
 
 // documents are those that answer a request.
@@ -77,9 +84,9 @@ type documents struct {
 	active []string
 }
 
-// find serves the request's documents to the client.
+// find returns the request's documents, and notes that the client was served them.
 func (s server) find(r *web.Request, q request) (documents, error) {
-	found, err := s.look(r, q)
+	found, err := s.resolve(r, q)
 	if err == nil {
 		r.MarkStale()
 		r.Center.Clients().Served(r.Client, found.Documents...)
@@ -87,17 +94,19 @@ func (s server) find(r *web.Request, q request) (documents, error) {
 	return found, err
 }
 
-// look reads until the documents that it has found activate just the profiles that it found them by.
-// That takes a second round only if they declare groups, and a third only if they change meanwhile.
-func (s server) look(r *web.Request, q request) (documents, error) {
+// resolve finds the documents for the active profiles. Those documents may activate more profiles through groups, so
+// it repeats until the set is stable. That takes a second round only if they declare groups, and a third only if they
+// change meanwhile.
+func (s server) resolve(r *web.Request, q request) (documents, error) {
 	for active := q.profiles; ; {
 		merged, err := r.Center.View(r.Caller, r.Client, q.spec(active))
 		if err != nil {
 			return documents{}, err
 		}
-		// A label picks a branch. Serving the only one for any other would pass it off as that branch.
+		// A label names a Git branch. Keelson has just one, and serving it under any other name would mislead.
 		if q.label != "" && q.label != "main" && q.label != "master" {
-			return documents{}, core.Errorf(core.ErrNotFound, "there is no label %.100q; leave it out, or use main or master", q.label)
+			return documents{}, core.Errorf(core.ErrNotFound,
+				"there is no label %.100q; leave it out, or use main or master", q.label)
 		}
 		declared, err := s.activeProfiles(r, merged, q.profiles)
 		if err != nil || slices.Equal(declared, active) {
@@ -131,7 +140,8 @@ func (s server) activeProfiles(r *web.Request, merged *view.View, asked []string
 	}
 	active := rules.Active(asked)
 	if len(active) > maxActive {
-		return nil, core.Errorf(core.ErrBadContent, "%s: its groups activate over %d profiles; use fewer", merged.Name, maxActive)
+		return nil, core.Errorf(core.ErrBadContent,
+			"%s: its groups activate over %d profiles; use fewer", merged.Name, maxActive)
 	}
 	return active, nil
 }

@@ -8,13 +8,14 @@ import (
 
 const (
 	maxPlaceholderDepth = 32
-	// workPerByte and workFloor bound the text that resolving may read and write, against values that double each other.
+	// workPerByte and workFloor bound the text that resolving may read and write, because placeholders that refer to
+	// each other can expand exponentially.
 	workPerByte = 32
 	workFloor   = 1 << 20
 )
 
-// placeholders fills in ${key} and ${key:default} from one view, and from nothing else. What it cannot fill in stays as written,
-// as does one with a backslash before it, which loses that backslash.
+// placeholders fills in ${key} and ${key:default} from one view, and from nothing else. A placeholder that cannot be
+// filled in stays as written. So does one with a backslash before it, which loses that backslash.
 type placeholders struct {
 	values map[string]string
 	// open holds the keys being resolved, so that a cycle is left alone.
@@ -37,7 +38,8 @@ func newPlaceholders(sources []source) *placeholders {
 func (p *placeholders) resolve(text string) string { return p.expand(text, 0) }
 
 func (p *placeholders) expand(text string, depth int) string {
-	if p.work -= len(text); p.work < 0 || depth > maxPlaceholderDepth {
+	p.work -= len(text)
+	if p.work < 0 || depth > maxPlaceholderDepth {
 		p.err = errors.New("its placeholders nest too deeply, or expand to too much; add ?resolvePlaceholders=false")
 		return ""
 	}

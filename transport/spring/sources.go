@@ -10,9 +10,9 @@ import (
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
-// source is one part of one document. Spring Boot asks twice, first without its profiles, and of two
-// sources with one name it keeps the first. So each part has a name of its own, which is the same in both
-// answers, and keeps its condition, by which the client drops what it got only in the first.
+// source is one part of one document. Spring Boot asks twice, first without its profiles, and keeps the first of two
+// sources with the same name. So each part has a name of its own, which is the same in both answers. It also keeps its
+// condition, so that the client can drop a part that only the first answer should have had.
 type source struct {
 	name       string
 	properties []format.Property
@@ -26,12 +26,13 @@ func (s source) all(yield func(string, format.Node) bool) {
 	}
 }
 
-// sources lists the parts that count, the strongest first.
+// sources lists the parts that apply, with the highest precedence first.
 func (d documents) sources(r *web.Request, withCloudParts bool) (sources []source, err error) {
 	taken := map[string]bool{}
 	for _, doc := range d.Documents {
 		if !doc.Format.HasKeys() {
-			return nil, core.Errorf(core.ErrBadContent, "%s is %s, which has no keys; store it in another format", doc.ID, doc.Format.Title())
+			return nil, core.Errorf(core.ErrBadContent,
+				"%s is %s, which has no keys; store it in another format", doc.ID, doc.Format.Title())
 		}
 		parsed, err := r.Center.Keys(doc)
 		if err != nil {
@@ -61,7 +62,7 @@ func (d documents) sources(r *web.Request, withCloudParts bool) (sources []sourc
 	return sources, nil
 }
 
-// sourceName has a hyphen before the profile, by which the client knows a source that is one profile's own.
+// sourceName puts a hyphen before the profile, which is how the client recognises a profile-specific source.
 func sourceName(doc *core.Document) string {
 	if profile := view.ProfileOf(doc.ID).DataID; profile != defaultProfile {
 		return doc.ID.Namespace + "-" + profile

@@ -28,7 +28,9 @@ func Mount(router gin.IRouter, site *web.Site) {
 	const rulesCacheSize = 8 << 20
 	s := server{cache.New(rulesCacheSize, format.ProfileRules.Size)}
 	routes := web.Routes{Site: site, Router: router.Group("/spring"), Fail: web.FailWithProblem}
-	routes.Open(http.MethodGet, "/:first", func(r *web.Request) error { return s.mergedFile(r, r.Segment("first"), "") })
+	routes.Open(http.MethodGet, "/:first", func(r *web.Request) error {
+		return s.mergedFile(r, r.Segment("first"), "")
+	})
 	routes.Open(http.MethodGet, "/:first/:second", func(r *web.Request) error {
 		if second := r.Segment("second"); fileForms[path.Ext(second)] != "" && strings.Contains(second, "-") {
 			return s.mergedFile(r, second, r.Segment("first"))
@@ -55,7 +57,7 @@ func (s server) environment(r *web.Request) error {
 		r.Status(http.StatusNotModified)
 		return nil
 	}
-	// Only Spring Boot can tell which cloud platform it runs on. Other clients would take such a part for their own.
+	// Only Spring Boot can tell which cloud platform it runs on. Other clients would apply such a part everywhere.
 	form, isBoot := "environment", strings.Contains(r.GetHeader("Accept"), bootMediaType)
 	if isBoot {
 		form = "environment for Boot"
@@ -72,7 +74,10 @@ func (s server) environment(r *web.Request) error {
 			Version  string               `json:"version"`
 			State    *string              `json:"state"`
 			Sources  []web.PropertySource `json:"propertySources"`
-		}{Name: r.Segment("first"), Profiles: asked.profiles, Version: strconv.FormatUint(found.Version, 10), Sources: []web.PropertySource{}}
+		}{
+			Name: r.Segment("first"), Profiles: asked.profiles,
+			Version: strconv.FormatUint(found.Version, 10), Sources: []web.PropertySource{},
+		}
 		if asked.label != "" {
 			body.Label = &asked.label
 		}

@@ -20,7 +20,8 @@ func (s server) awaitNewer(r *web.Request, q request) (documents, error) {
 	}
 	held, err := strconv.ParseUint(r.Query.Get("after"), 10, 53)
 	if err != nil {
-		return found, core.Errorf(core.ErrInvalid, "after takes the version of an earlier answer, not %.50q", r.Query.Get("after"))
+		return found, core.Errorf(core.ErrInvalid,
+			"after takes the version of an earlier answer, not %.50q", r.Query.Get("after"))
 	}
 	watch, err := r.Center.Watch(r.Caller, r.Client, nil, []view.Spec{found.Spec}, nil)
 	if err != nil {

@@ -17,10 +17,13 @@ import (
 )
 
 func engineOptions(s *settings.Settings, copyName string, logger *slog.Logger) core.Options {
-	return core.Options{Dir: s.EngineDir, URL: s.EngineURL, Copy: copyName, EngineOptions: s.EngineOptions, Limits: s.Limits, Logger: logger}
+	return core.Options{
+		Dir: s.EngineDir, URL: s.EngineURL, Copy: copyName, EngineOptions: s.EngineOptions,
+		Limits: s.Limits, Logger: logger,
+	}
 }
 
-// engineFolders returns those that earlier starts of this node have left.
+// engineFolders returns the engine folders that earlier starts of this node have left.
 func engineFolders(s *settings.Settings, provider core.Provider) (folders []string) {
 	// Outside the data folder, other engines' folders may be other nodes'.
 	pattern := core.EngineDir("", provider.Name)
@@ -55,7 +58,8 @@ func Rebuild(ctx context.Context, s *settings.Settings, logger *slog.Logger) (ra
 			copyName = string(noted)
 		}
 		if s.EngineURL != "" && copyName == "" {
-			return "", core.Errorf(core.ErrNotFound, "neither the Raft folder nor %s says which rows of the database are this node's", copyNameFile(s))
+			return "", core.Errorf(core.ErrNotFound,
+				"neither the Raft folder nor %s says which rows of the database are this node's", copyNameFile(s))
 		}
 		return core.ExportEngine(ctx, provider, engineOptions(s, copyName, logger), to)
 	})

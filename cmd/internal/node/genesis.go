@@ -17,7 +17,7 @@ import (
 
 const (
 	passwordFile = "admin-password"
-	// usualInitialFile is the name in Seata's example settings, which stands there whether or not the file does.
+	// usualInitialFile is the name in Seata's example settings. People leave it there without having such a file.
 	usualInitialFile = "file"
 )
 
@@ -39,15 +39,20 @@ func readInitialFile(s *settings.Settings) (*center.InitialFile, error) {
 			return nil, fmt.Errorf("cannot read the initial file: %w", err)
 		}
 		if size := len(parsed.Text()); size > s.Limits.DocumentSize {
-			return nil, fmt.Errorf("the initial file %s has %d bytes; the limit is %d", path, size, s.Limits.DocumentSize)
+			return nil, fmt.Errorf("the initial file %s has %d bytes; the limit is %d",
+				path, size, s.Limits.DocumentSize)
 		}
 		return &center.InitialFile{Path: path, ID: s.OwnDocument, Text: parsed.Text(), Format: parsed.Format()}, nil
 	}
-	return nil, fmt.Errorf("config.file.name: %s, as it is or with %s: %w", s.InitialFile, strings.Join(initialSuffixes[1:], " "), os.ErrNotExist)
+	return nil, fmt.Errorf("config.file.name: %s, as it is or with %s: %w",
+		s.InitialFile, strings.Join(initialSuffixes[1:], " "), os.ErrNotExist)
 }
 
-// newGenesis asks of a first start what later ones can do without.
-func newGenesis(s *settings.Settings, state *Ready, logger *slog.Logger, file *center.InitialFile, missingFile error) (center.Genesis, error) {
+// newGenesis works out what the cluster starts with. A missing password or initial file is an error only on the start
+// that founds the cluster.
+func newGenesis(
+	s *settings.Settings, state *Ready, logger *slog.Logger, file *center.InitialFile, missingFile error,
+) (center.Genesis, error) {
 	genesis := center.Genesis{Admin: s.Admin, ResetAdmin: s.ResetAdmin, InitialFile: file}
 	founding := state.First && len(s.Join) == 0
 	if missingFile != nil {
@@ -59,13 +64,15 @@ func newGenesis(s *settings.Settings, state *Ready, logger *slog.Logger, file *c
 	switch {
 	case s.AdminPassword != "":
 		if s.ResetAdmin {
-			logger.Warn("the administrator's password will be the one in KEELSON_ADMIN_PASSWORD or the settings file", "user", s.Admin)
+			logger.Warn("the administrator's password will be the one in KEELSON_ADMIN_PASSWORD or the settings file",
+				"user", s.Admin)
 		}
 		genesis.Password = func() (string, error) { return s.AdminPassword, nil }
 	case !s.Clustered() || s.ResetAdmin && !state.First:
 		genesis.Password = func() (string, error) { return generatePassword(s.DataDir, state) }
 	case founding:
-		return genesis, errors.New("a new cluster needs KEELSON_ADMIN_PASSWORD, or console.user.password in the settings file: the first password of " + s.Admin)
+		return genesis, errors.New("a new cluster needs KEELSON_ADMIN_PASSWORD, " +
+			"or console.user.password in the settings file: the first password of " + s.Admin)
 	}
 	return genesis, nil
 }

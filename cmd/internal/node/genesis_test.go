@@ -8,6 +8,7 @@ import (
 )
 
 func TestAnInitialFileMayHaveAnyFormat(t *testing.T) {
+	t.Parallel()
 	for _, f := range format.Parsed() {
 		if !slices.Contains(initialSuffixes, f.Suffix()) {
 			t.Errorf("initialSuffixes lacks %s", f.Suffix())

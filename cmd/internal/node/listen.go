@@ -15,7 +15,8 @@ import (
 func listen(address, setting string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("cannot listen on %s: the address is already in use; stop what holds it, or choose another with %s", address, setting)
+		return nil, fmt.Errorf("cannot listen on %s: the address is already in use; "+
+			"stop what holds it, or choose another with %s", address, setting)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, err, setting)
@@ -32,7 +33,7 @@ func ownHost(s *settings.Settings, raftListener net.Listener) string {
 	return raftIP.String()
 }
 
-// dialable puts a host in the place of a wildcard, which nobody can dial.
+// dialable returns the listener's address, with host in the place of a wildcard, which nobody can dial.
 func dialable(listener net.Listener, host string) string {
 	own := listener.Addr().(*net.TCPAddr)
 	if !own.IP.IsUnspecified() {

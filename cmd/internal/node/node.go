@@ -24,7 +24,8 @@ import (
 // drainTimeout is how long a stopping node lets requests finish.
 const drainTimeout = 10 * time.Second
 
-// engineWriteDelay is how far the engine trails the log in a burst of writes, which it then takes in fewer rows.
+// engineWriteDelay is how far the engine may trail the log in a burst of writes. Batching them means fewer rows to
+// write.
 const engineWriteDelay = 250 * time.Millisecond
 
 // RaftDir is where in a data folder the node's identity, log and snapshots are.
@@ -36,7 +37,7 @@ type Ready struct {
 	Address string
 	// First is set if the data folder was empty at the start.
 	First bool
-	// Password is set if this start made it up. PasswordFile holds it then.
+	// Password is set if this start generated it. PasswordFile holds it then.
 	Password, PasswordFile string
 }
 
@@ -72,7 +73,8 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 		Dir: RaftDir(s.DataDir), Listener: raftListener, Secret: []byte(s.ClusterSecret), Group: s.Group,
 		Peers: s.Peers, Join: s.Join, NonVoter: s.NonVoter, Logger: logger, Tuning: s.Tuning,
 		Unfence: s.Unfence, EngineFolders: engineFolders(s, provider),
-		HTTPAddress: state.Address, RaftAddress: dialable(raftListener, ownHost(s, raftListener)), Version: release.Current().Version,
+		HTTPAddress: state.Address, RaftAddress: dialable(raftListener, ownHost(s, raftListener)),
+		Version: release.Current().Version,
 	})
 	if err != nil {
 		return err
@@ -86,7 +88,8 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	}
 	storage := engineOptions(s, member.Copy(), logger)
 	storage.Log, storage.WriteDelay = member, engineWriteDelay
-	// A new node has nothing to serve while its database is down, and more likely a wrong address.
+	// A new node gets no stand-in: it has nothing to serve, and an unreachable database probably means a wrong
+	// address.
 	if s.EngineURL != "" && !state.First {
 		storage.StandIn = ristretto.Provider
 	}
@@ -126,8 +129,11 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 	})
 }
 
-// serve returns nil if it was ctx that ended it.
-func serve(ctx context.Context, member *raft.Node, server *transport.Server, listener net.Listener, initialize func(context.Context) error) error {
+// serve runs until ctx ends, and then returns nil, or until the server, the node or initialize fails.
+func serve(
+	ctx context.Context, member *raft.Node, server *transport.Server, listener net.Listener,
+	initialize func(context.Context) error,
+) error {
 	running, stop := context.WithCancelCause(ctx)
 	var tasks sync.WaitGroup
 	tasks.Go(func() { stop(server.Serve(listener)) })

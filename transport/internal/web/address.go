@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// Address is the caller's. Forwarding headers count only from a configured proxy. It is not valid
-// if they are malformed or disagree: a proxy that sets one of them passes on a forged other.
+// Address returns the caller's address. Forwarding headers count only if they come from a configured proxy. The result
+// is not valid if they are malformed or disagree, because a proxy that sets one of them may pass on a forged value of
+// the other.
 func (r *Request) Address() netip.Addr {
 	peer := parseAddress(r.Request.RemoteAddr)
 	if !r.Proxies.Contains(peer) {
@@ -28,7 +29,8 @@ func (r *Request) Address() netip.Addr {
 	return client
 }
 
-// lastOutsider reads a header from its end, since only our proxies' additions can be believed.
+// lastOutsider returns the last address in a header that is not a configured proxy. It reads from the end, because
+// only what our proxies appended can be trusted.
 func (r *Request) lastOutsider(header string) (address netip.Addr, found bool) {
 	lines := r.Request.Header[header]
 	for _, hop := range slices.Backward(strings.Split(strings.Join(lines, ","), ",")) {

@@ -20,7 +20,7 @@ const (
 	smallBody  = 8 << 10
 )
 
-// CheckBody refuses a request whose body no route could take whole and as it was meant.
+// CheckBody refuses a request whose body would be read incompletely or wrongly, whatever the route.
 func CheckBody(request *http.Request) error {
 	if request.Body == http.NoBody {
 		switch {
@@ -35,7 +35,7 @@ func CheckBody(request *http.Request) error {
 	return CheckContent(request.Header)
 }
 
-// CheckContent refuses the headers, of a request or a part of a form, that mark its content as a fragment or as encoded.
+// CheckContent refuses a request, or a part of a form, whose headers mark its content as a fragment or as encoded.
 func CheckContent(header http.Header) error {
 	if len(header["Content-Range"]) > 0 {
 		return core.Errorf(core.ErrInvalid, "send the whole body, without Content-Range; nothing was changed")
@@ -45,15 +45,16 @@ func CheckContent(header http.Header) error {
 			switch strings.ToLower(encoding) {
 			case "", "identity", "7bit", "8bit", "binary": // these leave the bytes as they are
 			default:
-				return core.Errorf(core.ErrInvalid, "send the body as it is, not with %s %.50q; nothing was changed", name, encoding)
+				return core.Errorf(core.ErrInvalid,
+					"send the body as it is, not with %s %.50q; nothing was changed", name, encoding)
 			}
 		}
 	}
 	return nil
 }
 
-// Bodiless is for a write that takes no body. It refuses one, which the caller would believe to have been heeded.
-// It lets pass what some JSON clients send for nothing.
+// Bodiless wraps a write that takes no body. It refuses a body, because the caller would assume that it was used. It
+// accepts {} and null, which some JSON clients send when they have no body.
 func Bodiless(handle Handler) Handler {
 	return func(r *Request) error {
 		if r.Request.Body == http.NoBody {
@@ -62,13 +63,14 @@ func Bodiless(handle Handler) Handler {
 		const longestNothing = 16
 		raw, err := io.ReadAll(http.MaxBytesReader(r.Writer, r.Request.Body, longestNothing))
 		if text := strings.TrimSpace(string(raw)); err != nil || text != "" && text != "{}" && text != "null" {
-			return core.Errorf(core.ErrInvalid, "this route takes no body, so nothing was changed; its parameters go in the URL")
+			return core.Errorf(core.ErrInvalid,
+				"this route takes no body, so nothing was changed; its parameters go in the URL")
 		}
 		return handle(r)
 	}
 }
 
-// reserve claims room for the request's body, which is at most limit bytes, until the request ends.
+// reserve counts the request's body, which is at most limit bytes, against bodyBudget until the request ends.
 func (r *Request) reserve(limit int64) error {
 	if declared := r.Request.ContentLength; declared >= 0 {
 		limit = min(limit, declared)
@@ -78,7 +80,8 @@ func (r *Request) reserve(limit int64) error {
 	}
 	r.reserved += limit
 	if r.bodies.Add(limit) > max(bodyBudget, limit) {
-		return core.Errorf(core.ErrOverloaded, "this node is holding %d MiB of other requests; try again shortly", bodyBudget>>20)
+		return core.Errorf(core.ErrOverloaded,
+			"this node is holding %d MiB of other requests; try again shortly", bodyBudget>>20)
 	}
 	return nil
 }
@@ -99,7 +102,7 @@ func (r *Request) read(limit int64, tooLarge func() error) ([]byte, error) {
 	if err := r.reserve(limit); err != nil {
 		return nil, err
 	}
-	// Memory follows what arrives, not what the caller promises.
+	// The buffer grows with what arrives, not with the length that the caller declares.
 	raw := bytes.NewBuffer(make([]byte, 0, min(max(r.Request.ContentLength, 0), 64<<10)+bytes.MinRead))
 	if _, err := raw.ReadFrom(http.MaxBytesReader(r.Writer, r.Request.Body, limit)); err != nil {
 		if _, over := errors.AsType[*http.MaxBytesError](err); over {
@@ -142,7 +145,8 @@ func (r *Request) DecodeJSON(limit int, into any) error {
 		err = decoder.Decode(into)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return core.Errorf(core.ErrInvalid, "in the request's JSON, %s cannot be a %s", cmp.Or(mismatch.Field, "the whole"), mismatch.Value)
+		return core.Errorf(core.ErrInvalid,
+			"in the request's JSON, %s cannot be a %s", cmp.Or(mismatch.Field, "the whole"), mismatch.Value)
 	}
 	if err != nil {
 		return core.Errorf(core.ErrInvalid, "the request is not the JSON that this route takes: %v", err)

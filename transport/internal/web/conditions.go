@@ -23,7 +23,8 @@ func (r *Request) Condition() (condition core.Condition, err error) {
 	return condition, err
 }
 
-// versions takes entity tags as proxies weaken them, and as people type them without quotes.
+// versions parses the entity tags in a header. It also accepts weak tags, as proxies make them, and tags without
+// quotes, as people type them.
 func (r *Request) versions(header string) (versions []uint64, err error) {
 	for _, line := range r.Request.Header[header] {
 		for tag := range strings.SplitSeq(line, ",") {
@@ -35,7 +36,8 @@ func (r *Request) versions(header string) (versions []uint64, err error) {
 			case err == nil:
 				versions = append(versions, version)
 			case header == "If-Match" || !r.reads():
-				return nil, core.Errorf(core.ErrInvalid, `%s takes a version, such as "12", or *; not %.50q`, header, tag)
+				return nil, core.Errorf(core.ErrInvalid,
+					`%s takes a version, such as "12", or *; not %.50q`, header, tag)
 			}
 			err = nil // on a read, another server's tag simply does not match
 		}
@@ -55,7 +57,8 @@ func (r *Request) Unmodified(version uint64) (bool, error) {
 	}
 	r.Writer.Header()["Etag"] = []string{ETag(version)}
 	if !(core.Condition{Match: condition.Match}).Holds(true, version) {
-		return false, core.Errorf(core.ErrVersionMismatch, "the version is %d, which is not what If-Match names", version)
+		return false, core.Errorf(core.ErrVersionMismatch,
+			"the version is %d, which is not what If-Match names", version)
 	}
 	if !condition.Holds(true, version) {
 		r.Status(http.StatusNotModified)

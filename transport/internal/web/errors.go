@@ -34,7 +34,8 @@ var statuses = map[core.Code]int{
 	core.ErrOutcomeUnknown:    http.StatusGatewayTimeout,
 }
 
-// Describe gives an error its status. One of no known kind is logged, and not shown to the caller.
+// Describe returns an error's HTTP status and description. An error of no known kind is logged, and not shown to the
+// caller.
 func (s *Site) Describe(err error) (int, *core.Error) {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		err = core.Errorf(core.ErrUnavailable, "the request ended before its answer")
@@ -44,10 +45,12 @@ func (s *Site) Describe(err error) (int, *core.Error) {
 		return status, described
 	}
 	s.Logger.Error("a request failed", "error", err)
-	return http.StatusInternalServerError, &core.Error{Code: core.ErrInternal, Message: "the server failed; its log has the cause"}
+	return http.StatusInternalServerError, &core.Error{
+		Code: core.ErrInternal, Message: "the server failed; its log has the cause",
+	}
 }
 
-// Problem is an RFC 9457 problem object. Its type is the default, so its title is the status's.
+// Problem is an RFC 9457 problem object. It has the default type, so its title is the text of its HTTP status.
 type Problem struct {
 	Title      string           `json:"title"`
 	Status     int              `json:"status"`
@@ -61,7 +64,10 @@ type Problem struct {
 // Problem describes an error.
 func (s *Site) Problem(err error) Problem {
 	status, described := s.Describe(err)
-	return Problem{http.StatusText(status), status, described.Code, described.Message, described.Line, described.Column, described.Violations}
+	return Problem{
+		Title: http.StatusText(status), Status: status, Code: described.Code, Detail: described.Message,
+		Line: described.Line, Column: described.Column, Violations: described.Violations,
+	}
 }
 
 // FailWithProblem answers with a problem object.

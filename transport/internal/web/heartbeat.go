@@ -6,75 +6,81 @@ import (
 )
 
 const (
-	// pulseSeconds is how often a quiet stream shows that it is alive. Proxies drop one that is silent for 30 or more.
-	pulseSeconds = 25
-	// staleSeconds outlasts an election, which should not send every client to another node.
+	// heartbeatSeconds is how often an idle stream shows that it is alive. Proxies drop a connection that is silent
+	// for 30 seconds or more.
+	heartbeatSeconds = 25
+	// staleSeconds is how long the node must be unhealthy before its streams are told. It is longer than an election,
+	// which should not send every client to another node.
 	staleSeconds = 3
 )
 
-// pulses has the open streams in one slot for each second, so that they are served in batches and need no timers.
-type pulses struct {
+// heartbeats spreads the open streams over one slot for each second, so that they get their heartbeats in batches and
+// need no timers.
+type heartbeats struct {
 	start sync.Once
 	mu    sync.Mutex
-	slots [pulseSeconds]map[*stream]struct{}
+	slots [heartbeatSeconds]map[*stream]struct{}
 	added int
 	// ended is set once the server has stopped.
 	ended bool
 }
 
 // add returns the function that removes the stream.
-func (p *pulses) add(site *Site, s *stream) (remove func()) {
-	p.start.Do(func() { go p.run(site) })
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.ended {
+func (h *heartbeats) add(site *Site, s *stream) (remove func()) {
+	h.start.Do(func() { go h.run(site) })
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.ended {
 		s.conn.Close()
 	}
-	slot := p.added % pulseSeconds
-	if p.added++; p.slots[slot] == nil {
-		p.slots[slot] = map[*stream]struct{}{}
+	slot := h.added % heartbeatSeconds
+	h.added++
+	if h.slots[slot] == nil {
+		h.slots[slot] = map[*stream]struct{}{}
 	}
-	p.slots[slot][s] = struct{}{}
+	h.slots[slot][s] = struct{}{}
 	return func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		delete(p.slots[slot], s)
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.slots[slot], s)
 	}
 }
 
-// run also gives every stream a pulse when the node loses or regains its health, since a pulse tells which.
-func (p *pulses) run(site *Site) {
+// run sends one slot's heartbeats each second. It sends all of them when the node loses or regains its health, because
+// a heartbeat also says whether the node is healthy.
+func (h *heartbeats) run(site *Site) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for second, unwell := 0, 0; ; second = (second + 1) % pulseSeconds {
+	for second, unhealthyFor := 0, 0; ; second = (second + 1) % heartbeatSeconds {
 		select {
 		case <-site.Stopping.Done():
-			p.end()
+			h.end()
 			return
 		case <-ticker.C:
 		}
-		due, wasStale := p.slots[second:second+1], unwell >= staleSeconds
-		if unwell++; site.Center.Health() == nil {
-			unwell = 0
+		due, wasStale := h.slots[second:second+1], unhealthyFor >= staleSeconds
+		unhealthyFor++
+		if site.Center.Health() == nil {
+			unhealthyFor = 0
 		}
-		if stale := unwell >= staleSeconds; stale != wasStale {
-			due = p.slots[:]
+		if stale := unhealthyFor >= staleSeconds; stale != wasStale {
+			due = h.slots[:]
 		}
-		p.mu.Lock()
+		h.mu.Lock()
 		for _, slot := range due {
 			for s := range slot {
 				s.beat()
 			}
 		}
-		p.mu.Unlock()
+		h.mu.Unlock()
 	}
 }
 
-func (p *pulses) end() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.ended = true
-	for _, slot := range p.slots {
+func (h *heartbeats) end() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.ended = true
+	for _, slot := range h.slots {
 		for s := range slot {
 			go s.conn.Close() // over TLS that writes, and so may wait
 		}

@@ -17,6 +17,7 @@ type meter struct {
 	byStatus sync.Map
 }
 
+// finish records the request's duration, releases its share of the body budget, and returns it to the pool.
 func (r *Request) finish(m *meter, started time.Time) {
 	defer func() {
 		*r = Request{}
@@ -31,7 +32,8 @@ func (r *Request) finish(m *meter, started time.Time) {
 	}
 	series, known := m.byStatus.Load(status)
 	if !known {
-		name := fmt.Sprintf(`keelson_http_request_duration_seconds{method=%q,route=%q,status="%d"}`, r.Request.Method, r.FullPath(), status)
+		name := fmt.Sprintf(`keelson_http_request_duration_seconds{method=%q,route=%q,status="%d"}`,
+			r.Request.Method, r.FullPath(), status)
 		series, _ = m.byStatus.LoadOrStore(status, m.set.GetOrCreatePrometheusHistogramExt(name, durationBounds))
 	}
 	series.(*metrics.PrometheusHistogram).UpdateDuration(started)

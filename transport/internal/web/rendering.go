@@ -17,7 +17,7 @@ const (
 	gzipFrom = 1400
 )
 
-// Rendering is a reply's ready bytes.
+// Rendering is a reply body that is ready to send, and can be cached.
 type Rendering struct {
 	contentType string
 	body        []byte
@@ -26,11 +26,11 @@ type Rendering struct {
 
 // NewRenderings returns the cache that all protocols share.
 func NewRenderings() *cache.Cache[*Rendering] {
-	// The quarter is for the gzipped copy, if anyone asks for it.
+	// The extra quarter is for the gzipped copy, if anyone asks for it.
 	return cache.New(renderingCacheSize, func(r *Rendering) int { return cap(r.body) * 5 / 4 })
 }
 
-// ReplyRendered answers with what render makes of a version, which it is asked for only once.
+// ReplyRendered answers from the cache, and calls render only if that lacks the version.
 func (r *Request) ReplyRendered(key cache.Key, version uint64, render func() (*Rendering, error)) error {
 	ready, err := r.Renderings.Get(key, version, render)
 	if err != nil {
@@ -41,7 +41,7 @@ func (r *Request) ReplyRendered(key cache.Key, version uint64, render func() (*R
 
 var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
-// NewRendering keeps a copy of the body, without its spare room.
+// NewRendering keeps a copy of the body, without its spare capacity.
 func NewRendering(contentType string, body []byte) *Rendering {
 	body = bytes.Clone(body)
 	return &Rendering{contentType, body, sync.OnceValue(func() []byte {

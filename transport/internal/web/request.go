@@ -14,7 +14,7 @@ import (
 	"github.com/keelson-config/keelson/internal/presence"
 )
 
-// Request is a Gin context with what every handler reads from it. Like the context, it is reused once its handler returns.
+// Request is a Gin context, plus what every handler needs. Like the context, it is reused once its handler returns.
 type Request struct {
 	*gin.Context
 	*Site
@@ -46,7 +46,8 @@ func (r *Request) Linearize() error {
 	return nil
 }
 
-// header takes a name in canonical form, and so spares every request the conversion.
+// header returns a header's first value. The name must be in canonical form, which saves converting it on every
+// request.
 func (r *Request) header(name string) string {
 	if values := r.Request.Header[name]; len(values) > 0 {
 		return values[0]
@@ -72,14 +73,15 @@ func (r *Request) Flag(name string) (bool, error) {
 	return set, nil
 }
 
-// Positive returns 0 if the parameter is absent.
+// Positive parses a query parameter as a number from 1 up. It returns 0 if the parameter is absent.
 func (r *Request) Positive(name string) (uint64, error) {
 	if !r.Query.Has(name) {
 		return 0, nil
 	}
 	number, err := strconv.ParseUint(r.Query.Get(name), 10, 53)
 	if err != nil || number == 0 {
-		return 0, core.Errorf(core.ErrInvalid, "%s must be a whole number from 1 up, not %.50q", name, r.Query.Get(name))
+		return 0, core.Errorf(core.ErrInvalid,
+			"%s must be a whole number from 1 up, not %.50q", name, r.Query.Get(name))
 	}
 	return number, nil
 }

@@ -24,24 +24,24 @@ import (
 type Site struct {
 	Center *center.Center
 	Logger *slog.Logger
-	// Stopping ends to release watches.
+	// Stopping is cancelled when the server shuts down, which releases open watches.
 	Stopping context.Context
 	// Proxies are the peers whose forwarding headers count.
 	Proxies access.Addresses
-	// Metrics holds the figures of requests.
+	// Metrics holds the histograms of request durations.
 	Metrics    *metrics.Set
 	Renderings *cache.Cache[*Rendering]
 
 	// bodies counts the bytes that requests in progress may hold.
-	bodies atomic.Int64
-	crew   crew
-	pulses pulses
+	bodies     atomic.Int64
+	workers    workerPool
+	heartbeats heartbeats
 }
 
 // Handler answers a request, or returns the error that is to be the answer.
 type Handler func(*Request) error
 
-// Routes adds one protocol's routes. Each says whom it admits.
+// Routes adds one protocol's routes. Public, Open and Private differ in the credential that they require.
 type Routes struct {
 	Site   *Site
 	Router gin.IRoutes
@@ -61,7 +61,7 @@ func (rs Routes) Public(method, path string, handle Handler) {
 		r.Context, r.Site = c, rs.Site
 		defer r.finish(meter, time.Now())
 		var err error
-		// Gin would drop a parameter that does not parse, and so answer another question than was asked.
+		// Gin would drop a parameter that does not parse, and the reply would silently ignore it.
 		if raw := c.Request.URL.RawQuery; raw != "" {
 			if r.Query, err = url.ParseQuery(raw); err != nil {
 				err = core.Errorf(core.ErrInvalid, "the query does not parse: %v", err)
@@ -84,7 +84,9 @@ func (rs Routes) Public(method, path string, handle Handler) {
 // Open adds a route that anonymous callers reach too. The center lets them read public documents, and nothing else.
 func (rs Routes) Open(method, path string, handle Handler) {
 	rs.Public(method, path, func(r *Request) (err error) {
-		credentials := access.Credentials{Authorization: r.header("Authorization"), Tokens: r.header("X-Config-Token"), Address: r.Address()}
+		credentials := access.Credentials{
+			Authorization: r.header("Authorization"), Tokens: r.header("X-Config-Token"), Address: r.Address(),
+		}
 		if credentials.Authorization == "" && rs.Authorization != nil {
 			if credentials.Authorization, err = rs.Authorization(r); err != nil {
 				return err

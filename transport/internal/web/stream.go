@@ -11,22 +11,24 @@ import (
 	"github.com/keelson-config/keelson/core/center"
 )
 
-// Sender writes what a stream has to tell, and reports whether the stream goes on. If the stream
-// has just begun or is due a pulse, it must write something. It may not use the Request.
-type Sender func(out *bufio.Writer, pulse bool) (more bool)
+// Sender writes whatever a stream has to send, and reports whether the stream goes on. It must write something if
+// heartbeat is set, which it is on the first call too. It must not use the Request.
+type Sender func(out *bufio.Writer, heartbeat bool) (more bool)
 
-// stream is a reply that outlives its request. While it waits it holds no buffer, and only a small goroutine that listens for its caller's leaving.
+// stream is a reply that outlives its request. While it waits it holds no buffer, only a small goroutine that notices
+// when the caller disconnects.
 type stream struct {
-	site  *Site
-	conn  net.Conn
-	send  Sender
-	pulse atomic.Bool
-	// calls counts the wakings that are not yet answered. The first puts the stream in the crew's queue.
-	calls atomic.Int32
+	site      *Site
+	conn      net.Conn
+	send      Sender
+	heartbeat atomic.Bool
+	// wakeups counts the wake-ups that have not been served yet. The first puts the stream in the worker pool's queue.
+	wakeups atomic.Int32
 }
 
-// Stream sends the headers, and then calls send, at once and whenever the watch wakes or a pulse is due,
-// until it says so, the caller leaves or the server stops. It takes the watch over, and returns after the first call.
+// Stream sends the headers, and calls send at once, and again whenever the watch wakes or a heartbeat is due. That
+// ends when send returns false, the caller leaves or the server stops. Stream returns after the first call, and closes
+// the watch at the end.
 func (r *Request) Stream(watch *center.Watch, send Sender) {
 	r.Header("Connection", "close")
 	r.Writer.Flush()
@@ -36,13 +38,13 @@ func (r *Request) Stream(watch *center.Watch, send Sender) {
 		return
 	}
 	s := &stream{site: r.Site, conn: conn, send: send}
-	s.calls.Store(1)
-	s.pulse.Store(true)
+	s.wakeups.Store(1)
+	s.heartbeat.Store(true)
 	watch.OnWake(s.wake)
 	s.serve()
-	remove := r.pulses.add(r.Site, s)
+	remove := r.heartbeats.add(r.Site, s)
 	go func() {
-		_, _ = conn.Read(make([]byte, 1)) // a caller has nothing more to say
+		_, _ = conn.Read(make([]byte, 1)) // the caller sends nothing more, so this returns when it leaves
 		conn.Close()
 		remove()
 		watch.Close()
@@ -50,36 +52,36 @@ func (r *Request) Stream(watch *center.Watch, send Sender) {
 }
 
 func (s *stream) beat() {
-	s.pulse.Store(true)
+	s.heartbeat.Store(true)
 	s.wake()
 }
 
 func (s *stream) wake() {
-	if s.calls.Add(1) == 1 {
-		s.site.crew.add(s)
+	if s.wakeups.Add(1) == 1 {
+		s.site.workers.add(s)
 	}
 }
 
 var streamBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 16<<10) }}
 
-// serve leaves calls above zero for a stream that has ended, so that it is never queued again.
+// serve calls send once. It leaves wakeups above zero for a stream that has ended, so that it is never queued again.
 func (s *stream) serve() {
 	out := streamBuffers.Get().(*bufio.Writer)
 	defer streamBuffers.Put(out)
-	// As with a request, a fault in one reply must not end the node.
+	// As with a request, a panic in one reply must not stop the node.
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.site.Logger.Error("a stream failed", "panic", cause, "stack", string(debug.Stack()))
 			s.conn.Close()
 		}
 	}()
-	answered := s.calls.Load()
+	answered := s.wakeups.Load()
 	out.Reset(s.conn)
-	more := s.send(out, s.pulse.Swap(false))
+	more := s.send(out, s.heartbeat.Swap(false))
 	if out.Flush() != nil || !more {
 		s.conn.Close()
-	} else if s.calls.Add(-answered) > 0 {
-		s.site.crew.add(s)
+	} else if s.wakeups.Add(-answered) > 0 {
+		s.site.workers.add(s)
 	}
 	out.Reset(nil)
 }

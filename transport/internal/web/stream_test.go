@@ -9,6 +9,7 @@ import (
 )
 
 func TestAPanicEndsOnlyItsOwnStream(t *testing.T) {
+	t.Parallel()
 	site := &Site{Logger: slog.New(slog.DiscardHandler)}
 	hear := func(send Sender) string {
 		near, far := net.Pipe()

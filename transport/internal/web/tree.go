@@ -7,7 +7,7 @@ import (
 	"github.com/keelson-config/keelson/core/format"
 )
 
-// Scalar writes a scalar as JSON, in a protocol's own typing.
+// Scalar writes a scalar as JSON, with the type that a protocol's clients expect.
 type Scalar func(format.Node) []byte
 
 // AsIs is the Scalar that changes nothing.

@@ -19,8 +19,10 @@ func (r *Request) Wait(signal <-chan struct{}, timer <-chan time.Time) (signalle
 	return false, r.Ctx().Err()
 }
 
-// LongPoll returns the first update that is wanted or, if none is in time, the last.
-func (r *Request) LongPoll(watch *center.Watch, wait time.Duration, wanted func(*center.Update) bool) (update center.Update, err error) {
+// LongPoll returns the first update that is wanted. If the wait ends first, it returns the latest one.
+func (r *Request) LongPoll(
+	watch *center.Watch, wait time.Duration, wanted func(*center.Update) bool,
+) (update center.Update, err error) {
 	timeout := time.NewTimer(wait)
 	defer timeout.Stop()
 	for waiting := true; ; {
@@ -45,7 +47,7 @@ func SlowFailure(handle Handler) Handler {
 	}
 }
 
-// MarkStale tells the caller, if it is so, that what it reads may be behind the cluster.
+// MarkStale sets the header Keelson-Stale if this node is unhealthy, and so may be behind the cluster.
 func (r *Request) MarkStale() {
 	if r.Center.Health() != nil {
 		r.Header("Keelson-Stale", "true")
