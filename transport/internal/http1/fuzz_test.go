@@ -277,6 +277,7 @@ type bothServers struct{ ours, standard memoryListener }
 
 func startBoth(t testing.TB) bothServers {
 	both := bothServers{newMemoryListener(), newMemoryListener()}
+	both.standard.endsAtCloseWrite = true
 	ours := &http1.Server{Handler: http.HandlerFunc(observe), Limits: generous, Logger: slog.Default()}
 	standard := &http.Server{Handler: ours.Handler, DisableGeneralOptionsHandler: true, ErrorLog: log.New(io.Discard, "", 0)}
 	var serving sync.WaitGroup
@@ -418,11 +419,13 @@ type memoryListener struct {
 	conns  chan net.Conn
 	closed context.Context
 	close  context.CancelFunc
+	// endsAtCloseWrite is for net/http, which sleeps for half a second between CloseWrite and Close.
+	endsAtCloseWrite bool
 }
 
 func newMemoryListener() memoryListener {
 	closed, cancel := context.WithCancel(context.Background())
-	return memoryListener{make(chan net.Conn), closed, cancel}
+	return memoryListener{conns: make(chan net.Conn), closed: closed, close: cancel}
 }
 
 func (l memoryListener) Accept() (net.Conn, error) {
@@ -440,7 +443,7 @@ func (memoryListener) Addr() net.Addr { return &net.TCPAddr{} }
 
 // converse returns all that the server writes to a client that sends the input and then closes its sending side.
 func (l memoryListener) converse(t *testing.T, input string, piece int) []byte {
-	conn := &memoryConn{input: strings.NewReader(input), piece: piece, output: make(chan []byte, 1)}
+	conn := &memoryConn{input: strings.NewReader(input), piece: piece, output: make(chan []byte, 1), endsAtCloseWrite: l.endsAtCloseWrite}
 	l.conns <- conn
 	select {
 	case output := <-conn.output:
@@ -455,9 +458,11 @@ type memoryConn struct {
 	input   io.Reader
 	piece   int
 	written []byte
-	// output gets what was written, when the server first closes the connection or its sending side.
+	// output gets what was written, when the server closes the connection.
 	output chan []byte
 	once   sync.Once
+
+	endsAtCloseWrite bool
 }
 
 func (c *memoryConn) Read(p []byte) (int, error) { return c.input.Read(p[:min(len(p), c.piece)]) }
@@ -472,7 +477,14 @@ func (c *memoryConn) Close() error {
 	return nil
 }
 
-func (c *memoryConn) CloseWrite() error              { return c.Close() }
+// CloseWrite is ignored for this package's server, so that anything it answers afterwards still shows.
+func (c *memoryConn) CloseWrite() error {
+	if c.endsAtCloseWrite {
+		return c.Close()
+	}
+	return nil
+}
+
 func (*memoryConn) LocalAddr() net.Addr              { return &net.TCPAddr{} }
 func (*memoryConn) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
 func (*memoryConn) SetDeadline(time.Time) error      { return nil }
