@@ -32,6 +32,7 @@ func behindProxy(options *transport.Options, _ *core.Limits) {
 }
 
 func TestUsers(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	const create = `{"name":"dev@example.com","password":"short","grants":[{"role":"editor","scopes":["dev"]},{"role":"reader","scopes":["prod/app"]}]}`
 	s.do("POST /v1/users", create).is(200, "easy to guess")
@@ -68,6 +69,7 @@ func TestUsers(t *testing.T) {
 }
 
 func TestTokens(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/base", "a: 1")
 	s.put("shop/prod", "b: 2")
@@ -116,6 +118,7 @@ func TestTokens(t *testing.T) {
 }
 
 func TestBodiesOfTheAccessRoutes(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.do("POST /v1/tokens", `{"name":"ci","role":"reader","scopes":["shop"],"lifetime":"1h"}`).is(200)
 	s.do("PUT /v1/docs/shop/a/access", `{"allow":["localhost"]}`).is(200)
@@ -133,6 +136,7 @@ func TestBodiesOfTheAccessRoutes(t *testing.T) {
 }
 
 func TestNothingShowsBeyondTheScopes(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("shop/open", "word: shared")
 	s.put("shop/closed.yaml", "word: shared secretly")
@@ -157,6 +161,7 @@ func TestNothingShowsBeyondTheScopes(t *testing.T) {
 }
 
 func TestPublicDocuments(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	past := s.put("web/flags.json", `{"password": "oops"}`)
 	s.put("web/flags.json", `{"dark": true}`)
@@ -196,6 +201,7 @@ func TestPublicDocuments(t *testing.T) {
 }
 
 func TestAddressRules(t *testing.T) {
+	t.Parallel()
 	direct, s := start(t), start(t, behindProxy)
 	const rule = `{"allow": ["10.1.0.0/16", "10.2.0.5 - 10.2.0.9", "10.3.0.1", "fd00::/8"]}`
 	for _, each := range []*server{direct, s} {
@@ -240,6 +246,7 @@ func TestAddressRules(t *testing.T) {
 }
 
 func TestOpenWatchesEndWithTheirRight(t *testing.T) {
+	t.Parallel()
 	s := start(t)
 	s.put("a/b", "n: 1")
 	header, id := s.token("reader", "a/*")
@@ -254,6 +261,7 @@ func TestOpenWatchesEndWithTheirRight(t *testing.T) {
 }
 
 func TestFailedLoginsAreThrottledButGoodOnesNever(t *testing.T) {
+	t.Parallel()
 	s := start(t, behindProxy)
 	s.do("POST /v1/users", `{"name":"second","password":"right","role":"reader","scopes":["*"]}`).is(200)
 	from := func(address, name, password string) reply {
@@ -284,6 +292,7 @@ func TestFailedLoginsAreThrottledButGoodOnesNever(t *testing.T) {
 }
 
 func TestCORS(t *testing.T) {
+	t.Parallel()
 	closed := start(t)
 	equal(t, "by default", closed.get("/v1/me", "Origin: https://app.example.com").Header.Get("Access-Control-Allow-Origin"), "")
 	s := start(t, func(options *transport.Options, _ *core.Limits) { options.Origins = []string{"https://*.example.com"} })
@@ -297,6 +306,7 @@ func TestCORS(t *testing.T) {
 }
 
 func TestHTTPS(t *testing.T) {
+	t.Parallel()
 	donor := httptest.NewTLSServer(nil)
 	defer donor.Close()
 	certFile, keyFile := filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
