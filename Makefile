@@ -97,6 +97,7 @@ cluster: build
 # Rebuilds the console's committed files, and fetches what its tests need.
 console:
 	npm --prefix transport/console ci --ignore-scripts --no-audit --no-fund
+	npm --prefix transport/console run --silent generate
 	npm --prefix transport/console run --silent build
 
 generate:
