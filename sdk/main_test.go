@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 var idleServers = make(chan *keelsontest.Server, 1000)
 
 // borrow returns a server whose namespace shop has just these documents.
-// Servers are used again because hashing a new one's password takes seconds under the race detector.
+// Servers are used again, since starting one is the slowest part of most tests.
 func borrow(t testing.TB, documents map[string]string) (server *keelsontest.Server) {
 	select {
 	case server = <-idleServers:

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/internal/testkit/harness"
 	"github.com/keelson-config/keelson/plugins"
 )
@@ -108,7 +109,7 @@ func bearsImpatientCallers(t *testing.T, provider core.Provider, options core.Op
 		defer snapshot.Close()
 		var backup bytes.Buffer
 		if _, err = snapshot.WriteTo(&backup); err == nil {
-			must(core.InspectSnapshot(&backup))(t)
+			must(storefmt.InspectSnapshot(&backup))(t)
 		}
 		return err
 	}

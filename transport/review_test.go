@@ -6,6 +6,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center/release"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func (s *server) requireReview(namespace string) {
@@ -164,7 +165,7 @@ func TestAFullStoreTakesNoCandidateOrProposalButAnAbort(t *testing.T) {
 	s.put("shop/base", "a: 1")
 	s.do("POST "+rolloutOfProd, `{"content":"a: 2","percent":1}`).is(200)
 	capacity := func(bytes string) {
-		must(s.store.Commit(t.Context(), core.Write{Records: []core.RecordOp{{ID: core.RecordID{Kind: core.CapacityRecords, Name: "small"}, Value: []byte(bytes)}}}))
+		must(s.store.Commit(t.Context(), core.Write{Records: []core.RecordOp{{ID: core.RecordID{Kind: storefmt.CapacityRecords, Name: "small"}, Value: []byte(bytes)}}}))
 	}
 	capacity("100000")
 	large := "a: " + strings.Repeat("x", 60_000)

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/crypto/bcrypt"
+
 	"github.com/keelson-config/keelson/cmd/internal/node"
 	"github.com/keelson-config/keelson/cmd/internal/settings"
 	_ "github.com/keelson-config/keelson/engines/leveldb" // the default engine
@@ -121,7 +123,7 @@ func (s *Server) Restart() error {
 	if err != nil {
 		return err
 	}
-	loaded.Tuning.NoSync = true
+	loaded.Tuning.NoSync, loaded.PasswordCost = true, bcrypt.MinCost
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, ended := make(chan node.Ready, 1), make(chan error, 1)
 	go func() {

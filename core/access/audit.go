@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/jsonrecord"
 )
 
 // keptEvents bounds the audit trail.
@@ -25,9 +26,9 @@ type Event struct {
 	Detail string
 }
 
-// Note records an action that is carried out elsewhere, such as a change of the cluster's members, in the audit trail.
-// The caller must be an admin of everything.
-func (a *Authority) Note(ctx context.Context, request Request, action, target string) error {
+// RecordEvent records an action that is carried out elsewhere, such as a change of the cluster's members, in the audit
+// trail. The caller must be an admin of everything.
+func (a *Authority) RecordEvent(ctx context.Context, request Request, action, target string) error {
 	plan := func(_ core.View, caller *Caller) (Event, []core.RecordOp, error) {
 		return Event{Action: action, Target: target}, nil, caller.RequireSuperuser()
 	}
@@ -55,7 +56,7 @@ func trimAuditTrail(v core.View) (dropped []core.RecordOp) {
 		return nil
 	}
 	for _, event := range eventsNewestFirst(v)[keptEvents:] {
-		dropped = append(dropped, core.RemoveRecord(auditRecords, event.name))
+		dropped = append(dropped, jsonrecord.Remove(auditRecords, event.name))
 	}
 	return dropped
 }

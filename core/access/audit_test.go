@@ -61,9 +61,9 @@ func TestTheTrailDropsItsOldestEvents(t *testing.T) {
 			}
 			must(f.Store.Commit(t.Context(), write))
 		}
-		wantError(t, f.Note(t.Context(), by(f.admin), "new", "1"), nil)
+		wantError(t, f.RecordEvent(t.Context(), by(f.admin), "new", "1"), nil)
 		equal(t, "events before trimming", len(f.records(auditRecords)), keptEvents+100)
-		wantError(t, f.Note(t.Context(), by(f.admin), "new", "2"), nil)
+		wantError(t, f.RecordEvent(t.Context(), by(f.admin), "new", "2"), nil)
 		events, _ := f.trail(0, 2*keptEvents)
 		equal(t, "events", len(events), keptEvents+1)
 		equal(t, "the newest and the oldest", []string{events[0].Target, events[keptEvents].Action}, []string{"2", "recent"})

@@ -110,8 +110,8 @@ func (a *Authority) Authenticate(credentials Credentials) (*Caller, error) {
 	return caller, nil
 }
 
-// Again authenticates a caller's credentials once more, against the current state.
-func (a *Authority) Again(caller *Caller) (*Caller, error) {
+// Reauthenticate authenticates a caller's credentials once more, against the current state.
+func (a *Authority) Reauthenticate(caller *Caller) (*Caller, error) {
 	if caller == operator {
 		return caller, nil
 	}

@@ -25,13 +25,13 @@ func (f *fixture) wantRefused(credentials Credentials) {
 
 func TestAClusterIsFoundedOnce(t *testing.T) {
 	onEmptyStore(t, func(t *testing.T, f *fixture) {
-		f.Store.Read(func(v core.View) { equal(t, "founded", Founded(v), false) })
+		f.Store.Read(func(v core.View) { equal(t, "founded", Bootstrapped(v), false) })
 		wantError(t, errorOf(f.Authenticate(bearer("any"))), core.ErrUnavailable)
-		wantError(t, f.Found(t.Context(), "first", "admin", password), nil)
-		wantError(t, f.Found(t.Context(), "second", "admin", "another password"), core.ErrVersionMismatch)
+		wantError(t, f.Bootstrap(t.Context(), "first", "admin", password), nil)
+		wantError(t, f.Bootstrap(t.Context(), "second", "admin", "another password"), core.ErrVersionMismatch)
 		f.Store.Read(func(v core.View) {
-			equal(t, "founded", Founded(v), true)
-			equal(t, "id", FoundedAs(v), "first")
+			equal(t, "founded", Bootstrapped(v), true)
+			equal(t, "id", BootstrapID(v), "first")
 		})
 		wantError(t, must(f.Authenticate(basic("admin", password))).RequireSuperuser(), nil)
 	})

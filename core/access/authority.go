@@ -68,20 +68,20 @@ func serialVersion(v core.View) uint64 {
 	return 0
 }
 
-// Founded reports whether the cluster has its signing key and first administrator.
-func Founded(v core.View) bool { return v.Record(clusterRecord) != nil }
+// Bootstrapped reports whether the cluster has its signing key and first administrator.
+func Bootstrapped(v core.View) bool { return v.Record(clusterRecord) != nil }
 
-// FoundedAs returns the id that the cluster had when it was founded. A restore or a recovery does not change it.
-func FoundedAs(v core.View) string {
+// BootstrapID returns the id that the cluster had when it was founded. A restore or a recovery does not change it.
+func BootstrapID(v core.View) string {
 	if identity := readCluster(v); identity != nil {
 		return identity.ID
 	}
 	return ""
 }
 
-// Found gives a new cluster its id, a fresh signing key and its first administrator, in one write.
+// Bootstrap gives a new cluster its id, a fresh signing key and its first administrator, in one write.
 // It fails with core.ErrVersionMismatch if another node came first.
-func (a *Authority) Found(ctx context.Context, clusterID, admin, password string) error {
+func (a *Authority) Bootstrap(ctx context.Context, clusterID, admin, password string) error {
 	first, err := a.newSuperuser(ctx, admin, password)
 	if err != nil {
 		return err

@@ -102,9 +102,9 @@ type Caller struct {
 	records []core.RecordID
 }
 
-// JudgedOn reports whether the caller is still up to date in this state: nothing about access has changed since
+// UpToDate reports whether the caller is still up to date in this state: nothing about access has changed since
 // they were authenticated, and none of their credentials has expired.
-func (c *Caller) JudgedOn(v core.View) bool {
+func (c *Caller) UpToDate(v core.View) bool {
 	return c == operator || serialVersion(v) <= c.revision && !expired(c.expires)
 }
 

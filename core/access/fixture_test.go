@@ -49,7 +49,7 @@ func onEmptyStore(t *testing.T, test func(*testing.T, *fixture)) {
 // onCluster is onEmptyStore after the cluster has been founded, with the user admin.
 func onCluster(t *testing.T, test func(*testing.T, *fixture)) {
 	onEmptyStore(t, func(t *testing.T, f *fixture) {
-		wantError(t, f.Found(t.Context(), "cluster-1", "admin", password), nil)
+		wantError(t, f.Bootstrap(t.Context(), "cluster-1", "admin", password), nil)
 		f.admin = must(f.Authenticate(basic("admin", password)))
 		test(t, f)
 	})

@@ -16,17 +16,18 @@ func newLimiter(running, waiting int) limiter {
 	return limiter{make(chan struct{}, running), make(chan struct{}, running+waiting)}
 }
 
-// ErrCrowded refuses a request because too many others are waiting. Its credential has not been checked,
+// ErrQueueFull refuses a request because too many others are waiting. Its credential has not been checked,
 // and may well be valid.
-var ErrCrowded = core.Errorf(core.ErrOverloaded, "too many logins or changes to access are waiting; try again shortly")
+var ErrQueueFull = core.Errorf(core.ErrOverloaded,
+	"too many logins or changes to access are waiting; try again shortly")
 
-// run waits for a turn and calls work. If the queue is full, it returns ErrCrowded at once.
+// run waits for a turn and calls work. If the queue is full, it returns ErrQueueFull at once.
 func (l limiter) run(ctx context.Context, work func() error) error {
 	select {
 	case l.admitted <- struct{}{}:
 		defer func() { <-l.admitted }()
 	default:
-		return ErrCrowded
+		return ErrQueueFull
 	}
 	select {
 	case l.running <- struct{}{}:

@@ -18,7 +18,7 @@ func TestALimiterBoundsWhatRunsAndWhatWaits(t *testing.T) {
 		start(t.Context())
 		start(impatient)
 		start(t.Context())
-		wantError(t, <-results, ErrCrowded)
+		wantError(t, <-results, ErrQueueFull)
 		giveUp()
 		wantError(t, <-results, context.Canceled)
 		start(t.Context())

@@ -31,11 +31,11 @@ func (a *Authority) Linearize(ctx context.Context, caller *Caller) (*Caller, err
 		return nil, err
 	}
 	var unchanged bool
-	a.Store.Read(func(v core.View) { unchanged = caller.JudgedOn(v) })
+	a.Store.Read(func(v core.View) { unchanged = caller.UpToDate(v) })
 	if unchanged {
 		return caller, nil
 	}
-	return a.Again(caller)
+	return a.Reauthenticate(caller)
 }
 
 // Authorized runs an operation that checks a caller's rights and then writes with their Permit.
@@ -57,7 +57,7 @@ func Authorized[T any](
 			// though not yet by this node's. Trying again would fail in the same way.
 			return none, errBadToken
 		}
-		if caller, err = a.Again(caller); err != nil {
+		if caller, err = a.Reauthenticate(caller); err != nil {
 			return none, err
 		}
 	}

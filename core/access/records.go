@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/jsonrecord"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 // This file holds everything that the package stores. The stored* types are a format: they are in logs, snapshots
@@ -74,7 +76,7 @@ type storedEvent struct {
 	Detail  string    `json:"detail,omitempty"`
 }
 
-// The readers below go through core.Decoded, which keeps the result with the record. A request therefore
+// The readers below go through storefmt.Decoded, which keeps the result with the record. A request therefore
 // neither parses nor converts anything, and must not modify what it gets.
 
 // unmarshal panics on bad JSON: this package wrote the value, and the store's checksum covers it.
@@ -87,11 +89,11 @@ func unmarshal[T any](value []byte) (stored T) {
 
 // readCluster returns nil until the cluster is founded.
 func readCluster(v core.View) *storedCluster {
-	return core.DecodeRecord[storedCluster](v.Record(clusterRecord))
+	return jsonrecord.Decode[storedCluster](v.Record(clusterRecord))
 }
 
 func clusterOp(id string, signingKey []byte) core.RecordOp {
-	return core.PutRecord(clusterRecord.Kind, clusterRecord.Name, storedCluster{ID: id, SigningKey: signingKey})
+	return jsonrecord.Put(clusterRecord.Kind, clusterRecord.Name, storedCluster{ID: id, SigningKey: signingKey})
 }
 
 // readAccount returns nil if there is no such user.
@@ -100,7 +102,7 @@ func readAccount(v core.View, name string) *account {
 }
 
 func decodeAccount(record *core.Record) *account {
-	return core.Decoded(record, func(value []byte) *account {
+	return storefmt.Decoded(record, func(value []byte) *account {
 		stored := unmarshal[storedUser](value)
 		user := &account{
 			passwordHash: stored.PasswordHash, stamp: stored.Stamp,
@@ -121,7 +123,7 @@ func accountOp(name string, user account) core.RecordOp {
 	for _, grant := range user.grants {
 		stored.Grants = append(stored.Grants, storedGrant{Role: string(grant.Role), Scopes: grant.Scopes})
 	}
-	return core.PutRecord(userRecords, name, stored)
+	return jsonrecord.Put(userRecords, name, stored)
 }
 
 // readTokens returns the tokens that have one secret. There can be several, because an
@@ -131,7 +133,7 @@ func readTokens(v core.View, secretHash string) []Token {
 	if record == nil {
 		return nil
 	}
-	return *core.Decoded(record, func(value []byte) *[]Token {
+	return *storefmt.Decoded(record, func(value []byte) *[]Token {
 		var tokens []Token
 		for _, stored := range unmarshal[[]storedToken](value) {
 			tokens = append(tokens, Token{
@@ -146,7 +148,7 @@ func readTokens(v core.View, secretHash string) []Token {
 // tokensOp replaces the tokens that have one secret. With none left, it removes the record.
 func tokensOp(secretHash string, tokens []Token) core.RecordOp {
 	if len(tokens) == 0 {
-		return core.RemoveRecord(tokenRecords, secretHash)
+		return jsonrecord.Remove(tokenRecords, secretHash)
 	}
 	stored := make([]storedToken, len(tokens))
 	for i, token := range tokens {
@@ -155,11 +157,11 @@ func tokensOp(secretHash string, tokens []Token) core.RecordOp {
 			Expires: token.Expires, Created: token.Created, CreatedBy: token.CreatedBy,
 		}
 	}
-	return core.PutRecord(tokenRecords, secretHash, stored)
+	return jsonrecord.Put(tokenRecords, secretHash, stored)
 }
 
 func decodeRule(record *core.Record) *parsedRule {
-	return core.Decoded(record, func(value []byte) *parsedRule {
+	return storefmt.Decoded(record, func(value []byte) *parsedRule {
 		stored := unmarshal[storedRule](value)
 		allowed, err := ParseAddresses(stored.Allow)
 		if err != nil {
@@ -172,19 +174,19 @@ func decodeRule(record *core.Record) *parsedRule {
 // ruleOp replaces a document's rule. For a rule that says nothing, it removes the record.
 func ruleOp(id core.DocID, rule Rule) core.RecordOp {
 	if !rule.Public && len(rule.Allow) == 0 {
-		return core.RemoveRecord(ruleRecords, id.String())
+		return jsonrecord.Remove(ruleRecords, id.String())
 	}
 	// The copy makes an empty list [] rather than null.
 	stored := storedRule{Public: rule.Public, Allow: append([]string{}, rule.Allow...)}
-	return core.PutRecord(ruleRecords, id.String(), stored)
+	return jsonrecord.Put(ruleRecords, id.String(), stored)
 }
 
 func addressChangeOp(namespace string) core.RecordOp {
-	return core.PutRecord(addressChangeRecords, namespace, nil)
+	return jsonrecord.Put(addressChangeRecords, namespace, nil)
 }
 
 func decodeEvent(record *core.Record) Event {
-	stored := core.DecodeRecord[storedEvent](record)
+	stored := jsonrecord.Decode[storedEvent](record)
 	return Event{
 		Revision: record.Version, Time: stored.Time, Actor: stored.Actor, Address: stored.Address,
 		Action: stored.Action, Target: stored.Target, Detail: stored.Detail,
@@ -192,7 +194,7 @@ func decodeEvent(record *core.Record) Event {
 }
 
 func eventOp(event Event) core.RecordOp {
-	return core.PutRecord(auditRecords, rand.Text(), storedEvent{
+	return jsonrecord.Put(auditRecords, rand.Text(), storedEvent{
 		Time: event.Time, Actor: event.Actor, Address: event.Address,
 		Action: event.Action, Target: event.Target, Detail: event.Detail,
 	})

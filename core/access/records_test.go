@@ -85,7 +85,7 @@ func TestStoredFormOfTokens(t *testing.T) {
 
 func TestStoredFormOfRulesAndEvents(t *testing.T) {
 	onPinnedCluster(t, func(t *testing.T, f *fixture) {
-		wantError(t, f.Note(t.Context(), by(f.admin), "cluster.remove", "node-2"), nil)
+		wantError(t, f.RecordEvent(t.Context(), by(f.admin), "cluster.remove", "node-2"), nil)
 		equal(t, "events", slices.Collect(maps.Values(f.records("audit"))), []string{
 			`{"time":"2000-01-01T00:00:00Z","actor":"admin","address":"192.0.2.1","action":"cluster.remove","target":"node-2"}`,
 		})
@@ -103,9 +103,9 @@ func TestStoredFormOfRulesAndEvents(t *testing.T) {
 
 func TestStoredFormsAreReadBack(t *testing.T) {
 	onPinnedCluster(t, func(t *testing.T, f *fixture) {
-		f.Store.Read(func(v core.View) { equal(t, "cluster id", FoundedAs(v), "cluster-1") })
+		f.Store.Read(func(v core.View) { equal(t, "cluster id", BootstrapID(v), "cluster-1") })
 		equal(t, "users", must(f.Users(f.admin)), []User{{"admin", []Grant{on(Admin, "*")}, midnight.Add(-time.Second / 2)}})
-		f.Store.Read(func(v core.View) { equal(t, "when the grants changed", SightChanged(v, f.admin, "shop"), 2) })
+		f.Store.Read(func(v core.View) { equal(t, "when the grants changed", VisibilityChanged(v, f.admin, "shop"), 2) })
 		equal(t, "login", f.login("admin", password, time.Hour), pinnedLogin)
 		equal(t, "its user", must(f.Authenticate(bearer(pinnedLogin))).Name, "admin")
 

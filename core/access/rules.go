@@ -69,9 +69,9 @@ func (a *Authority) RequireRead(v core.View, caller *Caller, doc *core.Document,
 	return core.Errorf(core.ErrAddressRefused, "%s may not be read from the address %s", called, caller.Address)
 }
 
-// SightChanged returns the last revision at which the caller may have gained access
+// VisibilityChanged returns the last revision at which the caller may have gained access
 // to more documents in a namespace, through new grants or a changed address rule.
-func SightChanged(v core.View, caller *Caller, namespace string) uint64 {
+func VisibilityChanged(v core.View, caller *Caller, namespace string) uint64 {
 	if changed := v.Record(core.RecordID{Kind: addressChangeRecords, Name: namespace}); changed != nil {
 		return max(changed.Version, caller.grantsChangedAt)
 	}

@@ -85,8 +85,8 @@ func TestSightChangesWithAddressRulesAndGrants(t *testing.T) {
 	onCluster(t, func(t *testing.T, f *fixture) {
 		dev := f.newUser("dev", on(Reader, "shop/a"))
 		changed := func(namespace string) (revision uint64) {
-			caller := must(f.Again(dev))
-			f.Store.Read(func(v core.View) { revision = SightChanged(v, caller, namespace) })
+			caller := must(f.Reauthenticate(dev))
+			f.Store.Read(func(v core.View) { revision = VisibilityChanged(v, caller, namespace) })
 			return revision
 		}
 		equal(t, "at first", changed("shop"), 0)

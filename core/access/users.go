@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/bcrypt"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/jsonrecord"
 )
 
 // account is all that is known of a user, including what must never be shown.
@@ -22,7 +23,7 @@ type account struct {
 	stamp   string
 	grants  []Grant
 	created time.Time
-	// grantsChanged is set once the grants have been replaced. See SightChanged.
+	// grantsChanged is set once the grants have been replaced. See VisibilityChanged.
 	grantsChanged bool
 }
 
@@ -257,7 +258,7 @@ func (a *Authority) DeleteUser(ctx context.Context, request Request, name string
 		if err := checkSuperuserRemains(v, name, nil); err != nil {
 			return event, nil, err
 		}
-		return event, []core.RecordOp{core.RemoveRecord(userRecords, name)}, nil
+		return event, []core.RecordOp{jsonrecord.Remove(userRecords, name)}, nil
 	}
 	return a.Change(ctx, request, []string{"delete user", name}, plan)
 }

@@ -43,7 +43,7 @@ func TestOnlyASuperuserManagesUsersAndReadsTheTrail(t *testing.T) {
 			wantError(t, errorOf(f.Users(caller)), want)
 			wantError(t, f.put(caller, UserChange{Name: "admin", Password: "another password"}), want)
 			wantError(t, errorOf(f.DeleteUser(t.Context(), by(caller), "dev+1@example.com")), want)
-			wantError(t, f.Note(t.Context(), by(caller), "cluster.remove", "node-2"), want)
+			wantError(t, f.RecordEvent(t.Context(), by(caller), "cluster.remove", "node-2"), want)
 			_, _, err := f.Audit(caller, 0, 10)
 			wantError(t, err, want)
 		}

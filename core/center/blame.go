@@ -8,6 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center/internal/callerstore"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/keylookup"
 )
 
 // KeyOrigin is the version that gave a key its current value.
@@ -36,7 +37,7 @@ func (h *History) Blame(ctx context.Context, caller *access.Caller, id core.DocI
 		return key != "" && entry.Key != key
 	})
 	if key != "" && len(entries) == 0 {
-		_, err := core.Value(current, parsed, key)
+		_, err := keylookup.Value(current, parsed, key)
 		return nil, err
 	}
 	return h.traceBack(ctx, current, parsed, entries)

@@ -89,7 +89,7 @@ func (c *Center) setAdmin(ctx context.Context, genesis *Genesis, isFounded bool)
 	case isFounded:
 		return c.authority.ResetAdmin(ctx, genesis.Admin, password)
 	}
-	return c.authority.Found(ctx, c.ClusterID(), genesis.Admin, password)
+	return c.authority.Bootstrap(ctx, c.ClusterID(), genesis.Admin, password)
 }
 
 func loadInitialFile(ctx context.Context, store core.Documents, logger *slog.Logger, file *InitialFile) error {

@@ -145,7 +145,7 @@ func (w *Watch) Poll() (update Update, err error) {
 	for {
 		upToDate := false
 		w.center.store.Read(func(state core.View) {
-			upToDate = w.caller.JudgedOn(state)
+			upToDate = w.caller.UpToDate(state)
 			if upToDate {
 				update, err = w.collect(state)
 			}
@@ -153,7 +153,7 @@ func (w *Watch) Poll() (update Update, err error) {
 		if upToDate {
 			break
 		}
-		caller, err := w.center.authority.Again(w.caller)
+		caller, err := w.center.authority.Reauthenticate(w.caller)
 		if err != nil {
 			return Update{}, err
 		}
@@ -178,7 +178,7 @@ func (w *Watch) collect(state core.View) (update Update, err error) {
 			}
 		case !w.caller.Reaches(selector.Namespace):
 			return Update{}, callerstore.RefuseNamespace(w.caller, selector.Namespace)
-		case access.SightChanged(state, w.caller, selector.Namespace) > w.after:
+		case access.VisibilityChanged(state, w.caller, selector.Namespace) > w.after:
 			update.Reset = true // the watcher may have gained access to documents that it has never been sent
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/errkind"
 )
 
 // MaxSize is the largest schema, in bytes.
@@ -42,7 +43,7 @@ func Compile(text string) (*Schema, error) {
 	}
 	parsed, err := format.Parse(format.JSON, text)
 	if err != nil {
-		return nil, core.ContentError("the schema", err)
+		return nil, errkind.ContentError("the schema", err)
 	}
 	root := newValue(parsed.Tree(), "", "", nil)
 	if err := checkBounded(root); err != nil {

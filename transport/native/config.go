@@ -10,6 +10,7 @@ import (
 	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/internal/cache"
+	"github.com/keelson-config/keelson/internal/errkind"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -95,7 +96,7 @@ func render(merged *view.View, wanted cache.Key, output format.Output, naming fo
 		return nil, err
 	}
 	text, err := node.WithNaming(naming).Render(output)
-	return web.NewRendering(output.MediaType(), []byte(text)), core.ContentError(merged.Name, err)
+	return web.NewRendering(output.MediaType(), []byte(text)), errkind.ContentError(merged.Name, err)
 }
 
 type valueSource struct {

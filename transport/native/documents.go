@@ -8,6 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/internal/cache"
+	"github.com/keelson-config/keelson/internal/keylookup"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -146,7 +147,7 @@ func getKey(r *web.Request) error {
 	}
 	form := "key" + r.Query.Get("part")
 	return replyParsed(r, form, key, func(doc *core.Document, parsed *format.Document) (*web.Rendering, error) {
-		value, err := core.PartValue(doc, parsed, int(part), key)
+		value, err := keylookup.PartValue(doc, parsed, int(part), key)
 		return web.NewRendering(web.TextType, []byte(value)), err
 	})
 }

@@ -99,7 +99,7 @@ func (n *nodeList) watch(r *web.Request) error {
 		if _, err := r.Wait(nil, time.After(min(nodeListAge, time.Until(end)))); err != nil {
 			return err
 		}
-		caller, err := r.Center.Access().Again(r.Caller)
+		caller, err := r.Center.Access().Reauthenticate(r.Caller)
 		if err == nil {
 			err = caller.RequireLogin()
 		}

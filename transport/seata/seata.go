@@ -120,7 +120,7 @@ func failLogin(r *web.Request, err error) {
 	result := loginResult{Code: "401", Message: "Login failed"}
 	switch {
 	case errors.Is(err, core.ErrUnauthenticated):
-	case status < http.StatusInternalServerError && !errors.Is(err, access.ErrCrowded):
+	case status < http.StatusInternalServerError && !errors.Is(err, access.ErrQueueFull):
 		result.Message += ": " + described.Message
 	default:
 		r.HangUp() // the password may be right, and a client survives only a login that got no answer

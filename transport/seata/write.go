@@ -11,6 +11,7 @@ import (
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/errkind"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -133,7 +134,7 @@ func (read readDocuments) upload(r *web.Request) error {
 		op.Text, err = format.Decode(raw, r.Query.Get("charset"))
 	}
 	if err != nil {
-		return core.ContentError("the file", err)
+		return errkind.ContentError("the file", err)
 	}
 	read.add(id)
 	return publish(r, op)

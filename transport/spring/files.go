@@ -9,6 +9,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/errkind"
 	"github.com/keelson-config/keelson/transport/internal/web"
 )
 
@@ -52,7 +53,7 @@ func (s server) mergedFile(r *web.Request, file, label string) error {
 		if output == format.AsJSON {
 			contentType = web.JSONType
 		}
-		return web.NewRendering(contentType, []byte(text)), core.ContentError(found.Name, err)
+		return web.NewRendering(contentType, []byte(text)), errkind.ContentError(found.Name, err)
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func backupCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func backupCommand() *cobra.Command {
 					return errors.New("with -, the backup goes to standard output; " +
 						"send that to a file or a program, and leave out --json")
 				}
-				save, place = func(string) (core.SnapshotInfo, error) {
+				save, place = func(string) (storefmt.SnapshotInfo, error) {
 					return s.copyBackup(s.stdout)
 				}, "standard output"
 			}
@@ -45,20 +45,20 @@ func backupCommand() *cobra.Command {
 }
 
 // copyBackup checks the backup as it passes.
-func (s *session) copyBackup(to io.Writer) (core.SnapshotInfo, error) {
+func (s *session) copyBackup(to io.Writer) (storefmt.SnapshotInfo, error) {
 	backup, err := s.Backup(s.ctx, s.consistency())
 	if err != nil {
-		return core.SnapshotInfo{}, err
+		return storefmt.SnapshotInfo{}, err
 	}
 	defer backup.Close()
-	return core.InspectSnapshot(io.TeeReader(backup, to))
+	return storefmt.InspectSnapshot(io.TeeReader(backup, to))
 }
 
 // saveBackup replaces an older backup only by one that has been checked.
-func (s *session) saveBackup(path string) (info core.SnapshotInfo, err error) {
+func (s *session) saveBackup(path string) (info storefmt.SnapshotInfo, err error) {
 	if old, err := os.Open(path); err == nil {
 		stat, _ := old.Stat()
-		foreign := !core.IsSnapshot(old) && (stat == nil || stat.Size() > 0)
+		foreign := !storefmt.IsSnapshot(old) && (stat == nil || stat.Size() > 0)
 		old.Close()
 		if foreign {
 			return info, fmt.Errorf("%s exists and is not a backup; choose another name", path)

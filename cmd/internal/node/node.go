@@ -109,7 +109,8 @@ func Run(ctx context.Context, s *settings.Settings, logger *slog.Logger, ready f
 		logger.Warn("server.raft.sync is false: a power cut can lose acknowledged writes")
 	}
 	service, err := center.New(center.Options{
-		Store: store, Cluster: member, TokenLifetime: s.TokenLifetime, MaxWatches: s.MaxWatches, Logger: logger,
+		Store: store, Cluster: member, TokenLifetime: s.TokenLifetime, MaxWatches: s.MaxWatches,
+		PasswordCost: s.PasswordCost, Logger: logger,
 	})
 	if err != nil {
 		return err

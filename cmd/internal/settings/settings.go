@@ -67,6 +67,8 @@ type Settings struct {
 	port, servicePort int
 	report            bool
 	reportInterval    time.Duration
+	// PasswordCost is bcrypt's cost, or 0 for the default. No setting changes it: only keelsontest lowers it.
+	PasswordCost int
 }
 
 // Sources are where settings come from.

@@ -56,7 +56,7 @@ func (o *Operator) audited(
 	if err := change(ctx, id); err != nil {
 		return err
 	}
-	return o.authority.Note(ctx, request, action, id)
+	return o.authority.RecordEvent(ctx, request, action, id)
 }
 
 // RemoveNode takes a member out for good, unless the rest would lack a quorum.
@@ -65,7 +65,7 @@ func (o *Operator) RemoveNode(ctx context.Context, request access.Request, id st
 		return o.audited(ctx, request, "cluster.remove", id, o.cluster.Remove)
 	}
 	// A node cannot write once it has been removed, so the audit event comes first.
-	if err := o.authority.Note(ctx, request, "cluster.ask-to-remove", id); err != nil {
+	if err := o.authority.RecordEvent(ctx, request, "cluster.ask-to-remove", id); err != nil {
 		return err
 	}
 	return o.cluster.Remove(ctx, id)

@@ -11,6 +11,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/jsonrecord"
 )
 
 const (
@@ -185,7 +186,7 @@ func (r *Reviews) propose(
 func enforceQuota(state core.View, size int) (forgotten []core.RecordOp, err error) {
 	var closed []*storedProposal
 	for _, record := range state.Records(proposalRecords) {
-		if proposal := core.DecodeRecord[storedProposal](record); proposal.State != proposalOpen {
+		if proposal := jsonrecord.Decode[storedProposal](record); proposal.State != proposalOpen {
 			closed = append(closed, proposal)
 		}
 	}
@@ -199,14 +200,14 @@ func enforceQuota(state core.View, size int) (forgotten []core.RecordOp, err err
 	}
 	slices.SortFunc(closed, func(a, b *storedProposal) int { return b.Decided.Compare(a.Decided) })
 	for _, proposal := range closed[min(len(closed), keptProposals):] {
-		forgotten = append(forgotten, core.RemoveRecord(proposalRecords, proposal.ID))
+		forgotten = append(forgotten, jsonrecord.Remove(proposalRecords, proposal.ID))
 	}
 	return forgotten, nil
 }
 
 // visible decodes a proposal, if the caller may read all of its documents.
 func (r *Reviews) visible(state core.View, caller *access.Caller, record *core.Record) (Proposal, bool) {
-	proposal, listable := core.DecodeRecord[storedProposal](record).proposal(), r.store.Listable(state, caller)
+	proposal, listable := jsonrecord.Decode[storedProposal](record).proposal(), r.store.Listable(state, caller)
 	for _, change := range proposal.Changes {
 		doc := state.Document(change.id())
 		if !listable(doc) {

@@ -10,6 +10,8 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/jsonrecord"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 // This file is the stored format of everything in this package. Its types are separate from those of the HTTP API,
@@ -48,7 +50,7 @@ func proposedText(proposal string, index int) core.RecordID {
 }
 
 func textOf(record *core.Record) string {
-	return *core.Decoded(record, func(value []byte) *string { return new(string(value)) })
+	return *storefmt.Decoded(record, func(value []byte) *string { return new(string(value)) })
 }
 
 // putViewIndex stores a namespace's index, or deletes it if it names no view.
@@ -61,7 +63,7 @@ func indexedViews(index *core.Record) []view.Spec {
 	if index == nil {
 		return nil
 	}
-	return *core.Decoded(index, func(names []byte) *[]view.Spec {
+	return *storefmt.Decoded(index, func(names []byte) *[]view.Spec {
 		var specs []view.Spec
 		for _, name := range strings.Fields(string(names)) {
 			spec, _ := view.Parse(name) // it was checked when its schema was set
@@ -112,7 +114,7 @@ type storedRejection struct {
 }
 
 func putRollout(kind string, r Rollout) core.RecordOp {
-	return core.PutRecord(kind, r.document().String(), storedRollout{
+	return jsonrecord.Put(kind, r.document().String(), storedRollout{
 		ID: r.ID, Namespace: r.Namespace, DataID: r.DataID, State: r.State, storedPlan: storePlan(r.Plan),
 		Base: r.Base, Format: r.Format, Author: r.Author, ApprovedBy: r.ApprovedBy, Message: r.Message,
 		Started: r.Started, Ended: r.Ended, EndedBy: r.EndedBy, Reason: r.Reason,
@@ -145,7 +147,7 @@ func (d *decodedRollout) UnmarshalJSON(data []byte) (err error) {
 
 // decodeRollout returns nil for a nil record.
 func decodeRollout(record *core.Record) *decodedRollout {
-	return core.DecodeRecord[decodedRollout](record)
+	return jsonrecord.Decode[decodedRollout](record)
 }
 
 type storedProposal struct {
@@ -185,7 +187,7 @@ func putProposal(p Proposal) core.RecordOp {
 	if p.Rollout != nil {
 		stored.Rollout = new(storePlan(*p.Rollout))
 	}
-	return core.PutRecord(proposalRecords, p.ID, stored)
+	return jsonrecord.Put(proposalRecords, p.ID, stored)
 }
 
 func (s *storedProposal) proposal() Proposal {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/jsonrecord"
 )
 
 // The literals in this file are stored data, which every later release must read and older ones must understand.
@@ -70,7 +71,7 @@ func TestTheStoredFormOfAProposal(t *testing.T) {
 			Rollout: &plan, DecidedBy: "bob", Decided: later, Comment: "again", RenewedAs: "0b",
 		},
 	} {
-		equal(t, core.DecodeRecord[storedProposal](&core.Record{Value: []byte(stored)}).proposal(), proposal)
+		equal(t, jsonrecord.Decode[storedProposal](&core.Record{Value: []byte(stored)}).proposal(), proposal)
 		proposal.Stale = true
 		op := putProposal(proposal)
 		equal(t, op.ID, core.RecordID{Kind: "proposal", Name: "0a"})

@@ -10,6 +10,7 @@ import (
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center/internal/callerstore"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/jsonrecord"
 	"github.com/keelson-config/keelson/internal/presence"
 )
 
@@ -176,5 +177,5 @@ func (r *Rollouts) ForgetEnded(id core.DocID) []core.RecordOp {
 		return nil
 	}
 	name := id.String()
-	return []core.RecordOp{core.RemoveRecord(endedRecords, name), core.RemoveRecord(candidateRecords, name)}
+	return []core.RecordOp{jsonrecord.Remove(endedRecords, name), jsonrecord.Remove(candidateRecords, name)}
 }

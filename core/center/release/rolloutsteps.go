@@ -13,6 +13,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/access"
 	"github.com/keelson-config/keelson/core/center/internal/callerstore"
+	"github.com/keelson-config/keelson/internal/jsonrecord"
 )
 
 const (
@@ -140,7 +141,7 @@ func (r *Rollouts) Promote(ctx context.Context, step Step) (core.Result, error) 
 		rollout.State = Promoted
 		return core.Write{
 			Ops:      []core.Op{{Kind: core.PutText, ID: step.Doc, Text: candidate, Format: rollout.Format}},
-			Records:  []core.RecordOp{core.RemoveRecord(candidateRecords, step.Doc.String())},
+			Records:  []core.RecordOp{jsonrecord.Remove(candidateRecords, step.Doc.String())},
 			Message:  strings.TrimSuffix("Promote the rollout: "+rollout.Message, ": "),
 			Reviewed: rollout.ApprovedBy != "",
 		}, nil
@@ -264,7 +265,7 @@ func (r *Rollouts) advance(
 		if rollout.State != Active {
 			rollout.Ended, rollout.EndedBy = now(), author
 			write.Records = append(write.Records, putRollout(endedRecords, rollout))
-			own = core.RemoveRecord(rolloutRecords, id.String())
+			own = jsonrecord.Remove(rolloutRecords, id.String())
 		}
 		own.If = core.IfVersion(record.Version)
 		write.Records = append(write.Records, own)

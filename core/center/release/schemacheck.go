@@ -9,6 +9,7 @@ import (
 	"github.com/keelson-config/keelson/core/center/view"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/internal/schema"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 // maxRolloutsInView bounds the combinations of stable and candidate texts that a view's schema is checked on.
@@ -20,7 +21,7 @@ type compiledSchema struct {
 }
 
 func compiled(record *core.Record) *compiledSchema {
-	return core.Decoded(record, func(text []byte) *compiledSchema {
+	return storefmt.Decoded(record, func(text []byte) *compiledSchema {
 		made, err := schema.Compile(string(text))
 		return &compiledSchema{made, err}
 	})

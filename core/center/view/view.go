@@ -8,6 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/internal/cache"
+	"github.com/keelson-config/keelson/internal/errkind"
 	"github.com/keelson-config/keelson/internal/presence"
 )
 
@@ -178,5 +179,5 @@ func Merge(spec Spec, docs []*core.Document, parse Parser) (*format.Merged, []fo
 	if err != nil && strings.HasPrefix(err.Error(), spec.Name+" ") {
 		return nil, inputs, core.Errorf(core.ErrBadContent, "%v", err)
 	}
-	return values, inputs, core.ContentError(spec.Name, err)
+	return values, inputs, errkind.ContentError(spec.Name, err)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/core/format"
+	"github.com/keelson-config/keelson/internal/errkind"
 )
 
 const (
@@ -130,7 +131,7 @@ func (r *Request) Text(what string, limit int) (string, error) {
 	if err == nil && len(text) > limit {
 		return "", tooLarge()
 	}
-	return text, core.ContentError(what, err)
+	return text, errkind.ContentError(what, err)
 }
 
 // DecodeJSON refuses what encoding/json would silently mend or drop: bad text, repeated and unknown fields.
