@@ -11,6 +11,9 @@ import (
 )
 
 func TestNoClusterFormsUntilAllPeersAgree(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	for reason, spoil := range map[string]func(*member){
 		"once all of its peers answer": nil,
@@ -68,7 +71,7 @@ func TestAnEmptiedNodeJoinsUnderANewID(t *testing.T) {
 	emptied.restart()
 	c.wantVersions("1")
 	same(t, emptied.ClusterID(), leader.ClusterID())
-	voters := leader.voters()
+	voters := leader.consensus.voters()
 	same(t, []any{len(voters), slices.Contains(voters, oldID), slices.Contains(voters, emptied.NodeID())}, []any{3, false, true})
 }
 
@@ -80,11 +83,14 @@ func TestANewcomerDoesNotReplaceAMemberThatAnswers(t *testing.T) {
 	// Behind proxies, several nodes may all say that they listen on one address.
 	newcomer.claims = second.proxy.Addr()
 	newcomer.start()
-	until(t, "the newcomer is admitted", func() bool { return first.isMember(newcomer.NodeID()) })
-	same(t, first.isMember(second.NodeID()), true)
+	until(t, "the newcomer is admitted", func() bool { return first.consensus.isMember(newcomer.NodeID()) })
+	same(t, first.consensus.isMember(second.NodeID()), true)
 }
 
 func TestANewcomerOnAStoppedMembersAddressDoesNotEvictIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t)
 	leader, followers := c.roles()
@@ -95,7 +101,7 @@ func TestANewcomerOnAStoppedMembersAddressDoesNotEvictIt(t *testing.T) {
 	newcomer.proxy, stopped.proxy = stopped.proxy, newcomer.proxy
 	newcomer.claims, stopped.claims = stopped.claims, newcomer.claims
 	newcomer.restart()
-	same(t, leader.isMember(stopped.NodeID()), true)
+	same(t, leader.consensus.isMember(stopped.NodeID()), true)
 
 	stopped.restart()
 	stopped.put("a", "1")
@@ -103,6 +109,9 @@ func TestANewcomerOnAStoppedMembersAddressDoesNotEvictIt(t *testing.T) {
 }
 
 func TestANewMachineInAPeersPlaceReplacesIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t)
 	leader, followers := c.roles()
@@ -111,7 +120,7 @@ func TestANewMachineInAPeersPlaceReplacesIt(t *testing.T) {
 	replaced.shutDown()
 	replaced.dataDir, replaced.settings.Dir = t.TempDir(), t.TempDir()
 	replaced.restart()
-	same(t, []any{len(leader.voters()), leader.isMember(oldID)}, []any{3, false})
+	same(t, []any{len(leader.consensus.voters()), leader.consensus.isMember(oldID)}, []any{3, false})
 }
 
 func TestAnEmptyNodeDoesNotGuessBetweenTwoClusters(t *testing.T) {
@@ -126,6 +135,9 @@ func TestAnEmptyNodeDoesNotGuessBetweenTwoClusters(t *testing.T) {
 }
 
 func TestNodesFindEachOtherOnNewAddresses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	old, moved := startCluster(t), newPeers(t, 3)
 	old[0].put("a", "1")

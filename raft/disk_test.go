@@ -58,6 +58,9 @@ func TestTheLogIsSyncedUnlessNoSync(t *testing.T) {
 }
 
 func TestALoneNodeRecoversFromAFullDisk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	for _, name := range []string{"append", "new segment"} {
 		t.Run(name, func(t *testing.T) {
@@ -88,6 +91,9 @@ func TestALoneNodeRecoversFromAFullDisk(t *testing.T) {
 }
 
 func TestAFollowerRecoversFromAFullDisk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t, func(m *member) { m.settings.files = &testFiles{} })
 	leader, followers := c.roles()
@@ -101,6 +107,9 @@ func TestAFollowerRecoversFromAFullDisk(t *testing.T) {
 }
 
 func TestADeposedLeaderRecoversFromAFullDiskWhileItsLogIsCorrected(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	files := &testFiles{}
 	c := startCluster(t)

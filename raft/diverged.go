@@ -9,62 +9,67 @@ import (
 	"path/filepath"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/peer"
 )
 
-// compareWith makes this node unhealthy for as long as its state is known to differ from the leader's.
-func (n *Node) compareWith(ctx context.Context, leader string) {
-	at, known := n.lastApplied()
-	own := n.fsm.digests.at(at.Index)
+// compareWith compares this node's checksum with the leader's. The node is unhealthy for as long as they are known to
+// differ.
+func (v *verifier) compareWith(ctx context.Context, leader string) {
+	at, known := v.fsm.LastApplied()
+	own := v.fsm.DigestAt(at.Index)
 	if !known || own == (core.Digest{}) {
 		return
 	}
 	digestOf := func(ctx context.Context, id string) core.Digest {
 		ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 		defer cancel()
-		digest, _ := call[core.Digest](ctx, n.peer(id), "Digest", at) // no answer is the zero Digest
+		digest, _ := peer.Call[core.Digest](ctx, v.peers, id, "Digest", at) // zero if there is no answer
 		return digest
 	}
-	if leader == n.NodeID() {
-		// Winning an election does not make a state right. This node would spread it with its snapshots.
+	if leader == v.self {
+		// Winning an election does not make a diverged state right, and a leader would spread it with its snapshots.
+		// So it steps down, unless a majority has the same state.
 		agrees := func(ctx context.Context, id string) bool { return digestOf(ctx, id) == own }
-		if n.diverged.Load() != nil && !n.majority(ctx, agrees) {
-			n.handOver()
+		if v.diverged.Load() != nil && !v.consensus.majority(ctx, agrees) {
+			v.stepDown()
 		} else {
-			n.diverged.Store(nil)
+			v.diverged.Store(nil)
 		}
 		return
 	}
 	switch digestOf(ctx, leader) {
 	case core.Digest{}:
 	case own:
-		n.diverged.Store(nil)
+		v.diverged.Store(nil)
 	default:
-		if n.diverged.Load() == nil {
-			n.diverged.Store(new(n.saveDivergedState(own.Revision)))
+		if v.diverged.Load() == nil {
+			v.diverged.Store(new(v.saveDivergedState(own.Revision)))
 		}
-		n.noisyLog.Error((*n.diverged.Load()).Error(), "revision", own.Revision, "leader", leader)
+		v.limitedLog.Error((*v.diverged.Load()).Error(), "revision", own.Revision, "leader", leader)
 	}
 }
 
-// saveDivergedState writes a backup at once, before later writes push what only this node has out of its
-// history and its log. It returns the node's reason for being unhealthy.
-func (n *Node) saveDivergedState(revision uint64) error {
+// saveDivergedState writes a backup at once, before later writes push data that only this node has out of its history
+// and its log. It returns the node's reason for being unhealthy.
+func (v *verifier) saveDivergedState(revision uint64) error {
 	name := fmt.Sprintf("diverged-%d.backup", revision)
 	var err error
-	// The first one is the closest to the fault, and restarts must not fill the disk with more.
-	if earlier, _ := fs.Glob(os.DirFS(n.disk.Dir), "diverged-*.backup"); len(earlier) > 0 {
+	// Keep an earlier backup instead: it is closer to the fault, and restarts must not fill the disk with more.
+	if earlier, _ := fs.Glob(os.DirFS(v.disk.Dir), "diverged-*.backup"); len(earlier) > 0 {
 		name = earlier[0]
 	} else {
-		err = writeBackup(n.alive, n.fsm.store, filepath.Join(n.disk.Dir, name))
+		err = writeBackup(v.alive, v.store, filepath.Join(v.disk.Dir, name))
 	}
 	saved := "Its state is saved as " + name + " in its Raft folder. "
 	if err != nil {
-		n.logger.Error("cannot save this node's diverged state", "error", err)
+		v.logger.Error("cannot save this node's diverged state", "error", err)
 		saved = ""
 	}
-	return core.Errorf(core.ErrUnavailable, "this node's state differs from the leader's, and either may hold the only copy of a write. %s"+
-		"First save each node's state with `keelson backup --local`. `keelson cluster verify` then shows the odd one: "+
-		"stop it, move its data folder aside and keep that, and start it again", saved)
+	return core.Errorf(core.ErrUnavailable,
+		"this node's state differs from the leader's, and either may hold the only copy of a write. %s"+
+			"First save each node's state with `keelson backup --local`. "+
+			"`keelson cluster verify` then shows the odd one: "+
+			"stop it, move its data folder aside and keep that, and start it again", saved)
 }
 
 func writeBackup(ctx context.Context, store core.Replica, path string) error {

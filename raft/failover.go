@@ -2,81 +2,69 @@ package raft
 
 import (
 	"context"
-	"net"
+	"log/slog"
 	"slices"
 	"time"
 
-	"github.com/keelson-config/keelson/internal/wake"
-	"github.com/keelson-config/keelson/raft/internal/mesh"
+	"github.com/keelson-config/keelson/raft/internal/fsm"
+	"github.com/keelson-config/keelson/raft/internal/peer"
+	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
-// A leader whose process has died resets its connections, which says at once what silence would
-// take an election time-out to. A follower that sees this, and whose fellows agree, stands at once.
+// electionStagger separates the followers' elections, so that they do not split the vote.
+const electionStagger = 50 * time.Millisecond
 
-// standingTurn separates the followers' candidacies, so that they do not split the vote.
-const standingTurn = 50 * time.Millisecond
-
-// watchedConn reports the end of a connection that a leader may have made.
-type watchedConn struct {
-	net.Conn
-	ended chan<- struct{}
+// failover replaces a leader whose process has died, without waiting for the election time-out. Such a leader's
+// connections are reset at once. A follower that sees this starts an election, if a majority of voters sees the same.
+type failover struct {
+	alive     context.Context
+	self      string
+	consensus *consensus
+	epochs    *epochs
+	fsm       *fsm.FSM
+	peers     *peer.Pool
+	transport *transport
+	logger    *slog.Logger
+	// connectionEnded is signalled when a connection from another node ends, which may be the leader's.
+	connectionEnded <-chan struct{}
 }
 
-func (c watchedConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if err != nil {
-		wake.Up(c.ended)
-	}
-	return n, err
+// findsGone reports whether this node, too, finds that leader gone. It is false if this node follows another.
+func (f *failover) findsGone(leader string) bool {
+	believed := f.epochs.leader()
+	return (believed == leader || believed == "") && leader != f.self && f.peers.IsGone(leader, electionStagger)
 }
 
-// isGone is true for a node that refuses calls, and not for one that is merely slow.
-func (n *Node) isGone(id string) bool {
-	ctx, cancel := context.WithTimeout(n.alive, standingTurn)
-	defer cancel()
-	// The first call may only have found an old connection broken.
-	for range 2 {
-		if _, err := call[uint64](ctx, n.peer(id), "Term", uint64(0)); err == nil || ctx.Err() != nil {
-			return false
-		}
-	}
-	return true
-}
-
-// Misses reports whether this node, too, finds its leader gone.
-func (s service) Misses(leader string, gone *bool) error {
-	believed := s.node.reign.Load().leader
-	*gone = (believed == leader || believed == "") && leader != s.node.NodeID() && s.node.isGone(leader)
-	return nil
-}
-
-func (n *Node) replaceDeadLeaders() {
+func (f *failover) run() {
 	for {
 		select {
-		case <-n.alive.Done():
+		case <-f.alive.Done():
 			return
-		case <-n.connectionEnded:
+		case <-f.connectionEnded:
 		}
-		leader := n.reign.Load().leader
-		others := slices.DeleteFunc(n.voters(), func(id string) bool { return id == leader })
-		turn := slices.Index(others, n.NodeID())
-		if leader == "" || turn < 0 || n.fsm.paused() != nil || !n.isGone(leader) || !mesh.Pause(n.alive, time.Duration(turn)*standingTurn) {
+		leader := f.epochs.leader()
+		others := slices.DeleteFunc(f.consensus.voters(), func(id string) bool { return id == leader })
+		turn := slices.Index(others, f.self)
+		if leader == "" || turn < 0 || f.fsm.Failure() != nil || !f.peers.IsGone(leader, electionStagger) {
 			continue
 		}
-		// This kind of candidacy skips the pre-vote, so one node's broken link must not be enough for it.
-		agreed := n.majority(n.alive, func(ctx context.Context, id string) bool {
-			gone, _ := call[bool](ctx, n.peer(id), "Misses", leader) // no answer is no agreement
+		if !wait.Sleep(f.alive, time.Duration(turn)*electionStagger) {
+			continue
+		}
+		// An election started this way skips the pre-vote, so one node's broken link must not be enough to cause it.
+		agreed := f.consensus.majority(f.alive, func(ctx context.Context, id string) bool {
+			gone, _ := peer.Call[bool](ctx, f.peers, id, leaderIsGoneMethod, leader) // no answer is no agreement
 			return gone
 		})
-		if believed := n.reign.Load().leader; agreed && (believed == leader || believed == "") {
-			n.logger.Warn("the leader is gone; standing for election", "leader", leader)
-			n.standNow()
+		if believed := f.epochs.leader(); agreed && (believed == leader || believed == "") {
+			f.logger.Warn("the leader is gone; standing for election", "leader", leader)
+			f.startElection()
 		}
 	}
 }
 
-func (n *Node) standNow() {
-	if err := n.transport.askToStand(n.NodeID()); err != nil {
-		n.logger.Debug("could not stand at once; the election time-out will do", "error", err)
+func (f *failover) startElection() {
+	if err := f.transport.startElectionOn(f.self); err != nil {
+		f.logger.Debug("could not stand at once; the election time-out will do", "error", err)
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/internal/clusterinfo"
+	"github.com/keelson-config/keelson/raft/internal/fsm"
 )
 
 // faultyDisk holds real log files, whose writes can fail and whose syncs can be slow or stall.
@@ -120,7 +121,7 @@ func TestADeposedLeaderNeverWritesInItsSuccessorsTerm(t *testing.T) {
 	<-store.paused
 	deposed.proxy.route("")
 	successor := c[1]
-	successor.standNow()
+	successor.failover.startElection()
 	until(t, "the successor leads", successor.leads)
 	last := deposed.lastIndex()
 	expect(t, deposed.heartbeat(successor.NodeID(), successor.term()), nil)
@@ -144,6 +145,9 @@ func (m *member) takeLead(c cluster) {
 }
 
 func TestSyncsThatOutlastTheHeartbeatTimeoutCauseNoElection(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	const timeout = 4500 * time.Millisecond
 	c := startCluster(t, onFaultyDisk, electionTimeout(timeout))
@@ -169,6 +173,9 @@ func TestSyncsThatOutlastTheHeartbeatTimeoutCauseNoElection(t *testing.T) {
 }
 
 func TestTransfersToAStalledFollowerLeaveTheLeaderWorking(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t, onFaultyDisk, electionTimeout(1500*time.Millisecond))
 	first, followers := c.roles()
@@ -177,12 +184,12 @@ func TestTransfersToAStalledFollowerLeaveTheLeaderWorking(t *testing.T) {
 	first.put("a", "1")
 	for range 2 {
 		// The library's own transfer hung at the second attempt.
-		if first.obey(order{orderTransfer, stalled.NodeID()}) == nil {
+		if first.membership.apply(membershipChange{actionTransfer, stalled.NodeID()}) == nil {
 			t.Fatal("leadership went to a node that lacks the last entry")
 		}
 	}
 	first.put("a", "2")
-	followers[1].standNow()
+	followers[1].failover.startElection()
 	until(t, "another node leads", func() bool { return !first.leads() })
 	release()
 	first.takeLead(c)
@@ -193,6 +200,9 @@ func TestTransfersToAStalledFollowerLeaveTheLeaderWorking(t *testing.T) {
 }
 
 func TestALeaderThatCannotCommitGivesWay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	for name, stall := range map[string]func(*member) func(){"disk": (*member).stallDisk, "engine": (*member).hold} {
 		t.Run(name, func(t *testing.T) {
@@ -203,7 +213,7 @@ func TestALeaderThatCannotCommitGivesWay(t *testing.T) {
 			release := stall(stuck)
 			stuck.try(ctx, text("b", "x"))
 			stuck.awaitUnhealthy("is stalled")
-			same(t, stuck.ownStatus().State, clusterinfo.NodeStalled)
+			same(t, stuck.status.own().State, clusterinfo.NodeStalled)
 			until(t, "another node leads", func() bool { return followers[0].leads() || followers[1].leads() })
 			followers[0].put("a", "2")
 			release()
@@ -214,20 +224,10 @@ func TestALeaderThatCannotCommitGivesWay(t *testing.T) {
 	}
 }
 
-func TestTheCommitLimitGrowsUntilACommitFits(t *testing.T) {
-	watch, idle := &stallWatch{limit: time.Hour}, &stopwatch{}
-	commit := func(took time.Duration) (gaveWay bool) {
-		watch.commit.started.Store(int64(time.Since(processStart) - took))
-		gaveWay = watch.check(idle)
-		watch.endCommit(!gaveWay)
-		return gaveWay
-	}
-	const slow = 3 * time.Hour
-	same(t, []bool{commit(slow), commit(slow), commit(slow), commit(slow)}, []bool{true, true, false, false})
-	same(t, []bool{commit(time.Minute), commit(slow)}, []bool{false, true})
-}
-
 func TestAFullDiskAfterASnapshotInstallCostsNoEntry(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	leader := startAlone(t, func(m *member) { m.settings.TrailingLogs = 1 })
 	for i := range 5 {
@@ -253,6 +253,9 @@ func TestAFullDiskAfterASnapshotInstallCostsNoEntry(t *testing.T) {
 }
 
 func TestASnapshotReplacesALongerLogThatConflictsWithIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t, func(m *member) { m.settings.TrailingLogs = 1 })
 	deposed, others := c.roles()
@@ -263,7 +266,7 @@ func TestASnapshotReplacesALongerLogThatConflictsWithIt(t *testing.T) {
 	}
 	last := deposed.lastIndex()
 	for range 30 {
-		deposed.consensus.Load().Apply(seal(nil, NoCompressor, 0), 0)
+		deposed.consensus.Load().Apply(fsm.Encode(nil, fsm.Uncompressed, 0), 0)
 	}
 	until(t, "the leader has appended", func() bool { return deposed.lastIndex() >= last+30 })
 	deposed.crash()
@@ -295,25 +298,25 @@ func TestAChangeOfMembersCountsOnlyOnceItIsStored(t *testing.T) {
 	first.faultyDisk().full.Store(false)
 	expect(t, <-added, nil)
 	first.put("a", "1")
-	believed := first.isMember("newcomer")
+	believed := first.consensus.isMember("newcomer")
 	first.restart()
-	same(t, first.isMember("newcomer"), believed)
+	same(t, first.consensus.isMember("newcomer"), believed)
 }
 
-func TestAStaleVerdictOutlastsACommitNotice(t *testing.T) {
+func TestAStaleOutcomeOutlastsACommitNotice(t *testing.T) {
 	t.Parallel()
 	m := startAlone(t)
 	outdated, _, err := m.store.Prepare([]core.Write{text("a", "outdated")}, time.Now())
 	expect(t, err, nil)
 	m.put("a", "1")
-	at, stale, err := m.append(outdated)
+	at, stale, err := m.leader.append(outdated)
 	expect(t, err, nil)
 	same(t, stale, true)
 
 	// Handing the entry over again is what the library does when a notice had it applied first.
 	var entry hashiraft.Log
 	expect(t, m.disk.GetLog(at.Index, &entry), nil)
-	same(t, m.fsm.Apply(&entry).(applyResult).verdict, staleEntry)
+	same(t, m.fsm.Apply(&entry).(fsm.Result).Outcome, fsm.Stale)
 }
 
 func TestAPanicInThePlannerFailsOneWrite(t *testing.T) {
@@ -329,7 +332,7 @@ func TestAPanicInThePlannerFailsOneWrite(t *testing.T) {
 	leader, followers := c.roles()
 	release := leader.jam()
 	poisoned, sound := followers[0].try(ctx, text("a", "poison")), followers[0].try(ctx, text("a", "1"))
-	until(t, "a write is queued", func() bool { return len(leader.proposals.queue) > 0 })
+	until(t, "a write is queued", func() bool { return leader.router.proposals.Len() > 0 })
 	release()
 	expect(t, <-poisoned, core.ErrInternal)
 	expect(t, <-sound, nil)

@@ -11,6 +11,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/leveldb"
 	"github.com/keelson-config/keelson/engines/ristretto"
+	"github.com/keelson-config/keelson/raft/internal/fsm"
 )
 
 func (m *member) awaitUnhealthy(reason string) {
@@ -24,6 +25,9 @@ func (m *member) takeSnapshot() {
 }
 
 func TestAStorageFailurePausesANodeAndSkipsNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	for _, provider := range []core.Provider{leveldb.Provider, ristretto.Provider} {
 		for _, role := range []string{"leader", "follower"} {
@@ -46,7 +50,7 @@ func TestAStorageFailurePausesANodeAndSkipsNothing(t *testing.T) {
 				brief, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
 				defer cancel()
 				expect(t, <-failing.try(brief, text("a", "refused")), core.ErrUnavailable)
-				expect(t, saying(failing.consensus.Load().Snapshot().Error(), errRecovering.Error()), nil)
+				expect(t, saying(failing.consensus.Load().Snapshot().Error(), fsm.ErrRecovering.Error()), nil)
 				failing.broken.Store(false)
 				c.wantVersions("3", "2", "1")
 			})
@@ -55,6 +59,9 @@ func TestAStorageFailurePausesANodeAndSkipsNothing(t *testing.T) {
 }
 
 func TestAnIdleLeaderWithFailedStorageHandsOverToANodeThatIsUp(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	leader, followers := startCluster(t).roles()
 	followers[0].crash()
@@ -81,6 +88,9 @@ func TestARestartAppliesNothingTwice(t *testing.T) {
 }
 
 func TestANodeWithoutALeaderServesWhatItKnewWasCommitted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	for _, noSync := range []bool{false, true} {
 		c := startCluster(t, func(m *member) { m.provider, m.settings.NoSync = ristretto.Provider, noSync })
@@ -96,6 +106,9 @@ func TestANodeWithoutALeaderServesWhatItKnewWasCommitted(t *testing.T) {
 }
 
 func TestASnapshotInstallWakesWatchers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t, func(m *member) { m.settings.TrailingLogs, m.settings.SnapshotInterval = 2, 50*time.Millisecond })
 	leader, followers := c.roles()

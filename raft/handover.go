@@ -5,39 +5,56 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/internal/clusterinfo"
-	"github.com/keelson-config/keelson/raft/internal/mesh"
+	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
-// handOver gives up leadership, if this node has it and another voter can take it.
-func (n *Node) handOver() {
-	consensus := n.consensus.Load()
-	if consensus == nil || consensus.State() != hashiraft.Leader || len(n.voters()) < 2 {
+// handover passes leadership from this node to another voter.
+type handover struct {
+	alive           context.Context
+	self            string
+	electionTimeout time.Duration
+	consensus       *consensus
+	epochs          *epochs
+	transport       *transport
+	// statusOf asks a member for its state.
+	statusOf func(ctx context.Context, id string) clusterinfo.NodeStatus
+	// appendLock is the leader's. Holding it keeps new entries out of the log.
+	appendLock chan struct{}
+	limitedLog *slog.Logger
+}
+
+// stepDown gives up leadership, if this node has it and another voter can take it.
+func (h *handover) stepDown() {
+	consensus := h.consensus.Load()
+	if consensus == nil || consensus.State() != hashiraft.Leader || len(h.consensus.voters()) < 2 {
 		return
 	}
 	err := errors.New("no other voter could take writes")
-	for _, id := range n.successors() {
-		if err = n.transferTo(id); err == nil {
+	for _, id := range h.successors() {
+		err = h.transferTo(id)
+		if err == nil {
 			return
 		}
 	}
-	n.noisyLog.Warn("could not hand over leadership", "error", err)
+	h.limitedLog.Warn("could not hand over leadership", "error", err)
 }
 
 // successors returns the other voters that may be able to lead, in the order in which to try them.
 // Once one has said that it is healthy, it goes first and the others are not waited for.
-func (n *Node) successors() []string {
-	ctx, cancel := context.WithTimeout(n.alive, n.config.ElectionTimeout)
+func (h *handover) successors() []string {
+	ctx, cancel := context.WithTimeout(h.alive, h.electionTimeout)
 	defer cancel()
-	others := slices.DeleteFunc(n.voters(), func(id string) bool { return id == n.NodeID() })
+	others := h.consensus.otherVoters()
 	answers := make(chan clusterinfo.NodeStatus, len(others))
 	for _, id := range others {
-		go func() { answers <- n.statusOf(ctx, id) }()
+		go func() { answers <- h.statusOf(ctx, id) }()
 	}
 	var fallback string
 	for range others {
@@ -55,19 +72,20 @@ func (n *Node) successors() []string {
 	return []string{fallback}
 }
 
-// transferTo makes a voter stand for election, once it has the last entry. It returns nil if this node no longer leads.
-// The library's own transfer can hang on a follower that is stuck, and then refuses every write until a restart.
-func (n *Node) transferTo(id string) error {
-	consensus, current := n.consensus.Load(), n.reign.Load()
-	if current.leader != n.NodeID() {
+// transferTo waits until a voter has the last entry, and then makes it start an election. It returns nil once this
+// node no longer leads. The library's own transfer is not used, because it can hang on a follower that is stuck, and
+// then refuses every write until a restart.
+func (h *handover) transferTo(id string) error {
+	consensus, current := h.consensus.Load(), h.epochs.current()
+	if current.leader != h.self {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(current.ctx, 2*n.config.ElectionTimeout)
+	ctx, cancel := context.WithTimeout(current.ctx, 2*h.electionTimeout)
 	defer cancel()
 	term := consensus.CurrentTerm()
 	catchesUp := func() bool {
-		for last := consensus.LastIndex(); !n.transport.hasAcknowledged(id, point{Index: last, Term: term}); {
-			if !mesh.Pause(ctx, time.Millisecond) {
+		for last := consensus.LastIndex(); !h.transport.hasAcknowledged(id, point{Index: last, Term: term}); {
+			if !wait.Sleep(ctx, time.Millisecond) {
 				return false
 			}
 		}
@@ -80,13 +98,13 @@ func (n *Node) transferTo(id string) error {
 		return fmt.Errorf("node %s %s", id, problem)
 	}
 
-	// Writes are held back only for a follower that is keeping up.
+	// Wait once before taking the lock, so that writes are held back only for a follower that is keeping up.
 	if !catchesUp() {
 		return unlessDeposed("lacks the leader's last entry")
 	}
 	select {
-	case n.appending <- struct{}{}:
-		defer func() { <-n.appending }()
+	case h.appendLock <- struct{}{}:
+		defer func() { <-h.appendLock }()
 	case <-ctx.Done():
 		return unlessDeposed("cannot take over while a write is in flight")
 	}
@@ -94,7 +112,7 @@ func (n *Node) transferTo(id string) error {
 		return unlessDeposed("lacks the leader's last entry")
 	}
 	// The call has a time-out of its own, and the election shows whether it arrived.
-	go func() { _ = n.transport.askToStand(id) }()
+	go func() { _ = h.transport.startElectionOn(id) }()
 	<-ctx.Done()
 	return unlessDeposed("did not take over in time")
 }

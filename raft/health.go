@@ -1,73 +1,92 @@
 package raft
 
 import (
+	"context"
+	"sync/atomic"
+
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/internal/clusterinfo"
+	"github.com/keelson-config/keelson/raft/internal/fsm"
+	"github.com/keelson-config/keelson/raft/internal/stall"
 )
 
-// Health returns nil when this node is caught up and in touch with a leader, and otherwise the reason.
-func (n *Node) Health() error {
-	_, reason := n.health()
-	return reason
+// health works out whether this node can serve, and if not, why.
+type health struct {
+	alive     context.Context
+	identity  *identityStore
+	consensus *consensus
+	epochs    *epochs
+	fsm       *fsm.FSM
+	stalls    *stall.Detector
+	// awaitedPeers is the bootstrapper's reason why this node has no cluster yet.
+	awaitedPeers *atomic.Pointer[error]
+
+	// caughtUpIn is the last epoch in which this node caught up with the leader.
+	caughtUpIn atomic.Pointer[leaderEpoch]
+	// diverged is set while this node's state is known to differ from the leader's.
+	diverged atomic.Pointer[error]
+	// logFailure is the error of the last write to the Raft log, if that failed.
+	logFailure atomic.Pointer[error]
 }
 
-func (n *Node) health() (clusterinfo.NodeState, error) {
-	current := n.reign.Load()
-	if state, reason := n.obstacle(current); reason != nil {
+// state returns the node's state and, unless it is healthy, the reason.
+func (h *health) state() (clusterinfo.NodeState, error) {
+	current := h.epochs.current()
+	if state, reason := h.unavailable(current); reason != nil {
 		return state, reason
 	}
-	if state, reason := n.diskFault(); reason != nil {
+	if state, reason := h.diskFault(); reason != nil {
 		return state, reason
 	}
-	if reason := n.diverged.Load(); reason != nil {
+	if reason := h.diverged.Load(); reason != nil {
 		return clusterinfo.NodeDiverged, *reason
 	}
-	if n.synced.Load() != current || n.identity.Load().Joining || n.fsm.restoring.Load() {
+	if h.caughtUpIn.Load() != current || h.identity.Load().Joining || h.fsm.Restoring() {
 		return clusterinfo.NodeCatchingUp, errCatchingUp
 	}
 	return clusterinfo.NodeHealthy, nil
 }
 
-// CanCatchUp reports whether this node knows of a leader, and its storage works.
-func (n *Node) CanCatchUp() bool { return n.reign.Load().leader != "" && n.fsm.paused() == nil }
-
-// obstacle says what keeps this node from putting a request to a leader. The error is nil if nothing does.
-func (n *Node) obstacle(current *reign) (clusterinfo.NodeState, error) {
-	if n.alive.Err() != nil {
+// unavailable returns what keeps this node from sending a request to a leader. The error is nil if nothing does.
+func (h *health) unavailable(current *leaderEpoch) (clusterinfo.NodeState, error) {
+	if h.alive.Err() != nil {
 		return clusterinfo.NodeStopping, errStopping
 	}
-	if err := n.storageFault(); err != nil {
+	if err := h.storageFault(); err != nil {
 		return clusterinfo.NodeStorageFailed, err
 	}
-	// A stalled node could not read a write back, so its clients are better off with another, if there is one.
-	if current.leader != "" && (n.stalls.stalledOnThisNode.Load() == nil || len(n.others()) == 0) {
+	// A stalled node could not read a write back, so it sends its clients to another node, if there is one.
+	if current.leader != "" && (h.stalls.Err() == nil || len(h.consensus.others()) == 0) {
 		return "", nil
 	}
-	if state, reason := n.diskFault(); reason != nil {
+	if state, reason := h.diskFault(); reason != nil {
 		return state, reason
 	}
-	if waiting := n.forming.Load(); waiting != nil {
+	if waiting := h.awaitedPeers.Load(); waiting != nil {
 		return clusterinfo.NodeNoLeader, core.Errorf(core.ErrUnavailable, "%v", *waiting)
 	}
 	if refusal := current.refusal.Load(); refusal != nil {
-		return clusterinfo.NodeNoLeader, core.Errorf(core.ErrUnavailable, "this node is out of touch with a leader, and is refused by %v", *refusal)
+		return clusterinfo.NodeNoLeader, core.Errorf(core.ErrUnavailable,
+			"this node is out of touch with a leader, and is refused by %v", *refusal)
 	}
 	return clusterinfo.NodeNoLeader, errNoLeader
 }
 
-func (n *Node) diskFault() (clusterinfo.NodeState, error) {
-	if failure := n.logFailure.Load(); failure != nil {
-		return clusterinfo.NodeLogFailed, core.Errorf(core.ErrUnavailable, "this node cannot write its Raft log: %v", *failure)
+func (h *health) diskFault() (clusterinfo.NodeState, error) {
+	if failure := h.logFailure.Load(); failure != nil {
+		return clusterinfo.NodeLogFailed, core.Errorf(core.ErrUnavailable,
+			"this node cannot write its Raft log: %v", *failure)
 	}
-	if reason := n.stalls.stalledOnThisNode.Load(); reason != nil {
-		return clusterinfo.NodeStalled, *reason
+	if reason := h.stalls.Err(); reason != nil {
+		return clusterinfo.NodeStalled, reason
 	}
 	return "", nil
 }
 
-func (n *Node) storageFault() error {
-	// A leader of cluster version 1 looks for these first words, so as not to hand over to this node.
-	if err := n.fsm.paused(); err != nil {
+func (h *health) storageFault() error {
+	// Do not change the first words of this message. A leader on the release of cluster version 1 looks for them, so
+	// as not to hand over to this node.
+	if err := h.fsm.Failure(); err != nil {
 		return core.Errorf(core.ErrUnavailable, "this node's storage is recovering from a failure: %v", err)
 	}
 	return nil

@@ -252,7 +252,7 @@ func (m *member) restart() {
 	eventually(m.t, m.Health)
 }
 
-func (m *member) leads() bool { return m.Err() == nil && m.reign.Load().leader == m.NodeID() }
+func (m *member) leads() bool { return m.Err() == nil && m.epochs.leader() == m.NodeID() }
 
 func doc(name any) core.DocID { return core.DocID{Namespace: "app", DataID: fmt.Sprint(name, ".bin")} }
 
@@ -330,7 +330,7 @@ func (c cluster) elect() {
 	for _, m := range c {
 		until(m.t, "Raft runs", func() bool { return m.consensus.Load() != nil })
 	}
-	expect(c[0].t, c[0].campaignNow(), nil)
+	expect(c[0].t, c[0].consensus.campaignNow(), nil)
 	c.settle()
 }
 

@@ -28,7 +28,7 @@ func (m *member) jam() (release func()) {
 }
 
 func (m *member) awaitQueued(count int) {
-	until(m.t, "the writes are queued", func() bool { return len(m.proposals.queue) == count })
+	until(m.t, "the writes are queued", func() bool { return m.router.proposals.Len() == count })
 }
 
 func TestGroupCommit(t *testing.T) {
@@ -98,23 +98,6 @@ func TestCompressors(t *testing.T) {
 	m.restart()
 	for i := range Compressors {
 		same(t, m.read(i), content)
-	}
-}
-
-func TestAnEnvelopeThatCannotBeReadIsRefused(t *testing.T) {
-	for _, compressor := range []Compressor{Gzip, Zstd} {
-		sealed := seal([]byte("an entry"), compressor, 7)
-		for _, size := range []int{0, envelopeHeader - 1, envelopeHeader + 1, len(sealed) - 1} {
-			if _, _, err := unseal(sealed[:size]); err == nil {
-				t.Errorf("%s: the first %d bytes passed", compressor, size)
-			}
-		}
-		for at := range 2 {
-			newer := seal(nil, compressor, 7)
-			newer[at] += byte(len(Compressors))
-			_, _, err := unseal(newer)
-			expect(t, err, core.ErrNewerFormat)
-		}
 	}
 }
 
@@ -196,7 +179,7 @@ func TestALeaderCutOffFromTheVotersAnswersNoLinearizableRead(t *testing.T) {
 	for _, m := range voters {
 		m.proxy.route("")
 	}
-	same(t, leader.answers(observer.NodeID()), true)
+	same(t, leader.peers.Answers(observer.NodeID()), true)
 	for _, m := range []*member{leader, observer} {
 		brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 		expect(t, m.Linearize(brief), core.ErrUnavailable)
@@ -210,6 +193,9 @@ func TestALeaderCutOffFromTheVotersAnswersNoLinearizableRead(t *testing.T) {
 }
 
 func TestEveryAnswerHoldsWhileLeadersChange(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t, func(m *member) { m.settings.ElectionTimeout = 1500 * time.Millisecond })
 	var outcomes sync.Map
@@ -237,7 +223,7 @@ func TestEveryAnswerHoldsWhileLeadersChange(t *testing.T) {
 		if round%2 == 0 {
 			leader.proxy.route(leader.address)
 		}
-		leader.handOver()
+		leader.handover.stepDown()
 	}
 	stop()
 	writers.Wait()

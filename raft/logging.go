@@ -15,34 +15,37 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 )
 
-// A package that raft-wal imports takes over the standard logger, and with it slog's default, in any program that links it.
+// A package that raft-wal imports redirects the standard logger, and with it slog's default, in any program that
+// links it. This undoes that.
 func init() {
 	log.SetOutput(os.Stderr)
 	log.SetFlags(log.LstdFlags)
 }
 
-const repeatPause = 30 * time.Second
+const repeatInterval = 30 * time.Second
 
-// quietHandler lets each message through once in a while, for loops that fail many times a second.
-type quietHandler struct {
+// rateLimitHandler passes each message on at most once in repeatInterval. It is for loops that fail many times a
+// second. Debug messages are not limited.
+type rateLimitHandler struct {
 	slog.Handler
-	lastSaid *sync.Map
+	lastLogged *sync.Map
 }
 
-func quiet(logger *slog.Logger) *slog.Logger {
-	return slog.New(quietHandler{logger.Handler(), &sync.Map{}})
+func rateLimited(logger *slog.Logger) *slog.Logger {
+	return slog.New(rateLimitHandler{logger.Handler(), &sync.Map{}})
 }
 
-func (h quietHandler) Handle(ctx context.Context, record slog.Record) error {
-	if last, said := h.lastSaid.Load(record.Message); said && record.Time.Sub(last.(time.Time)) < repeatPause && record.Level > slog.LevelDebug {
+func (h rateLimitHandler) Handle(ctx context.Context, record slog.Record) error {
+	last, logged := h.lastLogged.Load(record.Message)
+	if logged && record.Time.Sub(last.(time.Time)) < repeatInterval && record.Level > slog.LevelDebug {
 		return nil
 	}
-	h.lastSaid.Store(record.Message, record.Time)
+	h.lastLogged.Store(record.Message, record.Time)
 	return h.Handler.Handle(ctx, record)
 }
 
-// librarySink takes the Raft libraries' messages, each one level down: they call a
-// follower that is being restarted an error, and the node reports what matters itself.
+// librarySink logs the Raft libraries' errors as warnings, and their other messages at debug level. They report even
+// a follower's restart as an error, and the node itself logs what matters.
 type librarySink struct {
 	alive  context.Context
 	logger *slog.Logger
@@ -61,7 +64,7 @@ func isCompacted(argument any) bool {
 
 func (s *librarySink) Accept(_ string, level hclog.Level, message string, args ...any) {
 	mapped := slog.LevelDebug
-	// A log that a snapshot has replaced is no fault: the library goes on to send the snapshot.
+	// An entry that a snapshot has replaced is no fault: the library goes on to send the snapshot.
 	if level >= hclog.Error && s.alive.Err() == nil && !slices.ContainsFunc(args, isCompacted) {
 		mapped = slog.LevelWarn
 	}

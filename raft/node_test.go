@@ -52,7 +52,7 @@ func TestOpenRefuses(t *testing.T) {
 		m.settings = right
 	}
 	m.restart()
-	expect(t, m.updateIdentity(func(id *identity) { id.Format++ }), nil)
+	expect(t, m.identity.update(func(id *identity) { id.Format++ }), nil)
 	m.shutDown()
 	expect(t, m.open(), core.ErrNewerFormat)
 }

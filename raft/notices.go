@@ -1,36 +1,35 @@
 package raft
 
-import "time"
+import (
+	"time"
+)
 
-// streakGap is the longest pause between entries that still makes them a streak.
-const streakGap = time.Millisecond
+// burstGap is the longest pause between two entries that still counts as a burst.
+const burstGap = time.Millisecond
 
-// notices spares a streak of entries their commit notices, since each entry tells of the one before. It is for the one proposing goroutine.
+// notices decides when to send a commit notice. In a burst each entry tells followers that the one before it is
+// committed, so the notice is delayed, and dropped if another entry follows. Only the proposing goroutine uses it.
 type notices struct {
-	announce  func(point)
-	committed time.Time
-	streak    bool
-	delayed   *time.Timer
+	announce   func(point)
+	lastCommit time.Time
+	inBurst    bool
+	delayed    *time.Timer
 }
 
+// proposing is called before each entry is proposed.
 func (s *notices) proposing() {
-	s.streak = time.Since(s.committed) < streakGap
+	s.inBurst = time.Since(s.lastCommit) < burstGap
 	if s.delayed != nil {
 		s.delayed.Stop()
 	}
 }
 
+// after is called when an entry is committed and no other is waiting.
 func (s *notices) after(at point) {
-	if s.committed = time.Now(); s.streak {
-		s.delayed = time.AfterFunc(streakGap, func() { s.announce(at) })
+	s.lastCommit = time.Now()
+	if s.inBurst {
+		s.delayed = time.AfterFunc(burstGap, func() { s.announce(at) })
 	} else {
 		s.announce(at)
-	}
-}
-
-// announceCommit tells followers at once what the library would tell them only with the next entry.
-func (n *Node) announceCommit(at point) {
-	for _, id := range n.others() {
-		n.peer(id).notify(at)
 	}
 }

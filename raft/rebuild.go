@@ -13,6 +13,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/raft/internal/fsm"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
@@ -20,9 +21,9 @@ import (
 type Rebuilt struct {
 	// Base is the engine's state, or the old folder's snapshot if that was newer.
 	Base core.SnapshotInfo
-	// Kept counts the old log's entries that followed it, and Lost those that were beyond damage.
+	// Kept counts the old log's entries after Base that were copied. Lost counts those that damage made unreachable.
 	Kept, Lost uint64
-	// LogUnreadable means that there was no telling whether any followed it.
+	// LogUnreadable means that the old log could not be read, so it is not known whether any entries followed Base.
 	LogUnreadable bool
 	// SetAside is where the old folder is now. It is empty if there was none.
 	SetAside string
@@ -32,13 +33,14 @@ type Rebuilt struct {
 // copyName is the old folder's name for the node's rows in a database, if that can still be read.
 type Export func(copyName string, to io.Writer) (node string, err error)
 
-// Rebuild replaces a Raft folder that is lost, damaged or older than the engine. The new one is that of
-// a cluster of one, with the engine's state and whatever of the old log can be read after it. The old folder is kept.
+// Rebuild replaces a Raft folder that is lost, damaged or older than the engine. The new folder is that of a cluster
+// of one. It holds the engine's state, and the entries after it that can be read from the old log. The old folder is
+// kept under another name.
 func Rebuild(dir string, export Export) (rebuilt Rebuilt, err error) {
 	if _, err := os.Stat(filepath.Dir(dir)); err != nil {
 		return rebuilt, fmt.Errorf("there is no data folder: %w", err)
 	}
-	old := openRemains(dir)
+	old := openOldFolder(dir)
 	defer old.close()
 	base, err := os.CreateTemp(filepath.Dir(dir), "rebuild-*.tmp")
 	if err != nil {
@@ -77,7 +79,7 @@ func Rebuild(dir string, export Export) (rebuilt Rebuilt, err error) {
 			return err
 		}
 		old.identity.RecoveredFrom = 0 // that was a place in the old log
-		return startOver(d, &old.identity, "Rebuilt from the storage engine")
+		return startNewCluster(d, &old.identity, "Rebuilt from the storage engine")
 	})
 	defer os.RemoveAll(draft)
 	if err != nil {
@@ -93,65 +95,69 @@ func Rebuild(dir string, export Export) (rebuilt Rebuilt, err error) {
 	return rebuilt, os.Rename(draft, dir)
 }
 
-// remains is what can still be read of a Raft folder. Its store is nil if that is nothing.
-type remains struct {
+// oldFolder is what can still be read of a Raft folder. Its store is nil if nothing can.
+type oldFolder struct {
 	store    *logstore.Store
 	identity identity
 }
 
-func openRemains(dir string) *remains {
-	r := &remains{}
+func openOldFolder(dir string) *oldFolder {
+	o := &oldFolder{}
 	if _, err := os.Stat(dir); err != nil {
-		return r
+		return o
 	}
-	// If a running node holds the folder, it holds the engine too, whose error then says so.
+	// The error is ignored. If a running node has locked the folder, it has locked the engine too, and the export
+	// will say so.
 	if store, err := logstore.Open(logstore.Config{Dir: dir}); err == nil {
-		r.store = store
-		if store.Load(identityKey, &r.identity) != nil {
-			r.identity = identity{}
+		o.store = store
+		if store.Load(identityKey, &o.identity) != nil {
+			o.identity = identity{}
 		}
 	}
-	return r
+	return o
 }
 
-func (r *remains) close() {
-	if r.store != nil {
-		_ = r.store.Close() // it was only read
-		r.store = nil
+func (o *oldFolder) close() {
+	if o.store != nil {
+		_ = o.store.Close() // it was only read
+		o.store = nil
 	}
 }
 
-func (r *remains) canStartWith(engineIndex uint64) bool {
-	if r.store == nil || checkLog(r.store) != nil {
+// canStartWith reports whether the folder is intact, and a node could start from it with an engine at that index.
+func (o *oldFolder) canStartWith(engineIndex uint64) bool {
+	if o.store == nil || fsm.CheckLog(o.store) != nil {
 		return false
 	}
-	last, err := r.store.LastIndex()
-	needsSnapshot := engineIndex < r.store.Snapshot().Index
-	return err == nil && reaches(r.store, cmp.Or(r.identity.RecoveredFrom, last), engineIndex) && (!needsSnapshot || r.store.CheckSnapshot() == nil)
+	last, err := o.store.LastIndex()
+	needsSnapshot := engineIndex < o.store.Snapshot().Index
+	return err == nil && fsm.Covers(o.store, cmp.Or(o.identity.RecoveredFrom, last), engineIndex) &&
+		(!needsSnapshot || o.store.CheckSnapshot() == nil)
 }
 
-// snapshotAfter opens the snapshot if it is whole and ends after an index, as it may when the engine has lost its last writes.
-func (r *remains) snapshotAfter(index uint64) (core.SnapshotInfo, io.ReadCloser) {
-	if r.store == nil {
+// snapshotAfter opens the snapshot if it is intact and ends after an index. That happens when the engine has lost its
+// last writes.
+func (o *oldFolder) snapshotAfter(index uint64) (core.SnapshotInfo, io.ReadCloser) {
+	if o.store == nil {
 		return core.SnapshotInfo{}, nil
 	}
-	info, err := inspectSnapshot(r.store)
+	info, err := fsm.InspectSnapshot(o.store)
 	if err != nil || info.Index <= index {
 		return info, nil
 	}
-	latest, _ := r.store.LatestSnapshot() // it has just been read
-	_, source, _ := r.store.Snapshots.Open(latest.ID)
+	latest, _ := o.store.LatestSnapshot() // InspectSnapshot has just read it
+	_, source, _ := o.store.Snapshots.Open(latest.ID)
 	return info, source
 }
 
 // copyEntries appends the entries after an index to a new folder, up to the first that cannot be read.
-func (r *remains) copyEntries(after uint64, to *logstore.Store) (kept, lost uint64, err error) {
-	if r.store == nil {
+func (o *oldFolder) copyEntries(after uint64, to *logstore.Store) (kept, lost uint64, err error) {
+	if o.store == nil {
 		return 0, 0, nil
 	}
 	for ; ; kept++ {
 		var entry hashiraft.Log
-		if r.store.GetLog(after+kept+1, &entry) != nil {
+		if o.store.GetLog(after+kept+1, &entry) != nil {
 			break
 		}
 		if entry.Type != hashiraft.LogCommand {
@@ -162,9 +168,9 @@ func (r *remains) copyEntries(after uint64, to *logstore.Store) (kept, lost uint
 			return kept, 0, err
 		}
 	}
-	// Either may be beyond reading, and then tells nothing.
+	// Errors are ignored: a value that cannot be read stays 0, and so does not add to the count.
 	var durable uint64
-	_ = r.store.Load(durableKey, &durable)
-	last, _ := r.store.LastIndex()
-	return kept, max(last, durable, r.store.Snapshot().Index, after+kept) - (after + kept), nil
+	_ = o.store.Load(fsm.DurableKey, &durable)
+	last, _ := o.store.LastIndex()
+	return kept, max(last, durable, o.store.Snapshot().Index, after+kept) - (after + kept), nil
 }

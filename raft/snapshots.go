@@ -1,57 +1,75 @@
 package raft
 
 import (
+	"context"
 	"errors"
+	"log/slog"
+	"sync/atomic"
 	"time"
 
 	hashiraft "github.com/hashicorp/raft"
 
-	"github.com/keelson-config/keelson/raft/internal/mesh"
+	"github.com/keelson-config/keelson/raft/internal/fsm"
+	"github.com/keelson-config/keelson/raft/internal/logstore"
+	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
 const (
-	// snapshotBytes of log call for a snapshot, unless the last one was larger still.
-	// That bounds the log and the replay at start, at a constant cost per byte written.
+	// A snapshot is taken after snapshotBytes of log or, if the last snapshot was larger, after as much as that.
+	// This bounds the log and the replay at start, at a constant cost for each byte written.
 	snapshotBytes = 64 << 20
-	// snapshotNow is a count of bytes that calls for a snapshot at once, with next to no log left behind it.
-	snapshotNow = 1 << 50
+	// snapshotRetryPause follows a snapshot that failed.
+	snapshotRetryPause = 5 * time.Second
 )
 
-func (n *Node) takeSnapshots() {
+// snapshotter takes snapshots by the size of the log and by time. The library could only count entries.
+type snapshotter struct {
+	alive              context.Context
+	tuning             Tuning
+	consensus          *consensus
+	fsm                *fsm.FSM
+	disk               *logstore.Store
+	logger, limitedLog *slog.Logger
+	// taken counts the snapshots, for metrics.
+	taken atomic.Uint64
+}
+
+func (s *snapshotter) run() {
 	lastTime := time.Now()
-	last, _ := n.disk.LatestSnapshot() // start has read it already
-	for mesh.Pause(n.alive, min(time.Second, n.config.SnapshotInterval)) {
-		bytes := n.fsm.bytes.Load()
-		if bytes == 0 || bytes < max(snapshotBytes, last.Size) && time.Since(lastTime) < n.config.SnapshotInterval {
+	last, _ := s.disk.LatestSnapshot() // the start would have failed if this could
+	for wait.Sleep(s.alive, min(time.Second, s.tuning.SnapshotInterval)) {
+		bytes := s.fsm.BytesSinceSnapshot()
+		if bytes == 0 || bytes < max(snapshotBytes, last.Size) && time.Since(lastTime) < s.tuning.SnapshotInterval {
 			continue
 		}
-		err := n.snapshot(bytes, last.Index)
+		err := s.snapshot(bytes, last.Index)
 		if err == nil {
-			last, err = n.disk.LatestSnapshot()
+			last, err = s.disk.LatestSnapshot()
 		}
 		if err != nil {
-			if !errors.Is(err, hashiraft.ErrNothingNewToSnapshot) && n.alive.Err() == nil {
-				n.noisyLog.Warn("could not take a snapshot; the log is kept", "error", err)
-				mesh.Pause(n.alive, min(lastRecoveryPause, n.config.SnapshotInterval))
+			if !errors.Is(err, hashiraft.ErrNothingNewToSnapshot) && s.alive.Err() == nil {
+				s.limitedLog.Warn("could not take a snapshot; the log is kept", "error", err)
+				wait.Sleep(s.alive, min(snapshotRetryPause, s.tuning.SnapshotInterval))
 			}
 			continue
 		}
-		n.fsm.bytes.Add(-min(bytes, n.fsm.bytes.Load()))
-		n.snapshots.Add(1)
+		s.fsm.SnapshotTaken(bytes)
+		s.taken.Add(1)
 		lastTime = time.Now()
-		first, _, _ := n.disk.Range()
-		n.logger.Info("took a snapshot", "index", last.Index, "bytes", last.Size, "logStartsAt", first)
+		first, _, _ := s.disk.Range()
+		s.logger.Info("took a snapshot", "index", last.Index, "bytes", last.Size, "logStartsAt", first)
 	}
 }
 
-// snapshot keeps fewer entries behind it than TrailingLogs when those would take more than snapshotBytes.
-func (n *Node) snapshot(bytesSince int64, lastIndex uint64) error {
-	entries := max(n.fsm.progress.index.Load(), lastIndex+1) - lastIndex
-	err := n.reconfigure(func(config *hashiraft.ReloadableConfig) {
-		config.TrailingLogs = max(1, min(uint64(n.config.TrailingLogs), snapshotBytes*entries/uint64(bytesSince)))
+// snapshot takes one snapshot. It keeps TrailingLogs entries behind it, or fewer if those would take more than
+// snapshotBytes.
+func (s *snapshotter) snapshot(bytesSince int64, lastIndex uint64) error {
+	entries := max(s.fsm.AppliedIndex(), lastIndex+1) - lastIndex
+	err := s.consensus.reconfigure(func(config *hashiraft.ReloadableConfig) {
+		config.TrailingLogs = max(1, min(uint64(s.tuning.TrailingLogs), snapshotBytes*entries/uint64(bytesSince)))
 	})
 	if err != nil {
 		return err
 	}
-	return n.consensus.Load().Snapshot().Error()
+	return s.consensus.Load().Snapshot().Error()
 }

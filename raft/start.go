@@ -1,135 +1,84 @@
 package raft
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/keelson-config/keelson/core"
-	"github.com/keelson-config/keelson/raft/internal/logstore"
+	"github.com/keelson-config/keelson/raft/internal/fsm"
+	"github.com/keelson-config/keelson/raft/internal/mesh"
 )
 
-// startFSM runs before Raft does. It does not take the engine's word for its index.
+// startFSM runs before Raft does. It checks the engine against the log, and replays what the engine lacks.
 func (n *Node) startFSM() error {
-	if err := checkLog(n.disk); err != nil {
-		return fmt.Errorf("%w; %s", err, logstore.DamageCure)
-	}
-	index := n.fsm.store.AppliedIndex()
-	if err := n.disk.CheckSnapshot(); err != nil {
-		if index < n.disk.Snapshot().Index {
-			return fmt.Errorf("%w; %s", err, logstore.DamageCure)
-		}
-		n.logger.Error("the engine is whole, so a new snapshot will replace a damaged one", "error", err)
-		n.fsm.bytes.Store(snapshotNow)
-	}
-	if !reaches(n.disk, n.lastAtOpen, index) {
-		if err := n.VetEngine(core.EngineData{Owner: n.NodeID(), Index: index}); err != nil {
-			return err
-		}
-		n.logger.Warn("rebuilding the engine, which is ahead of a Raft log that is not synced", "engineIndex", index, "logIndex", n.lastAtOpen)
-		if err := n.fsm.store.Reset(n.alive); err != nil {
-			return err
-		}
+	mayErase := func(index uint64) error { return n.VetEngine(core.EngineData{Owner: n.NodeID(), Index: index}) }
+	if err := n.fsm.Attach(n.alive, n.store, n.lastAtOpen, mayErase); err != nil {
+		return err
 	}
 	if n.identity.Load().RecoveredFrom != 0 {
-		if err := n.updateIdentity(func(id *identity) { id.RecoveredFrom = 0 }); err != nil {
+		if err := n.identity.update(func(id *identity) { id.RecoveredFrom = 0 }); err != nil {
 			return err
 		}
 	}
-
-	first, last, err := n.disk.Range()
-	if err != nil {
-		return err
-	}
-	committed, err := knownCommitted(n.disk, first, last)
-	if err != nil {
-		return err
-	}
-	n.fsm.noteCommitted(committed)
-	return n.fsm.resume()
+	return n.fsm.Resume()
 }
 
-func checkLog(d *logstore.Store) error {
-	var durable uint64
-	if err := d.Load(durableKey, &durable); err != nil {
-		return err
-	}
-	return d.CheckWhole(d.Snapshot().Index, durable)
-}
+const lostLogAdvice = "Nothing was erased. If you have this node's current Raft folder, put it back. " +
+	"Otherwise, for a lone node, `keelson rebuild` makes one from the engine; " +
+	"a member of a cluster starts from an empty data folder, with --peers or --join"
 
-// reaches reports whether a folder whose log ends at last holds the state at an index.
-func reaches(d *logstore.Store, last, index uint64) bool {
-	if index <= max(last, d.Snapshot().Index) {
-		return true
-	}
-	info, err := inspectSnapshot(d)
-	return err == nil && index <= info.Index
-}
-
-// inspectSnapshot reads all of the latest snapshot, if there is one. It may hold more entries than
-// the library's index for it says, because commit notices take the FSM ahead of the library.
-func inspectSnapshot(d *logstore.Store) (info core.SnapshotInfo, err error) {
-	latest, err := d.LatestSnapshot()
-	if err != nil || latest.Index == 0 {
-		return info, err
-	}
-	_, source, err := d.Snapshots.Open(latest.ID)
-	if err != nil {
-		return info, err
-	}
-	defer source.Close()
-	return core.InspectSnapshot(source)
-}
-
-const lostLogCure = "Nothing was erased. If you have this node's current Raft folder, put it back. Otherwise, for a lone node, " +
-	"`keelson rebuild` makes one from the engine; a member of a cluster starts from an empty data folder, with --peers or --join"
-
-// VetEngine stops the node rather than let it roll back, or start empty, over an engine that may hold the only copy.
+// VetEngine is called before an engine's data is erased. If that data may be the only copy of some writes, it returns
+// an error and stops the node, rather than let it roll back or start empty.
 func (n *Node) VetEngine(found core.EngineData) error {
 	id := n.identity.Load()
-	// Only a leader can bring back what is given up here.
-	alone := id.Cluster == "" || len(id.Founders) == 1 && id.Founders[0] == id.Node && n.mesh.Book.Empty()
+	// A node that is alone has no leader from which to get the erased data back.
+	alone := id.Cluster == "" || len(id.Founders) == 1 && id.Founders[0] == id.Node && n.mesh.Contacts.Empty()
 	var problem string
 	switch {
 	case found.Owner != id.Node && alone && (id.Cluster == "" || restoredSince(id.RecoveredAt, found.Revision)):
 		problem = fmt.Sprintf("%s is older than the engine, which holds the data of a later node, %s. "+
 			"If that Raft folder is the right one after all, move the engine's folder aside", n.disk.Dir, found.Owner)
-	case found.Owner != id.Node, reaches(n.disk, n.lastAtOpen, found.Index):
+	case found.Owner != id.Node, fsm.Covers(n.disk, n.lastAtOpen, found.Index):
 		return nil
 	case n.config.NoSync && !alone:
-		return nil // it has lost the end of its log in a power cut, as it was told that it may
+		return nil // a power cut took the end of its log, which NoSync allows
 	default:
-		// Such a member has also forgotten votes and entries that the others count on.
+		// A member with an old Raft folder has also forgotten votes and entries that the others count on.
 		problem = fmt.Sprintf("%s is older than the engine: the engine holds entry %d, but the Raft log ends at %d",
 			n.disk.Dir, found.Index, max(n.lastAtOpen, n.disk.Snapshot().Index))
 	}
-	err := core.Errorf(core.ErrRefused, "%s. %s", problem, lostLogCure)
-	// A database that was down at the start is vetted while the node runs.
+	err := core.Errorf(core.ErrRefused, "%s. %s", problem, lostLogAdvice)
+	// The node may be running by now: a database that was down at the start is vetted when it comes back.
 	n.stop(err)
 	return err
 }
 
-// restoredSince reports whether a revision comes from a restore after some moment.
-// A restore moves the revision to the clock's microseconds, which counting writes never reaches.
+// restoredSince reports whether a revision comes from a restore after some moment. A restore sets the revision to the
+// time in microseconds, a number that counting writes never reaches.
 func restoredSince(moment time.Time, revision uint64) bool {
 	const earliestRestore = 1e15 // the year 2001
 	return revision > uint64(max(moment.UnixMicro(), earliestRestore))
 }
 
-// rejoin gives a node that has lost its Raft folder the cluster that its peers have. It never founds one.
-func (n *Node) rejoin() error {
-	// This node does not answer yet, so its own address among the peers takes the whole time.
-	ctx, cancel := context.WithTimeout(n.alive, 2*n.config.ElectionTimeout)
-	defer cancel()
-	existing, err := clusterAmong(n.mesh.Search(ctx))
-	if existing != nil {
-		return n.adopt(existing)
+// refuseForeignPeers stops a cluster of one whose peers belong to another cluster, because it would serve its own
+// data as theirs. A node that was restored or recovered expects to find what is left of its old cluster, and so
+// carries on; the fence raises an alarm if that cluster is still working.
+func (n *Node) refuseForeignPeers() error {
+	own := n.identity.Load()
+	if len(n.consensus.members()) != 1 || own.Joining || own.Copy != "" {
+		return nil
 	}
-	if err == nil && len(n.mesh.Seeds) > 0 {
-		err = errors.New("none of its peers answers with a cluster to rejoin")
+	for _, answer := range n.mesh.Search(n.alive) {
+		if refusal, refused := errors.AsType[*mesh.RefusedError](answer.Err); refused && refusal.Foreign {
+			var documents int
+			n.store.Read(func(v core.View) { documents = v.DocumentCount() })
+			return fmt.Errorf("the peer %w. This node is a cluster of its own, "+
+				"whose documents number %d, and two clusters cannot merge. "+
+				"To keep this one, stop the other's nodes and move their data folders aside. "+
+				"To join the other, move this node's aside. "+
+				"To keep both, take the peer off this node's list", answer.Err, documents)
+		}
 	}
-	return errors.Join(fmt.Errorf("this node has run before, as %s shows, but its Raft folder %s is missing or empty. %s",
-		strings.Join(n.config.EngineFolders, " and "), n.disk.Dir, lostLogCure), err)
+	return nil
 }

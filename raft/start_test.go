@@ -21,6 +21,9 @@ func (m *member) rollBackRaftFolder(c cluster, content string) (current string) 
 }
 
 func TestANodeDoesNotStartOnARaftFolderThatIsOlderThanItsEngine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	for name, start := range map[string]func(*testing.T) cluster{
 		"alone":             func(t *testing.T) cluster { return cluster{startAlone(t)} },
@@ -50,6 +53,9 @@ func TestANodeDoesNotStartOnARaftFolderThatIsOlderThanItsEngine(t *testing.T) {
 func unsynced(m *member) { m.settings.NoSync = true }
 
 func TestAMemberThatDoesNotSyncCatchesUpAfterLosingItsLastEntries(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t, unsynced)
 	c[0].rollBackRaftFolder(c, "1")

@@ -3,6 +3,7 @@ package raft
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,63 +12,70 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/internal/clusterinfo"
+	"github.com/keelson-config/keelson/raft/internal/fence"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
+	"github.com/keelson-config/keelson/raft/internal/peer"
+	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
 const statusTimeout = time.Second
 
-// noAnswer is what people are told of a node that could not be asked.
+// noAnswer is the reason shown for a node that could not be asked.
 const noAnswer = "it does not answer"
 
-func (n *Node) ownStatus() clusterinfo.NodeStatus {
-	engine, _ := n.fsm.store.Engine()
+// statusReporter describes this node, and collects the descriptions of the other members.
+type statusReporter struct {
+	self      string
+	config    *Config
+	identity  *identityStore
+	consensus *consensus
+	epochs    *epochs
+	health    *health
+	fence     *fence.Fence
+	peers     *peer.Pool
+	contacts  *mesh.AddressBook
+	// store is set by Node.Start.
+	store    core.ConfigStoreManager
+	watchers atomic.Pointer[atomic.Int64]
+}
+
+// own describes this node.
+func (s *statusReporter) own() clusterinfo.NodeStatus {
+	engine, _ := s.store.Engine()
 	status := clusterinfo.NodeStatus{
-		ID: n.NodeID(), Address: n.config.HTTPAddress, RaftAddress: cmp.Or(n.config.RaftAddress, n.config.Listener.Addr().String()),
-		Engine: engine, Version: n.config.Version, Revision: n.fsm.store.Revision(),
-		MaxClusterVersion: n.config.maxClusterVersion, Alarm: n.fence.Alarm(),
+		ID: s.self, Address: s.config.HTTPAddress,
+		RaftAddress: cmp.Or(s.config.RaftAddress, s.config.Listener.Addr().String()),
+		Engine:      engine, Version: s.config.Version, Revision: s.store.Revision(),
+		MaxClusterVersion: s.config.maxClusterVersion, Alarm: s.fence.Alarm(),
 	}
-	state, reason := n.health()
+	state, reason := s.health.state()
 	status.State, status.Healthy = state, reason == nil
 	if reason != nil {
 		status.Reason = reason.Error()
 	}
-	if watchers := n.watchers.Load(); watchers != nil {
+	if watchers := s.watchers.Load(); watchers != nil {
 		status.Watchers = watchers.Load()
 	}
 	return status
 }
 
-// ReportWatchers gives the count of open watches that this node's status shows.
-func (n *Node) ReportWatchers(count *atomic.Int64) { n.watchers.Store(count) }
-
-// Stats are this node's own.
-func (n *Node) Stats() clusterinfo.NodeStats {
-	figures := clusterinfo.NodeStats{
-		Leads: n.reign.Load().leader == n.NodeID(), AppliedIndex: n.fsm.progress.index.Load(), QueuedWrites: len(n.proposals.queue) + len(n.forwards.queue),
-		LeaderChanges: n.leaderChanges.Load(), Snapshots: n.snapshots.Load(), Entries: n.fsm.entries.Load(),
-		EngineFailures: n.fsm.failures.Load(), EngineRestarts: n.fsm.restarts.Load(), Applying: time.Duration(n.fsm.applying.Load()),
-		ClusterVersion: n.fsm.store.ClusterVersion(), Alarm: n.fence.Alarm() != "",
-	}
-	if consensus := n.consensus.Load(); consensus != nil {
-		figures.Term, figures.LastIndex = consensus.CurrentTerm(), consensus.LastIndex()
-	}
-	return figures
-}
-
-// Status asks every member for its state.
-func (n *Node) Status(ctx context.Context) clusterinfo.Status {
+// cluster asks every member for its state.
+func (s *statusReporter) cluster(ctx context.Context) clusterinfo.Status {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	members := n.members()
-	status := clusterinfo.Status{ID: n.identity.Load().Cluster, Self: n.NodeID(), Leader: n.reign.Load().leader, Nodes: make([]clusterinfo.NodeStatus, len(members))}
-	status.ClusterVersion = n.fsm.store.ClusterVersion()
-	if consensus := n.consensus.Load(); consensus != nil {
+	members := s.consensus.members()
+	status := clusterinfo.Status{
+		ID: s.identity.Load().Cluster, Self: s.self, Leader: s.epochs.leader(),
+		Nodes: make([]clusterinfo.NodeStatus, len(members)),
+	}
+	status.ClusterVersion = s.store.ClusterVersion()
+	if consensus := s.consensus.Load(); consensus != nil {
 		status.Term = consensus.CurrentTerm()
 	}
 	var asking sync.WaitGroup
 	for i, member := range members {
 		asking.Go(func() {
-			node := n.statusOf(ctx, string(member.ID))
+			node := s.member(ctx, string(member.ID))
 			switch {
 			case node.ID == status.Leader:
 				node.Role = clusterinfo.RoleLeader
@@ -96,16 +104,19 @@ func measureLag(nodes []clusterinfo.NodeStatus) {
 	}
 }
 
-func (n *Node) statusOf(ctx context.Context, id string) clusterinfo.NodeStatus {
-	if id == n.NodeID() {
-		return n.ownStatus()
+func (s *statusReporter) member(ctx context.Context, id string) clusterinfo.NodeStatus {
+	if id == s.self {
+		return s.own()
 	}
-	status, err := call[clusterinfo.NodeStatus](ctx, n.peer(id), "Status", true)
-	known := n.mesh.Book.Lookup(id)
+	status, err := peer.Call[clusterinfo.NodeStatus](ctx, s.peers, id, "Status", true)
+	known := s.contacts.Lookup(id)
 	switch {
 	case err != nil:
-		status = clusterinfo.NodeStatus{ID: id, Address: known.HTTPAddress, Engine: known.Engine, State: clusterinfo.NodeUnreachable, Reason: noAnswer}
-	// A release that speaks only the first version sends neither that nor a state.
+		status = clusterinfo.NodeStatus{
+			ID: id, Address: known.HTTPAddress, Engine: known.Engine,
+			State: clusterinfo.NodeUnreachable, Reason: noAnswer,
+		}
+	// A release that supports only cluster version 1 sends neither MaxClusterVersion nor State.
 	case status.MaxClusterVersion == 0:
 		status.MaxClusterVersion, status.State = core.FirstClusterVersion, clusterinfo.NodeUnhealthy
 		if status.Healthy {
@@ -116,13 +127,16 @@ func (n *Node) statusOf(ctx context.Context, id string) clusterinfo.NodeStatus {
 	return status
 }
 
-func (n *Node) report() {
-	for mesh.Pause(n.alive, n.config.ReportInterval) {
-		consensus := n.consensus.Load()
-		snapshot, _ := n.disk.LatestSnapshot() // index 0 tells enough
-		n.logger.Info("raft report",
-			"state", consensus.State().String(), "term", consensus.CurrentTerm(), "leader", n.reign.Load().leader,
-			"lastIndex", consensus.LastIndex(), "commitIndex", consensus.CommitIndex(), "appliedIndex", n.fsm.progress.index.Load(),
-			"snapshotIndex", snapshot.Index, "revision", n.fsm.store.Revision(), "queuedWrites", len(n.proposals.queue)+len(n.forwards.queue))
+// settledNodes returns the members' states. Just after an election it first gives the nodes that answer time to catch
+// up with the new leader, so that none of them is mistaken for unhealthy.
+func (s *statusReporter) settledNodes(ctx context.Context) []clusterinfo.NodeStatus {
+	for {
+		nodes := s.cluster(ctx).Nodes
+		settling := slices.ContainsFunc(nodes, func(node clusterinfo.NodeStatus) bool {
+			return node.Answers() && !node.Healthy
+		})
+		if !settling || time.Since(s.epochs.current().began) > leaderWait || !wait.Sleep(ctx, retryPause) {
+			return nodes
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 )
 
 func TestLagIsMeasuredFromTheFurthestNodeThatAnswers(t *testing.T) {
+	t.Parallel()
 	nodes := []clusterinfo.NodeStatus{{Revision: 7}, {Revision: 10}, {State: clusterinfo.NodeUnreachable}}
 	measureLag(nodes)
 	for i, want := range []uint64{3, 0, 0} {

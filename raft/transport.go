@@ -4,15 +4,20 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	hashiraft "github.com/hashicorp/raft"
 
+	"github.com/keelson-config/keelson/internal/wake"
 	"github.com/keelson-config/keelson/raft/internal/inbox"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
+	"github.com/keelson-config/keelson/raft/internal/peer"
+	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
 const (
@@ -23,8 +28,14 @@ const (
 // streams gives the library the mesh's connections. A node's Raft "address" is its id,
 // so the replicated membership stays true when nodes move.
 type streams struct {
-	node     *Node
+	alive context.Context
+	self  string
+	dial  peer.Dialer
+	// serve takes the far end of a connection that this node makes to itself.
+	serve    func(mesh.Purpose, net.Conn)
 	accepted chan net.Conn
+	// connectionEnded is signalled when an accepted connection ends.
+	connectionEnded chan struct{}
 }
 
 type idAddress string
@@ -32,7 +43,7 @@ type idAddress string
 func (idAddress) Network() string  { return "keelson" }
 func (a idAddress) String() string { return string(a) }
 
-func (s *streams) Addr() net.Addr { return idAddress(s.node.NodeID()) }
+func (s *streams) Addr() net.Addr { return idAddress(s.self) }
 
 // Close has nothing to do: the streams end with the node.
 func (s *streams) Close() error { return nil }
@@ -41,44 +52,54 @@ func (s *streams) Accept() (net.Conn, error) {
 	select {
 	case conn := <-s.accepted:
 		return conn, nil
-	case <-s.node.alive.Done():
+	case <-s.alive.Done():
 		return nil, net.ErrClosed
 	}
 }
 
 func (s *streams) Dial(id hashiraft.ServerAddress, _ time.Duration) (net.Conn, error) {
-	if string(id) == s.node.NodeID() {
+	if string(id) == s.self {
 		near, far := net.Pipe()
-		context.AfterFunc(s.node.alive, func() { far.Close() })
-		go s.node.serve(mesh.ForRaft, far)
+		context.AfterFunc(s.alive, func() { far.Close() })
+		go s.serve(mesh.ForRaft, far)
 		return near, nil
 	}
-	return s.node.mesh.Dial(s.node.alive, string(id), mesh.ForRaft)
+	return s.dial(s.alive, string(id), mesh.ForRaft)
 }
 
-// serve takes a connection from the mesh, once Raft runs.
-func (n *Node) serve(purpose mesh.Purpose, conn net.Conn) {
+// deliver passes an incoming connection to Accept.
+func (s *streams) deliver(conn net.Conn) {
 	select {
-	case <-n.running:
-	case <-n.alive.Done():
-		return
+	case s.accepted <- watchedConn{conn, s.connectionEnded}:
+	case <-s.alive.Done():
 	}
-	if purpose == mesh.ForCalls {
-		n.calls.ServeConn(conn)
-		return
+}
+
+// watchedConn signals when it ends, which may mean that the leader has died.
+type watchedConn struct {
+	net.Conn
+	ended chan<- struct{}
+}
+
+func (c watchedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if err != nil {
+		wake.Up(c.ended)
 	}
-	select {
-	case n.streams.accepted <- watchedConn{conn, n.connectionEnded}:
-	case <-n.alive.Done():
-	}
+	return n, err
 }
 
 // transport is the library's network transport, with the inbox in front of what it receives.
 type transport struct {
 	*hashiraft.NetworkTransport
-	node  *Node
+	alive      context.Context
+	self       string
+	consensus  *consensus
+	epochs     *epochs
+	limitedLog *slog.Logger
+
 	inbox *inbox.Inbox
-	// silencedTerm is a term in which this node, as leader, sends nothing more.
+	// silencedTerm is a term in which this node, as leader, sends nothing more, so that the others replace it.
 	silencedTerm atomic.Uint64
 
 	mu sync.Mutex
@@ -86,21 +107,21 @@ type transport struct {
 	acknowledged map[string]point
 }
 
-func (n *Node) newTransport() *transport {
-	t := &transport{node: n, acknowledged: map[string]point{}}
+// open starts the network transport. It is called just before Raft starts.
+func (t *transport) open(streams *streams, log inbox.Log, electionTimeout time.Duration, logger hclog.Logger) {
+	t.acknowledged = map[string]point{}
 	t.NetworkTransport = hashiraft.NewNetworkTransportWithConfig(&hashiraft.NetworkTransportConfig{
-		Stream:                  n.streams,
-		Logger:                  n.consensusLog,
+		Stream:                  streams,
+		Logger:                  logger,
 		MaxPool:                 3,
 		Timeout:                 networkTimeout,
 		MsgpackUseNewTimeFormat: true,
-		// No pipeline. With one entry in flight it gains nothing, it feeds a follower that
+		// This turns pipelining off. With one entry in flight it gains nothing, it sends a follower that
 		// is behind only one batch per CommitTimeout, and it can hang after a refusal.
 		MaxRPCsInFlight: 1,
 	})
-	t.inbox = inbox.New(n.alive, inbox.Config{Log: n.disk, Follows: t.follows, Patience: n.config.ElectionTimeout / 30})
+	t.inbox = inbox.New(t.alive, inbox.Config{Log: log, Follows: t.follows, Patience: electionTimeout / 30})
 	t.NetworkTransport.SetHeartbeatHandler(t.inbox.Heartbeat)
-	return t
 }
 
 func (t *transport) receive() { t.inbox.Run(t.NetworkTransport.Consumer()) }
@@ -111,24 +132,25 @@ func (t *transport) Consumer() <-chan hashiraft.RPC { return t.inbox.Consumer() 
 func (*transport) SetHeartbeatHandler(func(hashiraft.RPC)) {}
 
 func (t *transport) follows(leader string, term uint64) bool {
-	return t.node.reign.Load().leader == leader && t.node.consensus.Load().CurrentTerm() == term
+	return t.epochs.leader() == leader && t.consensus.Load().CurrentTerm() == term
 }
 
-// AppendEntries keeps dialling a follower that is down. Told of each failure, the library
-// would back off for up to ten seconds, and so leave a restarted follower waiting that long.
+// AppendEntries keeps dialling a follower that is down. If the library were told of each failure, it would back off
+// for up to ten seconds, and a restarted follower would wait that long.
 func (t *transport) AppendEntries(id hashiraft.ServerID, target hashiraft.ServerAddress,
 	request *hashiraft.AppendEntriesRequest, response *hashiraft.AppendEntriesResponse,
 ) error {
-	// A deposed leader's entries may have been read from a log that its successor has changed since.
+	// Stop once this node is deposed: the entries may have been read from a log that the new leader has since
+	// changed.
 	for t.leadsIn(request.Term) {
 		err := t.NetworkTransport.AppendEntries(id, target, request, response)
 		if err == nil && response.Success && len(request.Entries) > 0 {
 			t.acknowledge(id, point{Index: request.Entries[len(request.Entries)-1].Index, Term: request.Term})
 		}
-		if !isUnreachable(err) || !t.node.isMember(string(id)) || !mesh.Pause(t.node.alive, redialPause) {
+		if !isUnreachable(err) || !t.consensus.isMember(string(id)) || !wait.Sleep(t.alive, redialPause) {
 			return err
 		}
-		t.node.noisyLog.Warn("a follower is unreachable", "error", err)
+		t.limitedLog.Warn("a follower is unreachable", "error", err)
 	}
 	return errNotLeader
 }
@@ -149,7 +171,7 @@ func isUnreachable(err error) bool {
 }
 
 func (t *transport) leadsIn(term uint64) bool {
-	consensus := t.node.consensus.Load()
+	consensus := t.consensus.Load()
 	return consensus != nil && consensus.State() == hashiraft.Leader && consensus.CurrentTerm() == term &&
 		t.silencedTerm.Load() != term
 }
@@ -168,9 +190,9 @@ func (t *transport) hasAcknowledged(id string, entry point) bool {
 	return t.acknowledged[id].Term == entry.Term && t.acknowledged[id].Index >= entry.Index
 }
 
-// askToStand has a voter, which may be this node, start an election at once.
-func (t *transport) askToStand(id string) error {
-	own := []byte(t.node.NodeID())
+// startElectionOn has a voter, which may be this node, start an election at once.
+func (t *transport) startElectionOn(id string) error {
+	own := []byte(t.self)
 	header := hashiraft.RPCHeader{ProtocolVersion: hashiraft.ProtocolVersionMax, ID: own, Addr: own}
 	return t.TimeoutNow(hashiraft.ServerID(id), hashiraft.ServerAddress(id),
 		&hashiraft.TimeoutNowRequest{RPCHeader: header}, &hashiraft.TimeoutNowResponse{})

@@ -10,6 +10,9 @@ import (
 )
 
 func TestADivergedReplicaIsFoundOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t)
 	leader, followers := c.roles()
@@ -44,7 +47,7 @@ func TestADivergedReplicaIsFoundOut(t *testing.T) {
 	same(t, rescued.read("a"), "rogue")
 
 	term := odd.term()
-	odd.standNow()
+	odd.failover.startElection()
 	until(t, "the odd node has given leadership back", func() bool { return odd.term() > term+1 && !odd.leads() })
 	odd.awaitUnhealthy("differs from the leader's")
 }

@@ -7,6 +7,9 @@ import (
 func onOldRelease(m *member) { m.settings.maxClusterVersion = 1 }
 
 func TestTheClusterVersionRisesOnlyWhenEveryMemberSpeaksIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	c := startCluster(t, onOldRelease)
 	replica := startAlone(t, joining(c[0]), nonVoter, onOldRelease)
@@ -17,7 +20,7 @@ func TestTheClusterVersionRisesOnlyWhenEveryMemberSpeaksIt(t *testing.T) {
 	versionAfterAttempt := func() int {
 		c.settle()
 		leader, _ := c.roles()
-		expect(t, leader.raiseClusterVersion(ctx), nil)
+		expect(t, leader.membership.raiseClusterVersion(ctx), nil)
 		return leader.store.ClusterVersion()
 	}
 	for _, m := range c {

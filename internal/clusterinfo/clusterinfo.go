@@ -1,5 +1,5 @@
-// Package clusterinfo describes a cluster and its nodes. The package raft fills these types in, and the others read them
-// without importing it. Start with [Cluster].
+// Package clusterinfo describes a cluster and its nodes. Package raft fills these types in, and other packages read
+// them without importing it. Start with [Cluster].
 package clusterinfo
 
 import (
@@ -21,17 +21,18 @@ type Cluster interface {
 	Health() error
 	// CanCatchUp reports whether this node knows of a leader, caught up with it or not, and its storage works.
 	CanCatchUp() bool
-	// WaitReplicated returns once every other member has applied what this one has, or has had a second to.
+	// WaitReplicated returns once every other member has applied all that this one has, or after a second.
 	WaitReplicated(ctx context.Context)
 	// Status asks every member for its state.
 	Status(ctx context.Context) Status
-	// Stats are this node's own.
+	// Stats returns this node's metrics.
 	Stats() NodeStats
-	// ReportWatchers gives the count of open watches that this node's status shows.
+	// ReportWatchers sets the counter of open watches that this node's status shows.
 	ReportWatchers(count *atomic.Int64)
-	// Ask puts a question to every other member, and returns their answers by id; nil for one that gives none.
+	// Ask sends a question to every other member, and returns their answers by id. The answer is nil for a member
+	// that gives none.
 	Ask(ctx context.Context, question []byte) map[string][]byte
-	// AnswerWith sets how this node answers Ask.
+	// AnswerWith sets the function with which this node answers another member's Ask.
 	AnswerWith(answer func(question []byte) []byte)
 
 	// Remove takes a member out for good. It is ErrRefused if the rest would lack a quorum.
@@ -54,7 +55,7 @@ type NodeStats struct {
 	LeaderChanges, Snapshots, Entries uint64
 	// EngineRestarts counts attempts to reopen the engine, which for a plugin start a new process.
 	EngineFailures, EngineRestarts uint64
-	// Applying is the time that the store and its engine took over Entries.
+	// Applying is the total time that the store and its engine took to apply Entries.
 	Applying time.Duration
 }
 
@@ -65,7 +66,7 @@ type Verification struct {
 	Nodes    []NodeCheck `json:"nodes"`
 }
 
-// NodeCheck is one member's part in a Verification.
+// NodeCheck is one member's result in a Verification: its state checksum, and any problem that was found.
 type NodeCheck struct {
 	ID      string `json:"id"`
 	Hash    string `json:"hash"`
@@ -80,7 +81,7 @@ type Status struct {
 	// Leader is a node's id, or empty while there is none.
 	Leader string `json:"leader"`
 	Term   uint64 `json:"term"`
-	// ClusterVersion is the version that the whole cluster speaks.
+	// ClusterVersion is the version of the formats that the whole cluster stores and sends.
 	ClusterVersion int          `json:"clusterVersion"`
 	Nodes          []NodeStatus `json:"nodes"`
 }
@@ -92,7 +93,7 @@ const (
 	RoleNonVoter = "non-voter"
 )
 
-// NodeStatus describes one member. Of one that does not answer, it has the last known addresses.
+// NodeStatus describes one member. For a member that does not answer, it has the last known addresses.
 type NodeStatus struct {
 	ID string `json:"id"`
 	// Address is the HTTP host:port.
@@ -102,10 +103,11 @@ type NodeStatus struct {
 	Engine      string `json:"engine"`
 	// Version is the node's release of Keelson. It is empty for a node that does not answer.
 	Version string `json:"version,omitempty"`
-	// MaxClusterVersion is the latest that the node speaks. It is 0 for a node that does not answer.
+	// MaxClusterVersion is the latest cluster version that the node supports. It is 0 for a node that does not
+	// answer.
 	MaxClusterVersion int    `json:"maxClusterVersion,omitempty"`
 	Revision          uint64 `json:"revision"`
-	// Lag is how many revisions the node is behind the one that is furthest. It is 0 for a node that does not answer.
+	// Lag is how many revisions the node is behind the most advanced one. It is 0 for a node that does not answer.
 	Lag uint64 `json:"lag"`
 	// Watchers counts the watches that are open on the node.
 	Watchers int64 `json:"watchers"`
@@ -132,7 +134,7 @@ const (
 	NodeStopping      NodeState = "stopping"
 	// NodeUnreachable is a node that could not be asked.
 	NodeUnreachable NodeState = "unreachable"
-	// NodeUnhealthy is a node whose release does not say more.
+	// NodeUnhealthy is an unhealthy node whose release is too old to report a more exact state.
 	NodeUnhealthy NodeState = "unhealthy"
 )
 

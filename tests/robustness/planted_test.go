@@ -33,7 +33,7 @@ var plants = []plant{
 		exposure: isolateLeader, breaks: history.Durable,
 	},
 	{
-		name: "skip the read barrier", file: "raft/request.go", anchor: "\tanswer := n.askLeader(ctx, n.readDeadlines",
+		name: "skip the read barrier", file: "raft/router.go", anchor: "\tanswer := r.askLeader(ctx, r.readDeadlines",
 		bug:      "if planted { return nil }",
 		exposure: isolateLeader, breaks: history.Linearizable,
 	},

@@ -4,8 +4,9 @@
 // There are two such cases. A member's folder was emptied, it founded a cluster of its own, and now its old peers
 // call. Or a cluster lost its quorum, one of its voters was recovered, and now the other members come back.
 //
-// Any other meeting with another cluster only raises an alarm, because it may be a drill: a restored backup,
-// a recovered read replica, a recovered copy of a voter that lived on, or a voter recovered while the rest kept their quorum.
+// Any other encounter with another cluster only raises an alarm, because it may be a recovery drill: a restored
+// backup, a recovered read replica, a recovered copy of a voter that is still running, or a voter that was recovered
+// while the rest kept their quorum.
 package fence
 
 import (
@@ -19,10 +20,12 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/raft/internal/mesh"
+	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
-// alarmLife is how long an alarm outlasts the last meeting that raised it. A leader calls its members all the time.
-const alarmLife = 15 * time.Second
+// alarmDuration is how long an alarm lasts after the encounter that raised it. A leader calls its members all the
+// time, so an alarm whose cause remains is raised again before then.
+const alarmDuration = 15 * time.Second
 
 // Self describes the node behind a Fence.
 type Self struct {
@@ -44,8 +47,8 @@ type Node interface {
 	OtherVoters() []string
 	// Answers reports whether a member answers a call now.
 	Answers(id string) bool
-	// Greet exchanges cards with every member and peer.
-	Greet(ctx context.Context) []mesh.Answer
+	// ProbeAll makes a handshake with every member and peer.
+	ProbeAll(ctx context.Context) []mesh.ProbeResult
 	// Save changes the State on the node's disk.
 	Save(change func(*State)) error
 	Stop(cause error)
@@ -57,8 +60,9 @@ type Fence struct {
 	electionTimeout time.Duration
 	logger          *slog.Logger
 	quorum          quorumSpan
-	roll            roll
-	// successor is a recovered voter that has been met, and is yet to be judged.
+	lastAnswers     lastAnswers
+	// successor is a recovered voter that has been encountered. decide has yet to say whether it replaces this
+	// cluster.
 	successor atomic.Pointer[successor]
 	alarm     atomic.Pointer[alarm]
 }
@@ -70,18 +74,21 @@ type successor struct {
 
 type alarm struct {
 	text string
-	// member is the one whose address is taken, if the alarm is about that.
+	// member is the id of the member whose address another cluster holds, if the alarm is about that.
 	member string
 	raised time.Time
 }
 
-// New returns a Fence. Give Meet to the mesh, and call Run once Raft runs.
+// New returns a Fence. Have the mesh call Observe, and call Run once Raft runs.
 func New(node Node, electionTimeout time.Duration, logger *slog.Logger) *Fence {
-	// An election is no loss of the quorum.
-	return &Fence{node: node, electionTimeout: electionTimeout, logger: logger, quorum: quorumSpan{maxGap: 2 * electionTimeout}}
+	// A gap as short as an election does not count as a loss of the quorum.
+	return &Fence{
+		node: node, electionTimeout: electionTimeout, logger: logger,
+		quorum: quorumSpan{maxGap: 2 * electionTimeout},
+	}
 }
 
-// Lineage is the Fence's part of the node's card.
+// Lineage returns the Fence's part of what the node says of itself in a handshake.
 func (f *Fence) Lineage() mesh.Lineage {
 	self := f.node.Self()
 	lineage := mesh.Lineage{Predecessors: self.Predecessors, Ignores: self.Ignores}
@@ -94,55 +101,59 @@ func (f *Fence) Lineage() mesh.Lineage {
 	return lineage
 }
 
-// Alarm describes another cluster that has lately been met in this one's place. It is empty if there is none.
+// Alarm describes another cluster that was recently found in this one's place. It is empty if there is none.
 func (f *Fence) Alarm() string {
-	if last := f.alarm.Load(); last != nil && time.Since(last.raised) < alarmLife {
+	if last := f.alarm.Load(); last != nil && time.Since(last.raised) < alarmDuration {
 		return last.text
 	}
 	return ""
 }
 
-func (f *Fence) raise(member, format string, args ...any) {
+func (f *Fence) raiseAlarm(member, format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	f.alarm.Store(&alarm{text, member, time.Now()})
 	f.logger.Error("alarm: another cluster is in this one's place", "detail", text)
 }
 
-// Meet takes note of another node's greeting.
-func (f *Fence) Meet(met mesh.Encounter) {
-	self, card := f.node.Self(), met.Card
+// Observe examines a handshake with another node. It may stop this node, or raise an alarm.
+func (f *Fence) Observe(met mesh.Encounter) {
+	self, info := f.node.Self(), met.Info
 	if !met.Foreign {
-		f.learnFromMember(card)
+		f.learnFromMember(info)
 		return
 	}
-	ignored := slices.Contains(self.Ignores, card.Cluster)
+	ignored := slices.Contains(self.Ignores, info.Cluster)
 	calledForMember := met.Dialled == "" && met.Wanted != ""
-	recoveredVoter := met.Dialled != "" && slices.Contains(card.Predecessors, self.Cluster) &&
-		card.ID != self.ID && f.node.IsVoterAt(card.ID, met.Dialled)
+	recoveredVoter := met.Dialled != "" && slices.Contains(info.Predecessors, self.Cluster) &&
+		info.ID != self.ID && f.node.IsVoterAt(info.ID, met.Dialled)
 	switch {
 	case calledForMember && self.FoundedAlone && met.Wanted != self.ID && !ignored:
-		f.stop(&Verdict{Cause: Emptied, Cluster: card.Cluster, Node: met.Wanted})
+		f.stop(&Error{Cause: Emptied, Cluster: info.Cluster, Node: met.Wanted})
 	case recoveredVoter && !ignored:
-		f.successor.Store(&successor{card.ID, card.Cluster, met.Dialled, time.Now().Add(-card.RecoveredAgo)})
+		f.successor.Store(&successor{info.ID, info.Cluster, met.Dialled, time.Now().Add(-info.RecoveredAgo)})
 	case met.Dialled != "" && met.Wanted != "":
-		f.raise(met.Wanted, "the address of member %s, %s, is held by another cluster, %s, which does not share this one's writes; "+
-			"stop the node that is there, and bring the member back or remove it", met.Wanted, met.Dialled, card.Cluster)
-	case card.Leader != "" && (calledForMember || met.Dialled != ""):
-		f.raise("", "another cluster, %s, is at work among this node's peers, with a node at %s, and does not share this one's writes; "+
-			"stop the cluster that you do not want", card.Cluster, card.HTTPAddress)
+		f.raiseAlarm(met.Wanted, "the address of member %s, %s, is held by another cluster, %s, "+
+			"which does not share this one's writes; stop the node that is there, "+
+			"and bring the member back or remove it",
+			met.Wanted, met.Dialled, info.Cluster)
+	case info.Leader != "" && (calledForMember || met.Dialled != ""):
+		f.raiseAlarm("", "another cluster, %s, is at work among this node's peers, with a node at %s, "+
+			"and does not share this one's writes; stop the cluster that you do not want",
+			info.Cluster, info.HTTPAddress)
 	}
 }
 
-// learnFromMember lets what the cluster knows outlast the restart of each node in turn.
-func (f *Fence) learnFromMember(card *mesh.Card) {
-	if last := f.alarm.Load(); last != nil && last.member == card.ID {
+// learnFromMember copies what another member knows of the quorum and of ignored clusters, so that this knowledge
+// survives a rolling restart.
+func (f *Fence) learnFromMember(info *mesh.NodeInfo) {
+	if last := f.alarm.Load(); last != nil && last.member == info.ID {
 		f.alarm.CompareAndSwap(last, nil)
 	}
-	if card.QuorumFor > 0 {
-		to := time.Now().Add(-card.QuorumAgo)
-		f.quorum.add(to.Add(-card.QuorumFor), to)
+	if info.QuorumFor > 0 {
+		to := time.Now().Add(-info.QuorumAgo)
+		f.quorum.add(to.Add(-info.QuorumFor), to)
 	}
-	for _, cluster := range card.Ignores {
+	for _, cluster := range info.Ignores {
 		f.ignore(cluster)
 	}
 }
@@ -156,20 +167,20 @@ func (f *Fence) ignore(cluster string) {
 	}
 }
 
-func (f *Fence) stop(verdict *Verdict) {
-	f.node.Stop(errors.Join(verdict, f.node.Save(func(state *State) { state.Fenced = verdict })))
+func (f *Fence) stop(fenced *Error) {
+	f.node.Stop(errors.Join(fenced, f.node.Save(func(state *State) { state.Fenced = fenced })))
 }
 
-// Run keeps track of the quorum, and judges each recovered voter that is met, until ctx ends.
+// Run keeps track of the quorum, and decides about each recovered voter that is encountered, until ctx ends.
 func (f *Fence) Run(ctx context.Context) {
-	var rolling sync.WaitGroup
-	defer rolling.Wait()
-	rolling.Go(func() { f.keepRoll(ctx) })
-	for mesh.Pause(ctx, f.electionTimeout/4) {
+	var polling sync.WaitGroup
+	defer polling.Wait()
+	polling.Go(func() { f.watchVoters(ctx) })
+	for wait.Sleep(ctx, f.electionTimeout/4) {
 		if f.node.HasQuorum() {
 			f.NoteQuorum()
 		}
-		f.judge(ctx)
+		f.decide(ctx)
 	}
 }
 
@@ -180,37 +191,40 @@ func (f *Fence) NoteQuorum() {
 	f.quorum.add(now, now)
 }
 
-// Check looks for a recovered voter, if the quorum has only just come back. A new leader calls it before it commits anything.
+// Check looks for a recovered voter, if the quorum has only just come back. A new leader calls it before it commits
+// anything.
 func (f *Fence) Check(ctx context.Context) {
 	if !f.quorum.heldSince(time.Now().Add(-f.quorum.maxGap)) {
-		f.greet(ctx)
+		f.probeAll(ctx)
 	}
-	f.judge(ctx)
+	f.decide(ctx)
 }
 
-func (f *Fence) greet(ctx context.Context) []mesh.Answer {
+func (f *Fence) probeAll(ctx context.Context) []mesh.ProbeResult {
 	ctx, cancel := context.WithTimeout(ctx, f.electionTimeout/2)
 	defer cancel()
-	return f.node.Greet(ctx)
+	return f.node.ProbeAll(ctx)
 }
 
-func (f *Fence) judge(ctx context.Context) {
+// decide stops the node if the recovered voter has replaced this cluster, and ignores its cluster if it is a drill.
+func (f *Fence) decide(ctx context.Context) {
 	met := f.successor.Load()
 	if met == nil {
 		return
 	}
 	defer f.successor.CompareAndSwap(met, nil)
-	// The members' cards tell whether the cluster has kept the quorum that this node alone may have lost.
-	originalLives := slices.ContainsFunc(f.greet(ctx), func(answer mesh.Answer) bool {
-		return answer.Err == nil && answer.Card.ID == met.id
+	// The members' handshakes tell whether the cluster has kept its quorum, and only this node was cut off.
+	originalLives := slices.ContainsFunc(f.probeAll(ctx), func(answer mesh.ProbeResult) bool {
+		return answer.Err == nil && answer.Info.ID == met.id
 	})
 	switch {
 	case ctx.Err() != nil, slices.Contains(f.node.Self().Ignores, met.cluster):
 	case originalLives || f.answeredSince(met.id, met.recoveredAt) || f.quorum.heldSince(met.recoveredAt):
-		// The verdict is saved and passed on, or the next restart of the cluster would look like a lost quorum.
+		// The decision is saved and passed on to the other members. Otherwise the next restart of the cluster would
+		// look like a lost quorum.
 		f.ignore(met.cluster)
-		f.greet(ctx)
+		f.probeAll(ctx)
 	default:
-		f.stop(&Verdict{Cause: Replaced, Cluster: met.cluster, Node: met.id, Address: met.address})
+		f.stop(&Error{Cause: Replaced, Cluster: met.cluster, Node: met.id, Address: met.address})
 	}
 }

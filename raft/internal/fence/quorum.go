@@ -14,7 +14,7 @@ type quorumSpan struct {
 	from, to time.Time
 }
 
-// add joins another stretch to the known one or, if they are apart, keeps the later.
+// add merges a period into the known one. If the two are more than maxGap apart, it keeps the later.
 func (q *quorumSpan) add(from, to time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 )
 
 func TestAQuorumIsHeldOnlyThroughShortGaps(t *testing.T) {
+	t.Parallel()
 	now := time.Now()
 	ago := func(hours int) time.Time { return now.Add(-time.Duration(hours) * time.Hour) }
 	for name, c := range map[string]struct {

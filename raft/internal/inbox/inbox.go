@@ -5,8 +5,9 @@
 // that is deposed that way can stamp an entry with its successor's term, and replicas then diverge.
 // Here every change happens on the main loop.
 //
-// The library also knows nothing of entries that a snapshot has replaced. It rejects an append that
-// follows one, so the leader sends a snapshot, for which it deletes entries that it has acknowledged.
+// The library also knows nothing of the entries that a snapshot has replaced. It rejects an append that follows such
+// an entry. The leader then sends a snapshot, and to install that the library deletes entries that it has already
+// acknowledged.
 package inbox
 
 import (
@@ -41,7 +42,7 @@ type Config struct {
 type Inbox struct {
 	Config
 	alive context.Context
-	// mainLoop has no buffer, so a send also shows that the library has finished the message before.
+	// mainLoop has no buffer, so a completed send also shows that the library has finished with the previous message.
 	mainLoop chan hashiraft.RPC
 }
 
@@ -111,7 +112,8 @@ func fitToLog(request *hashiraft.AppendEntriesRequest, snapshotIndex uint64) {
 	}
 }
 
-// offerSnapshot installs a snapshot only on a node that lacks its last entry. Any other keeps its log.
+// offerSnapshot passes a snapshot on only if this node lacks the snapshot's last entry. Otherwise the node keeps its
+// log, and the leader is told that the snapshot was installed.
 func (i *Inbox) offerSnapshot(rpc hashiraft.RPC, request *hashiraft.InstallSnapshotRequest) {
 	i.awaitMainLoop()
 	last := logstore.Point{Index: request.LastLogIndex, Term: request.LastLogTerm}
@@ -119,14 +121,15 @@ func (i *Inbox) offerSnapshot(rpc hashiraft.RPC, request *hashiraft.InstallSnaps
 		i.deliver(rpc)
 		return
 	}
-	// That entry is committed, so this answer can commit nothing new, whichever leader asks.
+	// The snapshot's last entry is committed already, so this answer commits nothing new, whichever leader asks.
 	go func() {
 		_, err := io.Copy(io.Discard, rpc.Reader)
 		rpc.Respond(&hashiraft.InstallSnapshotResponse{Term: request.Term, Success: true}, err)
 	}()
 }
 
-// awaitMainLoop returns once the library has finished every earlier message. It ignores an append of term 0.
+// awaitMainLoop returns once the library has finished with every earlier message. It sends an append of term 0, which
+// the library ignores.
 func (i *Inbox) awaitMainLoop() {
 	i.deliver(hashiraft.RPC{Command: &hashiraft.AppendEntriesRequest{}, RespChan: make(chan hashiraft.RPCResponse, 1)})
 }

@@ -9,8 +9,8 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 )
 
-// DamageCure ends each message about a damaged folder.
-const DamageCure = "move the data folder aside and let this node join its cluster again or, " +
+// DamageAdvice tells the operator what to do. It ends each message about a damaged folder.
+const DamageAdvice = "move the data folder aside and let this node join its cluster again or, " +
 	"if it has none, run `keelson rebuild` or restore a backup"
 
 // ErrDamaged is matched by an error of Open that no retry can cure.
@@ -18,11 +18,11 @@ var ErrDamaged = errors.New("the Raft folder is damaged")
 
 // damaged says what is wrong with a file, and what to do about it.
 func damaged(path, format string, args ...any) error {
-	return fmt.Errorf("%w: %s %w; %s", ErrDamaged, path, fmt.Errorf(format, args...), DamageCure)
+	return fmt.Errorf("%w: %s %w; %s", ErrDamaged, path, fmt.Errorf(format, args...), DamageAdvice)
 }
 
-// checkLostSnapshot refuses a snapshot without a readable description, unless the log can stand in for it.
-// The library passes over such a snapshot, and the node would start without the entries in it.
+// checkLostSnapshot refuses a snapshot whose metadata cannot be read, unless the log still holds its entries. The
+// library would skip such a snapshot, and the node would start without them.
 func (s *Store) checkLostSnapshot() error {
 	folders, err := snapshotFolders(s.Snapshots.dir)
 	first, _, _ := s.Range()
@@ -42,14 +42,16 @@ func (s *Store) CheckWhole(snapshotIndex, durable uint64) error {
 	first, last, _ := s.Range()
 	switch {
 	case first > snapshotIndex+1:
-		return fmt.Errorf("the snapshot in %s is missing or damaged: the log starts at entry %d", s.SnapshotPath(""), first)
+		return fmt.Errorf("the snapshot in %s is missing or damaged: the log starts at entry %d",
+			s.SnapshotPath(""), first)
 	case durable > max(last, snapshotIndex):
-		return fmt.Errorf("the Raft log is damaged: %s ends at entry %d, but had %d", s.opener.tailPath(), last, durable)
+		return fmt.Errorf("the Raft log is damaged: %s ends at entry %d, but had %d",
+			s.opener.tailPath(), last, durable)
 	}
 	return s.CheckEntries(snapshotIndex + 1)
 }
 
-// CheckEntries reads every entry from an index on, past the cache. Entries may be truncated meanwhile.
+// CheckEntries reads every entry from an index on, bypassing the cache. Entries may be truncated meanwhile.
 func (s *Store) CheckEntries(from uint64) error {
 	_, end, _ := s.Range()
 	for index := max(from, 1); index <= end; index++ {
@@ -88,7 +90,8 @@ func (s *Store) CheckSnapshot() error {
 	}
 	var named *fs.PathError
 	if !errors.As(err, &named) {
-		err = fmt.Errorf("%s does not match %s: %w", filepath.Join(s.SnapshotPath(id), snapshotState), snapshotMeta, err)
+		err = fmt.Errorf("%s does not match %s: %w",
+			filepath.Join(s.SnapshotPath(id), snapshotState), snapshotMeta, err)
 	}
 	return fmt.Errorf("the snapshot is damaged: %w", err)
 }

@@ -51,6 +51,7 @@ func openChecked(config Config) (content, error) {
 }
 
 func TestALostOrShortFileIsNamed(t *testing.T) {
+	t.Parallel()
 	const missing = -1
 	for name, steps := range map[string][]step{
 		"a log after a snapshot": ordinarySteps,
@@ -84,6 +85,7 @@ func TestALostOrShortFileIsNamed(t *testing.T) {
 }
 
 func TestAMetaFileOfNonsenseIsNamed(t *testing.T) {
+	t.Parallel()
 	config, _ := folderAfter(t, ordinarySteps...)
 	path := filepath.Join(config.Dir, "log", metadb.FileName)
 	whole := must(os.ReadFile(path))
@@ -97,6 +99,7 @@ func TestAMetaFileOfNonsenseIsNamed(t *testing.T) {
 }
 
 func TestAnOlderListErasesNoSegment(t *testing.T) {
+	t.Parallel()
 	config := &Config{Dir: t.TempDir(), SegmentSize: 4096}
 	expect(t, session(t, config, 10).Close(), nil)
 	path := filepath.Join(config.Dir, "log", metadb.FileName)
@@ -109,6 +112,7 @@ func TestAnOlderListErasesNoSegment(t *testing.T) {
 }
 
 func TestAnAppendThatWouldLeaveAGapIsRefused(t *testing.T) {
+	t.Parallel()
 	config, _ := folderAfter(t, step{Action: doSnapshot, Last: 9, Term: 2})
 	store := must(Open(config))
 	defer store.Close()
@@ -120,6 +124,7 @@ func TestAnAppendThatWouldLeaveAGapIsRefused(t *testing.T) {
 
 // Earlier releases read wal-meta.db through raft-wal alone.
 func TestRaftWALReadsTheFolder(t *testing.T) {
+	t.Parallel()
 	config, want := folderAfter(t, ordinarySteps...)
 	plain := must(wal.Open(filepath.Join(config.Dir, "log")))
 	same(t, string(must(plain.Get([]byte("CurrentTerm")))), want.Values["CurrentTerm"])

@@ -411,6 +411,9 @@ func (j *judge) open(left image) (content, error) {
 func never(int, int) bool { return false }
 
 func TestAPowerCutBeforeEachCall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	r := &trial{child: startChild(t), judge: newJudge(t), chosen: never, cutsPerCall: 6}
 	expect(t, r.run(append(slices.Clone(workload), opening), 1), nil)
@@ -418,12 +421,18 @@ func TestAPowerCutBeforeEachCall(t *testing.T) {
 }
 
 func TestPowerCutsFindALogThatIsNotSynced(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	r := &trial{child: startChild(t), judge: newJudge(t), chosen: never, cutsPerCall: 1, noSync: true}
 	expect(t, r.run(workload, 1), errPowerCut)
 }
 
 func TestEachCallFailsOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	child, judge := startChild(t), newJudge(t)
 	sound := &trial{child: child, judge: judge, chosen: never}
@@ -454,6 +463,9 @@ func TestEachCallFailsOnce(t *testing.T) {
 // Each trial here strikes every step, at its first call in one trial, at its second in the next, and so on.
 // So faults also strike the recovery from earlier ones.
 func TestAFaultInEveryStep(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	t.Parallel()
 	for name, fault := range map[string]fault{"outage": outage, "kill": kill} {
 		t.Run(name, func(t *testing.T) {

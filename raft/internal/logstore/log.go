@@ -154,12 +154,12 @@ func (l *entryLog) deleteFromWAL(first, last uint64) error {
 	return nil
 }
 
-// prepareChange leaves a WAL that takes changes, and that holds just what readers see.
+// prepareChange makes sure that the WAL accepts changes, and holds exactly what readers see.
 func (l *entryLog) prepareChange() error {
 	if l.closed {
 		return wal.ErrClosed
 	}
-	// An entry that cannot be read must not stop the changes: a new snapshot and a truncation are its cure.
+	// An unreadable entry must not block changes, because it takes a new snapshot and a truncation to get rid of it.
 	_ = l.hideIfObsolete()
 	if l.failed {
 		if err := l.reopen(); err != nil {

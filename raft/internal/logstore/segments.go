@@ -23,8 +23,9 @@ type segmentFiles struct {
 	tail tailExtent
 }
 
-// Create never fails: on a full disk it returns a segment that fails each append. raft-wal has committed its new list by
-// now, and would otherwise go on with the old one. The log must also open and shrink while the disk is full.
+// Create never fails: on a full disk it returns a segment whose appends fail. raft-wal has committed its new list of
+// segments by now, and after an error would go on with the old list. The log must also be able to open and shrink
+// while the disk is full.
 func (f *segmentFiles) Create(dir, name string, size uint64) (waltypes.WritableFile, error) {
 	file, err := f.VFS.Create(dir, name, size)
 	if err == nil {
@@ -55,7 +56,7 @@ func (f *segmentFiles) OpenWriter(dir, name string) (waltypes.WritableFile, erro
 	return resumeTail(f.forAppends(file), f.tail), nil
 }
 
-// Delete takes a segment that was never created for deleted.
+// Delete succeeds for a segment that was never created.
 func (f *segmentFiles) Delete(dir, name string) error {
 	if err := f.VFS.Delete(dir, name); !errors.Is(err, os.ErrNotExist) {
 		return err

@@ -159,7 +159,7 @@ func (s *Snapshots) adopt(id string) error {
 	return fmt.Errorf("cannot read %s back", filepath.Join(s.dir, id, snapshotMeta))
 }
 
-// removeLeftovers takes out drafts, and older snapshots whose removal got as far as their description.
+// removeLeftovers removes drafts, and older snapshots that were only partly removed and so lack their metadata.
 // Windows leaves one of those if it was being sent to a follower at the time.
 func (s *Snapshots) removeLeftovers() {
 	s.removeIf(func(f snapshotFolder) bool {

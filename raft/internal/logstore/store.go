@@ -60,7 +60,8 @@ var (
 func Open(config Config) (_ *Store, err error) {
 	defer func() {
 		if errors.Is(err, os.ErrPermission) {
-			err = fmt.Errorf("%w; the data folder and all in it must belong to the user who runs the node: see chown -R", err)
+			err = fmt.Errorf("%w; the data folder and all in it must belong to the user who runs the node: "+
+				"see chown -R", err)
 		}
 	}()
 	s := &Store{Dir: config.Dir, lock: flock.New(filepath.Join(config.Dir, "lock"))}

@@ -23,6 +23,7 @@ func session(t *testing.T, config *Config, sizes ...int) *Store {
 }
 
 func TestACrashBetweenSealingASegmentAndStartingTheNext(t *testing.T) {
+	t.Parallel()
 	config := &Config{Dir: t.TempDir(), SegmentSize: 4096}
 	expect(t, session(t, config, 10).Close(), nil)
 	listPath := filepath.Join(config.Dir, "log", metadb.FileName)
@@ -61,6 +62,7 @@ func (f unreadableFile) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func TestOnlyALogThatASnapshotReplacedIsDropped(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		snapshot Point
 		last     uint64
@@ -82,6 +84,7 @@ func TestOnlyALogThatASnapshotReplacedIsDropped(t *testing.T) {
 }
 
 func TestOnlyHalfSnapshotsThatNothingNeedsAreRemoved(t *testing.T) {
+	t.Parallel()
 	config := &Config{Dir: t.TempDir()}
 	s := session(t, config, 1, 1, 1, 1, 1, 1)
 	latest := must(s.Snapshots.Create(1, 5, 1, hashiraft.Configuration{}, 0, nil))

@@ -46,7 +46,7 @@ func syncDir(path string) error {
 }
 
 // syncParents makes the path to a folder durable, since any part of it may be new.
-// It passes over folders that this process cannot have changed: those that it may not read, or that take no sync.
+// It skips folders that this process cannot have changed: those that it may not read, or that cannot be synced.
 func syncParents(path string) error {
 	path, err := filepath.Abs(path)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAPowerCutDuringTheAppendThatSealsASegment(t *testing.T) {
+	t.Parallel()
 	// The append ends with an index frame of three entries, 24 bytes, and a commit frame, 8 bytes.
 	for name, lose := range map[string]func(written []byte){
 		"its commit frame": func(written []byte) { clear(written[len(written)-8:]) },
@@ -46,6 +47,7 @@ func TestAPowerCutDuringTheAppendThatSealsASegment(t *testing.T) {
 }
 
 func TestDebrisIsErasedByTheNextAppendAndNoSooner(t *testing.T) {
+	t.Parallel()
 	config := &Config{Dir: t.TempDir(), NoSync: true, SegmentSize: 4096} // With NoSync, no zeros are written ahead.
 	expect(t, session(t, config, 10).Close(), nil)
 	path := must(filepath.Glob(filepath.Join(config.Dir, "log", "*.wal")))[0]

@@ -19,8 +19,9 @@ func (s *Store) Get(key []byte) ([]byte, error) { return s.meta.GetStable(key) }
 func (s *Store) Set(key, value []byte) error {
 	return s.meta.commit(func(c *metaContent) {
 		c.set(string(key), value)
-		// Were the last term's candidate kept until the new one is saved, a crash between the two would turn it into
-		// a vote in this term, which the library repeats without a look at the candidate's log.
+		// Clear the last term's candidate. If it stayed until the new one is saved, a crash between the two saves
+		// would turn it into a vote in this term, which the library would repeat without checking the candidate's
+		// log.
 		if string(key) == voteTermKey {
 			c.set(voteCandidateKey, nil)
 		}

@@ -39,6 +39,7 @@ func askForVote(t *testing.T, store *Store, values hashiraft.StableStore, candid
 }
 
 func TestHalfAVoteIsNoVoteForTheLastCandidate(t *testing.T) {
+	t.Parallel()
 	config := &Config{Dir: t.TempDir(), SegmentSize: 4096}
 	store := session(t, config, 1)
 	same(t, askForVote(t, store, store, "a", 2, 1), true)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestZerosNeverTouchWhatASegmentHolds(t *testing.T) {
+	t.Parallel()
 	const size = 3 * zeroedAhead
 	dir, files, random := t.TempDir(), &systemFiles{}, rand.New(rand.NewPCG(1, 1))
 	file := &zeroedFile{WritableFile: must(files.Create(dir, "segment", size)), size: size}

@@ -1,8 +1,7 @@
 // Package mesh connects nodes by id rather than by address, over mutual TLS.
 //
-// Every connection opens with an exchange of cards, from which both ends learn where
-// the other is. A call meant for another node, cluster or group is refused.
-// Start with [New], [Mesh.Run] and [Mesh.Dial].
+// Every connection opens with a handshake, in which each end sends its [NodeInfo] and so learns where the other is. A
+// call meant for another node, cluster or group is refused. Start with [New], [Mesh.Run] and [Mesh.Dial].
 package mesh
 
 import (
@@ -20,34 +19,37 @@ import (
 	"time"
 
 	"github.com/keelson-config/keelson/internal/wake"
+	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
-const greetingTimeout = 3 * time.Second
+const handshakeTimeout = 3 * time.Second
 
 // Config describes one node's end of the mesh.
 type Config struct {
 	Listener net.Listener
 	Secret   []byte
 	// Seeds are addresses at which other nodes, and perhaps this one, may be found.
-	Seeds []string
-	Book  *Book
-	// Card returns this node's card as it is now.
-	Card func() Card
+	Seeds    []string
+	Contacts *AddressBook
+	// Info describes this node as it is now.
+	Info func() NodeInfo
 	// Serve takes over a connection that was accepted. It may block.
 	Serve func(Purpose, net.Conn)
-	// Removed reports whether a node has been taken out of the cluster. Dismissed is called on hearing that this one has.
-	Removed   func(id string) bool
-	Dismissed func()
-	// Member reports whether a node is in the cluster.
-	Member func(id string) bool
-	// Met hears of every greeting from a node that has a cluster, be it this node's or another. It must not block for long.
-	Met    func(Encounter)
-	Logger *slog.Logger
+	// IsRemoved reports whether a node has been removed from the cluster. OnRemoved is called when another node says
+	// that this one has.
+	IsRemoved func(id string) bool
+	OnRemoved func()
+	// IsMember reports whether a node is in the cluster.
+	IsMember func(id string) bool
+	// OnEncounter is called for every handshake with a node that has a cluster, whether this node's or another. It
+	// must not block for long.
+	OnEncounter func(Encounter)
+	Logger      *slog.Logger
 }
 
-// Encounter is a greeting from another node.
+// Encounter describes a handshake with another node.
 type Encounter struct {
-	Card *Card
+	Info *NodeInfo
 	// Foreign means that it belongs to another cluster.
 	Foreign bool
 	// Dialled is the address at which this node called it. It is empty if the other node called.
@@ -61,13 +63,14 @@ type Mesh struct {
 	Config
 	alive context.Context
 	tls   *tls.Config
-	// lost asks for a search, because a node was not at its address.
-	lost     chan struct{}
-	process  string
-	missedBy atomic.Pointer[Card]
+	// lost triggers a search of the seeds, because a node was not at its known address.
+	lost         chan struct{}
+	process      string
+	missedCaller atomic.Pointer[NodeInfo]
 }
 
-// New does not accept connections before Run. When alive ends, so do the listener and every connection.
+// New returns a Mesh, which accepts no connection before Run. When alive ends, the listener and every connection are
+// closed.
 func New(alive context.Context, config Config) (*Mesh, error) {
 	secured, err := tlsConfig(config.Secret)
 	if err != nil {
@@ -90,77 +93,70 @@ func (m *Mesh) Run() {
 		}
 		if err != nil {
 			m.Logger.Warn("cannot accept a connection from another node", "error", err)
-			Pause(ctx, 100*time.Millisecond)
+			wait.Sleep(ctx, 100*time.Millisecond)
 			continue
 		}
-		running.Go(func() { m.answer(conn) })
+		running.Go(func() { m.accept(conn) })
 	}
 }
 
-// MissedBy returns the card of a cluster's member that looked for another at this address while this node was empty, or nil.
-func (m *Mesh) MissedBy() *Card { return m.missedBy.Load() }
+// MissedCaller returns the node, if any, that called this address for a member of its cluster while this node had no
+// cluster. This node is then most likely that member, with an emptied data folder.
+func (m *Mesh) MissedCaller() *NodeInfo { return m.missedCaller.Load() }
 
-// Pause waits, and reports whether ctx is still alive.
-func Pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
-}
-
-// addresses are those of the nodes that may still be members, by id.
+// addresses returns the addresses of the nodes that may still be members, by id.
 func (m *Mesh) addresses() map[string]string {
-	known := m.Book.addresses()
-	maps.DeleteFunc(known, func(id, _ string) bool { return m.Removed(id) })
+	known := m.Contacts.addresses()
+	maps.DeleteFunc(known, func(id, _ string) bool { return m.IsRemoved(id) })
 	return known
 }
 
-func (m *Mesh) greeting() *greeting {
-	card := m.Card()
-	card.Process, card.Listens, card.Knows = m.process, m.Listener.Addr().String(), m.addresses()
-	return &greeting{Protocol: card.Version, Card: card}
+func (m *Mesh) handshake() *handshake {
+	info := m.Info()
+	info.Process, info.Listens, info.Addresses = m.process, m.Listener.Addr().String(), m.addresses()
+	return &handshake{Protocol: info.Version, Info: info}
 }
 
-func (m *Mesh) answer(raw net.Conn) {
+func (m *Mesh) accept(raw net.Conn) {
 	conn := m.bind(raw, tls.Server(raw, m.tls))
-	_ = conn.SetDeadline(time.Now().Add(greetingTimeout)) // fails only if the read will too
-	heard, err := readGreeting(conn)
+	_ = conn.SetDeadline(time.Now().Add(handshakeTimeout)) // fails only if the read will too
+	received, err := readHandshake(conn)
 	if err != nil {
 		m.Logger.Debug("dropped a connection to the Raft port", "from", raw.RemoteAddr().String(), "error", err)
 		conn.Close()
 		return
 	}
-	reply := m.greeting()
-	reply.Refused = heard.refusal(&reply.Card)
-	if reply.Refused == "" && m.Removed(heard.Card.ID) {
+	reply := m.handshake()
+	reply.Refused = received.refusal(&reply.Info)
+	if reply.Refused == "" && m.IsRemoved(received.Info.ID) {
 		reply.Refused, reply.Removed = "this node has been removed from the cluster", true
 	}
-	// A call for the node that had this address tells an empty one which cluster it was in.
-	missed := heard.understands(&reply.Card) && heard.Card.Cluster != "" && reply.Card.Cluster == "" && heard.To != ""
-	if missed || reply.Refused == "" && heard.Card.ID != reply.Card.ID && heard.Purpose != forLook {
-		m.Book.learn(&heard.Card, "", raw.RemoteAddr())
+	// A call for the node that used to have this address tells an emptied node which cluster it was in.
+	missed := received.isCompatibleWith(&reply.Info) &&
+		received.Info.Cluster != "" && reply.Info.Cluster == "" && received.To != ""
+	if missed || reply.Refused == "" && received.Info.ID != reply.Info.ID && received.Purpose != forSilentProbe {
+		m.Contacts.learn(&received.Info, "", raw.RemoteAddr())
 	}
 	if missed {
-		m.missedBy.Store(&heard.Card)
+		m.missedCaller.Store(&received.Info)
 	}
-	m.meet(heard, &reply.Card, Encounter{Wanted: heard.To})
-	if reply.write(conn) != nil || reply.Refused != "" || heard.Purpose.onlyGreets() || conn.SetDeadline(time.Time{}) != nil {
+	m.reportEncounter(received, &reply.Info, Encounter{Wanted: received.To})
+	if reply.write(conn) != nil || reply.Refused != "" || received.Purpose.isProbe() ||
+		conn.SetDeadline(time.Time{}) != nil {
 		conn.Close()
 		return
 	}
-	m.Serve(heard.Purpose, conn)
+	m.Serve(received.Purpose, conn)
 }
 
-func (m *Mesh) meet(heard *greeting, own *Card, encounter Encounter) {
-	encounter.Card, encounter.Foreign = &heard.Card, heard.isForeignTo(own)
-	if encounter.Foreign || heard.Card.Cluster != "" && heard.Card.Cluster == own.Cluster {
-		m.Met(encounter)
+func (m *Mesh) reportEncounter(received *handshake, own *NodeInfo, encounter Encounter) {
+	encounter.Info, encounter.Foreign = &received.Info, received.isForeignTo(own)
+	if encounter.Foreign || received.Info.Cluster != "" && received.Info.Cluster == own.Cluster {
+		m.OnEncounter(encounter)
 	}
 }
 
-// boundConn ends with the mesh. Closing it skips TLS's farewell, which would wait on a stalled peer.
+// boundConn is closed when the mesh stops. Close skips TLS's closing alert, which would block on a stalled peer.
 type boundConn struct {
 	net.Conn
 	raw    net.Conn
@@ -190,7 +186,7 @@ func (e *UnreachableError) Error() string {
 func (m *Mesh) Dial(ctx context.Context, id string, purpose Purpose) (net.Conn, error) {
 	var conn net.Conn
 	err := errors.New("its address is not known")
-	if address := m.Book.Lookup(id).Address; address != "" {
+	if address := m.Contacts.Lookup(id).Address; address != "" {
 		conn, _, err = m.connect(ctx, address, id, purpose)
 	}
 	if err != nil {
@@ -200,50 +196,50 @@ func (m *Mesh) Dial(ctx context.Context, id string, purpose Purpose) (net.Conn, 
 	return conn, nil
 }
 
-func (m *Mesh) connect(ctx context.Context, address, id string, purpose Purpose) (net.Conn, *Card, error) {
-	deadline := time.Now().Add(greetingTimeout)
+func (m *Mesh) connect(ctx context.Context, address, id string, purpose Purpose) (net.Conn, *NodeInfo, error) {
+	deadline := time.Now().Add(handshakeTimeout)
 	raw, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, nil, err
 	}
 	conn := m.bind(raw, tls.Client(raw, m.tls))
 	defer context.AfterFunc(ctx, func() { raw.Close() })()
-	said := m.greeting()
-	said.Purpose, said.To = purpose, id
-	heard, err := exchange(conn, said, deadline)
-	if heard != nil {
-		m.meet(heard, &said.Card, Encounter{Dialled: address, Wanted: id})
+	sent := m.handshake()
+	sent.Purpose, sent.To = purpose, id
+	received, err := exchange(conn, sent, deadline)
+	if received != nil {
+		m.reportEncounter(received, &sent.Info, Encounter{Dialled: address, Wanted: id})
 	}
 	if refusal, refused := errors.AsType[*RefusedError](err); refused && refusal.removed {
-		m.Dismissed()
+		m.OnRemoved()
 	}
 	if err != nil {
 		conn.Close()
 		return nil, nil, fmt.Errorf("%s: %w", address, err)
 	}
-	if heard.Card.ID != said.Card.ID {
-		m.Book.learn(&heard.Card, address, raw.RemoteAddr())
+	if received.Info.ID != sent.Info.ID {
+		m.Contacts.learn(&received.Info, address, raw.RemoteAddr())
 	}
-	return conn, &heard.Card, nil
+	return conn, &received.Info, nil
 }
 
-// RefusedError is the answer of a node that is up, but will not talk to this one.
+// RefusedError is the answer of a node that is up, but refuses to talk to this one.
 type RefusedError struct {
 	Reason string
 	// Foreign means that it belongs to another cluster.
 	Foreign bool
-	// removed means that this node no longer belongs to its own.
+	// removed means that this node has been removed from its own cluster.
 	removed bool
 }
 
 func (e *RefusedError) Error() string { return e.Reason }
 
-// exchange returns the other node's greeting also if that is a refusal.
-func exchange(conn net.Conn, said *greeting, deadline time.Time) (*greeting, error) {
+// exchange sends this node's handshake and reads the other's. It returns that even when it is a refusal.
+func exchange(conn net.Conn, sent *handshake, deadline time.Time) (*handshake, error) {
 	if err := conn.SetDeadline(deadline); err != nil {
 		return nil, err
 	}
-	err := said.write(conn)
+	err := sent.write(conn)
 	failure, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	if untrusted && slices.Contains(failure.UnverifiedCertificates[0].DNSNames, serverName) {
 		return nil, &RefusedError{Reason: "its KEELSON_CLUSTER_SECRET is not the same as this node's"}
@@ -254,13 +250,13 @@ func exchange(conn net.Conn, said *greeting, deadline time.Time) (*greeting, err
 	if err != nil {
 		return nil, err
 	}
-	heard, err := readGreeting(conn)
+	received, err := readHandshake(conn)
 	if err != nil {
 		return nil, err
 	}
-	if heard.Refused != "" {
-		foreign := heard.Card.Cluster != "" && heard.Card.Cluster != said.Card.Cluster
-		return heard, &RefusedError{Reason: heard.Refused, Foreign: foreign, removed: heard.Removed}
+	if received.Refused != "" {
+		foreign := received.Info.Cluster != "" && received.Info.Cluster != sent.Info.Cluster
+		return received, &RefusedError{Reason: received.Refused, Foreign: foreign, removed: received.Removed}
 	}
-	return heard, conn.SetDeadline(time.Time{})
+	return received, conn.SetDeadline(time.Time{})
 }

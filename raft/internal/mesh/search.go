@@ -6,44 +6,50 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
 const searchPause = 500 * time.Millisecond
 
-// Answer is what a seed said to a probe: its card, or an error.
-type Answer struct {
+// ProbeResult is the outcome of probing one address: the NodeInfo of the node there, or an error.
+type ProbeResult struct {
 	Address string
-	Card    *Card
+	Info    *NodeInfo
 	Err     error
 }
 
 // Search probes every seed, and returns their answers in the seeds' order.
-func (m *Mesh) Search(ctx context.Context) []Answer {
+func (m *Mesh) Search(ctx context.Context) []ProbeResult {
 	return m.probe(ctx, m.Seeds, nil, forProbe)
 }
 
-// Announce tells every node in the book where this one is now, and returns their answers.
-func (m *Mesh) Announce(ctx context.Context) []Answer {
+// Announce tells every node in the address book where this one is now, and returns their answers.
+func (m *Mesh) Announce(ctx context.Context) []ProbeResult {
 	var addresses []string
 	members := map[string]string{}
 	for id, address := range m.addresses() {
 		addresses = append(addresses, address)
-		if m.Member(id) {
+		if m.IsMember(id) {
 			members[address] = id
 		}
 	}
 	return m.probe(ctx, addresses, members, forProbe)
 }
 
-// probe names the member that it expects at an address, so that a node which has taken its place hears of that.
-func (m *Mesh) probe(ctx context.Context, addresses []string, members map[string]string, purpose Purpose) []Answer {
-	answers := make([]Answer, len(addresses))
+// probe makes a handshake with each address. It names the member that it expects there, so that a node which has
+// taken over that member's address finds out.
+func (m *Mesh) probe(ctx context.Context, addresses []string, members map[string]string,
+	purpose Purpose,
+) []ProbeResult {
+	answers := make([]ProbeResult, len(addresses))
 	var probes sync.WaitGroup
 	for i, address := range addresses {
 		probes.Go(func() {
 			var conn net.Conn
-			answer := Answer{Address: address}
-			if conn, answer.Card, answer.Err = m.connect(ctx, address, members[address], purpose); answer.Err == nil {
+			answer := ProbeResult{Address: address}
+			conn, answer.Info, answer.Err = m.connect(ctx, address, members[address], purpose)
+			if answer.Err == nil {
 				conn.Close()
 			}
 			if _, refused := errors.AsType[*RefusedError](answer.Err); refused {
@@ -63,7 +69,7 @@ func (m *Mesh) searchWhenLost(ctx context.Context) {
 			return
 		case <-m.lost:
 			m.Search(ctx)
-			Pause(ctx, searchPause)
+			wait.Sleep(ctx, searchPause)
 		}
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"time"
 )
 
-// serverName is in every node's certificate. The certificate proves the secret;
-// the greeting says which node it is.
+// serverName is in every node's certificate. The certificate only proves that the node has the cluster secret; the
+// handshake says which node it is.
 const serverName = "node.keelson.invalid"
 
-// tlsConfig serves both ends of mutual TLS 1.3, under a CA that every holder of the secret derives alike.
+// tlsConfig configures both ends of mutual TLS 1.3. Every node derives the same CA from the secret.
 func tlsConfig(secret []byte) (*tls.Config, error) {
 	seed, err := hkdf.Key(sha256.New, secret, nil, "keelson cluster CA", ed25519.SeedSize)
 	if err != nil {
@@ -56,7 +56,7 @@ func tlsConfig(secret []byte) (*tls.Config, error) {
 	}, nil
 }
 
-// template never expires, so that a wrong clock cannot split a cluster.
+// template returns a certificate that never expires, so that a wrong clock cannot split a cluster.
 func template(name string) *x509.Certificate {
 	return &x509.Certificate{
 		SerialNumber: big.NewInt(1),

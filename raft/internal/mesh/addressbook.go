@@ -8,43 +8,43 @@ import (
 
 // Contact is what is known of another node.
 type Contact struct {
-	// Address is where it is dialled.
+	// Address is where this node dials it.
 	Address string `json:"address"`
-	// Listens is where it says that it listens, which a proxy or a host name makes different.
+	// Listens is the address that the node says it listens on. A proxy or a host name makes it differ from Address.
 	Listens     string `json:"listens,omitempty"`
 	HTTPAddress string `json:"httpAddress,omitempty"`
 	Engine      string `json:"engine,omitempty"`
-	// Speaks, Place and Newcomer are from its card.
-	Speaks   int    `json:"speaks,omitempty"`
-	Place    string `json:"place,omitempty"`
-	Newcomer bool   `json:"newcomer,omitempty"`
+	// MaxVersion, Location and Joiner are copied from the node's NodeInfo.
+	MaxVersion int    `json:"speaks,omitempty"`
+	Location   string `json:"place,omitempty"`
+	Joiner     bool   `json:"newcomer,omitempty"`
 }
 
-// Book maps node ids to contacts.
-type Book struct {
+// AddressBook maps node ids to contacts. It is safe for concurrent use.
+type AddressBook struct {
 	mu       sync.Mutex
 	contacts map[string]Contact
 	save     func(map[string]Contact)
 }
 
-// NewBook starts from saved contacts, and calls save after each change.
-func NewBook(saved map[string]Contact, save func(map[string]Contact)) *Book {
-	book := &Book{contacts: map[string]Contact{}, save: save}
+// NewAddressBook starts from saved contacts, and calls save after each change.
+func NewAddressBook(saved map[string]Contact, save func(map[string]Contact)) *AddressBook {
+	book := &AddressBook{contacts: map[string]Contact{}, save: save}
 	maps.Copy(book.contacts, saved)
 	return book
 }
 
 // Lookup returns the zero Contact for an unknown node.
-func (b *Book) Lookup(id string) Contact {
+func (b *AddressBook) Lookup(id string) Contact {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.contacts[id]
 }
 
 // Empty reports whether no other node has ever been heard of.
-func (b *Book) Empty() bool { return len(b.addresses()) == 0 }
+func (b *AddressBook) Empty() bool { return len(b.addresses()) == 0 }
 
-func (b *Book) addresses() map[string]string {
+func (b *AddressBook) addresses() map[string]string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	addresses := make(map[string]string, len(b.contacts))
@@ -54,24 +54,25 @@ func (b *Book) addresses() map[string]string {
 	return addresses
 }
 
-// learn records a card. dialled is the address that it came from, or empty if that node called us.
-// An address that has worked is given up only for another that works, or when the node says that it has moved.
-func (b *Book) learn(card *Card, dialled string, remote net.Addr) {
+// learn records what a node said of itself in a handshake. dialled is the address at which we called it, or empty if
+// it called us. An address that has worked is replaced only by another that works, or when the node says that it has
+// moved.
+func (b *AddressBook) learn(info *NodeInfo, dialled string, remote net.Addr) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	before := b.contacts[card.ID]
+	before := b.contacts[info.ID]
 	after := Contact{
-		Address: before.Address, Listens: fillHost(card.Listens, remote), HTTPAddress: card.HTTPAddress,
-		Engine: card.Engine, Speaks: card.Speaks, Place: card.Place, Newcomer: card.Newcomer,
+		Address: before.Address, Listens: fillHost(info.Listens, remote), HTTPAddress: info.HTTPAddress,
+		Engine: info.Engine, MaxVersion: info.MaxVersion, Location: info.Location, Joiner: info.Joiner,
 	}
 	if dialled != "" {
 		after.Address = dialled
 	} else if after.Listens != before.Listens {
 		after.Address = after.Listens
 	}
-	b.contacts[card.ID] = after
+	b.contacts[info.ID] = after
 	changed := after != before
-	for id, address := range card.Knows {
+	for id, address := range info.Addresses {
 		if _, known := b.contacts[id]; !known {
 			b.contacts[id], changed = Contact{Address: address}, true
 		}

@@ -11,7 +11,8 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/raft/internal/logstore"
-	"github.com/keelson-config/keelson/raft/internal/mesh"
+	"github.com/keelson-config/keelson/raft/internal/stall"
+	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
 const diskRetryPause = 100 * time.Millisecond
@@ -19,19 +20,20 @@ const diskRetryPause = 100 * time.Millisecond
 // point names one log entry.
 type point = logstore.Point
 
-// libraryStore is the log store as hashicorp/raft sees it. The library caches its last entry, its term and
-// the members, and in places does not correct them when the store fails. There, this retries instead of failing.
+// libraryStore is the log store as hashicorp/raft sees it. The library caches its last entry, its term and the
+// members, and in some places does not correct them when the store fails. In those places, libraryStore retries until
+// the write succeeds.
 type libraryStore struct {
 	*logstore.Store
 	// alive ends the retries.
 	alive context.Context
-	// wrote hears of every attempt to write, and savedTerm how long a new term took to save.
-	wrote     func(error)
-	savedTerm func(time.Duration)
+	// afterWrite is told the result of every attempt to write, and afterTermSaved how long a new term took to save.
+	afterWrite     func(error)
+	afterTermSaved func(time.Duration)
 	// busy runs while the library's main loop waits for the disk.
-	busy *stopwatch
+	busy *stall.Stopwatch
 
-	// cachedLast is the index that the library takes for the last.
+	// cachedLast is the index that the library believes to be the last.
 	cachedLast atomic.Uint64
 	// truncated is set between the removal of conflicting entries and the append that replaces them.
 	truncated atomic.Bool
@@ -42,12 +44,12 @@ func (s *libraryStore) write(mustSucceed bool, attempt func() error) error {
 	if s.alive.Err() != nil {
 		return errStopping
 	}
-	s.busy.start()
-	defer s.busy.stop()
+	s.busy.Start()
+	defer s.busy.Stop()
 	for {
 		err := attempt()
-		s.wrote(err)
-		if err == nil || !mustSucceed || !mesh.Pause(s.alive, diskRetryPause) {
+		s.afterWrite(err)
+		if err == nil || !mustSucceed || !wait.Sleep(s.alive, diskRetryPause) {
 			return err
 		}
 	}
@@ -58,7 +60,7 @@ func (s *libraryStore) StoreLog(entry *hashiraft.Log) error {
 }
 
 // StoreLogs must succeed after a truncation, or the library would go on voting as if it had the old entries.
-// So must a change of members, which a leader adopts whether or not it was stored.
+// A membership change must succeed too, because a leader adopts it whether or not it was stored.
 func (s *libraryStore) StoreLogs(entries []*hashiraft.Log) error {
 	changesMembers := slices.ContainsFunc(entries, func(entry *hashiraft.Log) bool {
 		return entry.Type == hashiraft.LogConfiguration
@@ -80,8 +82,9 @@ func (s *libraryStore) DeleteRange(first, last uint64) error {
 	return s.write(true, func() error { return s.Store.DeleteRange(first, last) })
 }
 
-// GetLog makes up the entries that the library still counts on after a snapshot has replaced a longer log.
-// It would refuse every append for want of them. Their term, 0, conflicts with any leader's, so it replaces them.
+// GetLog returns placeholders for the entries that the library still believes in after a snapshot has replaced a
+// longer log. Without them it would refuse every append. Their term, 0, conflicts with any leader's, so the library
+// replaces them.
 func (s *libraryStore) GetLog(index uint64, entry *hashiraft.Log) error {
 	err := s.Store.GetLog(index, entry)
 	if !errors.Is(err, hashiraft.ErrLogNotFound) || index <= s.Snapshot().Index || index > s.cachedLast.Load() {
@@ -99,16 +102,17 @@ func (s *libraryStore) SetUint64(key []byte, value uint64) error {
 	if !bytes.Equal(key, currentTermKey) {
 		return s.write(false, func() error { return s.Store.SetUint64(key, value) })
 	}
-	// The library saves its term again as it starts, which must work on a full disk.
+	// Skip a term that is saved already. The library saves its term again as it starts, which must work on a full
+	// disk.
 	if saved, err := s.GetUint64(key); err == nil && saved == value {
 		return nil
 	}
 	started := time.Now()
 	if s.write(true, func() error { return s.Store.SetUint64(key, value) }) != nil {
-		// The node is stopping. It stores no more entries or votes, so nothing will rest on the unsaved term.
+		// The node is stopping. It stores no more entries or votes, so nothing will depend on the unsaved term.
 		return nil
 	}
-	s.savedTerm(time.Since(started))
+	s.afterTermSaved(time.Since(started))
 	return nil
 }
 

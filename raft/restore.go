@@ -12,11 +12,12 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/raft/internal/fence"
+	"github.com/keelson-config/keelson/raft/internal/fsm"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
-// Restore makes a folder that does not exist yet into that of a new cluster of one, which holds a backup.
-// It checks the backup on the way, and leaves nothing behind if it fails.
+// Restore creates dir as the Raft folder of a new cluster of one, which holds a backup. It checks the backup first,
+// and leaves nothing behind if it fails.
 func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err error) {
 	if info, err = core.InspectSnapshot(backup); err != nil {
 		return info, err
@@ -29,7 +30,7 @@ func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err erro
 		if err := storeSnapshot(d, id.Node, info.Index, backup); err != nil {
 			return err
 		}
-		return startOver(d, id, "Restored from a backup")
+		return startNewCluster(d, id, "Restored from a backup")
 	})
 	defer os.RemoveAll(draft)
 	if err != nil {
@@ -38,10 +39,10 @@ func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err erro
 	return info, os.Rename(draft, dir)
 }
 
-// draftFolder fills a Raft folder beside dir, so that it gets its name only once it is whole.
+// draftFolder fills a temporary Raft folder beside dir. The caller renames it once it is complete.
 func draftFolder(dir string, fill func(*logstore.Store) error) (draft string, err error) {
 	draft = dir + ".restoring"
-	if err := os.RemoveAll(draft); err != nil { // that of a command that was killed
+	if err := os.RemoveAll(draft); err != nil { // a command that was killed may have left one
 		return draft, err
 	}
 	return draft, withDisk(draft, fill)
@@ -51,7 +52,8 @@ func draftFolder(dir string, fill func(*logstore.Store) error) (draft string, er
 const firstTerm = 1
 
 func storeSnapshot(d *logstore.Store, node string, index uint64, snapshot io.Reader) error {
-	sink, err := d.Snapshots.Create(hashiraft.SnapshotVersionMax, index, firstTerm, configurationOf(node), index, peerEncoder{})
+	sink, err := d.Snapshots.Create(hashiraft.SnapshotVersionMax, index, firstTerm,
+		configurationOf(node), index, peerEncoder{})
 	if err != nil {
 		return err
 	}
@@ -61,7 +63,8 @@ func storeSnapshot(d *logstore.Store, node string, index uint64, snapshot io.Rea
 	return sink.Close()
 }
 
-// peerEncoder is the part of a transport that the snapshot store uses, for a field that only older libraries read.
+// peerEncoder is the one method of a transport that the snapshot store calls, to fill a field that only older
+// versions of the library read.
 type peerEncoder struct{ hashiraft.Transport }
 
 func (peerEncoder) EncodePeer(_ hashiraft.ServerID, address hashiraft.ServerAddress) []byte {
@@ -72,7 +75,8 @@ func (peerEncoder) EncodePeer(_ hashiraft.ServerID, address hashiraft.ServerAddr
 // The members of the old cluster are refused from then on, and stop when they learn of it.
 func Recover(dir string) error {
 	if _, err := os.Stat(dir); err != nil {
-		return fmt.Errorf("there is no node's state to recover: %w; if only the Raft folder is lost, see `keelson rebuild`", err)
+		return fmt.Errorf("there is no node's state to recover: %w; "+
+			"if only the Raft folder is lost, see `keelson rebuild`", err)
 	}
 	return withDisk(dir, func(d *logstore.Store) error {
 		var found identity
@@ -82,7 +86,7 @@ func Recover(dir string) error {
 		if found.Format > folderFormat || found.Cluster == "" {
 			return fmt.Errorf("%s holds no cluster that this release can recover", dir)
 		}
-		return startOver(d, &found, "Recovered after the loss of a quorum")
+		return startNewCluster(d, &found, "Recovered after the loss of a quorum")
 	})
 }
 
@@ -94,8 +98,9 @@ func withDisk(dir string, work func(*logstore.Store) error) error {
 	return errors.Join(work(d), d.Close())
 }
 
-// startOver appends the entries that make the node a cluster of one with new versions, and takes them as committed.
-func startOver(d *logstore.Store, id *identity, message string) error {
+// startNewCluster appends two entries, and marks them as committed. The first makes this node the only member. The
+// second bumps the revision, so that clients take every document for changed.
+func startNewCluster(d *logstore.Store, id *identity, message string) error {
 	snapshot, err := d.LatestSnapshot()
 	if err != nil {
 		return err
@@ -104,7 +109,8 @@ func startOver(d *logstore.Store, id *identity, message string) error {
 	if err != nil {
 		return err
 	}
-	if last = max(last, snapshot.Index); last <= 1 {
+	last = max(last, snapshot.Index)
+	if last <= 1 {
 		return fmt.Errorf("%s holds no data yet", d.Dir)
 	}
 	if err := errors.Join(d.CheckSnapshot(), d.CheckEntries(snapshot.Index+1)); err != nil {
@@ -117,7 +123,7 @@ func startOver(d *logstore.Store, id *identity, message string) error {
 	term = max(term, snapshot.Term) + 1
 
 	// The FSM skips every entry that the snapshot already holds, so the new ones must come after those.
-	held, err := inspectSnapshot(d)
+	held, err := fsm.InspectSnapshot(d)
 	if err != nil {
 		return err
 	}
@@ -126,22 +132,24 @@ func startOver(d *logstore.Store, id *identity, message string) error {
 		entries = append(entries, &hashiraft.Log{Index: last + 1, Term: term, Type: hashiraft.LogNoop})
 	}
 
-	// The new cluster id comes first: with it, no old member will ever be shown the entries below.
+	// Save the new cluster id first. With it, the mesh refuses the old members, so they never see the entries below.
 	if id.Cluster != "" {
 		id.Predecessors = append(id.Predecessors, id.Cluster)
 	}
 	id.RecoveredAt, id.RecoveredFrom, id.State = time.Now(), cmp.Or(id.RecoveredFrom, last), fence.State{}
 	id.Cluster, id.Founders, id.Joining, id.Removed = newID(), []string{id.Node}, false, false
 	id.Copy = id.Node + "-" + id.Cluster
-	if err := errors.Join(d.Save(identityKey, id), d.Save(contactsKey, nil), d.SetUint64(currentTermKey, term)); err != nil {
-		return err
-	}
-	err = d.StoreLogs(append(entries, []*hashiraft.Log{
-		{Index: last + 1, Term: term, Type: hashiraft.LogConfiguration, Data: hashiraft.EncodeConfiguration(configurationOf(id.Node))},
-		{Index: last + 2, Term: term, Type: hashiraft.LogCommand, Data: seal(core.BumpRevisionEntry(time.Now(), message), NoCompressor, last+2)},
-	}...))
+	err = errors.Join(d.Save(identityKey, id), d.Save(contactsKey, nil), d.SetUint64(currentTermKey, term))
 	if err != nil {
 		return err
 	}
-	return d.Save(durableKey, last+2)
+	members := hashiraft.EncodeConfiguration(configurationOf(id.Node))
+	bump := fsm.Encode(core.BumpRevisionEntry(time.Now(), message), fsm.Uncompressed, last+2)
+	entries = append(entries,
+		&hashiraft.Log{Index: last + 1, Term: term, Type: hashiraft.LogConfiguration, Data: members},
+		&hashiraft.Log{Index: last + 2, Term: term, Type: hashiraft.LogCommand, Data: bump})
+	if err := d.StoreLogs(entries); err != nil {
+		return err
+	}
+	return d.Save(fsm.DurableKey, last+2)
 }

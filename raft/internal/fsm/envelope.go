@@ -1,11 +1,10 @@
-package raft
+package fsm
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -14,21 +13,18 @@ import (
 	"github.com/keelson-config/keelson/core"
 )
 
-// Compressor names how log entries are packed. Each entry says how it was, so nodes may differ.
-type Compressor string
+// Compression says how an entry is compressed. Its value is stored in the entry's envelope.
+type Compression byte
 
-// The compressors.
+// The kinds of compression.
 const (
-	NoCompressor Compressor = "none"
-	Gzip         Compressor = "gzip"
-	Zstd         Compressor = "zstd"
+	Uncompressed Compression = iota
+	Gzip
+	Zstd
 )
 
-// Compressors lists them all. The log stores a position in this list.
-var Compressors = []Compressor{NoCompressor, Gzip, Zstd}
-
-// An envelope is the data of a Raft command: its format version, its compressor,
-// an index that the leader knew to be committed, and the store's entry.
+// An envelope is the data of a Raft command. It holds the envelope's version, the Compression,
+// an index that the leader knew to be committed, and then the store's entry.
 const (
 	envelopeVersion = 1
 	envelopeHeader  = 1 + 1 + 8
@@ -50,17 +46,18 @@ var (
 	}}
 )
 
-func seal(entry []byte, compressor Compressor, committed uint64) []byte {
+// Encode wraps a store's entry in an envelope.
+func Encode(entry []byte, compression Compression, committed uint64) []byte {
 	if len(entry) == 0 {
-		compressor = NoCompressor
+		compression = Uncompressed
 	}
-	sealed := append(make([]byte, 0, envelopeHeader+len(entry)), envelopeVersion, byte(slices.Index(Compressors, compressor)))
-	sealed = binary.BigEndian.AppendUint64(sealed, committed)
-	switch compressor {
+	envelope := append(make([]byte, 0, envelopeHeader+len(entry)), envelopeVersion, byte(compression))
+	envelope = binary.BigEndian.AppendUint64(envelope, committed)
+	switch compression {
 	case Zstd:
-		return zstdEncoder().EncodeAll(entry, sealed)
+		return zstdEncoder().EncodeAll(entry, envelope)
 	case Gzip:
-		buffer := bytes.NewBuffer(sealed)
+		buffer := bytes.NewBuffer(envelope)
 		writer := gzipWriters.Get().(*gzip.Writer)
 		defer gzipWriters.Put(writer)
 		writer.Reset(buffer)
@@ -68,18 +65,20 @@ func seal(entry []byte, compressor Compressor, committed uint64) []byte {
 		writer.Close()
 		return buffer.Bytes()
 	}
-	return append(sealed, entry...)
+	return append(envelope, entry...)
 }
 
-func unseal(data []byte) (entry []byte, committed uint64, err error) {
+// Decode unwraps an envelope.
+func Decode(data []byte) (entry []byte, committed uint64, err error) {
 	if len(data) < envelopeHeader {
 		return nil, 0, errors.New("the entry is cut short")
 	}
-	if data[0] > envelopeVersion || int(data[1]) >= len(Compressors) {
-		return nil, 0, core.Errorf(core.ErrNewerFormat, "the entry was written by a newer release of Keelson; run that release")
+	if data[0] > envelopeVersion || Compression(data[1]) > Zstd {
+		return nil, 0, core.Errorf(core.ErrNewerFormat,
+			"the entry was written by a newer release of Keelson; run that release")
 	}
 	committed, entry = binary.BigEndian.Uint64(data[2:]), data[envelopeHeader:]
-	switch Compressors[data[1]] {
+	switch Compression(data[1]) {
 	case Zstd:
 		entry, err = zstdDecoder().DecodeAll(entry, nil)
 	case Gzip:
