@@ -143,8 +143,8 @@ func (m *membership) removeIfSafe(ctx context.Context, nodes []clusterinfo.NodeS
 	voters, healthy := 0, 0
 	for _, node := range nodes {
 		if node.ID != id && node.Role != clusterinfo.RoleNonVoter {
-			// This node counts as healthy because it leads, even if its health check does not say so yet.
 			voters++
+			// This node counts as healthy because it leads, even if its health check does not say so yet.
 			if node.Healthy || node.ID == m.self {
 				healthy++
 			}
