@@ -31,7 +31,8 @@ func Main() {
 	}
 	if err != nil {
 		exit := &clientcmd.Exit{Status: 1, Cause: err}
-		if errors.As(err, &exit); exit.Cause != nil {
+		errors.As(err, &exit)
+		if exit.Cause != nil {
 			fmt.Fprintln(os.Stderr, "keelson:", clientcmd.Explain(exit.Cause))
 		}
 		os.Exit(exit.Status)
@@ -40,15 +41,18 @@ func Main() {
 
 func root() *cobra.Command {
 	command := &cobra.Command{
-		Use:           "keelson",
-		Short:         "A replicated configuration center that needs nothing beside it",
-		Long:          "Keelson is a replicated configuration center that needs nothing beside it.\nA document is written NAMESPACE/DATAID, such as shop/prod.yaml.",
+		Use:   "keelson",
+		Short: "A replicated configuration center that needs nothing beside it",
+		Long: "Keelson is a replicated configuration center that needs nothing " +
+			"beside it.\nA document is written NAMESPACE/DATAID, such as shop/prod.yaml.",
 		Version:       release.Current().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	command.SetVersionTemplate("keelson {{.Version}}\n")
-	for _, operating := range []*cobra.Command{servecmd.New(), servecmd.NewRebuild(), enginecmd.New(), versionCommand()} {
+	for _, operating := range []*cobra.Command{
+		servecmd.New(), servecmd.NewRebuild(), enginecmd.New(), versionCommand(),
+	} {
 		operating.GroupID = clientcmd.Operating
 		command.AddCommand(operating)
 	}

@@ -25,12 +25,16 @@ type build struct {
 
 func thisBuild() build {
 	host := plugins.Host{Dir: os.Getenv("KEELSON_PLUGIN_DIR")}
-	return build{release.Current(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, core.LinkedEngines(), append([]string{}, host.Names()...)}
+	return build{
+		release.Current(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH,
+		core.LinkedEngines(), append([]string{}, host.Names()...),
+	}
 }
 
 func (b build) String() string {
 	text := fmt.Sprintf("keelson %s\ncommit:  %s\nbuilt:   %s, %s\nengines: %s\nplugins: %s\n",
-		b.Version, b.Commit, b.Go, b.Platform, strings.Join(b.Linked, ", "), cmp.Or(strings.Join(b.Plugins, ", "), "none"))
+		b.Version, b.Commit, b.Go, b.Platform, strings.Join(b.Linked,
+			", "), cmp.Or(strings.Join(b.Plugins, ", "), "none"))
 	if b.Program != "" {
 		text += "program: " + b.Program + "\n"
 	}

@@ -86,7 +86,7 @@ func ExampleDocuments() {
 		result, err := store.Commit(ctx, create)
 		fmt.Println(result.Revision, err)
 	}
-	store.Read(func(view core.View) {
+	store.Read(func(view core.State) {
 		for doc := range view.Documents("shop", "") {
 			fmt.Printf("%s %d %q\n", doc.ID, doc.Version, doc.Text)
 		}

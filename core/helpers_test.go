@@ -194,12 +194,12 @@ func (s *store) replay(log [][]byte) {
 }
 
 func (s *store) document(id core.DocID) (doc *core.Document) {
-	s.Read(func(v core.View) { doc = v.Document(id) })
+	s.Read(func(v core.State) { doc = v.Document(id) })
 	return doc
 }
 
 func (s *store) floor() (floor uint64) {
-	s.Read(func(v core.View) { floor = v.Floor() })
+	s.Read(func(v core.State) { floor = v.Floor() })
 	return floor
 }
 
@@ -257,7 +257,7 @@ func (s *store) wantPopulated() {
 	s.t.Helper()
 	equal(s.t, s.history(docA), []string{"3:k=2", "1:k=1"})
 	equal(s.t, s.history(docB), []string{"2 deleted", "1:k=1"})
-	s.Read(func(v core.View) {
+	s.Read(func(v core.State) {
 		equal(s.t, v.Record(core.RecordID{Kind: "user", Name: "ann"}), &core.Record{Value: []byte("editor"), Version: 3})
 		equal(s.t, v.Applied(core.NewIdempotency("ann", "key", "request")), 3)
 	})

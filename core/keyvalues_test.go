@@ -66,7 +66,7 @@ func TestClear(t *testing.T) {
 	equal(t, s.GetAllNamespaces(), nil)
 	equal(t, []uint64{s.GetConfigVersion(docA), s.GetConfigVersion(docB), s.GetConfigVersion(other)}, []uint64{5, 2, 5})
 	equal(t, must(s.Clear(ctx)), 6)
-	s.Read(func(v core.View) { equal(t, v.Record(core.RecordID{Kind: "user", Name: "ann"}).Version, 3) })
+	s.Read(func(v core.State) { equal(t, v.Record(core.RecordID{Kind: "user", Name: "ann"}).Version, 3) })
 }
 
 func TestViewListsAndPages(t *testing.T) {
@@ -82,7 +82,7 @@ func TestViewListsAndPages(t *testing.T) {
 		}
 		return listed
 	}
-	s.Read(func(v core.View) {
+	s.Read(func(v core.State) {
 		equal(t, slices.Collect(v.Namespaces("a")), []string{"a-b", "b"})
 		equal(t, names(slices.Collect(v.All(id("a/1")))), []string{"a/2", "a-b/1", "b/2"})
 		equal(t, names(slices.Collect(v.Documents("a", ""))), []string{"a/1", "a/2"})

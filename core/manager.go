@@ -58,7 +58,7 @@ type Catalog interface {
 type Documents interface {
 	// Read calls read with the state at one revision. Writes wait meanwhile, so read
 	// should only pick out what it needs, and must not call the manager.
-	Read(read func(View))
+	Read(read func(State))
 	// Parse returns the keys and tree of a current document, from a bounded cache.
 	Parse(doc *Document) (*format.Document, error)
 	// History yields the kept versions of a document from the newest back, deletions included.

@@ -80,7 +80,7 @@ func (m *model) compare(t *testing.T, s *store, docs []core.DocID) {
 			live = append(live, doc)
 		}
 	}
-	s.Read(func(v core.View) {
+	s.Read(func(v core.State) {
 		var listed []core.DocID
 		for doc := range v.All(core.DocID{}) {
 			listed = append(listed, doc.ID)

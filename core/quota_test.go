@@ -33,7 +33,7 @@ func TestOldTombstonesSinkBelowTheFloor(t *testing.T) {
 }
 
 func (s *store) deletedIn(namespace string) (dataIDs []string) {
-	s.Read(func(v core.View) {
+	s.Read(func(v core.State) {
 		for doc := range v.DeletedDocuments(namespace, "") {
 			dataIDs = append(dataIDs, doc.ID.DataID)
 		}

@@ -162,7 +162,7 @@ func TestIdempotency(t *testing.T) {
 		s.now = s.now.Add(time.Millisecond)
 		equal(t, s.commit(first)[0].Revision, 4)
 		equal(t, s.commit(first)[0].Revision, 4)
-		s.Read(func(v core.View) { equal(t, v.Applied(keyed("bob", "key", "k=1").Once), 0) })
+		s.Read(func(v core.State) { equal(t, v.Applied(keyed("bob", "key", "k=1").Once), 0) })
 	}
 
 	refused := core.Write{Ops: []core.Op{remove(docB)}, Once: core.NewIdempotency("ann", "other", "remove")}

@@ -8,6 +8,7 @@ import (
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/engines/ristretto"
 	"github.com/keelson-config/keelson/internal/clusterinfo"
+	"github.com/keelson-config/keelson/internal/storefmt"
 )
 
 func TestNoClusterFormsUntilAllPeersAgree(t *testing.T) {
@@ -169,7 +170,7 @@ func TestStatusAndCapacityOfMembers(t *testing.T) {
 	same(t, described, [][]any{
 		{first.NodeID(), clusterinfo.RoleLeader, "leveldb", true}, {voter.NodeID(), clusterinfo.RoleFollower, "ristretto", true}, {observer.NodeID(), clusterinfo.RoleNonVoter, "leveldb", false},
 	})
-	first.store.Read(func(v core.View) {
-		same(t, string(v.Record(core.RecordID{Kind: core.CapacityRecords, Name: voter.NodeID()}).Value), "268435456")
+	first.store.Read(func(v core.State) {
+		same(t, string(v.Record(core.RecordID{Kind: storefmt.CapacityRecords, Name: voter.NodeID()}).Value), "268435456")
 	})
 }

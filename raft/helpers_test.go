@@ -279,7 +279,7 @@ func (m *member) put(name any, content string) {
 }
 
 func (m *member) read(name any) (content string) {
-	m.store.Read(func(v core.View) { content = v.Document(doc(name)).Text })
+	m.store.Read(func(v core.State) { content = v.Document(doc(name)).Text })
 	return content
 }
 

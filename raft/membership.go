@@ -13,6 +13,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/internal/clusterinfo"
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 	"github.com/keelson-config/keelson/raft/internal/peer"
 	"github.com/keelson-config/keelson/raft/internal/wait"
@@ -169,7 +170,7 @@ func (m *membership) remove(ctx context.Context, id string) error {
 	m.logger.Info("removed a node", "node", id)
 	_, err := m.router.commit(ctx, core.Write{Records: []core.RecordOp{
 		{ID: core.RecordID{Kind: removedRecords, Name: id}},
-		{ID: core.RecordID{Kind: core.CapacityRecords, Name: id}, Delete: true},
+		{ID: core.RecordID{Kind: storefmt.CapacityRecords, Name: id}, Delete: true},
 	}})
 	return err
 }
@@ -250,7 +251,7 @@ func (m *membership) raiseClusterVersion(ctx context.Context) error {
 	if shared <= m.store.ClusterVersion() || m.consensus.Load().CurrentTerm() != term {
 		return nil
 	}
-	at, _, err := m.leader.append(core.UpgradeEntry(shared))
+	at, _, err := m.leader.append(storefmt.UpgradeEntry(shared))
 	if err != nil {
 		return err
 	}
@@ -262,7 +263,7 @@ func (m *membership) raiseClusterVersion(ctx context.Context) error {
 // refuseOldRelease refuses a newcomer that does not support the cluster version. The mesh refuses most of those, but
 // not one whose handshake came just before the version rose.
 func (m *membership) refuseOldRelease(id string) error {
-	supported := max(m.mesh.Contacts.Lookup(id).MaxVersion, core.FirstClusterVersion)
+	supported := max(m.mesh.Contacts.Lookup(id).MaxVersion, storefmt.FirstClusterVersion)
 	if version := m.store.ClusterVersion(); supported < version {
 		return fmt.Errorf("the cluster is at version %d, and this node's release speaks only %d; upgrade this node",
 			version, supported)
@@ -272,6 +273,6 @@ func (m *membership) refuseOldRelease(id string) error {
 
 // wasRemoved reports whether a node has been removed from the cluster.
 func wasRemoved(store core.Documents, id string) (removed bool) {
-	store.Read(func(v core.View) { removed = v.Record(core.RecordID{Kind: removedRecords, Name: id}) != nil })
+	store.Read(func(v core.State) { removed = v.Record(core.RecordID{Kind: removedRecords, Name: id}) != nil })
 	return removed
 }

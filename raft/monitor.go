@@ -9,6 +9,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/raft/internal/wait"
 )
 
@@ -63,12 +64,12 @@ func (n *Node) catchUp(ctx context.Context) error {
 
 // declareCapacity replicates how much this node's engine can hold, so that any leader keeps the data within that.
 func (n *Node) declareCapacity(ctx context.Context, capacity int64) error {
-	wanted := core.RecordOp{ID: core.RecordID{Kind: core.CapacityRecords, Name: n.NodeID()}, Delete: capacity == 0}
+	wanted := core.RecordOp{ID: core.RecordID{Kind: storefmt.CapacityRecords, Name: n.NodeID()}, Delete: capacity == 0}
 	if capacity > 0 {
 		wanted.Value = fmt.Append(nil, capacity)
 	}
 	var declared []byte
-	n.store.Read(func(v core.View) {
+	n.store.Read(func(v core.State) {
 		if record := v.Record(wanted.ID); record != nil {
 			declared = record.Value
 		}

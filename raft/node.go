@@ -29,6 +29,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/internal/clusterinfo"
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/raft/internal/fence"
 	"github.com/keelson-config/keelson/raft/internal/fsm"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
@@ -99,7 +100,7 @@ var (
 // Open locks and reads the node's folder. If it fails, the listener is closed.
 func Open(config Config) (_ *Node, err error) {
 	config.Tuning = config.withDefaults()
-	config.maxClusterVersion = cmp.Or(config.maxClusterVersion, core.MaxClusterVersion)
+	config.maxClusterVersion = cmp.Or(config.maxClusterVersion, storefmt.MaxClusterVersion)
 	if err := config.check(); err != nil {
 		return nil, errors.Join(err, config.Listener.Close())
 	}

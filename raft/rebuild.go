@@ -12,7 +12,7 @@ import (
 
 	hashiraft "github.com/hashicorp/raft"
 
-	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/raft/internal/fsm"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
@@ -20,7 +20,7 @@ import (
 // Rebuilt says what Rebuild found.
 type Rebuilt struct {
 	// Base is the engine's state, or the old folder's snapshot if that was newer.
-	Base core.SnapshotInfo
+	Base storefmt.SnapshotInfo
 	// Kept counts the old log's entries after Base that were copied. Lost counts those that damage made unreachable.
 	Kept, Lost uint64
 	// LogUnreadable means that the old log could not be read, so it is not known whether any entries followed Base.
@@ -53,7 +53,7 @@ func Rebuild(dir string, export Export) (rebuilt Rebuilt, err error) {
 		return rebuilt, err
 	}
 	fromStart := func() io.Reader { return io.NewSectionReader(base, 0, math.MaxInt64) }
-	if rebuilt.Base, err = core.InspectSnapshot(fromStart()); err != nil {
+	if rebuilt.Base, err = storefmt.InspectSnapshot(fromStart()); err != nil {
 		return rebuilt, err
 	}
 	if old.identity.Node != node {
@@ -137,9 +137,9 @@ func (o *oldFolder) canStartWith(engineIndex uint64) bool {
 
 // snapshotAfter opens the snapshot if it is intact and ends after an index. That happens when the engine has lost its
 // last writes.
-func (o *oldFolder) snapshotAfter(index uint64) (core.SnapshotInfo, io.ReadCloser) {
+func (o *oldFolder) snapshotAfter(index uint64) (storefmt.SnapshotInfo, io.ReadCloser) {
 	if o.store == nil {
-		return core.SnapshotInfo{}, nil
+		return storefmt.SnapshotInfo{}, nil
 	}
 	info, err := fsm.InspectSnapshot(o.store)
 	if err != nil || info.Index <= index {

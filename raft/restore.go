@@ -10,7 +10,7 @@ import (
 
 	hashiraft "github.com/hashicorp/raft"
 
-	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/raft/internal/fence"
 	"github.com/keelson-config/keelson/raft/internal/fsm"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
@@ -18,8 +18,8 @@ import (
 
 // Restore creates dir as the Raft folder of a new cluster of one, which holds a backup. It checks the backup first,
 // and leaves nothing behind if it fails.
-func Restore(dir string, backup io.ReadSeeker) (info core.SnapshotInfo, err error) {
-	if info, err = core.InspectSnapshot(backup); err != nil {
+func Restore(dir string, backup io.ReadSeeker) (info storefmt.SnapshotInfo, err error) {
+	if info, err = storefmt.InspectSnapshot(backup); err != nil {
 		return info, err
 	}
 	if _, err := backup.Seek(0, io.SeekStart); err != nil {
@@ -144,7 +144,7 @@ func startNewCluster(d *logstore.Store, id *identity, message string) error {
 		return err
 	}
 	members := hashiraft.EncodeConfiguration(configurationOf(id.Node))
-	bump := fsm.Encode(core.BumpRevisionEntry(time.Now(), message), fsm.Uncompressed, last+2)
+	bump := fsm.Encode(storefmt.BumpRevisionEntry(time.Now(), message), fsm.Uncompressed, last+2)
 	entries = append(entries,
 		&hashiraft.Log{Index: last + 1, Term: term, Type: hashiraft.LogConfiguration, Data: members},
 		&hashiraft.Log{Index: last + 2, Term: term, Type: hashiraft.LogCommand, Data: bump})

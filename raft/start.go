@@ -72,7 +72,7 @@ func (n *Node) refuseForeignPeers() error {
 	for _, answer := range n.mesh.Search(n.alive) {
 		if refusal, refused := errors.AsType[*mesh.RefusedError](answer.Err); refused && refusal.Foreign {
 			var documents int
-			n.store.Read(func(v core.View) { documents = v.DocumentCount() })
+			n.store.Read(func(v core.State) { documents = v.DocumentCount() })
 			return fmt.Errorf("the peer %w. This node is a cluster of its own, "+
 				"whose documents number %d, and two clusters cannot merge. "+
 				"To keep this one, stop the other's nodes and move their data folders aside. "+

@@ -12,6 +12,7 @@ import (
 
 	"github.com/keelson-config/keelson/core"
 	"github.com/keelson-config/keelson/internal/clusterinfo"
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/raft/internal/fence"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
 	"github.com/keelson-config/keelson/raft/internal/peer"
@@ -118,7 +119,7 @@ func (s *statusReporter) member(ctx context.Context, id string) clusterinfo.Node
 		}
 	// A release that supports only cluster version 1 sends neither MaxClusterVersion nor State.
 	case status.MaxClusterVersion == 0:
-		status.MaxClusterVersion, status.State = core.FirstClusterVersion, clusterinfo.NodeUnhealthy
+		status.MaxClusterVersion, status.State = storefmt.FirstClusterVersion, clusterinfo.NodeUnhealthy
 		if status.Healthy {
 			status.State = clusterinfo.NodeHealthy
 		}

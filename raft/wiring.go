@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/raft/internal/batch"
 	"github.com/keelson-config/keelson/raft/internal/fsm"
 	"github.com/keelson-config/keelson/raft/internal/mesh"
@@ -118,7 +118,7 @@ func (n *Node) nodeInfo() mesh.NodeInfo {
 	info := mesh.NodeInfo{
 		ID: id.Node, Group: n.config.Group, Cluster: id.Cluster, Founders: id.Founders,
 		Leader: n.epochs.leader(), HTTPAddress: n.config.HTTPAddress,
-		Version: core.FirstClusterVersion, MaxVersion: n.config.maxClusterVersion,
+		Version: storefmt.FirstClusterVersion, MaxVersion: n.config.maxClusterVersion,
 		Location: locationOf(n.config.Dir), Joiner: len(n.config.Join) > 0, Lineage: n.fence.Lineage(),
 	}
 	if n.store != nil {

@@ -125,7 +125,8 @@ func (r *reporter) sendInChunks(ctx context.Context, reports []*report, size int
 		body := mustMarshal(map[string]any{"reports": chunk})
 		_, _, err := r.client.fetch(ctx, call{method: http.MethodPost, path: "/v1/reports", body: body})
 		// A node that is behind may not know the credential yet.
-		if failure, answered := errors.AsType[*Error](err); answered && !failure.retryable() &&
+		failure, answered := errors.AsType[*Error](err)
+		if answered && !failure.retryable() &&
 			failure.Status != http.StatusUnauthorized && failure.Status < http.StatusInternalServerError {
 			if forbidden(err) && len(chunk) > 1 {
 				err = r.sendInChunks(ctx, chunk, 1) // one forbidden view fails the whole request

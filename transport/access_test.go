@@ -99,7 +99,7 @@ func TestTokens(t *testing.T) {
 	s.do("POST /v1/tokens", create, "Idempotency-Key: k").is(200, created.field("id"), "revoke it").hides("kls_")
 	equal(t, "tokens made by a retried call", strings.Count(s.get("/v1/tokens").is(200, `"expires"`).Body, `"once"`), 1)
 
-	s.store.Read(func(v core.View) {
+	s.store.Read(func(v core.State) {
 		for _, kind := range []string{"token", "user", "audit"} {
 			equal(t, "there are records of the kind "+kind, v.RecordCount(kind) > 0, true)
 			for name, record := range v.Records(kind) {

@@ -64,7 +64,7 @@ func (s *managerStore) write(ctx context.Context, batch []row) error {
 
 func (s *managerStore) read(_ context.Context, want *row) error {
 	var got *core.Document
-	s.manager.Read(func(view core.View) { got = view.Document(want.id()) })
+	s.manager.Read(func(view core.State) { got = view.Document(want.id()) })
 	return checkValue(want, got.Text, want.value)
 }
 
@@ -85,7 +85,7 @@ func (s *managerStore) readEarlier(ctx context.Context, want *row) error {
 func (s *managerStore) scan(_ context.Context, from, to string, want []row) (err error) {
 	// Documents starts after the name that it is given. Keys differ before their last byte.
 	after := from[:max(0, len(from)-1)]
-	s.manager.Read(func(view core.View) {
+	s.manager.Read(func(view core.State) {
 		for got := range view.Documents(want[0].bucket, after) {
 			if to != "" && got.ID.DataID >= to {
 				return

@@ -29,7 +29,7 @@ type Event struct {
 // RecordEvent records an action that is carried out elsewhere, such as a change of the cluster's members, in the audit
 // trail. The caller must be an admin of everything.
 func (a *Authority) RecordEvent(ctx context.Context, request Request, action, target string) error {
-	plan := func(_ core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	plan := func(_ core.State, caller *Caller) (Event, []core.RecordOp, error) {
 		return Event{Action: action, Target: target}, nil, caller.RequireSuperuser()
 	}
 	_, err := a.Change(ctx, request, []string{action, target}, plan)
@@ -41,7 +41,7 @@ type namedRecord struct {
 	*core.Record
 }
 
-func eventsNewestFirst(v core.View) (events []namedRecord) {
+func eventsNewestFirst(v core.State) (events []namedRecord) {
 	for name, record := range v.Records(auditRecords) {
 		events = append(events, namedRecord{name, record})
 	}
@@ -51,7 +51,7 @@ func eventsNewestFirst(v core.View) (events []namedRecord) {
 
 // trimAuditTrail returns the operations that remove the oldest events. It waits
 // until there are a hundred too many, so that most changes need not sort the trail.
-func trimAuditTrail(v core.View) (dropped []core.RecordOp) {
+func trimAuditTrail(v core.State) (dropped []core.RecordOp) {
 	if v.RecordCount(auditRecords) < keptEvents+100 {
 		return nil
 	}
@@ -68,7 +68,7 @@ func (a *Authority) Audit(caller *Caller, before uint64, limit int) (events []Ev
 		return nil, false, err
 	}
 	var records []namedRecord
-	a.Store.Read(func(v core.View) { records = eventsNewestFirst(v) })
+	a.Store.Read(func(v core.State) { records = eventsNewestFirst(v) })
 	records = slices.DeleteFunc(records, func(record namedRecord) bool {
 		return before != 0 && record.Version >= before
 	})

@@ -86,7 +86,7 @@ func (a *Authority) Login(
 func (a *Authority) Authenticate(credentials Credentials) (*Caller, error) {
 	caller := &Caller{Address: credentials.Address, credentials: credentials}
 	if credentials.Authorization == "" {
-		a.Store.Read(func(v core.View) { caller.revision = v.Revision() })
+		a.Store.Read(func(v core.State) { caller.revision = v.Revision() })
 	} else {
 		proven, err := a.proveAuthorization(credentials)
 		if err != nil {
@@ -125,7 +125,7 @@ func (a *Authority) addGrants(caller *Caller, proven *proof) (valid bool) {
 	}
 	caller.expireBy(proven.expires)
 	id := proven.record[0]
-	a.Store.Read(func(v core.View) {
+	a.Store.Read(func(v core.State) {
 		if caller.revision == 0 {
 			caller.revision = v.Revision()
 		}
@@ -233,7 +233,7 @@ func (a *Authority) proveToken(token string) (*proof, error) {
 // may be waiting for the same check, which must not end when the first one hangs up.
 func (a *Authority) provePassword(name, password string, from netip.Addr) (*proof, error) {
 	var found *account
-	a.Store.Read(func(v core.View) { found = readAccount(v, name) })
+	a.Store.Read(func(v core.State) { found = readAccount(v, name) })
 	if found == nil {
 		found = &account{passwordHash: decoyHash}
 	}

@@ -25,11 +25,11 @@ func (f *fixture) wantRefused(credentials Credentials) {
 
 func TestAClusterIsFoundedOnce(t *testing.T) {
 	onEmptyStore(t, func(t *testing.T, f *fixture) {
-		f.Store.Read(func(v core.View) { equal(t, "founded", Bootstrapped(v), false) })
+		f.Store.Read(func(v core.State) { equal(t, "founded", Bootstrapped(v), false) })
 		wantError(t, errorOf(f.Authenticate(bearer("any"))), core.ErrUnavailable)
 		wantError(t, f.Bootstrap(t.Context(), "first", "admin", password), nil)
 		wantError(t, f.Bootstrap(t.Context(), "second", "admin", "another password"), core.ErrVersionMismatch)
-		f.Store.Read(func(v core.View) {
+		f.Store.Read(func(v core.State) {
 			equal(t, "founded", Bootstrapped(v), true)
 			equal(t, "id", BootstrapID(v), "first")
 		})

@@ -61,7 +61,7 @@ func NewAuthority(options Options) *Authority {
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // serialVersion changes whenever access does.
-func serialVersion(v core.View) uint64 {
+func serialVersion(v core.State) uint64 {
 	if serial := v.Record(serialRecord); serial != nil {
 		return serial.Version
 	}
@@ -69,10 +69,10 @@ func serialVersion(v core.View) uint64 {
 }
 
 // Bootstrapped reports whether the cluster has its signing key and first administrator.
-func Bootstrapped(v core.View) bool { return v.Record(clusterRecord) != nil }
+func Bootstrapped(v core.State) bool { return v.Record(clusterRecord) != nil }
 
 // BootstrapID returns the id that the cluster had when it was founded. A restore or a recovery does not change it.
-func BootstrapID(v core.View) string {
+func BootstrapID(v core.State) string {
 	if identity := readCluster(v); identity != nil {
 		return identity.ID
 	}
@@ -99,7 +99,7 @@ func (a *Authority) Bootstrap(ctx context.Context, clusterID, admin, password st
 }
 
 func (a *Authority) signingKey() (key []byte, err error) {
-	a.Store.Read(func(v core.View) {
+	a.Store.Read(func(v core.State) {
 		if identity := readCluster(v); identity != nil {
 			key = identity.SigningKey
 		}

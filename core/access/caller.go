@@ -104,7 +104,7 @@ type Caller struct {
 
 // UpToDate reports whether the caller is still up to date in this state: nothing about access has changed since
 // they were authenticated, and none of their credentials has expired.
-func (c *Caller) UpToDate(v core.View) bool {
+func (c *Caller) UpToDate(v core.State) bool {
 	return c == operator || serialVersion(v) <= c.revision && !expired(c.expires)
 }
 

@@ -20,7 +20,7 @@ type Request struct {
 // Plan works out a change: its audit event and the records to write. caller has the grants that hold in v.
 // A plan checks its own conditions against v, and puts none on its records, because
 // it is called again whenever the commit finds that another change came first.
-type Plan func(v core.View, caller *Caller) (Event, []core.RecordOp, error)
+type Plan func(v core.State, caller *Caller) (Event, []core.RecordOp, error)
 
 // Change commits one change to access, or to a schema or review rule, together with its audit event. Changes are
 // serializable across the cluster. It returns once every reachable node enforces the change.
@@ -61,7 +61,7 @@ func (a *Authority) tryChange(
 	}
 	// serialRecord is read before the caller's permit is checked, so a revocation after that check fails the commit.
 	serial := core.RecordOp{ID: serialRecord}
-	a.Store.Read(func(v core.View) {
+	a.Store.Read(func(v core.State) {
 		serial.If = core.IfVersion(serialVersion(v))
 		result.Revision = v.Applied(once)
 	})
@@ -74,7 +74,7 @@ func (a *Authority) tryChange(
 
 	var event Event
 	var records []core.RecordOp
-	a.Store.Read(func(v core.View) {
+	a.Store.Read(func(v core.State) {
 		if event, records, err = plan(v, caller); err == nil {
 			records = append(records, trimAuditTrail(v)...)
 		}

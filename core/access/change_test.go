@@ -11,7 +11,7 @@ func TestAChangeIsPlannedAgainOnlyIfAnotherOvertookIt(t *testing.T) {
 	onEmptyStore(t, func(t *testing.T, f *fixture) {
 		f.Store = &overtakenOnce{Documents: f.Store}
 		plans := 0
-		_, err := f.Change(t.Context(), by(operator), nil, func(core.View, *Caller) (Event, []core.RecordOp, error) {
+		_, err := f.Change(t.Context(), by(operator), nil, func(core.State, *Caller) (Event, []core.RecordOp, error) {
 			plans++
 			if plans == 2 {
 				return Event{}, nil, core.ErrVersionMismatch // the plan's own refusal, which must not be retried

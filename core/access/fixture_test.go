@@ -125,7 +125,7 @@ func (f *fixture) write(caller *Caller, kind core.OpKind, name string) (core.Res
 func (f *fixture) read(caller *Caller, name string) (err error) {
 	f.t.Helper()
 	var may bool
-	f.Store.Read(func(v core.View) {
+	f.Store.Read(func(v core.State) {
 		document := v.Document(doc(name))
 		may, err = f.MayRead(v, caller, document), f.RequireRead(v, caller, document, document.ID)
 	})
@@ -136,7 +136,7 @@ func (f *fixture) read(caller *Caller, name string) (err error) {
 // records returns the stored values of one kind, by name.
 func (f *fixture) records(kind string) map[string]string {
 	values := map[string]string{}
-	f.Store.Read(func(v core.View) {
+	f.Store.Read(func(v core.State) {
 		for name, record := range v.Records(kind) {
 			values[name] = string(record.Value)
 		}

@@ -20,7 +20,7 @@ func (c *Caller) Permit() core.Permit {
 
 // CheckPermit returns core.ErrStalePermit if the caller's own access has changed in a store, or has expired.
 func (c *Caller) CheckPermit(store core.Documents) (err error) {
-	store.Read(func(v core.View) { err = c.Permit().Check(v.Record, time.Now()) })
+	store.Read(func(v core.State) { err = c.Permit().Check(v.Record, time.Now()) })
 	return err
 }
 
@@ -31,7 +31,7 @@ func (a *Authority) Linearize(ctx context.Context, caller *Caller) (*Caller, err
 		return nil, err
 	}
 	var unchanged bool
-	a.Store.Read(func(v core.View) { unchanged = caller.UpToDate(v) })
+	a.Store.Read(func(v core.State) { unchanged = caller.UpToDate(v) })
 	if unchanged {
 		return caller, nil
 	}

@@ -88,7 +88,7 @@ func unmarshal[T any](value []byte) (stored T) {
 }
 
 // readCluster returns nil until the cluster is founded.
-func readCluster(v core.View) *storedCluster {
+func readCluster(v core.State) *storedCluster {
 	return jsonrecord.Decode[storedCluster](v.Record(clusterRecord))
 }
 
@@ -97,7 +97,7 @@ func clusterOp(id string, signingKey []byte) core.RecordOp {
 }
 
 // readAccount returns nil if there is no such user.
-func readAccount(v core.View, name string) *account {
+func readAccount(v core.State, name string) *account {
 	return decodeAccount(v.Record(core.RecordID{Kind: userRecords, Name: name}))
 }
 
@@ -128,7 +128,7 @@ func accountOp(name string, user account) core.RecordOp {
 
 // readTokens returns the tokens that have one secret. There can be several, because an
 // existing secret can be adopted for one document after another, as is usual with duic.
-func readTokens(v core.View, secretHash string) []Token {
+func readTokens(v core.State, secretHash string) []Token {
 	record := v.Record(core.RecordID{Kind: tokenRecords, Name: secretHash})
 	if record == nil {
 		return nil

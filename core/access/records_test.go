@@ -103,9 +103,9 @@ func TestStoredFormOfRulesAndEvents(t *testing.T) {
 
 func TestStoredFormsAreReadBack(t *testing.T) {
 	onPinnedCluster(t, func(t *testing.T, f *fixture) {
-		f.Store.Read(func(v core.View) { equal(t, "cluster id", BootstrapID(v), "cluster-1") })
+		f.Store.Read(func(v core.State) { equal(t, "cluster id", BootstrapID(v), "cluster-1") })
 		equal(t, "users", must(f.Users(f.admin)), []User{{"admin", []Grant{on(Admin, "*")}, midnight.Add(-time.Second / 2)}})
-		f.Store.Read(func(v core.View) { equal(t, "when the grants changed", VisibilityChanged(v, f.admin, "shop"), 2) })
+		f.Store.Read(func(v core.State) { equal(t, "when the grants changed", VisibilityChanged(v, f.admin, "shop"), 2) })
 		equal(t, "login", f.login("admin", password, time.Hour), pinnedLogin)
 		equal(t, "its user", must(f.Authenticate(bearer(pinnedLogin))).Name, "admin")
 

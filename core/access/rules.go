@@ -30,7 +30,7 @@ var noRule = &parsedRule{Rule: Rule{Allow: []string{}}}
 
 // ruleOf returns the rule on a document's name, and whether this document is
 // public. It is not if it was created after the rule, which was meant for another.
-func ruleOf(v core.View, doc *core.Document) (rule *parsedRule, public bool) {
+func ruleOf(v core.State, doc *core.Document) (rule *parsedRule, public bool) {
 	if v.RecordCount(ruleRecords) == 0 {
 		return noRule, false
 	}
@@ -43,7 +43,7 @@ func ruleOf(v core.View, doc *core.Document) (rule *parsedRule, public bool) {
 }
 
 // MayRead reports whether the caller may read the current version of a document, or know that it is absent.
-func (a *Authority) MayRead(v core.View, caller *Caller, doc *core.Document) bool {
+func (a *Authority) MayRead(v core.State, caller *Caller, doc *core.Document) bool {
 	rule, public := ruleOf(v, doc)
 	return (public || caller.May(Reader, doc.ID)) && rule.admits(caller)
 }
@@ -54,7 +54,7 @@ func (r *parsedRule) admits(caller *Caller) bool {
 
 // RequireRead returns an error unless MayRead is true. The error names the document as called, the name that the
 // caller asked for. It mentions an address rule only to a caller who could otherwise read the document.
-func (a *Authority) RequireRead(v core.View, caller *Caller, doc *core.Document, called core.DocID) error {
+func (a *Authority) RequireRead(v core.State, caller *Caller, doc *core.Document, called core.DocID) error {
 	rule, public := ruleOf(v, doc)
 	switch {
 	case !public && !caller.May(Reader, doc.ID):
@@ -71,7 +71,7 @@ func (a *Authority) RequireRead(v core.View, caller *Caller, doc *core.Document,
 
 // VisibilityChanged returns the last revision at which the caller may have gained access
 // to more documents in a namespace, through new grants or a changed address rule.
-func VisibilityChanged(v core.View, caller *Caller, namespace string) uint64 {
+func VisibilityChanged(v core.State, caller *Caller, namespace string) uint64 {
 	if changed := v.Record(core.RecordID{Kind: addressChangeRecords, Name: namespace}); changed != nil {
 		return max(changed.Version, caller.grantsChangedAt)
 	}
@@ -86,7 +86,7 @@ func (a *Authority) Rule(caller *Caller, id core.DocID) (found Rule, err error) 
 	if err := caller.Require(Admin, id); err != nil {
 		return found, err
 	}
-	a.Store.Read(func(v core.View) {
+	a.Store.Read(func(v core.State) {
 		rule, public := ruleOf(v, v.Document(id))
 		found = Rule{Public: public, Allow: rule.Allow}
 	})
@@ -106,7 +106,7 @@ func (a *Authority) Rules(caller *Caller) ([]DocumentRule, error) {
 		return nil, err
 	}
 	var rules []DocumentRule
-	a.Store.Read(func(v core.View) {
+	a.Store.Read(func(v core.State) {
 		for name := range v.Records(ruleRecords) {
 			id := scopeID(name)
 			doc := v.Document(id)
@@ -141,7 +141,7 @@ func (a *Authority) SetRule(ctx context.Context, request Request, id core.DocID,
 	}
 	detail := fmt.Sprintf("public: %t, allow: %v", rule.Public, rule.Allow)
 	event := Event{Action: "rule.set", Target: id.String(), Detail: detail}
-	plan := func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	plan := func(v core.State, caller *Caller) (Event, []core.RecordOp, error) {
 		if err := caller.Require(Admin, id); err != nil {
 			return event, nil, err
 		}

@@ -86,7 +86,7 @@ func TestSightChangesWithAddressRulesAndGrants(t *testing.T) {
 		dev := f.newUser("dev", on(Reader, "shop/a"))
 		changed := func(namespace string) (revision uint64) {
 			caller := must(f.Reauthenticate(dev))
-			f.Store.Read(func(v core.View) { revision = VisibilityChanged(v, caller, namespace) })
+			f.Store.Read(func(v core.State) { revision = VisibilityChanged(v, caller, namespace) })
 			return revision
 		}
 		equal(t, "at first", changed("shop"), 0)

@@ -66,7 +66,7 @@ func (a *Authority) Tokens(caller *Caller) ([]Token, error) {
 		return nil, err
 	}
 	var tokens []Token
-	a.Store.Read(func(v core.View) {
+	a.Store.Read(func(v core.State) {
 		for secretHash := range v.Records(tokenRecords) {
 			tokens = append(tokens, readTokens(v, secretHash)...)
 		}
@@ -144,7 +144,7 @@ func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewT
 	}
 
 	event := Event{Action: "token.create", Target: id, Detail: asked.Name + ": " + asked.String()}
-	result, err := a.Change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	result, err := a.Change(ctx, request, parts, func(v core.State, caller *Caller) (Event, []core.RecordOp, error) {
 		if err := caller.requireAdminOf(asked.Scopes); err != nil {
 			return event, nil, err
 		}
@@ -157,7 +157,7 @@ func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewT
 
 	issued := Issued{Result: result, ID: id}
 	// A retry has generated another secret, which was never stored and must not be shown.
-	a.Store.Read(func(v core.View) {
+	a.Store.Read(func(v core.State) {
 		if readTokens(v, secretHash) != nil {
 			issued.Secret = secret
 		}
@@ -175,7 +175,7 @@ func (a *Authority) CreateToken(ctx context.Context, request Request, asked NewT
 // RevokeToken removes a token. The caller must be an admin of all of its scopes;
 // an admin of other scopes is told that there is no such token.
 func (a *Authority) RevokeToken(ctx context.Context, request Request, id string) (core.Result, error) {
-	plan := func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	plan := func(v core.State, caller *Caller) (Event, []core.RecordOp, error) {
 		event := Event{Action: "token.revoke", Target: id}
 		if err := caller.requireSomeAdmin(); err != nil {
 			return event, nil, err

@@ -86,7 +86,7 @@ func (a *Authority) Users(caller *Caller) ([]User, error) {
 		return nil, err
 	}
 	var users []User
-	a.Store.Read(func(v core.View) {
+	a.Store.Read(func(v core.State) {
 		for name, record := range v.Records(userRecords) {
 			found := decodeAccount(record)
 			users = append(users, User{Name: name, Grants: found.grants, Created: found.created})
@@ -112,7 +112,7 @@ func (a *Authority) PutUser(ctx context.Context, request Request, change UserCha
 	if err := request.Caller.RequireSuperuser(); err != nil {
 		return core.Result{}, err
 	}
-	return a.putUser(ctx, request, change, func(_ core.View, caller *Caller) error {
+	return a.putUser(ctx, request, change, func(_ core.State, caller *Caller) error {
 		return caller.RequireSuperuser()
 	})
 }
@@ -130,7 +130,7 @@ func (a *Authority) ChangePassword(ctx context.Context, request Request, old, pa
 	if err != nil {
 		return core.Result{}, err
 	}
-	return a.putUser(ctx, request, UserChange{Name: name, Password: password}, func(v core.View, _ *Caller) error {
+	return a.putUser(ctx, request, UserChange{Name: name, Password: password}, func(v core.State, _ *Caller) error {
 		if current := readAccount(v, name); current == nil || current.stamp != proven.stamp {
 			return errBadToken
 		}
@@ -145,7 +145,7 @@ func (a *Authority) ResetAdmin(ctx context.Context, name, password string) error
 	if err != nil {
 		return err
 	}
-	plan := func(core.View, *Caller) (Event, []core.RecordOp, error) {
+	plan := func(core.State, *Caller) (Event, []core.RecordOp, error) {
 		return Event{Action: "user.reset", Target: name}, []core.RecordOp{accountOp(name, reset)}, nil
 	}
 	_, err = a.Change(ctx, Request{Caller: operator}, nil, plan)
@@ -154,7 +154,7 @@ func (a *Authority) ResetAdmin(ctx context.Context, name, password string) error
 
 // putUser makes the change if authorize accepts the caller, on the state that the change is planned on.
 func (a *Authority) putUser(
-	ctx context.Context, request Request, change UserChange, authorize func(core.View, *Caller) error,
+	ctx context.Context, request Request, change UserChange, authorize func(core.State, *Caller) error,
 ) (result core.Result, err error) {
 	if change.Grants, err = checkUserChange(change); err != nil {
 		return result, err
@@ -183,7 +183,7 @@ func (a *Authority) putUser(
 	if change.Create {
 		event.Action = "user.create"
 	}
-	result, err = a.Change(ctx, request, parts, func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	result, err = a.Change(ctx, request, parts, func(v core.State, caller *Caller) (Event, []core.RecordOp, error) {
 		if err := authorize(v, caller); err != nil {
 			return event, nil, err
 		}
@@ -248,7 +248,7 @@ func checkUserChange(change UserChange) (grants []Grant, err error) {
 // The caller must be an admin of everything.
 func (a *Authority) DeleteUser(ctx context.Context, request Request, name string) (core.Result, error) {
 	event := Event{Action: "user.delete", Target: name}
-	plan := func(v core.View, caller *Caller) (Event, []core.RecordOp, error) {
+	plan := func(v core.State, caller *Caller) (Event, []core.RecordOp, error) {
 		if err := caller.RequireSuperuser(); err != nil {
 			return event, nil, err
 		}
@@ -268,7 +268,7 @@ func noSuchUser(name string) error {
 }
 
 // checkSuperuserRemains refuses to give a user grants that would leave nobody to administer the cluster.
-func checkSuperuserRemains(v core.View, name string, grants []Grant) error {
+func checkSuperuserRemains(v core.State, name string, grants []Grant) error {
 	super := func(grants []Grant) bool { return (&Caller{Grants: grants}).isSuperuser() }
 	if current := readAccount(v, name); current == nil || !super(current.grants) || super(grants) {
 		return nil

@@ -211,6 +211,6 @@ func (c *Center) awaitServing(ctx context.Context) error {
 
 // founded reports whether the cluster has its first administrator and its signing key.
 func founded(store core.Documents) (yes bool) {
-	store.Read(func(state core.View) { yes = access.Bootstrapped(state) })
+	store.Read(func(state core.State) { yes = access.Bootstrapped(state) })
 	return yes
 }

@@ -35,13 +35,13 @@ func take[T any](items iter.Seq[T], limit int, passes func(T) bool) (page []T, m
 
 // listing is the source of a list: the documents that exist, or the deleted ones.
 type listing struct {
-	namespaces func(state core.View, after string) iter.Seq[string]
-	documents  func(state core.View, namespace, after string) iter.Seq[*core.Document]
+	namespaces func(state core.State, after string) iter.Seq[string]
+	documents  func(state core.State, namespace, after string) iter.Seq[*core.Document]
 }
 
 var (
-	liveListing    = listing{core.View.Namespaces, core.View.Documents}
-	deletedListing = listing{core.View.DeletedNamespaces, core.View.DeletedDocuments}
+	liveListing    = listing{core.State.Namespaces, core.State.Documents}
+	deletedListing = listing{core.State.DeletedNamespaces, core.State.DeletedDocuments}
 )
 
 // Namespaces lists the namespaces in which the caller may read a document.
@@ -55,7 +55,7 @@ func (c *Center) DeletedNamespaces(caller *access.Caller, page Page) (names []st
 }
 
 func (l listing) namespacePage(store *callerstore.Store, caller *access.Caller, page Page) (names []string, more bool) {
-	store.Read(func(state core.View) {
+	store.Read(func(state core.State) {
 		names, more = take(l.namespaces(state, page.After), page.Limit, func(namespace string) bool {
 			readable := store.Listable(state, caller)
 			// An admin sees the namespace even if an address rule keeps them out, so that they can find the rule.
@@ -88,7 +88,7 @@ func (l listing) documentPage(
 	if err := core.CheckNamespace(namespace); err != nil {
 		return nil, false, err
 	}
-	store.Read(func(state core.View) {
+	store.Read(func(state core.State) {
 		docs, more = take(l.documents(state, namespace, page.After), page.Limit, store.Listable(state, caller))
 	})
 	return docs, more, nil

@@ -95,7 +95,7 @@ func (c *Center) setAdmin(ctx context.Context, genesis *Genesis, isFounded bool)
 func loadInitialFile(ctx context.Context, store core.Documents, logger *slog.Logger, file *InitialFile) error {
 	var loaded *core.Record
 	var current *core.Document
-	store.Read(func(state core.View) { loaded, current = state.Record(initialFileRecord), state.Document(file.ID) })
+	store.Read(func(state core.State) { loaded, current = state.Record(initialFileRecord), state.Document(file.ID) })
 	sum := sha256.Sum256([]byte(file.Text))
 	if loaded != nil {
 		if !slices.Equal(loaded.Value, sum[:]) {

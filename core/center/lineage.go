@@ -24,7 +24,7 @@ type Lineage struct {
 func (c *Center) Lineage() Lineage {
 	lineage := Lineage{ID: c.ClusterID(), Predecessors: c.cluster.Predecessors()}
 	var founder string
-	c.store.Read(func(state core.View) { founder, lineage.Generation = access.BootstrapID(state), state.Revision() })
+	c.store.Read(func(state core.State) { founder, lineage.Generation = access.BootstrapID(state), state.Revision() })
 	if founder != "" && founder != lineage.ID && !slices.Contains(lineage.Predecessors, founder) {
 		lineage.Predecessors = append([]string{founder}, lineage.Predecessors...)
 	}

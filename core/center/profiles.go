@@ -76,7 +76,7 @@ func (c *Center) WarnOfScopes(caller *access.Caller, grants ...access.Grant) (wa
 
 // HasProfile reports whether the profile has a document that the caller may read.
 func (c *Center) HasProfile(caller *access.Caller, profile core.DocID) (found bool) {
-	c.store.Read(func(state core.View) {
+	c.store.Read(func(state core.State) {
 		doc, _ := view.FirstDocument(state, profile)
 		found = doc != nil && c.authority.MayRead(state, caller, doc)
 	})

@@ -69,7 +69,7 @@ func (c *Center) Search(ctx context.Context, caller *access.Caller, query Query)
 	hits = []Hit{}
 	for unread := true; unread; {
 		var docs []*core.Document
-		c.store.Read(func(state core.View) {
+		c.store.Read(func(state core.State) {
 			docs, unread = take(state.All(after), searchStride, c.store.Listable(state, caller))
 		})
 		for _, doc := range docs {

@@ -23,6 +23,6 @@ func (c *Center) Stats() Stats {
 		NodeStats: c.cluster.Stats(), Digest: c.nodeStore.Digest(), Engine: engine, Capacity: traits.Capacity,
 		Watches: c.watches.Load(), Healthy: c.Health() == nil,
 	}
-	c.store.Read(func(state core.View) { stats.Documents = state.DocumentCount() })
+	c.store.Read(func(state core.State) { stats.Documents = state.DocumentCount() })
 	return stats
 }

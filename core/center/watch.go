@@ -121,7 +121,7 @@ func (w *Watch) EachTrace(visit func(presence.Trace)) {
 	held := w.held
 	if len(w.views) > 0 {
 		held = slices.Clone(held)
-		w.center.store.Read(func(state core.View) {
+		w.center.store.Read(func(state core.State) {
 			for _, spec := range w.views {
 				spec.Find(state, func(doc *core.Document) {
 					if doc != nil {
@@ -144,7 +144,7 @@ func (w *Watch) Poll() (update Update, err error) {
 	// sent. If they are not, authenticate again and retry.
 	for {
 		upToDate := false
-		w.center.store.Read(func(state core.View) {
+		w.center.store.Read(func(state core.State) {
 			upToDate = w.caller.UpToDate(state)
 			if upToDate {
 				update, err = w.collect(state)
@@ -167,7 +167,7 @@ func (w *Watch) Poll() (update Update, err error) {
 	return update, nil
 }
 
-func (w *Watch) collect(state core.View) (update Update, err error) {
+func (w *Watch) collect(state core.State) (update Update, err error) {
 	authority := w.center.authority
 	update.Reset = !w.started || w.after < state.Floor()
 	for _, selector := range w.selectors {

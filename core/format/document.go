@@ -1,6 +1,7 @@
 package format
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -11,12 +12,11 @@ import (
 
 // Document is a parsed text. It is immutable, and safe for concurrent use.
 type Document struct {
-	format   Format
-	text     string
-	body     syntax.Text // text without its byte-order mark; offsets count from here
-	warnings []string
-	refusals []*Error
-	parts    []part
+	format Format
+	text   string
+	body   syntax.Text // text without its byte-order mark; offsets count from here
+	lint   linter
+	parts  []part
 	// newSyntax is set if the previous release could not read the text.
 	newSyntax bool
 	tagged    bool // some value has a tag
@@ -50,17 +50,18 @@ func Check(f Format, text string) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.warnings, nil
+	return d.lint.warnings, nil
 }
 
 // Parse reads text, which must be UTF-8. Every error is an *Error.
 func Parse(f Format, text string) (*Document, error) {
 	d := &Document{format: f, text: text, body: syntax.Text(strings.TrimPrefix(text, "\ufeff"))}
+	d.lint = linter{format: f, body: d.body}
 	if err := checkUTF8(string(d.body)); err != nil {
 		return nil, err
 	}
 	if at := conflictAt(string(d.body)); at >= 0 {
-		d.warnAt(at, conflictProblem)
+		d.lint.warnAt(at, conflictProblem)
 	}
 	switch f {
 	case Text:
@@ -96,13 +97,13 @@ func Parse(f Format, text string) (*Document, error) {
 	d.tagged = d.newSyntax && slices.ContainsFunc(roots, tree.HasTags)
 	for _, remark := range parsed.Remarks {
 		if remark.Refused {
-			d.refuseAt(remark.At, remark.Problem)
+			d.lint.refuseAt(remark.At, remark.Problem)
 		} else {
-			d.warnAt(remark.At, remark.Problem)
+			d.lint.warnAt(remark.At, remark.Problem)
 		}
 	}
-	d.warnOfCiphers(roots)
-	if err := d.checkSpaces(roots); err != nil {
+	d.lint.warnOfCiphers(roots)
+	if err := d.lint.checkSpaces(roots); err != nil {
 		return nil, err
 	}
 	if err := d.readParts(roots); err != nil {
@@ -110,7 +111,7 @@ func Parse(f Format, text string) (*Document, error) {
 	}
 	// Only these can have a key twice. The others are flattened when first read.
 	if meter.Compound || dialect.Flat {
-		d.flatOnce.Do(func() { d.flatView = d.flatten(d.warnOfRepeat) })
+		d.flatOnce.Do(func() { d.flatView = d.flatten(d.lint.warnOfRepeat) })
 	}
 	return d, nil
 }
@@ -122,7 +123,18 @@ func (d *Document) Text() string { return d.text }
 func (d *Document) Format() Format { return d.format }
 
 // Warnings lists what is legal in the text but probably a mistake.
-func (d *Document) Warnings() []string { return slices.Clone(d.warnings) }
+func (d *Document) Warnings() []string { return slices.Clone(d.lint.warnings) }
+
+// WarningsSince lists the warnings that an earlier version did not have, on whichever line.
+func (d *Document) WarningsSince(earlier *Document) []string {
+	return slices.DeleteFunc(d.Warnings(), func(warning string) bool {
+		return slices.ContainsFunc(earlier.lint.warnings, func(old string) bool {
+			return lineNumber.ReplaceAllString(old, "") == lineNumber.ReplaceAllString(warning, "")
+		})
+	})
+}
+
+var lineNumber = regexp.MustCompile(`line \d+`)
 
 // UsesNewSyntax reports whether the previous release would fail to read the document.
 func (d *Document) UsesNewSyntax() bool { return d.newSyntax }

@@ -39,7 +39,7 @@ func (d *Document) SetAt(target Target, value string) (*Document, error) {
 	}
 	if old := d.scope(target).find(target.Key); old != nil && old.IsScalar() {
 		next := target.successor(old, value)
-		if old.Kind != tree.Null && old.Value() == value && len(d.warnings) == 0 &&
+		if old.Kind != tree.Null && old.Value() == value && len(d.lint.warnings) == 0 &&
 			(!target.AsString || old.Kind == String && old.Style != tree.Plain) {
 			return d, nil
 		}

@@ -88,7 +88,7 @@ func (d *Document) readCondition(p *part) {
 	if condition.Text == "" &&
 		legacy.Text != "" && len(d.parts) > 1 {
 		condition, p.legacy = legacy, true
-		d.warnAt(legacy.At, profile.Legacy+" is read as "+profile.OnProfile+
+		d.lint.warnAt(legacy.At, profile.Legacy+" is read as "+profile.OnProfile+
 			"; write that, since Spring Boot itself refuses the old name")
 	}
 	if condition.Text == "" {
@@ -100,13 +100,13 @@ func (d *Document) readCondition(p *part) {
 	switch {
 	case !ok || tagged:
 		when = func([]string) bool { return false }
-		d.refuseAt(condition.At, profile.OnProfile+" takes profile names joined by commas, !, & or |; "+
+		d.lint.refuseAt(condition.At, profile.OnProfile+" takes profile names joined by commas, !, & or |; "+
 			"use parentheses to mix & with |, and quotes around a !")
 	case strings.Contains(condition.Text, "${"):
-		d.refuseAt(condition.At,
+		d.lint.refuseAt(condition.At,
 			"no placeholder is filled in within "+profile.OnProfile+"; name the profiles themselves")
 	case strayPunctuation.MatchString(condition.Text):
-		d.refuseAt(condition.At,
+		d.lint.refuseAt(condition.At,
 			"no profile has such a name; in "+profile.OnProfile+", remove the quotes, brackets or full stop")
 	}
 	p.when, p.expression = when, condition.Text

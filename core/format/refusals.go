@@ -8,20 +8,11 @@ import (
 	"github.com/keelson-config/keelson/core/format/internal/profile"
 )
 
-// maxRefusals bounds the passes over the text that finding their lines takes.
-const maxRefusals = 20
-
-func (d *Document) refuseAt(offset int, problem string) {
-	if len(d.refusals) < maxRefusals {
-		d.refusals = append(d.refusals, d.body.Errorf(offset, "%s", problem))
-	}
-}
-
 // Refusals lists why the document must not be published under a name, although it can be read:
 // its readers would silently get something else than its author meant. Parse lets these pass,
 // so that what is already stored stays readable.
 func (d *Document) Refusals(name string) []*Error {
-	refusals := slices.Clone(d.refusals)
+	refusals := slices.Clone(d.lint.refusals)
 	if _, known := BySuffix(name); known {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}

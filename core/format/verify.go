@@ -68,7 +68,7 @@ func (d *Document) partsBeside(target Target) []*tree.Node {
 // rest of its line. It returns nil if the whole text must be parsed, as one
 // with warnings, refusals or Spring's settings must: the edit may move, cure or cause those.
 func (d *Document) setInPlace(key string, next *tree.Node) *Document {
-	if len(d.parts) > 1 || len(d.warnings)+len(d.refusals)+len(d.parts[0].settings) > 0 ||
+	if len(d.parts) > 1 || len(d.lint.warnings)+len(d.lint.refusals)+len(d.parts[0].settings) > 0 ||
 		strings.HasPrefix(next.Text, cipherPrefix) {
 		return nil
 	}

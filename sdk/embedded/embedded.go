@@ -28,7 +28,7 @@ type source struct {
 
 // read returns all of the views and documents at one revision.
 func (s source) read(specs []view.Spec, ids []core.DocID) (views []*view.View, docs []*core.Document, revision uint64) {
-	s.store.Read(func(state core.View) {
+	s.store.Read(func(state core.State) {
 		revision = state.Revision()
 		for _, spec := range specs {
 			views = append(views, s.views.Resolve(state, spec, nil))

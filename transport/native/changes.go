@@ -106,7 +106,8 @@ func (c changeCache) writeUpdate(w io.Writer, update *center.Update) {
 	}
 	separator := ""
 	for _, doc := range update.Documents {
-		if text(separator); err != nil {
+		text(separator)
+		if err != nil {
 			return
 		}
 		write(encode(doc))

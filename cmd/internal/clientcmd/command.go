@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"strings"
@@ -42,12 +41,11 @@ const Operating = "Running Keelson"
 // session is one run of a client command.
 type session struct {
 	*sdk.Client
-	ctx            context.Context
-	command        *cobra.Command
-	stdout, stderr io.Writer
+	printer
+	ctx     context.Context
+	command *cobra.Command
 	// address is as the user gave it, or as the last login had it.
 	address string
-	json    bool
 }
 
 // newCommand returns a command that takes between least and most arguments; most is -1 for any number.
@@ -84,9 +82,8 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 }
 
 func newSession(command *cobra.Command) (*session, error) {
-	s := &session{
-		ctx: command.Context(), command: command, stdout: command.OutOrStdout(), stderr: command.ErrOrStderr(),
-	}
+	s := &session{ctx: command.Context(), command: command}
+	s.printer = printer{stdout: command.OutOrStdout(), stderr: command.ErrOrStderr()}
 	s.json, _ = command.Flags().GetBool("json")
 	s.address, _ = command.Flags().GetString("addr")
 	s.address = cmp.Or(s.address, os.Getenv("KEELSON_ADDR"))

@@ -56,13 +56,13 @@ func completeWord(
 	var list func(s *session) []string
 	switch word {
 	case "DOC", "NEW-DOC":
-		list = func(s *session) []string { return s.completeDocument(typed) }
+		list = func(s *session) []string { return knownDocuments(s, typed) }
 	case viewPlaceholder:
-		list = func(s *session) []string { return s.completeView(typed) }
+		list = func(s *session) []string { return knownViews(s, typed) }
 	case "NAMESPACE":
-		list = func(s *session) []string { return s.completeNamespace("") }
+		list = func(s *session) []string { return knownNamespaces(s, "") }
 	case "PROPOSAL":
-		list = (*session).completeProposal
+		list = knownProposals
 	case "KEY":
 		list = func(s *session) []string {
 			keys, _ := s.Keys(s.ctx, args[0], sdk.Local())
@@ -93,7 +93,7 @@ func completeWord(
 }
 
 // completeNamespace, like the others here, answers a failure with nothing: there is no place for a message.
-func (s *session) completeNamespace(suffix string) []string {
+func knownNamespaces(s *session, suffix string) []string {
 	names, _ := s.Namespaces(s.ctx, sdk.Local())
 	for i := range names {
 		names[i] += suffix
@@ -101,10 +101,10 @@ func (s *session) completeNamespace(suffix string) []string {
 	return names
 }
 
-func (s *session) completeDocument(typed string) (names []string) {
+func knownDocuments(s *session, typed string) (names []string) {
 	namespace, _, found := strings.Cut(typed, "/")
 	if !found {
-		return s.completeNamespace("/")
+		return knownNamespaces(s, "/")
 	}
 	documents, _ := s.Documents(s.ctx, namespace, sdk.Local())
 	for _, document := range documents {
@@ -113,7 +113,7 @@ func (s *session) completeDocument(typed string) (names []string) {
 	return names
 }
 
-func (s *session) completeProposal() (ids []string) {
+func knownProposals(s *session) (ids []string) {
 	proposals, _ := s.Proposals(s.ctx, sdk.Local())
 	for _, proposal := range slices.DeleteFunc(proposals, closed) {
 		ids = append(ids, proposal.ID)
@@ -121,9 +121,9 @@ func (s *session) completeProposal() (ids []string) {
 	return ids
 }
 
-// completeView completes the last profile, as a document's full name.
-func (s *session) completeView(typed string) []string {
-	names := s.completeDocument(typed)
+// knownViews completes the last profile, as a document's full name.
+func knownViews(s *session, typed string) []string {
+	names := knownDocuments(s, typed)
 	if comma := strings.LastIndex(typed, ","); comma >= 0 {
 		for i, name := range names {
 			_, dataID, _ := strings.Cut(name, "/")

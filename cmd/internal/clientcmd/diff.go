@@ -2,11 +2,9 @@ package clientcmd
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/keelson-config/keelson/core/format"
 	"github.com/keelson-config/keelson/sdk"
@@ -107,17 +105,4 @@ func keyIn(key string, in sdk.InPart) string {
 		return fmt.Sprintf("%s (part %d)", key, in.Part)
 	}
 	return key
-}
-
-// printDiff keeps a document from steering the terminal, and so from hiding lines from its reviewer.
-func (s *session) printDiff(text string) error {
-	if s.onTerminal() {
-		text = visible(text)
-	}
-	return s.print(text)
-}
-
-func (s *session) onTerminal() bool {
-	file, ok := s.stdout.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

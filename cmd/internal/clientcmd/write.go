@@ -138,3 +138,29 @@ func cloneCommand() *cobra.Command {
 	command.Flags().Uint64Var(&version, "version", 0, "copy this kept `version`")
 	return writeFlags(command)
 }
+
+// reportWrite ends every command that writes. what is as in "deleted shop/prod".
+func (s *session) reportWrite(what string, result sdk.Result, err error) error {
+	switch {
+	case err != nil && result.Preview == nil:
+	case s.json:
+		if err := s.printJSON(s.withoutSecrets(result)); err != nil {
+			return err
+		}
+		return err
+	case result.Preview != nil:
+		defer s.sayVerdict(result, err)
+		if err := s.printChanges(result.Preview, s.showsText()); err != nil {
+			return err
+		}
+		return err
+	case result.Proposal != nil:
+		s.sayWarnings(result.Warnings)
+		s.say("proposed as %s, and not yet published; "+
+			"a second person can review it with `keelson proposal show %[1]s`", result.Proposal.ID)
+	default:
+		s.sayWarnings(result.Warnings)
+		s.say("%s, at version %d", what, result.Version)
+	}
+	return err
+}

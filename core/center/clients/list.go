@@ -106,7 +106,7 @@ func (t *Tracker) list(ctx context.Context, ids ...core.DocID) List {
 	found := t.gather(ctx, ids)
 	for _, id := range ids {
 		var canaries *release.Canaries
-		t.store.Read(func(state core.View) { canaries = release.ActiveCanaries(state, id) })
+		t.store.Read(func(state core.State) { canaries = release.ActiveCanaries(state, id) })
 		if canaries != nil {
 			found.markCanaries(id, canaries)
 		}

@@ -119,7 +119,7 @@ func (t *Tracker) answer(question []byte) []byte {
 				return
 			}
 			entry.Client, entry.Document, entry.Seen = trace.Client, id.String(), trace.Time.UTC()
-			t.store.Read(func(state core.View) { entry.Version = state.VersionAt(id, trace.Revision) })
+			t.store.Read(func(state core.State) { entry.Version = state.VersionAt(id, trace.Revision) })
 			*to = append(*to, entry)
 		}
 	}

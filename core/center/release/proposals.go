@@ -171,7 +171,7 @@ func (r *Reviews) propose(
 	own := putProposal(proposal)
 	own.If = core.IfVersion(0)
 	var forgotten []core.RecordOp
-	r.store.Read(func(state core.View) { forgotten, err = enforceQuota(state, size) })
+	r.store.Read(func(state core.State) { forgotten, err = enforceQuota(state, size) })
 	if err != nil {
 		return outcome, err
 	}
@@ -183,7 +183,7 @@ func (r *Reviews) propose(
 
 // enforceQuota fails if one more open proposal of this size would be too much.
 // Otherwise it returns the operations that remove the oldest closed proposals.
-func enforceQuota(state core.View, size int) (forgotten []core.RecordOp, err error) {
+func enforceQuota(state core.State, size int) (forgotten []core.RecordOp, err error) {
 	var closed []*storedProposal
 	for _, record := range state.Records(proposalRecords) {
 		if proposal := jsonrecord.Decode[storedProposal](record); proposal.State != proposalOpen {
@@ -206,7 +206,7 @@ func enforceQuota(state core.View, size int) (forgotten []core.RecordOp, err err
 }
 
 // visible decodes a proposal, if the caller may read all of its documents.
-func (r *Reviews) visible(state core.View, caller *access.Caller, record *core.Record) (Proposal, bool) {
+func (r *Reviews) visible(state core.State, caller *access.Caller, record *core.Record) (Proposal, bool) {
 	proposal, listable := jsonrecord.Decode[storedProposal](record).proposal(), r.store.Listable(state, caller)
 	for _, change := range proposal.Changes {
 		doc := state.Document(change.id())
@@ -222,7 +222,7 @@ func (r *Reviews) visible(state core.View, caller *access.Caller, record *core.R
 
 func (r *Reviews) load(caller *access.Caller, id string) (found loadedProposal, err error) {
 	visible := false
-	r.store.Read(func(state core.View) {
+	r.store.Read(func(state core.State) {
 		if record := state.Record(core.RecordID{Kind: proposalRecords, Name: id}); record != nil {
 			found.Proposal, visible = r.visible(state, caller, record)
 			found.version = record.Version
@@ -243,7 +243,7 @@ func (r *Reviews) load(caller *access.Caller, id string) (found loadedProposal, 
 // Proposals lists the proposals that the caller may see, newest first.
 func (r *Reviews) Proposals(caller *access.Caller) []Proposal {
 	listed := []Proposal{}
-	r.store.Read(func(state core.View) {
+	r.store.Read(func(state core.State) {
 		for _, record := range state.Records(proposalRecords) {
 			if proposal, visible := r.visible(state, caller, record); visible {
 				listed = append(listed, proposal)

@@ -188,7 +188,7 @@ func TestTheStoredFormOfPlainRecords(t *testing.T) {
 	Must(n.Reviews().SetRequired(t.Context(), By(n.Admin), "shop", true))
 
 	stored := map[string]string{}
-	n.Store.Read(func(state core.View) {
+	n.Store.Read(func(state core.State) {
 		for _, kind := range []string{"schema", "view-schema", "view-index", "proposed-text", "candidate", "review"} {
 			for name, record := range state.Records(kind) {
 				stored[kind+" "+name] = string(record.Value)

@@ -32,7 +32,7 @@ func (r *Reviews) Required(namespace string) bool { return r.store.HasRecord(rev
 // Namespaces lists the namespaces that require review, among those in which the caller has a role.
 func (r *Reviews) Namespaces(caller *access.Caller) []string {
 	names := []string{}
-	r.store.Read(func(state core.View) {
+	r.store.Read(func(state core.State) {
 		for name := range state.Records(reviewRecords) {
 			if caller.Reaches(name) {
 				names = append(names, name)
@@ -51,7 +51,7 @@ func (r *Reviews) SetRequired(
 	if required {
 		event.Action = "review.require"
 	}
-	plan := func(_ core.View, caller *access.Caller) (access.Event, []core.RecordOp, error) {
+	plan := func(_ core.State, caller *access.Caller) (access.Event, []core.RecordOp, error) {
 		if err := core.CheckNamespace(namespace); err != nil {
 			return event, nil, err
 		}
@@ -69,7 +69,7 @@ func (r *Reviews) SetRequired(
 
 // hasDocuments reports whether the caller would see any document in a list of the namespace.
 func (r *Reviews) hasDocuments(caller *access.Caller, namespace string) (found bool) {
-	r.store.Read(func(state core.View) {
+	r.store.Read(func(state core.State) {
 		listable := r.store.Listable(state, caller)
 		for doc := range state.Documents(namespace, "") {
 			if listable(doc) {
@@ -199,7 +199,7 @@ func (r *Reviews) UnlessRepeated(
 	caller *access.Caller, once *core.Idempotency, proposes bool, try func() (Outcome, error),
 ) (Outcome, error) {
 	applied := func() (revision uint64) {
-		r.store.Read(func(state core.View) { revision = state.Applied(once) })
+		r.store.Read(func(state core.State) { revision = state.Applied(once) })
 		return revision
 	}
 	if applied() == 0 {

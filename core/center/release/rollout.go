@@ -68,7 +68,7 @@ func (d *decodedRollout) candidate(stable *core.Document, text *core.Record) *co
 }
 
 // withID returns the rollout with its id, which the record that started it could not hold.
-func (d *decodedRollout) withID(state core.View) Rollout {
+func (d *decodedRollout) withID(state core.State) Rollout {
 	rollout := d.rollout
 	if rollout.ID == 0 {
 		rollout.ID = state.Record(recordOf(candidateRecords, rollout.document())).Version
@@ -76,7 +76,7 @@ func (d *decodedRollout) withID(state core.View) Rollout {
 	return rollout
 }
 
-func activeRollout(state core.View, id core.DocID) *decodedRollout {
+func activeRollout(state core.State, id core.DocID) *decodedRollout {
 	if state.RecordCount(rolloutRecords) == 0 {
 		return nil
 	}
@@ -84,7 +84,7 @@ func activeRollout(state core.View, id core.DocID) *decodedRollout {
 }
 
 // ActiveCanaries returns the canaries of a document's rollout in progress, or nil if it has none.
-func ActiveCanaries(state core.View, id core.DocID) *Canaries {
+func ActiveCanaries(state core.State, id core.DocID) *Canaries {
 	if active := activeRollout(state, id); active != nil {
 		return &active.canaries
 	}
@@ -93,7 +93,7 @@ func ActiveCanaries(state core.View, id core.DocID) *Canaries {
 
 // ForClient returns the candidate if the client is a canary of the document's rollout, and otherwise doc.
 // A nil client is never a canary. It is a view.Substitute.
-func ForClient(state core.View, doc *core.Document, client *presence.Client) *core.Document {
+func ForClient(state core.State, doc *core.Document, client *presence.Client) *core.Document {
 	if client == nil || doc == nil {
 		return doc
 	}
@@ -130,7 +130,7 @@ func (r *Rollouts) Get(caller *access.Caller, id core.DocID) (rollout Rollout, c
 		return rollout, nil, err
 	}
 	var found *decodedRollout
-	r.store.Read(func(state core.View) {
+	r.store.Read(func(state core.State) {
 		if found = activeRollout(state, id); found == nil {
 			found = decodeRollout(state.Record(recordOf(endedRecords, id)))
 		}
@@ -154,7 +154,7 @@ func (r *Rollouts) Get(caller *access.Caller, id core.DocID) (rollout Rollout, c
 // List returns, newest first, what Get would for each document that the caller may read.
 func (r *Rollouts) List(caller *access.Caller) []Rollout {
 	listed := []Rollout{}
-	r.store.Read(func(state core.View) {
+	r.store.Read(func(state core.State) {
 		listable := r.store.Listable(state, caller)
 		for _, kind := range []string{rolloutRecords, endedRecords} {
 			for _, record := range state.Records(kind) {

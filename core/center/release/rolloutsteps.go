@@ -236,7 +236,7 @@ func (r *Rollouts) advance(
 		}
 		var rollout Rollout
 		var record, candidate *core.Record
-		r.store.Read(func(state core.View) {
+		r.store.Read(func(state core.State) {
 			result.Revision = state.Applied(once)
 			record, candidate = state.Record(recordOf(rolloutRecords, id)), state.Record(recordOf(candidateRecords, id))
 			if record != nil {

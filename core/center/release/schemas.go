@@ -84,7 +84,7 @@ func (s *Schemas) Get(caller *access.Caller, target SchemaTarget) (record *core.
 		return nil, err
 	}
 	var covering []string
-	s.store.Read(func(state core.View) {
+	s.store.Read(func(state core.State) {
 		record = state.Record(target.record())
 		if record != nil || target.View != nil {
 			return
@@ -120,7 +120,7 @@ type SchemaInfo struct {
 // List returns the schemas that the caller may read.
 func (s *Schemas) List(caller *access.Caller) []SchemaInfo {
 	listed := []SchemaInfo{}
-	s.store.Read(func(state core.View) {
+	s.store.Read(func(state core.State) {
 		for name, record := range state.Records(schemaRecords) {
 			if id, _ := core.ParseDocID(name); caller.May(access.Reader, id) {
 				listed = append(listed, SchemaInfo{Document: name, Version: record.Version})
@@ -158,7 +158,7 @@ func (s *Schemas) Set(
 		}
 		op.Value, op.Delete, op.Content, event.Action = []byte(*text), false, true, "schema.set"
 	}
-	plan := func(state core.View, caller *access.Caller) (access.Event, []core.RecordOp, error) {
+	plan := func(state core.State, caller *access.Caller) (access.Event, []core.RecordOp, error) {
 		if err := s.requireSetter(state, caller, target); err != nil {
 			return event, nil, err
 		}
@@ -179,7 +179,7 @@ func (s *Schemas) Set(
 
 // requireSetter takes an admin who may also read the target,
 // because whether a schema is accepted reveals something of the content.
-func (s *Schemas) requireSetter(state core.View, caller *access.Caller, target SchemaTarget) error {
+func (s *Schemas) requireSetter(state core.State, caller *access.Caller, target SchemaTarget) error {
 	if err := target.require(caller, access.Admin); err != nil {
 		return err
 	}
@@ -189,7 +189,7 @@ func (s *Schemas) requireSetter(state core.View, caller *access.Caller, target S
 	return s.store.Authority.RequireRead(state, caller, state.Document(target.Doc), target.Doc)
 }
 
-func checkSchemaVersion(state core.View, target SchemaTarget, op core.RecordOp, condition core.Condition) error {
+func checkSchemaVersion(state core.State, target SchemaTarget, op core.RecordOp, condition core.Condition) error {
 	switch version := cmp.Or(state.Record(op.ID), &core.Record{}).Version; {
 	case version == 0 && !condition.Holds(false, 0):
 		return core.Errorf(core.ErrVersionMismatch,
@@ -205,7 +205,7 @@ func checkSchemaVersion(state core.View, target SchemaTarget, op core.RecordOp, 
 }
 
 // reindex adds a view to the index of each of its namespaces, or removes it from them.
-func reindex(state core.View, target SchemaTarget, change core.RecordOp) (records []core.RecordOp, err error) {
+func reindex(state core.State, target SchemaTarget, change core.RecordOp) (records []core.RecordOp, err error) {
 	for _, namespace := range target.namespaces() {
 		var names []string
 		for _, spec := range indexedViews(state.Record(viewIndex(namespace))) {

@@ -94,7 +94,7 @@ func (s Spec) MayInclude(id core.DocID) bool {
 
 // Find calls add with each document of the view, from the lowest precedence to the highest, and returns the
 // view's version. Unless the view is sparse, add gets nil for a profile that has no document.
-func (s Spec) Find(state core.View, add func(*core.Document)) (version uint64) {
+func (s Spec) Find(state core.State, add func(*core.Document)) (version uint64) {
 	for _, profile := range s.Profiles {
 		first, changed := FirstDocument(state, profile)
 		version = max(version, changed)
@@ -139,7 +139,7 @@ func DocumentNames(profile core.DocID) (ids [len(profileSuffixes)]core.DocID) {
 
 // FirstDocument returns the first of a profile's DocumentNames that exists, or nil,
 // and the last version at which that answer changed.
-func FirstDocument(state core.View, profile core.DocID) (*core.Document, uint64) {
+func FirstDocument(state core.State, profile core.DocID) (*core.Document, uint64) {
 	return state.First(profile, profileSuffixes[:])
 }
 

@@ -17,7 +17,7 @@ const cachedText = 4 << 20
 
 // Substitute returns the document that a client gets in the place of doc, which is usually doc itself.
 // It is how a rollout gives canaries its candidate. The document and the client may be nil.
-type Substitute func(state core.View, doc *core.Document, client *presence.Client) *core.Document
+type Substitute func(state core.State, doc *core.Document, client *presence.Client) *core.Document
 
 // Resolver reads views from one store, and caches their merged values. It is safe for concurrent use.
 type Resolver struct {
@@ -38,7 +38,7 @@ func NewResolver(store core.Documents, substitute Substitute) *Resolver {
 }
 
 // Resolve finds a view's documents in the state, as the client gets them. It merges nothing yet.
-func (r *Resolver) Resolve(state core.View, spec Spec, client *presence.Client) *View {
+func (r *Resolver) Resolve(state core.State, spec Spec, client *presence.Client) *View {
 	view := &View{Spec: spec, Documents: make([]*core.Document, 0, len(spec.Profiles)), resolver: r}
 	view.Version = spec.Find(state, func(doc *core.Document) {
 		doc = r.ForClient(state, doc, client)
@@ -51,7 +51,7 @@ func (r *Resolver) Resolve(state core.View, spec Spec, client *presence.Client) 
 }
 
 // ForClient returns one document as the client gets it.
-func (r *Resolver) ForClient(state core.View, doc *core.Document, client *presence.Client) *core.Document {
+func (r *Resolver) ForClient(state core.State, doc *core.Document, client *presence.Client) *core.Document {
 	if r.substitute == nil {
 		return doc
 	}
@@ -62,7 +62,7 @@ func (r *Resolver) ForClient(state core.View, doc *core.Document, client *presen
 // so that an old version or a candidate does not evict it.
 func (r *Resolver) Parse(doc *core.Document) (*format.Document, error) {
 	var current *core.Document
-	r.store.Read(func(state core.View) { current = state.Document(doc.ID) })
+	r.store.Read(func(state core.State) { current = state.Document(doc.ID) })
 	if current != doc {
 		return doc.Parse()
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func resolve(n *Node, resolver *view.Resolver, spec view.Spec) (found *view.View) {
-	n.Store.Read(func(state core.View) { found = resolver.Resolve(state, spec, nil) })
+	n.Store.Read(func(state core.State) { found = resolver.Resolve(state, spec, nil) })
 	return found
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/keelson-config/keelson/core"
+	"github.com/keelson-config/keelson/internal/storefmt"
 	"github.com/keelson-config/keelson/raft/internal/logstore"
 )
 
@@ -71,7 +72,7 @@ func Covers(d *logstore.Store, logEnd, index uint64) bool {
 
 // InspectSnapshot reads all of the latest snapshot, if there is one. The snapshot may hold more entries than
 // the library's index for it says, because commit notices take the FSM ahead of the library.
-func InspectSnapshot(d *logstore.Store) (info core.SnapshotInfo, err error) {
+func InspectSnapshot(d *logstore.Store) (info storefmt.SnapshotInfo, err error) {
 	latest, err := d.LatestSnapshot()
 	if err != nil || latest.Index == 0 {
 		return info, err
@@ -81,5 +82,5 @@ func InspectSnapshot(d *logstore.Store) (info core.SnapshotInfo, err error) {
 		return info, err
 	}
 	defer source.Close()
-	return core.InspectSnapshot(source)
+	return storefmt.InspectSnapshot(source)
 }

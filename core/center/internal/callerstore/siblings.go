@@ -16,7 +16,7 @@ import (
 // first reports whether views would take id before any of them.
 func (s *Store) Siblings(caller *access.Caller, id core.DocID) (others []string, first bool) {
 	names := view.DocumentNames(view.ProfileOf(id))
-	s.Read(func(state core.View) {
+	s.Read(func(state core.State) {
 		for _, name := range names {
 			if name == id {
 				first = others == nil

@@ -39,13 +39,13 @@ func (s *Store) Linearize(ctx context.Context, caller *access.Caller) error {
 
 // Unchecked returns the current document, or a tombstone, without any access check.
 func (s *Store) Unchecked(id core.DocID) (doc *core.Document) {
-	s.Read(func(state core.View) { doc = state.Document(id) })
+	s.Read(func(state core.State) { doc = state.Document(id) })
 	return doc
 }
 
 // HasRecord reports whether a record exists.
 func (s *Store) HasRecord(id core.RecordID) (found bool) {
-	s.Read(func(state core.View) { found = state.Record(id) != nil })
+	s.Read(func(state core.State) { found = state.Record(id) != nil })
 	return found
 }
 
@@ -55,7 +55,7 @@ func (s *Store) Current(caller *access.Caller, client *presence.Client, id core.
 	if err := id.Check(); err != nil {
 		return nil, err
 	}
-	s.Read(func(state core.View) {
+	s.Read(func(state core.State) {
 		doc = s.Views.ForClient(state, state.Document(id), client)
 		err = s.Authority.RequireRead(state, caller, doc, id)
 	})
@@ -73,7 +73,7 @@ func (s *Store) RequireHistory(caller *access.Caller, id core.DocID) error {
 
 // Listable returns the test of whether a list may show a document to the caller.
 // It takes a role, because a public document is only for those who already know its name.
-func (s *Store) Listable(state core.View, caller *access.Caller) func(*core.Document) bool {
+func (s *Store) Listable(state core.State, caller *access.Caller) func(*core.Document) bool {
 	return func(doc *core.Document) bool {
 		return caller.May(access.Reader, doc.ID) && s.Authority.MayRead(state, caller, doc)
 	}
@@ -81,7 +81,7 @@ func (s *Store) Listable(state core.View, caller *access.Caller) func(*core.Docu
 
 // View finds the documents of a merged view, and fails unless the caller may read them all.
 func (s *Store) View(caller *access.Caller, client *presence.Client, spec view.Spec) (found *view.View, err error) {
-	s.Read(func(state core.View) {
+	s.Read(func(state core.State) {
 		found = s.Views.Resolve(state, spec, client)
 		err = s.RequireView(state, caller, found)
 	})
@@ -94,7 +94,7 @@ func (s *Store) View(caller *access.Caller, client *presence.Client, spec view.S
 
 // RequireView fails unless the caller may read every document of the view.
 // The error is the same whether a forbidden document exists or not.
-func (s *Store) RequireView(state core.View, caller *access.Caller, found *view.View) error {
+func (s *Store) RequireView(state core.State, caller *access.Caller, found *view.View) error {
 	for i, doc := range found.Documents {
 		var profile core.DocID
 		if found.Sparse {

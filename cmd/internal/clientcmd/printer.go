@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,13 +13,20 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/keelson-config/keelson/sdk"
+	"golang.org/x/term"
 )
 
-func (s *session) say(format string, args ...any) { fmt.Fprintf(s.stderr, format+"\n", args...) }
+// printer writes data to standard output, and messages to standard error.
+type printer struct {
+	stdout, stderr io.Writer
+	// json is set by --json.
+	json bool
+}
 
-func (s *session) print(text string) error {
-	_, err := io.WriteString(s.stdout, text)
+func (p printer) say(format string, args ...any) { fmt.Fprintf(p.stderr, format+"\n", args...) }
+
+func (p printer) print(text string) error {
+	_, err := io.WriteString(p.stdout, text)
 	return err
 }
 
@@ -26,41 +34,41 @@ func (s *session) print(text string) error {
 var rawControls = regexp.MustCompile(`[\x{7f}-\x{9f}]`)
 
 // printJSON prints one line.
-func (s *session) printJSON(value any) error {
+func (p printer) printJSON(value any) error {
 	var line strings.Builder
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return s.print(rawControls.ReplaceAllStringFunc(line.String(),
+	return p.print(rawControls.ReplaceAllStringFunc(line.String(),
 		func(control string) string { return fmt.Sprintf(`\u%04x`, []rune(control)[0]) }))
 }
 
 // printFields prints the pairs of a name and a value that have a value.
-func (s *session) printFields(fields [][]any) error {
-	return s.printTable(nil, "", slices.DeleteFunc(fields, func(field []any) bool {
+func (p printer) printFields(fields [][]any) error {
+	return p.printTable(nil, "", slices.DeleteFunc(fields, func(field []any) bool {
 		moment, isTime := field[1].(time.Time)
 		return field[1] == "" || isTime && moment.IsZero()
 	}))
 }
 
 // printNames prints one to a line.
-func (s *session) printNames(names []string) error {
+func (p printer) printNames(names []string) error {
 	var rows [][]any
 	for _, name := range names {
 		rows = append(rows, []any{name})
 	}
-	return s.printTable(names, "", rows)
+	return p.printTable(names, "", rows)
 }
 
 // padding is what empty cells leave at the end of a row.
 var padding = regexp.MustCompile(` +\n`)
 
 // printTable prints the value for --json, and else the rows under a header, if there is one.
-func (s *session) printTable(value any, header string, rows [][]any) error {
-	if s.json {
-		return s.printJSON(value)
+func (p printer) printTable(value any, header string, rows [][]any) error {
+	if p.json {
+		return p.printJSON(value)
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -80,7 +88,7 @@ func (s *session) printTable(value any, header string, rows [][]any) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	return s.print(padding.ReplaceAllString(text.String(), "\n"))
+	return p.print(padding.ReplaceAllString(text.String(), "\n"))
 }
 
 // oneLine quotes text that would break a table or steer a terminal.
@@ -101,34 +109,21 @@ func visible(text string) string {
 	}, text)
 }
 
-// reportWrite ends every command that writes. what is as in "deleted shop/prod".
-func (s *session) reportWrite(what string, result sdk.Result, err error) error {
-	switch {
-	case err != nil && result.Preview == nil:
-	case s.json:
-		if err := s.printJSON(s.withoutSecrets(result)); err != nil {
-			return err
-		}
-		return err
-	case result.Preview != nil:
-		defer s.sayVerdict(result, err)
-		if err := s.printChanges(result.Preview, s.showsText()); err != nil {
-			return err
-		}
-		return err
-	case result.Proposal != nil:
-		s.sayWarnings(result.Warnings)
-		s.say("proposed as %s, and not yet published; "+
-			"a second person can review it with `keelson proposal show %[1]s`", result.Proposal.ID)
-	default:
-		s.sayWarnings(result.Warnings)
-		s.say("%s, at version %d", what, result.Version)
+func (p printer) sayWarnings(warnings []string) {
+	for _, warning := range warnings {
+		p.say("warning: %s", visible(warning))
 	}
-	return err
 }
 
-func (s *session) sayWarnings(warnings []string) {
-	for _, warning := range warnings {
-		s.say("warning: %s", visible(warning))
+// printDiff keeps a document from steering the terminal, and so from hiding lines from its reviewer.
+func (p printer) printDiff(text string) error {
+	if p.onTerminal() {
+		text = visible(text)
 	}
+	return p.print(text)
+}
+
+func (p printer) onTerminal() bool {
+	file, ok := p.stdout.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

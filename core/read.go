@@ -9,25 +9,25 @@ import (
 	"github.com/google/btree"
 )
 
-// View is the state at one revision. It is valid only during the call to Read
+// State gives read access to all documents and records at one revision. It is valid only during the call to Read
 // that gave it; the documents and records that it returns stay valid.
-type View struct{ state *state }
+type State struct{ state *state }
 
 // Revision is the revision of this state.
-func (v View) Revision() uint64 { return v.state.head.Revision }
+func (v State) Revision() uint64 { return v.state.head.Revision }
 
 // DocumentCount leaves out deleted documents.
-func (v View) DocumentCount() int { return v.state.live.Len() }
+func (v State) DocumentCount() int { return v.state.live.Len() }
 
 // Floor is the revision at or below which deletions have been forgotten.
-func (v View) Floor() uint64 { return v.state.head.Floor }
+func (v State) Floor() uint64 { return v.state.head.Floor }
 
 // Document never returns nil: an absent document is a tombstone at the floor.
-func (v View) Document(id DocID) *Document { return v.state.document(id) }
+func (v State) Document(id DocID) *Document { return v.state.document(id) }
 
 // First tries the dataId with each suffix in turn, and returns the first document that exists, or nil. It also returns
 // the last version at which that answer changed. A deletion counts, because it uncovers the next suffix.
-func (v View) First(id DocID, suffixes []string) (doc *Document, version uint64) {
+func (v State) First(id DocID, suffixes []string) (doc *Document, version uint64) {
 	space := v.state.namespaces[id.Namespace]
 	if space == nil {
 		return nil, v.Floor()
@@ -47,7 +47,7 @@ func (v View) First(id DocID, suffixes []string) (doc *Document, version uint64)
 }
 
 // VersionAt returns the version that a document had at a revision, or 0 if that is not known.
-func (v View) VersionAt(id DocID, revision uint64) uint64 {
+func (v State) VersionAt(id DocID, revision uint64) uint64 {
 	found := v.state.slot(id)
 	if found == nil {
 		return 0
@@ -64,16 +64,18 @@ func (v View) VersionAt(id DocID, revision uint64) uint64 {
 }
 
 // Record returns nil if there is none.
-func (v View) Record(id RecordID) *Record { return v.state.records[id.Kind][id.Name] }
+func (v State) Record(id RecordID) *Record { return v.state.records[id.Kind][id.Name] }
 
 // Records yields those of one kind by name, in no order.
-func (v View) Records(kind string) iter.Seq2[string, *Record] { return maps.All(v.state.records[kind]) }
+func (v State) Records(kind string) iter.Seq2[string, *Record] {
+	return maps.All(v.state.records[kind])
+}
 
 // RecordCount is how many there are of one kind.
-func (v View) RecordCount(kind string) int { return len(v.state.records[kind]) }
+func (v State) RecordCount(kind string) int { return len(v.state.records[kind]) }
 
 // Applied returns the revision of the recent write that carried this key and request, or 0.
-func (v View) Applied(once *Idempotency) uint64 {
+func (v State) Applied(once *Idempotency) uint64 {
 	if once != nil {
 		if found := v.state.receipts.byKey[once.Key]; found != nil && found.Once == *once {
 			return found.Revision
@@ -83,10 +85,10 @@ func (v View) Applied(once *Idempotency) uint64 {
 }
 
 // Namespaces yields, in byte order, those after the given name that hold a document.
-func (v View) Namespaces(after string) iter.Seq[string] { return namespacesIn(v.state.live, after) }
+func (v State) Namespaces(after string) iter.Seq[string] { return namespacesIn(v.state.live, after) }
 
 // DeletedNamespaces is Namespaces for those that hold a tombstone.
-func (v View) DeletedNamespaces(after string) iter.Seq[string] {
+func (v State) DeletedNamespaces(after string) iter.Seq[string] {
 	return namespacesIn(v.state.deleted, after)
 }
 
@@ -103,9 +105,9 @@ func namespacesIn(index *btree.BTreeG[DocID], after string) iter.Seq[string] {
 }
 
 // All yields the documents after the given one, by namespace and then dataId.
-func (v View) All(after DocID) iter.Seq[*Document] { return v.ascend(v.state.live, after) }
+func (v State) All(after DocID) iter.Seq[*Document] { return v.ascend(v.state.live, after) }
 
-func (v View) ascend(index *btree.BTreeG[DocID], after DocID) iter.Seq[*Document] {
+func (v State) ascend(index *btree.BTreeG[DocID], after DocID) iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
 		index.AscendGreaterOrEqual(DocID{after.Namespace, after.DataID + "\x00"}, func(id DocID) bool {
 			return yield(v.state.document(id))
@@ -114,16 +116,16 @@ func (v View) ascend(index *btree.BTreeG[DocID], after DocID) iter.Seq[*Document
 }
 
 // Documents yields, in byte order, a namespace's documents after the given dataId.
-func (v View) Documents(namespace, after string) iter.Seq[*Document] {
+func (v State) Documents(namespace, after string) iter.Seq[*Document] {
 	return v.within(v.state.live, namespace, after)
 }
 
 // DeletedDocuments is Documents for the tombstones that are not yet forgotten.
-func (v View) DeletedDocuments(namespace, after string) iter.Seq[*Document] {
+func (v State) DeletedDocuments(namespace, after string) iter.Seq[*Document] {
 	return v.within(v.state.deleted, namespace, after)
 }
 
-func (v View) within(index *btree.BTreeG[DocID], namespace, after string) iter.Seq[*Document] {
+func (v State) within(index *btree.BTreeG[DocID], namespace, after string) iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
 		for doc := range v.ascend(index, DocID{namespace, after}) {
 			if doc.ID.Namespace != namespace || !yield(doc) {
@@ -135,7 +137,7 @@ func (v View) within(index *btree.BTreeG[DocID], namespace, after string) iter.S
 
 // ChangedSince returns the selected documents and tombstones whose versions are
 // above a revision, each once, by version and then by name.
-func (v View) ChangedSince(selectors []DocID, revision uint64) []*Document {
+func (v State) ChangedSince(selectors []DocID, revision uint64) []*Document {
 	var changed []*Document
 	for _, selector := range selectors {
 		space := v.state.namespaces[selector.Namespace]
@@ -163,31 +165,31 @@ func byVersion(a, b *Document) int {
 	return a.ID.compare(b.ID)
 }
 
-func (m *manager) Read(read func(View)) {
+func (m *manager) Read(read func(State)) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	read(View{m.served})
+	read(State{m.served})
 }
 
 func (m *manager) document(id DocID) (doc *Document) {
-	m.Read(func(v View) { doc = v.Document(id) })
+	m.Read(func(v State) { doc = v.Document(id) })
 	return doc
 }
 
 func (m *manager) Revision() (revision uint64) {
-	m.Read(func(v View) { revision = v.Revision() })
+	m.Read(func(v State) { revision = v.Revision() })
 	return revision
 }
 
 func (m *manager) GetConfigVersion(id DocID) uint64 { return m.document(id).Version }
 
 func (m *manager) GetAllNamespaces() (names []string) {
-	m.Read(func(v View) { names = slices.Collect(v.Namespaces("")) })
+	m.Read(func(v State) { names = slices.Collect(v.Namespaces("")) })
 	return names
 }
 
 func (m *manager) GetAllDataIDs(namespace string) (dataIDs []string) {
-	m.Read(func(v View) {
+	m.Read(func(v State) {
 		for doc := range v.Documents(namespace, "") {
 			dataIDs = append(dataIDs, doc.ID.DataID)
 		}
