@@ -51,7 +51,7 @@ func (m *manager) Apply(ctx context.Context, index uint64, data []byte) error {
 }
 
 // transition is the effect of one log entry, on the engine's rows and on the state in memory. Memory changes
-// only in install, after the engine has accepted the rows, so a failed write leaves it as it was.
+// only in install, after the rows are queued for the engine, so a failed write leaves it as it was.
 type transition struct {
 	state *state
 	head  storefmt.Head

@@ -71,7 +71,7 @@ type manager struct {
 	// mu guards the fields below for readers. To change them, hold applyMu too.
 	mu     sync.RWMutex
 	engine *openEngine
-	// working is the state that the engine holds, and served the one that readers see.
+	// working is the state whose rows the engine holds or has queued, and served the one that readers see.
 	// They are the same, except while a rebuilt engine is catching up.
 	working, served *state
 }

@@ -96,8 +96,8 @@ func (l *leader) append(entry []byte) (at point, stale bool, err error) {
 	return point{Index: future.Index(), Term: result.Term}, result.Outcome == fsm.Stale, nil
 }
 
-// propose commits a group of writes. Only one entry is in flight at a time, so that each is prepared against the
-// state to which it will be applied.
+// propose commits a group of writes. The word is Raft's, and has nothing to do with proposals for review.
+// Only one entry is in flight at a time, so that each is prepared against the state to which it will be applied.
 func (l *leader) propose(group []*batch.Request) {
 	for len(group) > 0 {
 		l.notices.proposing()
@@ -137,6 +137,7 @@ func (l *leader) proposeSome(writes []core.Write) ([]core.Outcome, point, error)
 	case stale:
 		return nil, at, nil
 	case err == nil && at.Term != term:
+		// This node lost and regained the leadership between preparing the entry and appending it.
 		err = batch.OutcomeUnknown("the leader changed twice meanwhile")
 	}
 	return outcomes, at, err

@@ -218,8 +218,16 @@ func TestTheDescriptionHasEveryNativeRoute(t *testing.T) {
 			served = append(served, strings.Replace(route, "*", ":", 1))
 		}
 	}
-	slices.Sort(described)
-	slices.Sort(served)
-	equal(t, "routes", described, served)
+	for _, route := range served {
+		if !slices.Contains(described, route) {
+			t.Errorf("%s is served, but missing from transport/native/openapi.yaml; "+
+				"describe it there and in docs/api.md, and run make console", route)
+		}
+	}
+	for _, route := range described {
+		if !slices.Contains(served, route) {
+			t.Errorf("%s is in transport/native/openapi.yaml, but not in routes.go", route)
+		}
+	}
 	s.get("/v1/openapi.yaml").is(200, "openapi: 3.0")
 }

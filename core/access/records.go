@@ -167,7 +167,7 @@ func decodeRule(record *core.Record) *parsedRule {
 		if err != nil {
 			panic(err) // SetRule parsed them before it stored them
 		}
-		return &parsedRule{Rule: Rule{Public: stored.Public, Allow: stored.Allow}, allowed: allowed}
+		return &parsedRule{Rule: Rule(stored), allowed: allowed}
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 // refuseHiding refuses to set a key in a new shop/prod when shop/prod.yaml exists, because the new document would
 // hide the old one from views. It lets a whole text through, which may well be meant as a replacement.
 func refuseHiding(ctx context.Context, store *callerstore.Store, caller *access.Caller, change Change) error {
-	if !change.MindProfiles || change.Rollout != nil || findHiding(store, caller, change.Ops) == nil {
+	if !change.KeepSiblingsVisible || change.Rollout != nil || findHiding(store, caller, change.Ops) == nil {
 		return nil
 	}
 	// This node may be behind, so catch up and look again before refusing.

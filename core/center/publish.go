@@ -23,9 +23,9 @@ type Change struct {
 	Rollout *release.Plan
 	// DryRun only tells what would happen. Propose leaves the change for a second person to approve.
 	DryRun, Propose bool
-	// MindProfiles refuses to set a key in a new document that would hide a sibling from merged views, unless the
-	// condition says that the document is meant to be new.
-	MindProfiles bool
+	// KeepSiblingsVisible refuses to set a key in a new document that would hide a sibling from merged views, unless
+	// the condition says that the document is meant to be new.
+	KeepSiblingsVisible bool
 }
 
 // Published is what became of a change. For a dry run it has a Preview and no revision.
@@ -43,12 +43,12 @@ func (c *Center) Publish(ctx context.Context, caller *access.Caller, change Chan
 }
 
 func (c *Center) publishOps(ctx context.Context, caller *access.Caller, change Change) (Published, error) {
-	var request []string
+	var fingerprint []string
 	if change.IdempotencyKey != "" {
 		for _, op := range change.Ops {
-			request = append(request, fmt.Sprint(op.Kind, op.Format, op.If), op.ID.String(), op.Key, op.Text)
+			fingerprint = append(fingerprint, fmt.Sprint(op.Kind, op.Format, op.If), op.ID.String(), op.Key, op.Text)
 			if op.Part != 0 || op.AsString {
-				request = append(request, fmt.Sprint(op.Part, op.AsString))
+				fingerprint = append(fingerprint, fmt.Sprint(op.Part, op.AsString))
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func (c *Center) publishOps(ctx context.Context, caller *access.Caller, change C
 	if hiding != nil && (!change.DryRun || errors.Is(hiding, core.ErrStalePermit)) {
 		return Published{}, hiding
 	}
-	published, err := c.publish(ctx, caller, change, request)
+	published, err := c.publish(ctx, caller, change, fingerprint)
 	if published.Preview != nil && hiding != nil {
 		published.Preview.Refusal = hiding
 	}
@@ -74,7 +74,7 @@ func (c *Center) Copy(ctx context.Context, caller *access.Caller, from Ref, chan
 func (c *Center) publishCopy(ctx context.Context, caller *access.Caller, from Ref, change Change) (Published, error) {
 	op := change.Ops[0]
 	// The text is left out, so that a retry is the same request even if the source has changed since.
-	request := []string{"copy", from.ID.String(), op.ID.String(), fmt.Sprint(from.Version, op.If)}
+	fingerprint := []string{"copy", from.ID.String(), op.ID.String(), fmt.Sprint(from.Version, op.If)}
 	if err := caller.Require(access.Editor, op.ID); err != nil {
 		return Published{}, err
 	}
@@ -83,19 +83,19 @@ func (c *Center) publishCopy(ctx context.Context, caller *access.Caller, from Re
 		if change.DryRun {
 			return Published{}, err
 		}
-		once, _ := change.idempotency(caller, request)
+		once, _ := change.idempotency(caller, fingerprint)
 		fail := func() (release.Outcome, error) { return release.Outcome{}, err }
 		outcome, err := c.reviews.UnlessRepeated(caller, once, change.Propose, fail)
 		return Published{Result: outcome.Result, Proposal: outcome.Proposal}, err
 	}
 	change.Ops = []core.Op{{Kind: core.PutText, ID: op.ID, If: op.If, Text: source.Text, Format: source.Format}}
-	return c.publish(ctx, caller, change, request)
+	return c.publish(ctx, caller, change, fingerprint)
 }
 
 // publish commits, proposes, rolls out or previews a change. The strings in request identify it for its idempotency
 // key, so a retry must repeat them.
 func (c *Center) publish(
-	ctx context.Context, caller *access.Caller, change Change, request []string,
+	ctx context.Context, caller *access.Caller, change Change, fingerprint []string,
 ) (published Published, err error) {
 	for _, op := range change.Ops {
 		if err := caller.Require(access.Editor, op.ID); err != nil {
@@ -103,7 +103,7 @@ func (c *Center) publish(
 		}
 	}
 	write := core.Write{Ops: change.Ops, Author: caller.Name, Message: change.Message}
-	if write.Once, err = change.idempotency(caller, request); err != nil {
+	if write.Once, err = change.idempotency(caller, fingerprint); err != nil {
 		return published, err
 	}
 	if !change.DryRun && !change.Propose && change.Rollout == nil {
@@ -141,16 +141,16 @@ func (c *Center) publish(
 }
 
 // idempotency returns nil for a change without an idempotency key.
-func (change *Change) idempotency(caller *access.Caller, request []string) (*core.Idempotency, error) {
+func (change *Change) idempotency(caller *access.Caller, fingerprint []string) (*core.Idempotency, error) {
 	if change.IdempotencyKey == "" {
 		return nil, nil
 	}
-	request = append(request, change.Message)
+	fingerprint = append(fingerprint, change.Message)
 	if change.Propose || change.Rollout != nil {
 		plan := cmp.Or(change.Rollout, &release.Plan{})
-		request = append(request, fmt.Sprint(change.Propose, plan.Audience, plan.Threshold))
+		fingerprint = append(fingerprint, fmt.Sprint(change.Propose, plan.Audience, plan.Threshold))
 	}
-	return callerstore.Idempotency(caller, change.IdempotencyKey, request...)
+	return callerstore.Idempotency(caller, change.IdempotencyKey, fingerprint...)
 }
 
 // Adviser returns warnings about an operation that has been applied. The operation's Format is the document's.

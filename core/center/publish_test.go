@@ -54,7 +54,7 @@ func TestAProfileMistakenForItsDocument(t *testing.T) {
 	t.Parallel()
 	n := Start(t)
 	n.Put("shop/prod.yaml", "a: 1")
-	setKey := center.Change{Ops: []core.Op{{Kind: core.SetKey, ID: ID("shop/prod"), Key: "a", Text: "2"}}, MindProfiles: true}
+	setKey := center.Change{Ops: []core.Op{{Kind: core.SetKey, ID: ID("shop/prod"), Key: "a", Text: "2"}}, KeepSiblingsVisible: true}
 	Is(t, Err(n.Publish(t.Context(), n.Admin, setKey)), core.ErrRefused, "would hide shop/prod.yaml")
 	Equal(t, Must(n.Publish(t.Context(), n.Admin, Putting("shop/prod", "a: 2"))).Warnings,
 		[]string{"shop/prod is a new document, which hides shop/prod.yaml from every merged view"})

@@ -13,7 +13,8 @@ import (
 
 func changeOf(r *web.Request, ops ...core.Op) (change center.Change, err error) {
 	change = center.Change{
-		Ops: ops, Message: r.Query.Get("message"), IdempotencyKey: r.GetHeader("Idempotency-Key"), MindProfiles: true,
+		Ops: ops, Message: r.Query.Get("message"),
+		IdempotencyKey: r.GetHeader("Idempotency-Key"), KeepSiblingsVisible: true,
 	}
 	if change.DryRun, err = r.Flag("dry-run"); err != nil {
 		return change, err

@@ -19,6 +19,10 @@ func describe(r *web.Request) error {
 }
 
 // Mount adds the routes.
+//
+// A Public route ignores credentials, an Open one also admits anonymous readers of public documents, and a Private
+// one needs a credential. The wrapper around each handler, from policies.go, lists its query parameters and says how
+// fresh a read must be: editing reads are linearizable, and those of applications come from this node's memory.
 func Mount(router gin.IRouter, site *web.Site) {
 	const get, put, post, del = http.MethodGet, http.MethodPut, http.MethodPost, http.MethodDelete
 	v1 := web.Routes{Site: site, Router: router.Group("/v1"), Fail: web.FailWithProblem}
