@@ -82,15 +82,15 @@ func TestReleaseCommands(t *testing.T) {
 			{"rollback", "dry/a.yaml", first}, {"clone", "dry/a.yaml", "dry/b.yaml"}, {"edit", "dry/a.yaml"}, {"apply", "repo"},
 			{"rollout", "start", "dry/a.yaml", "new.yaml", "--percent", "5"},
 		} {
-			rehearsed := cli.Try(append(args, "--dry-run", "--diff")...)
-			mentions(t, rehearsed.Stderr, "keys of dry/", "clients affected: none", "would accept")
-			mentions(t, rehearsed.Stdout, "size: 2\n")
+			dryRun := cli.Try(append(args, "--dry-run", "--diff")...)
+			mentions(t, dryRun.Stderr, "keys of dry/", "clients affected: none", "would accept")
+			mentions(t, dryRun.Stdout, "size: 2\n")
 			id := decoded[sdk.Result](t, cli.Run(append(args, "--propose", "--json")...)).Proposal.ID
 			mentions(t, cli.Run("proposal", "show", id), "size: 2\n")
 			cli.Run("proposal", "decline", id)
 			equal(t, "the documents after "+args[0], cli.Run("ls", "dry"), before)
 		}
-		equal(t, "a rehearsed edit", keptText(t, cli.Try("edit", "dry/a.yaml", "--dry-run").Stderr), "size: 2\nm: 1\n")
+		equal(t, "a dryRun edit", keptText(t, cli.Try("edit", "dry/a.yaml", "--dry-run").Stderr), "size: 2\nm: 1\n")
 
 		reader := as(t, must(admin.CreateToken(t.Context(), sdk.Token{Name: "ci", Grant: sdk.Grant{Role: "reader", Scopes: []string{"dry/*"}}}))(t).Secret)
 		checked := reader.Try("apply", filepath.Join(cli.Dir, "repo"), "--dry-run")

@@ -29,7 +29,7 @@ func TestWhatThePreviousReleaseTookStaysReadable(t *testing.T) {
 	for doc, text := range refusedNow {
 		must(old.Client().Put(t.Context(), doc, text))(t)
 	}
-	must(old.Client().Put(t.Context(), "old/prod.env", "not: dotenv"))(t)
+	must(old.Client().Put(t.Context(), "old/prod.env", "not: dotenv", sdk.Format("text")))(t)
 
 	client := upgraded.Client()
 	newWrites := []func() (sdk.Result, error){

@@ -54,6 +54,6 @@ func TestABackupThroughStandardStreams(t *testing.T) {
 	restore, file := cli.Command(arguments...), must(os.Open(restored.WriteFile("all.backup", backup)))(t)
 	defer file.Close()
 	restore.Stdin = file
-	mentions(t, string(must(restore.CombinedOutput())(t)), "Restored 1 document", "second cluster")
+	mentions(t, string(must(restore.CombinedOutput())(t)), "Restored 1 document", "move the old members' data aside")
 	equal(t, "text", restored.Start().AwaitHealthy().CLI().Run("get", "shop/prod"), "a: 1\n")
 }

@@ -79,7 +79,8 @@ func (k *keepsakes) writeFirstVersion(m *member) uint64 {
 		"Idempotency-Key", k.name).Version
 }
 
-func (c *cluster) storeKeepsakes(name string, m *member) *keepsakes {
+// The answers are recorded from witness, which runs the previous release, since a later one may add fields.
+func (c *cluster) storeKeepsakes(name string, m, witness *member) *keepsakes {
 	k := &keepsakes{cluster: c, name: name, made: time.Now(), answers: map[string]any{}}
 	admin := func(route, body string) reply { return k.as(c.client.token, m, route, body) }
 
@@ -118,7 +119,7 @@ func (c *cluster) storeKeepsakes(name string, m *member) *keepsakes {
 		"/v1/docs/NAME/app.yaml/schema", "/v1/config/NAME/app/schema", "/v1/docs/NAME/canary.yaml/rollout",
 		"/v1/users", "/v1/tokens", "/v1/rules", "/v1/audit", "/v1/review", "/v1/proposals/" + k.proposal,
 	} {
-		k.answers[path] = k.read(m, path)
+		k.answers[path] = k.read(witness, path)
 	}
 	return k
 }

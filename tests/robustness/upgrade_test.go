@@ -48,7 +48,7 @@ func TestRollingUpgrade(t *testing.T) {
 // and so run different releases for most of the way.
 func (u *upgrade) roll(leader, follower *member) {
 	first, second, last := u.members[0], u.members[1], u.members[2]
-	before := u.storeKeepsakes("before", first)
+	before := u.storeKeepsakes("before", first, second)
 	u.step("upgrade of the first node", last, u.restartAs(u.current, first))
 
 	u.step("transfers between releases", leader, func(r *round) bool {
@@ -58,7 +58,7 @@ func (u *upgrade) roll(leader, follower *member) {
 		}
 		return true
 	})
-	during := u.storeKeepsakes("during", follower)
+	during := u.storeKeepsakes("during", follower, second)
 	u.step("snapshot install from the other release", leader, func(r *round) bool {
 		term := r.term()
 		return r.installSnapshot(follower) && r.raftOf(leader).term == term
