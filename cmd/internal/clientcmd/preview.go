@@ -87,8 +87,7 @@ func (s *session) sayVerdict(result sdk.Result, refusal error) {
 		for _, key := range change.Keys {
 			keys = append(keys, key.Change+" "+oneLine(keyIn(key.Key, key.InPart)))
 		}
-		// Without the text, the keys have been printed in its place.
-		if keys != nil && (s.json || s.showsText()) {
+		if keys != nil {
 			s.say("keys of %s/%s: %s", change.Namespace, change.DataID, someOf(keys, len(keys)))
 		}
 	}
