@@ -14,6 +14,9 @@ import (
 func TestPebble(t *testing.T) { enginetest.Run(t, plugintest.Build(t, "pebble")) }
 
 func TestSQLite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	const python = "/usr/bin/python3"
 	if exec.Command(python, "-c", "import cryptography, google.protobuf, grpc, grpc_tools, sqlite3").Run() != nil {
 		t.Skip("the SQLite example needs python3-grpcio, python3-grpc-tools, python3-protobuf and python3-cryptography")

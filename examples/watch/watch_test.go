@@ -31,6 +31,9 @@ func check(t *testing.T, err error) {
 }
 
 func TestLoops(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
 	manual, err := os.ReadFile("../../docs/other-languages.md")
 	check(t, err)
 	for file, loop := range map[string]struct {

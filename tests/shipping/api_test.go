@@ -34,9 +34,34 @@ func TestDocumentedNamesKeepWorking(t *testing.T) {
 	for _, name := range stablePackages {
 		for _, change := range apidiff.Changes(before[name], now[name]).Changes {
 			changed, _, _ := strings.Cut(change.Message, ":")
-			if !change.Compatible && shows(manual, name, changed) && !shows(changelog, name, changed) {
+			breaks := !change.Compatible && !isMovedType(change.Message)
+			if breaks && shows(manual, name, changed) && !shows(changelog, name, changed) {
 				t.Errorf("%s: %s", name, change.Message)
 			}
+		}
+	}
+}
+
+var internalPackage = regexp.MustCompile(`github.com/keelson-config/keelson/internal/\w+\.`)
+
+// isMovedType recognises what apidiff says of a type that has moved under internal and left an alias of its name.
+// Programs compile as before. If the alias were missing, apidiff would report that name as removed.
+func isMovedType(message string) bool {
+	_, both, _ := strings.Cut(internalPackage.ReplaceAllString(message, ""), ": changed from ")
+	before, after, found := strings.Cut(both, " to ")
+	return found && before == after
+}
+
+func TestTellingMovedTypes(t *testing.T) {
+	const moved = "github.com/keelson-config/keelson/internal/errkind."
+	for message, want := range map[string]bool{
+		"ErrInvalid: changed from Code to " + moved + "Code": true,
+		"ErrInvalid: changed from Code to " + moved + "Kind": false,
+		"Open: changed from func(string) to func(int)":       false,
+		"Open: removed": false,
+	} {
+		if got := isMovedType(message); got != want {
+			t.Errorf("%s: got %v, want %v", message, got, want)
 		}
 	}
 }
